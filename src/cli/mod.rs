@@ -1,0 +1,45 @@
+//! The command line: argument parsing and printing only, one file for each command.
+
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+
+use crate::error::{ErrorKind, Result};
+
+/// Record a terminal program once, replay it against a new binary, and diff the screens
+#[derive(Parser)]
+#[command(name = "tuirec", version, max_term_width = 100)]
+struct Cli {
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    /// Runs the command, and gives its exit code.
+    fn run(self) -> Result<u8> {
+        match self {}
+    }
+}
+
+/// The `tuirec` program.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match cli.color {
+        ColorChoice::Auto => {}
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+    ExitCode::from(cli.command.run().unwrap_or_else(|error| {
+        output::error(&error);
+        if error.kind() == ErrorKind::StepFailed { 1 } else { 2 }
+    }))
+}

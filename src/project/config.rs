@@ -1,0 +1,111 @@
+//! `tuirec.toml`: defaults for the flags of the same names.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::values::{Label, Mask, Size, duration, text};
+
+pub const FILE_NAME: &str = "tuirec.toml";
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: Option<u32>,
+    pub size: Option<Size>,
+    pub env: BTreeMap<String, String>,
+    /// Relative to the project root.
+    pub fixture: Option<PathBuf>,
+    pub setup: Vec<String>,
+    pub masks: Vec<Mask>,
+    pub presets: Vec<String>,
+    pub secrets: Vec<String>,
+    pub probes: Vec<String>,
+    #[serde(deserialize_with = "duration::deserialize_optional")]
+    pub timeout: Option<Duration>,
+    pub jobs: Option<NonZeroUsize>,
+    pub audit: AuditConfig,
+    pub max_active: Option<NonZeroUsize>,
+    pub sessions: BTreeMap<String, SessionConfig>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AuditConfig {
+    pub enabled: Option<bool>,
+    pub branch: Option<String>,
+    pub labels: Vec<Label>,
+    /// A cast that is larger when compressed is logged by its hash only.
+    pub max_cast_bytes: Option<u64>,
+}
+
+/// A named session that `session start NAME` can start with no further arguments.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SessionConfig {
+    pub command: CommandLine,
+    /// Relative to the project root.
+    pub folder: Option<PathBuf>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    pub resume: Option<CommandLine>,
+    pub size: Option<Size>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "a command is a string or a list of strings")]
+pub enum CommandLine {
+    Line(String),
+    Words(Vec<String>),
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(&text::read_file(path)?).map_err(|error| error.at(path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        // The version comes first: a later one may well have keys that are unknown here.
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+        let invalid = |cause: toml::de::Error| Error::invalid(cause.to_string().trim_end());
+        match toml::from_str::<Versioned>(text).map_err(invalid)?.version {
+            Some(version) if version != VERSION => Err(Error::invalid(format!(
+                "this tuirec reads version {VERSION} of the file, not version {version}"
+            ))
+            .with_hint("upgrade tuirec")),
+            _ => toml::from_str(text).map_err(invalid),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_key_is_named() {
+        let error = Config::parse("timeuot = 5").unwrap_err();
+        assert!(error.message().contains("unknown field `timeuot`"), "{error}");
+    }
+
+    #[test]
+    fn masks_take_three_forms() {
+        let text = "masks = ['a+', { optional = 'b' }, { row = 1, col = 2, width = 3, height = 4 }]";
+        let masks: Vec<_> = Config::parse(text).unwrap().masks.iter().map(Mask::to_string).collect();
+        assert_eq!(masks, ["--mask a+", "--mask-optional b", "--mask-rect 1,2,3x4"]);
+    }
+
+    #[test]
+    fn a_later_version_asks_for_an_upgrade() {
+        let error = Config::parse("version = 2\nnew_key = 1").unwrap_err();
+        assert_eq!(error.hint(), Some("upgrade tuirec"));
+    }
+}

@@ -1,0 +1,112 @@
+//! The project: its root, its settings, and where its files live.
+
+mod config;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use config::{CommandLine, Config, FILE_NAME as CONFIG_FILE};
+
+use crate::error::{Context, Result};
+
+const RECORDINGS: &str = "recordings";
+const EXTENSIONS: [&str; 2] = [".cast", ".cast.zst"];
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub root: PathBuf,
+    pub config: Config,
+}
+
+impl Project {
+    /// The project that the current folder belongs to.
+    pub fn current() -> Result<Self> {
+        Self::containing(&current_folder()?)
+    }
+
+    pub fn containing(folder: &Path) -> Result<Self> {
+        let root = Self::root_of(folder);
+        let config_file = root.join(CONFIG_FILE);
+        let config = if config_file.is_file() { Config::load(&config_file)? } else { Config::default() };
+        Ok(Self { root, config })
+    }
+
+    /// The nearest folder upward with `tuirec.toml`, else the git work tree's root, else `folder`.
+    pub fn root_of(folder: &Path) -> PathBuf {
+        let holding = |name: &str| folder.ancestors().find(|ancestor| ancestor.join(name).exists());
+        holding(CONFIG_FILE).or_else(|| holding(".git")).unwrap_or(folder).to_owned()
+    }
+
+    pub fn recordings_folder(&self) -> PathBuf {
+        self.root.join(RECORDINGS)
+    }
+
+    /// The file that a `REC` argument means: a name, or a path if it has a `/` or an extension.
+    pub fn recording_path(&self, recording: &Path) -> Result<PathBuf> {
+        // The "1" of `v2.1` is no extension.
+        let has_extension = recording
+            .extension()
+            .is_some_and(|extension| extension.to_string_lossy().starts_with(char::is_alphabetic));
+        if has_extension || recording.to_string_lossy().contains('/') {
+            return std::path::absolute(recording).cannot_on("find", recording);
+        }
+        let [plain, compressed] = EXTENSIONS.map(|extension| {
+            let mut name = recording.as_os_str().to_owned();
+            name.push(extension);
+            self.recordings_folder().join(name)
+        });
+        Ok(if !plain.exists() && compressed.exists() { compressed } else { plain })
+    }
+
+    /// The shortest `REC` that means `path`, for reports.
+    pub fn recording_name(&self, path: &Path) -> String {
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        EXTENSIONS
+            .iter()
+            .find_map(|extension| file_name.strip_suffix(extension))
+            .filter(|name| self.recording_path(Path::new(name)).is_ok_and(|named| named == path))
+            .map_or_else(|| self.relative(path).display().to_string(), str::to_owned)
+    }
+
+    /// Every recording below `folder`, in the order of their paths.
+    pub fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>> {
+        if !folder.exists() {
+            return Ok(Vec::new());
+        }
+        let mut recordings = Vec::new();
+        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+            let entry = entry.cannot_on("list", folder)?;
+            let name = entry.file_name().to_string_lossy();
+            let is_cast = EXTENSIONS.iter().any(|extension| name.ends_with(extension));
+            if is_cast && !name.starts_with('.') && !entry.file_type().is_dir() {
+                recordings.push(entry.into_path());
+            }
+        }
+        Ok(recordings)
+    }
+
+    /// `path` from the root if it is inside the project, else as it is.
+    pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// `.tuirec` under the root, for what stays on this machine. Git ignores it.
+    pub fn local_folder(&self) -> PathBuf {
+        self.root.join(".tuirec")
+    }
+
+    pub fn create_local_folder(&self) -> Result<PathBuf> {
+        let folder = self.local_folder();
+        let ignore_file = folder.join(".gitignore");
+        if !ignore_file.exists() {
+            fs::create_dir_all(&folder)
+                .and_then(|()| fs::write(&ignore_file, "*\n"))
+                .cannot_on("create", &folder)?;
+        }
+        Ok(folder)
+    }
+}
+
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().cannot("find the current folder")
+}

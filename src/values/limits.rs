@@ -1,0 +1,29 @@
+//! Every limit on what tuirec takes in. docs/limits.md lists them for users.
+
+/// Fewer columns cannot hold a wide character.
+pub const MIN_COLS: u16 = 2;
+pub const MAX_COLS: u16 = 1000;
+pub const MAX_ROWS: u16 = 1000;
+
+/// One line of a recording. A version 1 recording counts as one line.
+pub const MAX_CAST_LINE_BYTES: usize = 16 << 20;
+
+/// One escape sequence. Longer ones carry pictures or clipboards, which no screen shows.
+pub const MAX_SEQUENCE_BYTES: usize = 8 << 10;
+
+/// Combining marks on one cell.
+pub const MAX_MARKS_PER_CELL: usize = 16;
+
+/// Cells' worth of scrolled-off lines that are kept: 20,000 lines at 80 columns.
+pub const MAX_SCROLLBACK_CELLS: usize = 1_600_000;
+
+/// A script or `tuirec.toml`.
+pub const MAX_TEXT_FILE_BYTES: u64 = 4 << 20;
+
+/// One message on a session's or a probe's socket.
+pub const MAX_SOCKET_MESSAGE_BYTES: u64 = 16 << 20;
+
+/// Any duration, given or recorded: ten years.
+pub const MAX_SECONDS: u64 = 10 * 365 * 24 * 3600;
+
+pub const MAX_LABEL_CHARS: usize = 200;

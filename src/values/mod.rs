@@ -1,0 +1,35 @@
+//! Small values that every layer shares, each with its one way to be parsed and printed.
+
+mod digest;
+pub(crate) mod duration;
+mod label;
+pub(crate) mod limits;
+mod mask;
+mod size;
+pub(crate) mod text;
+mod verdict;
+
+pub(crate) use digest::Sha256;
+pub(crate) use label::Label;
+pub(crate) use mask::Mask;
+pub use size::Size;
+pub use verdict::Verdict;
+
+/// Stores a type as the string that its `Display` prints and its `FromStr` reads.
+macro_rules! serde_as_string {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let text = String::deserialize(deserializer)?;
+                text.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use serde_as_string;

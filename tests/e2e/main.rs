@@ -1,0 +1,3 @@
+//! The real `tuirec` binary in scratch projects, one file for each feature.
+
+mod support;
