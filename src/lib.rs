@@ -7,9 +7,11 @@ mod cli;
 mod error;
 mod probe;
 mod project;
+mod screen;
 mod values;
 
 pub use error::{Error, ErrorKind, Result};
+pub use screen::{Cursor, Screen};
 pub use values::{Size, Verdict};
 
 /// The `tuirec` program itself. Not part of the API.

@@ -1,0 +1,155 @@
+//! Turns a program's output into a screen.
+
+use std::time::Duration;
+
+use alacritty_terminal::Term;
+use alacritty_terminal::event::VoidListener;
+use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::index::{Column, Line};
+use alacritty_terminal::term::{Config, TermMode};
+use alacritty_terminal::vte::ansi::{Processor, Timeout};
+
+use super::guard::{Guard, Tracked};
+use super::query::State;
+use super::sequence::{Piece, Scanner};
+use super::{Cursor, History, Modes, Query, Question, Screen, grid};
+use crate::values::Size;
+
+/// Lines that alacritty may hold before they are handed over: a resize can push many at once.
+const HISTORY_CAPACITY: usize = 10_000;
+
+pub struct Emulator {
+    term: Term<VoidListener>,
+    parser: Processor<NeverPending>,
+    scanner: Scanner,
+    tracked: Tracked,
+    size: Size,
+    draws: bool,
+}
+
+impl Emulator {
+    pub fn new(size: Size) -> Self {
+        let config = Config { scrolling_history: HISTORY_CAPACITY, ..Config::default() };
+        Self {
+            term: Term::new(config, &size, VoidListener),
+            parser: Processor::new(),
+            scanner: Scanner::default(),
+            tracked: Tracked::default(),
+            size,
+            draws: true,
+        }
+    }
+
+    /// Follows modes and queries and draws nothing, for when a real terminal has the screen.
+    pub fn without_screen(size: Size) -> Self {
+        Self { draws: false, ..Self::new(size) }
+    }
+
+    /// Takes in output, and gives the questions in it.
+    pub fn feed(&mut self, output: &str, history: Option<&mut (dyn History + '_)>) -> Vec<Question> {
+        let Self { term, parser, scanner, tracked, size, draws } = self;
+        let mut guard = Guard { term, tracked, history };
+        let mut questions = Vec::new();
+        scanner.scan(output, |piece| match piece {
+            Piece::Text(text) if *draws => parser.advance(&mut guard, text.as_bytes()),
+            Piece::Text(_) => {}
+            Piece::Sequence(sequence) => {
+                for query in Query::asked_by(sequence) {
+                    let state = State { size: *size, cursor: cursor(guard.term), modes: guard.tracked.modes };
+                    questions.push(Question { answer: query.answer(&state), query });
+                }
+                match sequence.as_bytes() {
+                    // Strings that draw nothing. The parser would print a `k` title as text.
+                    [_, b'P' | b'X' | b'^' | b'_' | b'k', ..] => {}
+                    bytes @ ([_, b'[', b'<'..=b'?', ..] | [_, b'=' | b'>' | b'c']) => {
+                        parser.advance(&mut guard, bytes);
+                    }
+                    bytes if *draws => parser.advance(&mut guard, bytes),
+                    _ => {}
+                }
+            }
+        });
+        guard.hand_over_history();
+        questions
+    }
+
+    pub fn resize(&mut self, size: Size, history: Option<&mut (dyn History + '_)>) {
+        self.size = size;
+        self.term.resize(size);
+        Guard { term: &mut self.term, tracked: &mut self.tracked, history }.hand_over_history();
+    }
+
+    /// Overwrites `text`, if it stands just before the cursor. A secret is only known to be one
+    /// when its last character comes, and by then its first ones may be on the screen.
+    pub fn conceal(&mut self, text: &str, placeholder: char) {
+        let cols = self.term.columns();
+        let grid = self.term.grid_mut();
+        let point = grid.cursor.point;
+        let end = point.line.0 as usize * cols + point.column.0 + usize::from(grid.cursor.input_needs_wrap);
+        for (index, character) in (0..end).rev().zip(text.chars().rev()) {
+            let cell = &mut grid[Line((index / cols) as i32)][Column(index % cols)];
+            if cell.c != character {
+                break;
+            }
+            cell.c = placeholder;
+        }
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn modes(&self) -> Modes {
+        self.tracked.modes
+    }
+
+    pub fn cursor(&self) -> Cursor {
+        cursor(&self.term)
+    }
+
+    pub fn screen(&self) -> Screen {
+        let mut links = Vec::new();
+        let rows = (0..self.term.screen_lines()).map(|line| {
+            let cells = &self.term.grid()[Line(line as i32)][..];
+            grid::add_links(line, cells, &mut links);
+            grid::row(cells)
+        });
+        let rows = rows.collect();
+        let (size, cursor, modes) = (self.size, self.cursor(), self.modes());
+        Screen { size, rows, cursor, modes, title: self.tracked.title.clone(), links }
+    }
+}
+
+fn cursor(term: &Term<VoidListener>) -> Cursor {
+    let point = term.grid().cursor.point;
+    let visible = term.mode().contains(TermMode::SHOW_CURSOR);
+    Cursor { row: point.line.0 as usize, col: point.column.0, visible }
+}
+
+impl Dimensions for Size {
+    fn total_lines(&self) -> usize {
+        self.rows().into()
+    }
+
+    fn screen_lines(&self) -> usize {
+        self.rows().into()
+    }
+
+    fn columns(&self) -> usize {
+        self.cols().into()
+    }
+}
+
+/// The parser would hold back a `?2026` frame against the wall clock. Frames are tracked as a mode instead.
+#[derive(Default)]
+struct NeverPending;
+
+impl Timeout for NeverPending {
+    fn set_timeout(&mut self, _: Duration) {}
+
+    fn clear_timeout(&mut self) {}
+
+    fn pending_timeout(&self) -> bool {
+        false
+    }
+}
