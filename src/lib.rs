@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+mod audit;
 mod cli;
 mod error;
 mod probe;

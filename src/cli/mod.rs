@@ -1,5 +1,6 @@
 //! The command line: argument parsing and printing only, one file for each command.
 
+mod audit;
 mod output;
 
 use std::process::ExitCode;

@@ -27,3 +27,12 @@ pub const MAX_SOCKET_MESSAGE_BYTES: u64 = 16 << 20;
 pub const MAX_SECONDS: u64 = 10 * 365 * 24 * 3600;
 
 pub const MAX_LABEL_CHARS: usize = 200;
+
+/// A cast that is larger when compressed is logged by its hash only, unless `tuirec.toml` sets another limit.
+pub const DEFAULT_MAX_LOGGED_CAST_BYTES: u64 = 5_000_000;
+
+/// So is one over this many times that limit before compression: git reads a file whole.
+pub const MAX_LOGGED_CAST_EXPANSION: u64 = 8;
+
+/// A file given to `audit add --attach`.
+pub const MAX_ATTACHMENT_BYTES: u64 = 16 << 20;

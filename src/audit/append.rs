@@ -1,0 +1,217 @@
+//! Adding one entry in one commit.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use chrono::{SubsecRound, Utc};
+use git2::build::TreeUpdateBuilder;
+use git2::{FileMode, Oid};
+
+use super::checkout::Checkout;
+use super::commit::Identity;
+use super::draft::Draft;
+use super::entry::{Entry, VERSION};
+use super::evidence::{Evidence, without_machine_paths};
+use super::layout::{self, AUDITS, EntryPaths};
+use super::message::{self, Trailers};
+use super::settings::{Settings, Target};
+use super::spool::{self, Waiting};
+use super::store::{GitResult, Store, Tip};
+use super::turn::Turn;
+use super::{durable, heads, trees};
+use crate::error::{Context, Error, Result};
+use crate::probe::Call;
+use crate::project::Project;
+use crate::values::Sha256;
+
+/// Writers take turns, so only another program can make an attempt fail.
+const ATTEMPTS: usize = 20;
+
+/// A project's audit log, open for writing.
+pub struct Log {
+    pub(super) store: Store,
+    root: PathBuf,
+    settings: Settings,
+}
+
+#[derive(Clone, Debug)]
+pub struct Appended {
+    pub id: String,
+    pub sha256: Sha256,
+    pub target: Target,
+    /// What the user should be told.
+    pub notices: Vec<String>,
+}
+
+/// The parts of an entry that do not depend on where the log ends.
+struct Prepared {
+    entry: Entry,
+    diff: Option<String>,
+    probes: Vec<Call>,
+    files: BTreeMap<String, Oid>,
+    identity: Identity,
+}
+
+impl Log {
+    pub fn open(project: &Project, settings: &Settings) -> Result<Self> {
+        let store = Store::find_or_create(project, &settings.target).map_err(not_logged)?;
+        Ok(Self { store, root: project.root.clone(), settings: settings.clone() })
+    }
+
+    /// Commits the entry. It is on disk when this returns.
+    pub fn append(&self, draft: Draft) -> Result<Appended> {
+        self.append_in_turn(draft).map_err(not_logged)
+    }
+
+    fn append_in_turn(&self, draft: Draft) -> Result<Appended> {
+        let mut notices = Vec::from_iter(self.store.fallback_notice());
+        let prepared = self.prepare(draft, &mut notices)?;
+        let turn = Turn::take(&self.store)?;
+        for _ in 0..ATTEMPTS {
+            let tip = self.store.tip()?;
+            let waiting = Waiting::in_log(&self.store, tip.commit.as_ref(), &self.root)?;
+            let Some((sha256, commit)) = self.attempt(&turn, &tip, &prepared, &waiting.calls)? else {
+                continue;
+            };
+            waiting.remember_taken(&self.store, &self.store.repo.find_commit(commit).git()?, &self.root);
+            notices.extend(waiting.notices);
+            return Ok(Appended {
+                id: layout::id_of(sha256),
+                sha256,
+                target: self.store.target.clone(),
+                notices,
+            });
+        }
+        Err(Error::system(format!("another program keeps moving {}", self.store.target)))
+    }
+
+    fn prepare(&self, draft: Draft, notices: &mut Vec<String>) -> Result<Prepared> {
+        let mut evidence = Evidence::new(&self.store, &self.root, self.settings.max_cast_bytes)?;
+        let identity = Identity::of(&self.store)?;
+        let diff = draft.diff.filter(|diff| !diff.is_empty());
+        let entry = Entry {
+            version: VERSION,
+            time: Utc::now(),
+            kind: draft.kind.name().to_owned(),
+            who: identity.who(),
+            labels: self.settings.labels.iter().map(ToString::to_string).collect(),
+            verdict: draft.verdict,
+            message: draft.message,
+            commit: self.store.project_commit().map(|commit| commit.to_string()),
+            tuirec: env!("CARGO_PKG_VERSION").to_owned(),
+            recordings: draft
+                .recordings
+                .into_iter()
+                .map(|one| evidence.recording(one))
+                .collect::<Result<_>>()?,
+            details: draft.details,
+            diff_sha256: diff.as_ref().map(|diff| Sha256::of(diff.as_bytes())),
+            probes_sha256: None,
+            attachments: draft
+                .attachments
+                .into_iter()
+                .map(|one| evidence.attachment(one))
+                .collect::<Result<_>>()?,
+            parents: Vec::new(),
+            unknown: serde_json::Map::new(),
+        };
+        notices.append(&mut evidence.notices);
+        Ok(Prepared { entry, diff, probes: draft.probes, files: evidence.files, identity })
+    }
+
+    /// The entry's hash and its commit, or `None` if the branch has moved from `tip`.
+    fn attempt(
+        &self,
+        turn: &Turn<'_>,
+        tip: &Tip<'_>,
+        prepared: &Prepared,
+        waiting: &[Call],
+    ) -> Result<Option<(Sha256, Oid)>> {
+        let Store { repo, base, .. } = &self.store;
+        let probes = self.probe_lines(waiting.iter().chain(&prepared.probes))?;
+        let entry = Entry {
+            // Taken in our turn, so that the order of the times is the order of the chain.
+            time: Utc::now().trunc_subsecs(6),
+            probes_sha256: probes.as_ref().map(|lines| Sha256::of(lines.as_bytes())),
+            parents: heads::find(&self.store, tip.commit.as_ref())?,
+            ..prepared.entry.clone()
+        };
+        let json = serde_json::to_string_pretty(&entry).cannot("write JSON")? + "\n";
+        let sha256 = Sha256::of(json.as_bytes());
+
+        let paths = EntryPaths::new(sha256, entry.time);
+        let mut files = Vec::new();
+        for (path, blob) in &prepared.files {
+            if self.store.item(tip.commit.as_ref(), path)?.is_none() {
+                files.push((format!("{base}{path}"), *blob));
+            }
+        }
+        // The entry goes last, so that a work tree never has it without its files.
+        for (path, text) in [
+            (paths.diff, prepared.diff.as_ref()),
+            (paths.probes, probes.as_ref()),
+            (paths.entry, Some(&json)),
+        ] {
+            if let Some(text) = text {
+                files.push((format!("{base}{path}"), repo.blob(text.as_bytes()).git()?));
+            }
+        }
+
+        let tree = self.tree_with(tip, &files)?;
+        let audits = tree.get_path(format!("{base}{AUDITS}").as_ref()).git()?.id();
+        let text = message::compose(
+            &entry,
+            prepared.diff.as_deref(),
+            &Trailers { entry: sha256, tree: audits },
+            base,
+        );
+        let commit = prepared.identity.commit(&self.store, tree.id(), &Vec::from_iter(&tip.commit), &text)?;
+        durable::sync_commit(repo, commit, files.iter().map(|(path, _)| path.as_ref()))?;
+        let moved = self.publish(turn, tip, commit, &files, &format!("tuirec {}", entry.subject()))?;
+        Ok(moved.then_some((sha256, commit)))
+    }
+
+    fn probe_lines<'a>(&self, calls: impl Iterator<Item = &'a Call>) -> Result<Option<String>> {
+        let portable =
+            |call: &Call| Call { cwd: without_machine_paths(&call.cwd, &self.root), ..call.clone() };
+        let lines = spool::to_lines(&calls.map(portable).collect::<Vec<_>>())?;
+        Ok(Some(lines).filter(|lines| !lines.is_empty()))
+    }
+
+    fn tree_with(&self, tip: &Tip<'_>, files: &[(String, Oid)]) -> Result<git2::Tree<'_>> {
+        let repo = &self.store.repo;
+        let old = tip.commit.as_ref().map_or_else(|| trees::empty(repo), |commit| commit.tree().git())?;
+        let mut update = TreeUpdateBuilder::new();
+        for (path, blob) in files {
+            update.upsert(path.as_str(), *blob, FileMode::Blob);
+        }
+        update.create_updated(repo, &old).and_then(|tree| repo.find_tree(tree)).git()
+    }
+
+    fn publish(
+        &self,
+        turn: &Turn<'_>,
+        tip: &Tip<'_>,
+        commit: Oid,
+        files: &[(String, Oid)],
+        reason: &str,
+    ) -> Result<bool> {
+        if let (Some(remote), Some(start)) = (&tip.inherited_from, &tip.commit) {
+            // Without it, `audit sync` has only the remote-tracking branch to go by.
+            let _ =
+                self.store.repo.reference(&self.store.seen_reference(remote), start.id(), false, "tuirec");
+        }
+        match Checkout::of(&self.store, &tip.reference) {
+            // Once the index is locked, nobody can switch branches any more.
+            Some(checkout) => checkout.add(files, || {
+                Ok(self.store.tip()?.reference == tip.reference && turn.move_ref(tip, commit, reason)?)
+            }),
+            None => turn.move_ref(tip, commit, reason),
+        }
+    }
+}
+
+fn not_logged(error: Error) -> Error {
+    let hint = error.hint().unwrap_or("mend that and run the command again, or pass --no-audit").to_owned();
+    error.at("cannot write the audit log").with_hint(hint)
+}

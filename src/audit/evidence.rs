@@ -1,0 +1,163 @@
+//! Hashing and storing what a draft refers to. This is the slow part of an append, and takes no turn.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use git2::{Commit, ObjectType, Oid};
+use sha2::Digest;
+
+use super::draft::{Attachment, CastFile, RecordingDraft};
+use super::entry::{AttachedFile, Cast, Program, Recording};
+use super::layout;
+use super::store::{GitResult, Store};
+use crate::error::{Context, Error, Result};
+use crate::values::Sha256;
+use crate::values::limits::MAX_LOGGED_CAST_EXPANSION;
+
+const BLOCK_BYTES: usize = 1 << 16;
+
+pub struct Evidence<'a> {
+    store: &'a Store,
+    tip: Option<Commit<'a>>,
+    root: &'a Path,
+    max_cast_bytes: u64,
+    /// The casts and attachments that the entry needs in its commit, by path.
+    pub files: BTreeMap<String, Oid>,
+    pub notices: Vec<String>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(store: &'a Store, root: &'a Path, max_cast_bytes: u64) -> Result<Self> {
+        let tip = store.tip()?.commit;
+        Ok(Self { store, tip, root, max_cast_bytes, files: BTreeMap::new(), notices: Vec::new() })
+    }
+
+    pub fn recording(&mut self, draft: RecordingDraft) -> Result<Recording> {
+        let portable = |text: &str| without_machine_paths(text, self.root);
+        let name = portable(&draft.name);
+        Ok(Recording {
+            command: draft.command.iter().map(|word| portable(word)).collect(),
+            program: draft.program.map(|program| Program { path: portable(&program.path), ..program }),
+            error: draft.error.as_deref().map(portable),
+            cast: self.cast(&name, draft.cast)?,
+            new_cast: self.cast(&name, draft.new_cast)?,
+            name,
+            verdict: draft.verdict,
+            steps: draft.steps,
+            checked: draft.checked,
+            retried: draft.retried,
+            decision: draft.decision,
+        })
+    }
+
+    pub fn attachment(&mut self, Attachment { name, content }: Attachment) -> Result<AttachedFile> {
+        let sha256 = Sha256::of(&content);
+        self.files.insert(layout::attachment_path(sha256), self.store.repo.blob(&content).git()?);
+        Ok(AttachedFile { name, sha256, bytes: content.len() as u64 })
+    }
+
+    fn cast(&mut self, name: &str, file: Option<CastFile>) -> Result<Option<Cast>> {
+        let Some(CastFile { path, hash_only }) = file else { return Ok(None) };
+        // A pipe has been read already, and a file that is gone must not cost the others their entry.
+        let Some(bytes) = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()) else {
+            self.notices
+                .push(format!("The audit entry lacks a cast of {name}: {} is no file.", path.display()));
+            return Ok(None);
+        };
+        let sha256 = Sha256::of_file(&path)?;
+        let place = layout::cast_path(sha256);
+        let left_out = if hash_only {
+            Some("it holds a secret")
+        } else if let Some(stored) = self.store.item(self.tip.as_ref(), &place)? {
+            self.files.insert(place, stored.id());
+            None
+        } else if fits(&path, bytes, self.max_cast_bytes).cannot_on("read", &path)? {
+            self.files.insert(place, self.write_blob(&path, bytes, sha256)?);
+            None
+        } else {
+            Some("it is past the limit max_cast_bytes")
+        };
+        self.notices
+            .extend(left_out.map(|why| format!("A cast of {name} is logged by its hash only: {why}.")));
+        Ok(Some(Cast { sha256, bytes, stored: left_out.is_none() }))
+    }
+
+    /// Streams the file into git, and checks that it is still the one that was hashed.
+    fn write_blob(&self, path: &Path, bytes: u64, sha256: Sha256) -> Result<Oid> {
+        let objects = self.store.repo.odb().git()?;
+        let mut blob =
+            objects.writer(usize::try_from(bytes).cannot_on("store", path)?, ObjectType::Blob).git()?;
+        let mut hasher = sha2::Sha256::new();
+        let mut file =
+            BufReader::with_capacity(BLOCK_BYTES, File::open(path).cannot_on("read", path)?.take(bytes));
+        while let block @ [_, ..] = file.fill_buf().cannot_on("read", path)? {
+            hasher.update(block);
+            // git2's writer drops the cause of an error, and libgit2 still has it.
+            blob.write_all(block).map_err(|_| git2::Error::last_error(-1)).git()?;
+            let length = block.len();
+            file.consume(length);
+        }
+        if hex::encode(hasher.finalize()) != sha256.to_string() {
+            return Err(Error::system(format!("{} changed while it was being stored", path.display())));
+        }
+        blob.finalize().git()
+    }
+}
+
+/// Whether a cast is within `limit` when compressed. It stops reading once it knows.
+fn fits(path: &Path, bytes: u64, limit: u64) -> io::Result<bool> {
+    if bytes <= limit || bytes > limit.saturating_mul(MAX_LOGGED_CAST_EXPANSION) {
+        return Ok(bytes <= limit);
+    }
+    let compressed = zstd::stream::read::Encoder::new(File::open(path)?, 1)?;
+    Ok(io::copy(&mut compressed.take(limit + 1), &mut io::sink())? <= limit)
+}
+
+/// Makes paths in the project relative to its root, and starts those in the home folder with `~`.
+pub fn without_machine_paths(text: &str, root: &Path) -> String {
+    let text = replace_folder(text, root, "", ".");
+    std::env::home_dir().map_or(text.clone(), |home| replace_folder(&text, &home, "~/", "~"))
+}
+
+fn replace_folder(text: &str, folder: &Path, before_file: &str, alone: &str) -> String {
+    let folder = folder.to_string_lossy();
+    let folder = folder.trim_end_matches('/');
+    if folder.is_empty() {
+        return text.to_owned();
+    }
+    let in_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '~');
+    let (mut result, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once(folder) {
+        result.push_str(before);
+        rest = after;
+        if result.ends_with(in_name) || after.starts_with(in_name) {
+            result.push_str(folder);
+        } else if let Some(file) = after.strip_prefix('/').filter(|file| file.starts_with(in_name)) {
+            result.push_str(before_file);
+            rest = file;
+        } else {
+            result.push_str(alone);
+        }
+    }
+    result + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_folders_are_replaced() {
+        for (text, expected) in [
+            ("/work/app", "."),
+            ("cannot read /work/app/a.cast: no /work/app/b", "cannot read a.cast: no b"),
+            ("--dir=/work/app/", "--dir=./"),
+            ("/work/application /net/work/app/x", "/work/application /net/work/app/x"),
+        ] {
+            assert_eq!(replace_folder(text, Path::new("/work/app"), "", "."), expected);
+        }
+        assert_eq!(replace_folder("/usr/bin/vi", Path::new("/"), "", "."), "/usr/bin/vi");
+    }
+}

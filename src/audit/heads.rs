@@ -1,0 +1,51 @@
+//! Finding the entries that have no child yet, without reading the whole log.
+
+use std::collections::{BTreeSet, HashSet};
+
+use git2::{Commit, Oid};
+
+use super::entry::Link;
+use super::layout::{AUDITS, Role, id_of};
+use super::message::Trailers;
+use super::store::{GitResult, Store};
+use super::trees::{self, LogFile};
+use crate::error::Result;
+use crate::values::Sha256;
+
+/// How many of the project's own commits are searched for the last entry's.
+const SEARCH_COMMITS: usize = 2000;
+
+/// Starts from the last commit whose trailers still hold, and reads only the entries added since.
+pub fn find(store: &Store, tip: Option<&Commit<'_>>) -> Result<Vec<Sha256>> {
+    let Some(tree) = store.folder(tip, AUDITS)? else { return Ok(Vec::new()) };
+    let known = last_known(store, tip, tree)?;
+
+    let mut heads: BTreeSet<_> = known.iter().map(|known| known.entry).collect();
+    let mut parents = HashSet::new();
+    for file in trees::only_in(&store.repo, AUDITS, Some(tree), known.map(|known| known.tree))? {
+        let Some(Role::Entry { id }) = file.role() else { continue };
+        let blob = store.repo.find_blob(file.blob).git()?;
+        let sha256 = Sha256::of(blob.content());
+        // A damaged entry is for `verify` to report. It stops no append, and gets no child.
+        if let Ok(link) = serde_json::from_slice::<Link>(blob.content())
+            && id_of(sha256) == id
+        {
+            heads.insert(sha256);
+            parents.extend(link.parents);
+        }
+    }
+    Ok(heads.into_iter().filter(|head| !parents.contains(head)).collect())
+}
+
+fn last_known(store: &Store, tip: Option<&Commit<'_>>, tree: Oid) -> Result<Option<Trailers>> {
+    let first_parents = std::iter::successors(tip.cloned(), |commit| commit.parent(0).ok());
+    for commit in first_parents.take(SEARCH_COMMITS) {
+        if let Some(trailers) = Trailers::of(&commit, &store.base)
+            && store.folder(Some(&commit), AUDITS)? == Some(trailers.tree)
+        {
+            let gone = trees::only_in(&store.repo, AUDITS, Some(trailers.tree), Some(tree))?;
+            return Ok(Some(trailers).filter(|_| !gone.iter().any(LogFile::is_entry)));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,67 @@
+//! Where entries go, and what each of them carries.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::project::{CONFIG_FILE, Project};
+use crate::values::limits::DEFAULT_MAX_LOGGED_CAST_BYTES;
+use crate::values::{Label, serde_as_string};
+
+pub(super) const DEFAULT_BRANCH: &str = "tuirec/audit";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    pub target: Target,
+    pub labels: Vec<Label>,
+    /// A cast that is larger when compressed is logged by its hash only.
+    pub max_cast_bytes: u64,
+}
+
+impl Settings {
+    /// What `tuirec.toml` asks for, apart from `enabled`.
+    pub fn of(project: &Project) -> Result<Self> {
+        let config = &project.config.audit;
+        let target = config.branch.as_deref().unwrap_or(DEFAULT_BRANCH).parse::<Target>();
+        Ok(Self {
+            target: target.map_err(|error| error.at(project.root.join(CONFIG_FILE).display()))?,
+            labels: config.labels.clone(),
+            max_cast_bytes: config.max_cast_bytes.unwrap_or(DEFAULT_MAX_LOGGED_CAST_BYTES),
+        })
+    }
+}
+
+/// The branch that holds the log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Branch(String),
+    /// Whatever is checked out, with the log's files under the project root.
+    Head,
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        if name == "HEAD" {
+            Ok(Self::Head)
+        } else if git2::Branch::name_is_valid(name).unwrap_or(false) {
+            Ok(Self::Branch(name.to_owned()))
+        } else {
+            Err(Error::invalid(format!("{name:?} is neither a git branch name nor HEAD")))
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Branch(name) => name,
+            Self::Head => "HEAD",
+        })
+    }
+}
+
+serde_as_string!(Target);

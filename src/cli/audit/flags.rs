@@ -1,0 +1,57 @@
+//! What the commands that use the audit log share.
+
+use crate::audit::{Appended, Draft, Log, Settings, Target};
+use crate::cli::output;
+use crate::error::Result;
+use crate::project::Project;
+use crate::values::Label;
+
+const HEADING: &str = "Audit log";
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct AuditArgs {
+    /// Tag the audit entry; for `audit log`, list only entries with this tag (repeatable)
+    #[arg(long = "label", value_name = "LABEL", help_heading = HEADING)]
+    pub(super) labels: Vec<Label>,
+
+    /// The branch that holds the log, or HEAD for the checked-out one [default: tuirec/audit]
+    #[arg(long, value_name = "NAME|HEAD", help_heading = HEADING)]
+    audit_branch: Option<Target>,
+
+    /// Write no audit entry
+    #[arg(long, help_heading = HEADING)]
+    no_audit: bool,
+}
+
+impl AuditArgs {
+    /// How to write the log, or `None` if it is turned off.
+    pub fn settings(&self, project: &Project) -> Result<Option<Settings>> {
+        let enabled = self.audit_branch.is_some() || project.config.audit.enabled != Some(false);
+        if self.no_audit || !enabled {
+            return Ok(None);
+        }
+        let mut settings = Settings::of(project)?;
+        settings.target = self.target(project)?;
+        if !self.labels.is_empty() {
+            settings.labels.clone_from(&self.labels);
+        }
+        Ok(Some(settings))
+    }
+
+    /// Where to read the log, which works also while writing is turned off.
+    pub fn target(&self, project: &Project) -> Result<Target> {
+        self.audit_branch.clone().map_or_else(|| Ok(Settings::of(project)?.target), Ok)
+    }
+}
+
+/// Appends `draft` unless the log is turned off, and tells the user.
+pub fn commit(project: &Project, settings: Option<&Settings>, draft: Draft) -> Result<()> {
+    settings.map_or(Ok(()), |settings| append(project, settings, draft).map(drop))
+}
+
+pub(super) fn append(project: &Project, settings: &Settings, draft: Draft) -> Result<Appended> {
+    let appended = Log::open(project, settings)?.append(draft)?;
+    appended.notices.iter().for_each(output::notice);
+    output::notice(format_args!("Logged as {} on {}.", appended.id, appended.target));
+    Ok(appended)
+}
