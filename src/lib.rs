@@ -4,17 +4,28 @@
 #![warn(missing_docs)]
 
 mod audit;
+mod cast;
 mod cli;
+mod compare;
 mod error;
+mod input;
 mod probe;
 mod project;
 mod screen;
 mod values;
 
+pub use compare::{Difference, DifferenceKind};
 pub use error::{Error, ErrorKind, Result};
 pub use screen::{Cursor, Screen};
-pub use values::{Size, Verdict};
+pub use values::{ExitStatus, Size, Verdict};
 
 /// The `tuirec` program itself. Not part of the API.
 #[doc(hidden)]
 pub use cli::main;
+
+/// Property tests try the same cases in every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

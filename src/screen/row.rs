@@ -70,6 +70,11 @@ impl Row {
         self.text.trim_end_matches(' ')
     }
 
+    /// Whether it is all ASCII in the default style.
+    pub fn is_plain(&self) -> bool {
+        self.styles.is_empty() && self.text.is_ascii()
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
         let mut characters = self.text.char_indices().peekable();
         let mut styles = self.styles.iter().peekable();

@@ -5,7 +5,10 @@ pub const MIN_COLS: u16 = 2;
 pub const MAX_COLS: u16 = 1000;
 pub const MAX_ROWS: u16 = 1000;
 
-/// One line of a recording. A version 1 recording counts as one line.
+/// A version 1 recording, which is one JSON value.
+pub const MAX_V1_CAST_BYTES: u64 = 256 << 20;
+
+/// One line of a recording.
 pub const MAX_CAST_LINE_BYTES: usize = 16 << 20;
 
 /// One escape sequence. Longer ones carry pictures or clipboards, which no screen shows.

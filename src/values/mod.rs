@@ -7,12 +7,15 @@ pub(crate) mod limits;
 mod mask;
 mod size;
 pub(crate) mod text;
+mod tty;
 mod verdict;
 
 pub(crate) use digest::Sha256;
 pub(crate) use label::Label;
 pub(crate) use mask::Mask;
 pub use size::Size;
+pub use tty::ExitStatus;
+pub(crate) use tty::TtyMode;
 pub use verdict::Verdict;
 
 /// Stores a type as the string that its `Display` prints and its `FromStr` reads.

@@ -1,0 +1,132 @@
+//! What happens in a recording, and the code and data that each event is stored as.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::Template;
+use super::header::stored_size;
+use crate::error::{Error, Result};
+use crate::probe::Call;
+use crate::values::{Size, TtyMode};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timed {
+    /// Since the recording began.
+    pub time: Duration,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Output(String),
+    Input(Template),
+    Resize(Size),
+    Marker(String),
+    Exit(i32),
+    /// The terminal's reply to a query.
+    Reply(String),
+    /// The terminal's flags from the next input on.
+    Tty(TtyMode),
+    /// The screen before the next step is no checkpoint, whatever the times say.
+    Unsettled(Unsettled),
+    Probe(Call),
+    /// A side command.
+    Shell(Template),
+    /// The name of the signal that the program died of.
+    Signal(String),
+    /// tuirec ended the program, and why.
+    Ended(String),
+    /// The files that changed in the program's folder.
+    Changed(Vec<String>),
+    /// The project's root, stored only if the program printed it.
+    Root(String),
+    /// From another tool, or from a later tuirec.
+    Other {
+        code: String,
+        data: Value,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unsettled {
+    /// The screen was still changing.
+    Changing,
+    /// The program had not finished with earlier input, or had not finished starting.
+    TypedAhead,
+}
+
+impl Event {
+    /// Whether this is one of the things done to the program, which are numbered as steps.
+    pub fn is_step(&self) -> bool {
+        matches!(self, Self::Input(_) | Self::Resize(_) | Self::Marker(_) | Self::Shell(_))
+    }
+
+    /// The private codes mean something only under a `tuirec` header key.
+    pub(super) fn decode(code: &str, data: Value, private: bool) -> Result<Self> {
+        let invalid = |what: &str| Error::invalid(format!("the data of this {code:?} event is not {what}"));
+        let is_known = matches!(code, "o" | "i" | "r" | "m" | "x")
+            || private && matches!(code, "a" | "b" | "c" | "d" | "e" | "f" | "k" | "p" | "t" | "u");
+        let text = match data {
+            data if !is_known => return Ok(Self::Other { code: code.to_owned(), data }),
+            Value::String(text) => text,
+            Value::Number(status) if code == "x" => status.to_string(),
+            _ => return Err(invalid("a string")),
+        };
+        Ok(match code {
+            "o" => Self::Output(text),
+            "i" => Self::Input(Template::of(text.as_bytes())),
+            "m" => Self::Marker(text),
+            "x" => Self::Exit(text.parse().map_err(|_| invalid("an exit status"))?),
+            "r" => {
+                let size = text.split_once('x').and_then(|(c, r)| Some((c.parse().ok()?, r.parse().ok()?)));
+                let (cols, rows) = size.ok_or_else(|| invalid("a size such as 80x24"))?;
+                Self::Resize(stored_size(cols, rows)?)
+            }
+            "a" => Self::Reply(text),
+            "b" => Self::Input(serde_json::from_str(&text).map_err(|_| invalid("a list of parts"))?),
+            "c" => Self::Shell(serde_json::from_str(&text).map_err(|_| invalid("a command"))?),
+            "d" => Self::Root(text),
+            "e" => Self::Ended(text),
+            "f" => Self::Changed(serde_json::from_str(&text).map_err(|_| invalid("a list of files"))?),
+            "k" => Self::Signal(text),
+            "p" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
+            "t" => Self::Tty(text.parse().unwrap_or_else(|never| match never {})),
+            _ if text == "typed-ahead" => Self::Unsettled(Unsettled::TypedAhead),
+            _ => Self::Unsettled(Unsettled::Changing),
+        })
+    }
+
+    /// Writes `"code", data`. The data is always a string, as players expect.
+    pub(super) fn encode(&self, line: &mut Vec<u8>) -> serde_json::Result<()> {
+        let (code, data): (&str, Cow<str>) = match self {
+            Self::Output(text) => ("o", text.into()),
+            Self::Input(input) => match input.as_text() {
+                Some(text) => ("i", text.into()),
+                None => ("b", serde_json::to_string(input)?.into()),
+            },
+            Self::Resize(size) => ("r", size.to_string().into()),
+            Self::Marker(name) => ("m", name.into()),
+            Self::Exit(code) => ("x", code.to_string().into()),
+            Self::Reply(text) => ("a", text.into()),
+            Self::Shell(command) => ("c", serde_json::to_string(command)?.into()),
+            Self::Root(path) => ("d", path.into()),
+            Self::Ended(reason) => ("e", reason.into()),
+            Self::Changed(files) => ("f", serde_json::to_string(files)?.into()),
+            Self::Signal(name) => ("k", name.into()),
+            Self::Probe(call) => ("p", serde_json::to_string(call)?.into()),
+            Self::Tty(mode) => ("t", mode.to_string().into()),
+            Self::Unsettled(Unsettled::Changing) => ("u", "changing".into()),
+            Self::Unsettled(Unsettled::TypedAhead) => ("u", "typed-ahead".into()),
+            Self::Other { code, data } => return write_pair(line, code, data),
+        };
+        write_pair(line, code, &data)
+    }
+}
+
+fn write_pair(line: &mut Vec<u8>, code: &str, data: &impl serde::Serialize) -> serde_json::Result<()> {
+    serde_json::to_writer(&mut *line, code)?;
+    line.extend_from_slice(b", ");
+    serde_json::to_writer(line, data)
+}

@@ -1,0 +1,143 @@
+//! The first line of a recording.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::recipe::{self, Recipe};
+use crate::error::{Error, Result};
+use crate::values::Size;
+use crate::values::limits::MIN_COLS;
+
+/// The versions that tuirec writes. Version 1 is read as version 3.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// For older players
+    V2,
+    #[default]
+    V3,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Header {
+    pub format: Format,
+    pub size: Size,
+    pub recipe: Option<Recipe>,
+    /// The other keys, which a rewrite keeps: of the header, and of its `term`.
+    other: Map<String, Value>,
+    other_of_term: Map<String, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct V2 {
+    version: u8,
+    width: u64,
+    height: u64,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct V3 {
+    version: u8,
+    term: Term,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Term {
+    cols: u64,
+    rows: u64,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+/// Other recorders store a window of one column, which is drawn two wide here.
+pub(super) fn stored_size(cols: u64, rows: u64) -> Result<Size> {
+    Size::checked(if cols == 1 { MIN_COLS.into() } else { cols }, rows)
+}
+
+impl Header {
+    /// The header of a recording that starts now.
+    pub fn new(format: Format, size: Size, recipe: Recipe) -> Self {
+        let mut header = Self { format, size, ..Self::default() };
+        header.other.insert("timestamp".into(), chrono::Utc::now().timestamp().into());
+        if let Some(term) = recipe.terminal_env.get("TERM") {
+            header.other.insert("env".into(), serde_json::json!({ "TERM": term }));
+            header.other_of_term.insert("type".into(), term.as_str().into());
+        }
+        header.recipe = Some(recipe);
+        header
+    }
+
+    pub(super) fn of_v1(size: Size, other: Map<String, Value>) -> Self {
+        Self { size, other, ..Self::default() }
+    }
+
+    pub(super) fn parse(format: Format, line: &[u8]) -> Result<Self> {
+        let invalid =
+            |cause| Error::invalid(format!("the header is not valid: {}", super::reader::cause(&cause)));
+        let (cols, rows, mut other, other_of_term) = match format {
+            Format::V2 => {
+                let V2 { width, height, other, .. } = serde_json::from_slice(line).map_err(invalid)?;
+                (width, height, other, Map::new())
+            }
+            Format::V3 => {
+                let V3 { term, other, .. } = serde_json::from_slice(line).map_err(invalid)?;
+                (term.cols, term.rows, other, term.other)
+            }
+        };
+        let stored_recipe = other.remove("tuirec");
+        let version = stored_recipe.as_ref().and_then(|recipe| recipe["format"].as_u64());
+        if let Some(version) = version.filter(|version| *version > recipe::FORMAT.into()) {
+            let message =
+                format!("this tuirec reads recordings up to format {}, not {version}", recipe::FORMAT);
+            return Err(Error::invalid(message).with_hint("upgrade tuirec"));
+        }
+        let recipe = stored_recipe.map(serde_json::from_value).transpose().map_err(invalid)?;
+        Ok(Self { format, size: stored_size(cols, rows)?, recipe, other, other_of_term })
+    }
+
+    pub(super) fn to_json(&self) -> serde_json::Result<String> {
+        let mut other = self.other.clone();
+        if let Some(recipe) = self.own_recipe() {
+            other.insert("command".into(), shell_words::join(recipe.command()).into());
+        }
+        if let Some(recipe) = &self.recipe {
+            other.insert("tuirec".into(), serde_json::to_value(recipe)?);
+        }
+        let (cols, rows) = (self.size.cols().into(), self.size.rows().into());
+        match self.format {
+            Format::V2 => serde_json::to_string(&V2 { version: 2, width: cols, height: rows, other }),
+            Format::V3 => {
+                let term = Term { cols, rows, other: self.other_of_term.clone() };
+                serde_json::to_string(&V3 { version: 3, term, other })
+            }
+        }
+    }
+
+    /// The recipe, if tuirec made this recording.
+    pub fn own_recipe(&self) -> Option<&Recipe> {
+        self.recipe.as_ref().filter(|recipe| !recipe.argv.is_empty())
+    }
+
+    /// The standard `command` key: one line for a shell.
+    pub fn command(&self) -> Option<&str> {
+        self.other.get("command")?.as_str()
+    }
+
+    /// A variable from the standard `env` key.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.other.get("env")?.get(name)?.as_str()
+    }
+
+    pub fn terminal_type(&self) -> Option<&str> {
+        self.other_of_term.get("type").and_then(Value::as_str).or_else(|| self.variable("TERM"))
+    }
+
+    /// The longest pause that players should show, in seconds.
+    pub fn idle_time_limit(&self) -> Option<f64> {
+        self.other.get("idle_time_limit")?.as_f64()
+    }
+}

@@ -1,0 +1,22 @@
+//! Recordings: asciicast v1, v2 and v3, and what tuirec adds to them. docs/formats.md has the format.
+
+mod event;
+mod header;
+mod outline;
+mod playback;
+mod reader;
+mod recipe;
+mod template;
+#[cfg(test)]
+mod tests;
+mod v1;
+mod writer;
+
+pub use event::{Event, Timed, Unsettled};
+pub use header::{Format, Header};
+pub use outline::{Ending, Outline};
+pub use playback::{Moment, Playback};
+pub use reader::Reader;
+pub use recipe::{Hold, Recipe};
+pub use template::{Part, Template};
+pub use writer::{Destination, Existing, Writer, rewrite};

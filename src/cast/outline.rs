@@ -1,0 +1,140 @@
+//! What one pass over a whole recording tells, before any screen is drawn.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use super::{Event, Header, Reader};
+use crate::error::{Error, Result};
+use crate::probe::Call;
+use crate::screen::{Emulator, Query};
+use crate::values::ExitStatus;
+use crate::values::text::one_line;
+
+/// Of different queries, and of replies to one. Past it, the last reply stands for the later ones.
+const MAX_REMEMBERED: usize = 1000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    Exited(ExitStatus),
+    /// tuirec ended the program, for this reason.
+    Ended(String),
+    /// The recording does not say.
+    #[default]
+    Unknown,
+}
+
+impl Ending {
+    /// Takes in one of the events that end a recording.
+    pub fn observe(&mut self, event: &Event) {
+        match (event, &mut *self) {
+            (Event::Ended(reason), _) => *self = Self::Ended(reason.clone()),
+            (Event::Signal(name), Self::Unknown) => {
+                *self = Self::Exited(ExitStatus { code: 0, signal: Some(name.clone()) });
+            }
+            (Event::Exit(code), Self::Exited(status)) => status.code = *code,
+            (Event::Exit(code), Self::Unknown) => *self = Self::Exited(ExitStatus::of_code(*code)),
+            _ => {}
+        }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(status) => status.fmt(f),
+            Self::Ended(reason) => write!(f, "still running (ended by {})", one_line(reason)),
+            Self::Unknown => f.write_str("no exit status"),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub header: Header,
+    pub duration: Duration,
+    /// The end counts as a step.
+    pub steps: usize,
+    pub inputs: usize,
+    pub markers: Vec<String>,
+    pub ending: Ending,
+    /// Why the recording is known to lack its end.
+    pub incomplete: Option<String>,
+    /// The variables that replay needs.
+    pub secrets: BTreeSet<String>,
+    /// Each query that was asked, with the terminal's replies in order.
+    pub replies: HashMap<Query, Vec<String>>,
+    /// Each probe call, with the step that it came before.
+    pub probes: Vec<(usize, Call)>,
+    pub changed_files: Vec<String>,
+    pub printed_root: Option<String>,
+}
+
+impl Outline {
+    pub fn of(path: &Path) -> Result<Self> {
+        Self::read(Reader::open(path)?)
+    }
+
+    pub fn read(mut reader: Reader) -> Result<Self> {
+        let mut outline = Self { header: reader.header.clone(), steps: 1, ..Self::default() };
+        let mut emulator = Emulator::without_screen(outline.header.size);
+        outline.secrets.extend(reader.header.recipe.iter().flat_map(|r| r.secrets().map(str::to_owned)));
+        let mut has_exit = false;
+        while let Some(timed) = reader.next_event()? {
+            outline.duration = timed.time;
+            outline.steps += usize::from(timed.event.is_step());
+            outline.inputs += usize::from(matches!(timed.event, Event::Input(_)));
+            outline.ending.observe(&timed.event);
+            has_exit |= matches!(timed.event, Event::Exit(_));
+            match timed.event {
+                Event::Output(text) => {
+                    for question in emulator.feed(&text, None) {
+                        if outline.replies.len() < MAX_REMEMBERED {
+                            outline.replies.entry(question.query).or_default();
+                        }
+                    }
+                }
+                Event::Reply(reply) => outline.remember_reply(reply),
+                Event::Input(template) | Event::Shell(template) => {
+                    outline.secrets.extend(template.secrets().map(str::to_owned));
+                }
+                Event::Marker(name) => outline.markers.push(name),
+                Event::Probe(call) => outline.probes.push((outline.steps, call)),
+                Event::Changed(files) => outline.changed_files = files,
+                Event::Root(root) => outline.printed_root = Some(root),
+                _ => {}
+            }
+        }
+        outline.incomplete = incompleteness(&reader, has_exit);
+        Ok(outline)
+    }
+
+    fn remember_reply(&mut self, reply: String) {
+        let replies = Query::answered_by(&reply).and_then(|query| self.replies.get_mut(&query));
+        if let Some(replies) = replies.filter(|replies| replies.len() < MAX_REMEMBERED) {
+            replies.push(reply);
+        }
+    }
+
+    /// A recording without its end must never pass for a whole one.
+    pub fn require_complete(&self, path: &Path) -> Result<()> {
+        match &self.incomplete {
+            Some(why) => Err(Error::invalid(why.clone())
+                .at(path.display())
+                .with_hint("record it again; `tuirec show` prints what it has")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Other recorders need not store an exit event, so only ours are known to lack one.
+pub(super) fn incompleteness(reader: &Reader, has_exit: bool) -> Option<String> {
+    match reader.cut_off_at() {
+        Some(line) => Some(format!("the recording is incomplete: line {line} is cut off")),
+        None if !has_exit && reader.header.own_recipe().is_some() => {
+            Some("the recording is incomplete: it has no exit event".to_owned())
+        }
+        None => None,
+    }
+}

@@ -1,0 +1,88 @@
+//! The header's `tuirec` key: what it takes to run the program again, and to judge it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Template;
+use crate::values::{Mask, Sha256};
+
+/// The version of this key and of the private events.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recipe {
+    pub format: u32,
+    /// Empty where another tool made the recording, and tuirec only added masks or holds.
+    pub argv: Vec<Template>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program_sha256: Option<Sha256>,
+    /// Where the program ran, from the project root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<PathBuf>,
+    /// From the project root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixture: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub setup: Vec<Template>,
+    /// From `--env` and `--secret`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, Template>,
+    /// The terminal and locale variables that were set. The others of their kind were unset.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub terminal_env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub masks: Vec<Mask>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub presets: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holds: Vec<Hold>,
+    /// The programs that get a stand-in on `PATH`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<String>,
+}
+
+/// Replay waits at least this long between the step before and this one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hold {
+    pub step: usize,
+    pub ms: u64,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            argv: Vec::new(),
+            program_sha256: None,
+            folder: None,
+            fixture: None,
+            setup: Vec::new(),
+            env: BTreeMap::new(),
+            terminal_env: BTreeMap::new(),
+            masks: Vec::new(),
+            presets: Vec::new(),
+            holds: Vec::new(),
+            probes: Vec::new(),
+        }
+    }
+}
+
+impl Recipe {
+    /// Every text that may hold a gap.
+    pub fn templates_mut(&mut self) -> impl Iterator<Item = &mut Template> {
+        self.argv.iter_mut().chain(&mut self.setup).chain(self.env.values_mut())
+    }
+
+    /// The variables that must be set before the program can start.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.argv.iter().chain(&self.setup).chain(self.env.values()).flat_map(Template::secrets)
+    }
+
+    /// The command for people to read, with no secret and no path of the project in it.
+    pub fn command(&self) -> Vec<String> {
+        self.argv.iter().map(Template::to_string).collect()
+    }
+}

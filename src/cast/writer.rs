@@ -1,0 +1,162 @@
+//! Writes a recording as it happens, and replaces one atomically.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+
+use super::{Format, Header, Reader, Timed};
+use crate::error::{Context, Error, Result};
+
+/// Whole lines collect up to this size between flushes.
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// After a failed write it takes no more, and [`Writer::finish`] tells why: a full disk must not end
+/// the program that someone is working in.
+pub struct Writer {
+    file: File,
+    name: PathBuf,
+    format: Format,
+    lines: Vec<u8>,
+    last_micros: u128,
+    failure: Option<io::Error>,
+}
+
+impl Writer {
+    fn new(file: File, name: &Path, header: &Header) -> Result<Self> {
+        let lines = (header.to_json().cannot_on("write", name)? + "\n").into_bytes();
+        let mut writer =
+            Self { file, name: name.to_owned(), format: header.format, lines, last_micros: 0, failure: None };
+        writer.flush();
+        writer.failure.take().map_or(Ok(()), Err).cannot_on("write", name)?;
+        Ok(writer)
+    }
+
+    pub fn write(&mut self, Timed { time, event }: &Timed) {
+        let micros = time.as_micros().max(self.last_micros);
+        let stored = match self.format {
+            Format::V2 => micros,
+            Format::V3 => micros - self.last_micros,
+        };
+        self.last_micros = micros;
+        let written = write!(self.lines, "[{}.{:06}, ", stored / 1_000_000, stored % 1_000_000)
+            .and_then(|()| Ok(event.encode(&mut self.lines)?));
+        self.lines.extend_from_slice(b"]\n");
+        self.failure = self.failure.take().or(written.err());
+        if self.lines.len() >= BUFFER_BYTES {
+            self.flush();
+        }
+    }
+
+    pub fn flush(&mut self) {
+        if self.failure.is_none() && !self.lines.is_empty() {
+            self.failure = self.file.write_all(&self.lines).err();
+        }
+        self.lines.clear();
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.flush();
+        self.failure.map_or(Ok(()), Err).cannot_on("write", &self.name).map_err(|error| {
+            error.with_hint("what was written before that is still there, as an incomplete recording")
+        })
+    }
+
+    /// The time of the last event.
+    pub fn time(&self) -> Duration {
+        Duration::from_micros(self.last_micros as u64)
+    }
+}
+
+/// What to do about a file that is already there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Existing {
+    Refuse,
+    Replace,
+}
+
+/// A hidden file beside a recording's place, which takes that place only when told to.
+pub struct Destination {
+    draft: NamedTempFile,
+    path: PathBuf,
+    existing: Existing,
+}
+
+impl Destination {
+    pub fn new(path: &Path, existing: Existing) -> Result<Self> {
+        // Through a link, the file that it points to is the one to replace.
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let old = fs::metadata(&path).ok();
+        match &old {
+            Some(old) if !old.is_file() => {
+                return Err(Error::invalid(format!("{} is not a regular file", path.display())));
+            }
+            Some(_) if existing == Existing::Refuse => return Err(already_exists(&path)),
+            _ => {}
+        }
+        let folder = path.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder).cannot_on("create", folder)?;
+        let permissions = old.map_or_else(|| Permissions::from_mode(0o666), |old| old.permissions());
+        let draft = tempfile::Builder::new().prefix(".tuirec-").permissions(permissions).tempfile_in(folder);
+        Ok(Self { draft: draft.cannot_on("write in", folder)?, path, existing })
+    }
+
+    /// The writer keeps writing to the same file after [`Destination::publish`].
+    pub fn writer(&self, header: &Header) -> Result<Writer> {
+        Writer::new(self.draft.as_file().try_clone().cannot_on("write", &self.path)?, &self.path, header)
+    }
+
+    pub fn draft_path(&self) -> &Path {
+        self.draft.path()
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let published = match self.existing {
+            Existing::Refuse => self.draft.persist_noclobber(&self.path),
+            Existing::Replace => self.draft.persist(&self.path),
+        };
+        match published {
+            Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => {
+                Err(already_exists(&self.path))
+            }
+            other => other.map(drop).map_err(|failed| failed.error).cannot_on("write", &self.path),
+        }
+    }
+
+    /// Replaces `path` with a copy of the uncompressed cast `source`, compressed if the name says so.
+    /// Whenever it is interrupted, `path` is either the old file or the new one.
+    pub fn replace_with(path: &Path, source: &Path) -> Result<()> {
+        let mut source = File::open(source).cannot_on("read", source)?;
+        let destination = Self::new(path, Existing::Replace)?;
+        let mut file = destination.draft.as_file();
+        if path.extension().is_some_and(|extension| extension == "zst") {
+            zstd::stream::copy_encode(source, file, 0)
+        } else {
+            io::copy(&mut source, &mut file).map(drop)
+        }
+        .and_then(|()| file.sync_all())
+        .cannot_on("write", path)?;
+        destination.publish()
+    }
+}
+
+fn already_exists(path: &Path) -> Error {
+    Error::invalid(format!("{} already exists", path.display()))
+        .with_hint("choose another name, or pass --overwrite to replace it")
+}
+
+/// Replaces a recording with what `copy` writes under `header`.
+pub fn rewrite(
+    path: &Path,
+    header: &Header,
+    copy: impl FnOnce(&mut Reader, &mut Writer) -> Result<()>,
+) -> Result<()> {
+    let scratch = Destination::new(path, Existing::Replace)?;
+    let mut writer = scratch.writer(header)?;
+    copy(&mut Reader::open(path)?, &mut writer)?;
+    writer.finish()?;
+    Destination::replace_with(path, scratch.draft_path())
+}

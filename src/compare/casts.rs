@@ -1,0 +1,104 @@
+//! Compares two recordings, step by step.
+
+use std::sync::Arc;
+
+use super::{Action, Comparer, Difference, DifferenceKind, Masks, Step, Timeline, probe_difference};
+use crate::cast::Reader;
+use crate::error::{Error, Result};
+
+/// Past this many, differences are counted and not kept.
+const MAX_DIFFERENCES: usize = 100;
+
+/// What comparing found, in a replay or between two recordings.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// The steps that were compared.
+    pub checked: usize,
+    /// The inputs among them.
+    pub checked_inputs: usize,
+    pub differences: Vec<Difference>,
+    pub omitted: usize,
+}
+
+impl Comparison {
+    pub fn count_checked(&mut self, step: &Step) {
+        self.checked += 1;
+        self.checked_inputs += usize::from(matches!(step.action, Action::Input(_)));
+    }
+
+    /// Keeps the differences in the order of their steps. The first of each kind is always kept.
+    pub fn add(&mut self, differences: impl IntoIterator<Item = Difference>) {
+        for difference in differences {
+            if self.differences.len() >= MAX_DIFFERENCES && self.has(difference.kind) {
+                self.omitted += 1;
+            } else {
+                let place = self.differences.partition_point(|earlier| earlier.step <= difference.step);
+                self.differences.insert(place, difference);
+            }
+        }
+    }
+
+    pub fn has(&self, kind: DifferenceKind) -> bool {
+        self.differences.iter().any(|difference| difference.kind == kind)
+    }
+
+    /// A recording whose inputs were all typed at a changing screen proves too little to pass.
+    pub fn require_checked_input(&self, inputs: usize, recording: &str) -> Result<()> {
+        if inputs == 0 || self.checked_inputs > 0 {
+            return Ok(());
+        }
+        Err(Error::invalid("no input could be checked: the screen was still changing before each one").with_hint(
+            format!("`tuirec stabilize {}` masks a spinner or a clock", shell_words::quote(recording)),
+        ))
+    }
+}
+
+/// `visit` sees each pair of steps. The second is absent once `actual` has ended or gone its own way.
+pub fn compare_casts(
+    expected: Reader,
+    actual: Reader,
+    masks: &Arc<Masks>,
+    mut visit: impl FnMut(&Step, Option<&Step>),
+) -> Result<Comparison> {
+    let [mut old, mut new] = [expected, actual].map(|reader| Timeline::new(reader, Arc::clone(masks)));
+    let mut comparer = Comparer::new(Arc::clone(masks));
+    let mut comparison = Comparison::default();
+    let mut last = None;
+    while let Some((was, is)) = old.next_step()?.zip(new.next_step()?) {
+        visit(&was, Some(&is));
+        if was.is_checkpoint() && is.is_checkpoint() {
+            comparison.count_checked(&was);
+            comparison.add(comparer.judge(&was, old.view(&was), new.view(&is)));
+            old.pass_checkpoint();
+            new.pass_checkpoint();
+        }
+        let parting = parting(&was, &is);
+        last = Some(was);
+        if parting.is_some() {
+            comparison.add(parting);
+            break;
+        }
+    }
+    while let Some(step) = old.next_step()? {
+        visit(&step, None);
+    }
+    while new.next_step()?.is_some() {}
+    comparison.add(last.and_then(|last| probe_difference(&last, &old.probes, &new.probes, masks)));
+    Ok(comparison)
+}
+
+/// The difference, if the two recordings do not do the same at this step.
+fn parting(was: &Step, is: &Step) -> Option<Difference> {
+    let describe = |action: &Action| match action {
+        Action::End(ending) => ending.to_string(),
+        Action::Marker(name) => format!("marker {name:?}"),
+        other => Action::describe([other]),
+    };
+    let (kind, what) = match (&was.action, &is.action) {
+        (Action::End(old), Action::End(new)) => return Comparer::judge_ending(was, old, new),
+        (old, new) if old == new => return None,
+        (Action::End(_), _) | (_, Action::End(_)) => (DifferenceKind::Exit, "one recording ends here"),
+        _ => (DifferenceKind::Text, "the input differs from here on"),
+    };
+    Some(Difference::new(kind, was, format!("{what}: {} -> {}", describe(&was.action), describe(&is.action))))
+}

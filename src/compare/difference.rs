@@ -1,0 +1,130 @@
+//! A difference, with all that a report needs to show it.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Serialize, Serializer};
+
+use super::Step;
+use crate::screen::Row;
+use crate::values::Mask;
+
+/// What differs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DifferenceKind {
+    /// The characters on the screen
+    Text,
+    /// Colours or attributes
+    Style,
+    /// The cursor's place, or whether it shows
+    Cursor,
+    /// Lines that scrolled off the screen
+    Scrollback,
+    /// The exit status, or when the program exited
+    Exit,
+    /// The calls that probes logged
+    Probe,
+    /// The program hung
+    Timeout,
+}
+
+impl fmt::Display for DifferenceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One way in which a run differs from a recording.
+#[derive(Clone, Debug, Serialize)]
+pub struct Difference {
+    pub(crate) kind: DifferenceKind,
+    pub(crate) step: usize,
+    /// The last things done before this step, in words.
+    pub(crate) keys: String,
+    /// The step's name, if it is a marker or the end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) at: Option<String>,
+    pub(crate) message: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rows: Vec<RowChange>,
+    /// Unchanged rows near the changed ones, from the recording.
+    #[serde(skip)]
+    pub(crate) context: Vec<Side>,
+    /// Probe calls that only the recording has, and that only this run has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) missing_calls: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) extra_calls: Vec<String>,
+    /// Masks that would hide this, if it looks like a time, a pid or the like.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) suggested_masks: Vec<Mask>,
+}
+
+impl Difference {
+    pub(crate) fn new(kind: DifferenceKind, step: &Step, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            step: step.number,
+            keys: step.keys.clone(),
+            at: step.name(),
+            message: message.into(),
+            rows: Vec::new(),
+            context: Vec::new(),
+            missing_calls: Vec::new(),
+            extra_calls: Vec::new(),
+            suggested_masks: Vec::new(),
+        }
+    }
+
+    /// What differs.
+    pub fn kind(&self) -> DifferenceKind {
+        self.kind
+    }
+
+    /// The step before which it shows. Steps count from 1, and the end is the last.
+    pub fn step(&self) -> usize {
+        self.step
+    }
+
+    /// The difference in one line.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+/// A row that changed, came or went.
+#[derive(Clone, Debug, Serialize)]
+pub struct RowChange {
+    pub expected: Option<Side>,
+    pub actual: Option<Side>,
+    /// The change in words, if only the style changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub style: Option<String>,
+    #[serde(skip)]
+    pub(super) signatures: Vec<Signature>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Side {
+    #[serde(rename = "row")]
+    pub index: usize,
+    #[serde(rename = "text", serialize_with = "as_text")]
+    pub row: Row,
+    /// The columns that changed.
+    pub changed: Vec<Range<usize>>,
+}
+
+fn as_text<S: Serializer>(row: &Row, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(row.trimmed())
+}
+
+/// What a change is, apart from where it is, so that it is known when it shows again.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Signature {
+    Text { old: String, new: String },
+    Style(String),
+    Cursor { rows: isize, cols: isize, visible: bool },
+    Size,
+}

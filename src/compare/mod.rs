@@ -1,0 +1,24 @@
+//! The one comparison: checkpoints, masks and differences. It runs nothing.
+
+mod casts;
+mod comparer;
+mod difference;
+mod line;
+mod masks;
+mod probes;
+mod rows;
+mod scrolled;
+mod suggest;
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+pub use casts::{Comparison, compare_casts};
+pub use comparer::{Comparer, View};
+pub use difference::{Difference, DifferenceKind, RowChange, Side};
+pub use masks::{Masks, compile};
+pub use probes::probe_difference;
+pub use rows::changed_rows;
+pub use scrolled::ScrolledLines;
+pub use suggest::{general_masks, narrowest_masks};
+pub use timeline::{Action, SETTLE, Step, Timeline};

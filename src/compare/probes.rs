@@ -1,0 +1,51 @@
+//! Compares the probe calls of two whole runs.
+
+use std::collections::HashMap;
+
+use super::{Difference, DifferenceKind, Masks, Step};
+use crate::probe::{Argument, Call};
+use crate::values::text::count;
+
+/// Calls listed in one difference, on each side.
+const MAX_CALLS: usize = 200;
+
+/// Each call comes with its step. Only names and arguments count: concurrent calls have no fixed order.
+/// `last` is the step at which the run ended; calls that the recording made after it are not missed.
+pub fn probe_difference(
+    last: &Step,
+    expected: &[(usize, Call)],
+    actual: &[(usize, Call)],
+    masks: &Masks,
+) -> Option<Difference> {
+    let mut missing = unmatched(expected, actual, masks);
+    missing.retain(|(step, _)| *step <= last.number);
+    let extra = unmatched(actual, expected, masks);
+    let first_step = missing.iter().chain(&extra).map(|(step, _)| *step).min()?;
+    let message = format!("probe calls differ: {} missing, {} new", count(missing.len(), "call"), extra.len());
+    let mut difference = Difference::new(DifferenceKind::Probe, last, message);
+    if first_step != last.number {
+        (difference.step, difference.at, difference.keys) = (first_step, None, String::new());
+    }
+    [difference.missing_calls, difference.extra_calls] =
+        [missing, extra].map(|calls| calls.iter().take(MAX_CALLS).map(|(_, call)| call.to_string()).collect());
+    Some(difference)
+}
+
+/// The calls of `ours` that `theirs` has too few of.
+fn unmatched<'a>(ours: &'a [(usize, Call)], theirs: &[(usize, Call)], masks: &Masks) -> Vec<&'a (usize, Call)> {
+    let identity = |call: &Call| {
+        let masked = call.argv.iter().map(|argument| match argument {
+            Argument::Text(text) => masks.blot(text).into_bytes(),
+            Argument::Bytes { .. } => argument.to_bytes(),
+        });
+        (call.name.clone(), masked.collect::<Vec<_>>())
+    };
+    let mut available: HashMap<_, usize> = HashMap::new();
+    for (_, call) in theirs {
+        *available.entry(identity(call)).or_default() += 1;
+    }
+    let is_matched = |call: &Call, available: &mut HashMap<_, usize>| {
+        available.get_mut(&identity(call)).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    };
+    ours.iter().filter(|(_, call)| !is_matched(call, &mut available)).collect()
+}

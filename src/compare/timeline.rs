@@ -1,0 +1,279 @@
+//! A recording as its steps: what was done, and the screen that was there before.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Masks, ScrolledLines, View};
+use crate::cast::{Ending, Event, Part, Reader, Template, Timed, Unsettled};
+use crate::error::Result;
+use crate::input::describe;
+use crate::probe::Call;
+use crate::screen::{Emulator, Screen};
+use crate::values::text::one_line;
+use crate::values::{Size, TtyMode};
+
+/// A screen is settled when its unmasked cells have stood for this long.
+pub const SETTLE: Duration = Duration::from_millis(50);
+
+/// Output events closer together than this are one redraw, whose halves nobody sees.
+const ONE_REDRAW: Duration = Duration::from_millis(2);
+
+/// A marker or the end is a checkpoint unless output has been streaming for this long.
+const STREAMING: Duration = Duration::from_millis(250);
+
+/// More output than this within [`SETTLE`] is a flood, and not settled.
+const MAX_RECENT_BYTES: usize = 1 << 20;
+
+/// How many of the latest actions a report shows.
+const RECENT_ACTIONS: usize = 24;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Input(Template),
+    Resize(Size),
+    Marker(String),
+    Shell(Template),
+    End(Ending),
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// From 1.
+    pub number: usize,
+    pub action: Action,
+    pub screen: Screen,
+    /// Why `screen` is no checkpoint, if it is none.
+    pub unsettled: Option<Unsettled>,
+    pub time: Duration,
+    /// Since the step before.
+    pub gap: Duration,
+    /// How long after the step before the last output came, if any came.
+    pub reaction: Option<Duration>,
+    pub tty: Option<TtyMode>,
+    /// The probe calls so far.
+    pub probe_calls: usize,
+    /// The last things done before this step, in words.
+    pub keys: String,
+    pub is_foreign: bool,
+}
+
+impl Step {
+    pub fn is_checkpoint(&self) -> bool {
+        self.unsettled.is_none()
+    }
+
+    pub fn name(&self) -> Option<String> {
+        match &self.action {
+            Action::Marker(name) => Some(format!("marker {name:?}")),
+            Action::End(_) => Some("the end".to_owned()),
+            _ => None,
+        }
+    }
+}
+
+impl Action {
+    /// Some actions in words. Keys that follow each other read as one text.
+    pub fn describe<'a>(actions: impl IntoIterator<Item = &'a Self>) -> String {
+        let (mut words, mut typed) = (Vec::new(), Vec::new());
+        let mut flush_before = |typed: &mut Vec<u8>, word: Option<String>| {
+            words.extend([describe(&std::mem::take(typed))].into_iter().chain(word).filter(|word| !word.is_empty()));
+        };
+        for action in actions {
+            let word = match action {
+                Self::Input(input) => {
+                    for part in input.parts() {
+                        match part {
+                            Part::Text(text) => typed.extend_from_slice(text.as_bytes()),
+                            Part::Bytes { hex } => typed.extend_from_slice(hex),
+                            Part::Secret { secret, .. } => flush_before(&mut typed, Some(format!("${{{secret}}}"))),
+                            Part::Root { .. } => typed.push(b'.'),
+                        }
+                    }
+                    // Otherwise it would read as Alt with the next key.
+                    if !typed.ends_with(b"\x1b") {
+                        continue;
+                    }
+                    None
+                }
+                Self::Resize(size) => Some(format!("(resize {size})")),
+                Self::Shell(command) => Some(format!("(shell {command})")),
+                Self::Marker(_) | Self::End(_) => continue,
+            };
+            flush_before(&mut typed, word);
+        }
+        flush_before(&mut typed, None);
+        one_line(&words.join(" "))
+    }
+}
+
+pub struct Timeline {
+    reader: Reader,
+    masks: Arc<Masks>,
+    emulator: Emulator,
+    scrolled: ScrolledLines,
+    /// Each call so far, with the step that it came before.
+    pub probes: Vec<(usize, Call)>,
+    /// Output of the last [`SETTLE`], not drawn yet.
+    recent: VecDeque<(Duration, String)>,
+    recent_bytes: usize,
+    /// When the program was last started, typed at or resized, or flooded the screen.
+    stirred_at: Duration,
+    last_output_at: Option<Duration>,
+    streaming_since: Duration,
+    tty: Option<TtyMode>,
+    recent_actions: VecDeque<Action>,
+    steps: usize,
+    last_step_at: Duration,
+    has_ended: bool,
+}
+
+impl Timeline {
+    pub fn new(reader: Reader, masks: Arc<Masks>) -> Self {
+        let size = reader.header.size;
+        Self {
+            reader,
+            emulator: Emulator::new(size),
+            scrolled: ScrolledLines::new(size, Arc::clone(&masks)),
+            masks,
+            probes: Vec::new(),
+            recent: VecDeque::new(),
+            recent_bytes: 0,
+            stirred_at: Duration::ZERO,
+            last_output_at: None,
+            streaming_since: Duration::ZERO,
+            tty: None,
+            recent_actions: VecDeque::new(),
+            steps: 0,
+            last_step_at: Duration::ZERO,
+            has_ended: false,
+        }
+    }
+
+    /// The latest step's screen, and at a checkpoint the lines that scrolled off since the last one.
+    pub fn view<'a>(&'a self, step: &'a Step) -> View<'a> {
+        View { screen: &step.screen, scrolled: step.is_checkpoint().then_some(&self.scrolled) }
+    }
+
+    /// The scrolled-off lines so far have been compared.
+    pub fn pass_checkpoint(&mut self) {
+        self.scrolled.clear();
+    }
+
+    /// The next step. The last one is the end.
+    pub fn next_step(&mut self) -> Result<Option<Step>> {
+        if self.has_ended {
+            return Ok(None);
+        }
+        if let Some(Action::Resize(size)) = self.recent_actions.back() {
+            self.emulator.resize(*size, Some(&mut self.scrolled));
+        }
+        let (mut flagged, mut ending, mut now) = (None, Ending::Unknown, self.last_step_at);
+        while let Some(Timed { time, event }) = self.reader.next_event()? {
+            now = time;
+            ending.observe(&event);
+            let action = match event {
+                Event::Input(input) => Action::Input(input),
+                Event::Resize(size) => Action::Resize(size),
+                Event::Marker(name) => Action::Marker(name),
+                Event::Shell(command) => Action::Shell(command),
+                other => {
+                    match other {
+                        Event::Output(text) => self.take_output(time, text),
+                        Event::Tty(mode) => self.tty = Some(mode),
+                        Event::Unsettled(why) => flagged = Some(why),
+                        Event::Probe(call) => self.probes.push((self.steps + 1, call)),
+                        _ => {}
+                    }
+                    continue;
+                }
+            };
+            return Ok(Some(self.step(time, action, flagged)));
+        }
+        self.has_ended = true;
+        Ok(Some(self.step(now, Action::End(ending), flagged)))
+    }
+
+    fn take_output(&mut self, time: Duration, text: String) {
+        if self.last_output_at.is_none_or(|last| time - last >= SETTLE) {
+            self.streaming_since = time;
+        }
+        self.last_output_at = Some(time);
+        // Counting each event as some bytes bounds a flood of empty ones too.
+        self.recent_bytes += text.len() + 64;
+        self.recent.push_back((time, text));
+        self.draw_until(time.checked_sub(SETTLE));
+        while self.recent_bytes > MAX_RECENT_BYTES {
+            self.stirred_at = self.draw_next().unwrap_or(time).max(self.stirred_at);
+        }
+    }
+
+    /// Draws the oldest of the recent output, and gives its time.
+    fn draw_next(&mut self) -> Option<Duration> {
+        let (time, text) = self.recent.pop_front()?;
+        self.recent_bytes -= text.len() + 64;
+        self.emulator.feed(&text, Some(&mut self.scrolled));
+        Some(time)
+    }
+
+    fn draw_until(&mut self, limit: Option<Duration>) {
+        while self.recent.front().is_some_and(|(time, _)| Some(*time) <= limit) {
+            self.draw_next();
+        }
+    }
+
+    /// Draws the rest of the output. Gives the screen, and whether it stood still meanwhile.
+    fn draw_recent(&mut self, now: Duration) -> (Screen, bool) {
+        self.draw_until(now.checked_sub(SETTLE));
+        let (first, scrolled) = (self.emulator.screen(), self.scrolled.count());
+        if self.recent.is_empty() {
+            return (first, true);
+        }
+        let mut stood_still = true;
+        while let Some(time) = self.draw_next() {
+            let is_seen = self.recent.front().is_some_and(|(next, _)| *next - time >= ONE_REDRAW);
+            if stood_still && is_seen && !self.emulator.modes().synchronized_update {
+                stood_still = self.masks.same_cells(&first, &self.emulator.screen());
+            }
+        }
+        let last = self.emulator.screen();
+        let unchanged = super::Comparer::new(Arc::clone(&self.masks)).matches((&first).into(), (&last).into());
+        (last, stood_still && unchanged && scrolled == self.scrolled.count())
+    }
+
+    fn step(&mut self, time: Duration, action: Action, flagged: Option<Unsettled>) -> Step {
+        let (screen, stood_still) = self.draw_recent(time);
+        let is_settled = match action {
+            Action::End(Ending::Exited(_) | Ending::Unknown) => true,
+            Action::End(_) | Action::Marker(_) => stood_still || time - self.streaming_since < STREAMING,
+            _ => stood_still && time - self.stirred_at >= SETTLE,
+        };
+        self.steps += 1;
+        let mut keys = Action::describe(&self.recent_actions);
+        if self.steps > RECENT_ACTIONS + 1 {
+            keys.insert_str(0, "... ");
+        }
+        let step = Step {
+            number: self.steps,
+            screen,
+            unsettled: flagged.or((!is_settled).then_some(Unsettled::Changing)),
+            time,
+            gap: time - self.last_step_at,
+            reaction: self.last_output_at.take().map(|at| at.saturating_sub(self.last_step_at)),
+            tty: self.tty,
+            probe_calls: self.probes.len(),
+            keys,
+            is_foreign: self.reader.header.own_recipe().is_none(),
+            action: action.clone(),
+        };
+        if !matches!(action, Action::Marker(_)) {
+            self.stirred_at = time;
+        }
+        self.last_step_at = time;
+        if self.recent_actions.len() == RECENT_ACTIONS {
+            self.recent_actions.pop_front();
+        }
+        self.recent_actions.push_back(action);
+        step
+    }
+}

@@ -1,0 +1,115 @@
+//! The mouse, in each of the encodings that a program can turn on.
+
+use std::fmt;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::screen::{Modes, MouseEncoding, MouseTracking};
+
+const MOTION_BIT: u32 = 32;
+const MODIFIER_BITS: u32 = 4 | 8 | 16;
+/// The older encodings add this to each number, to make it printable.
+const OFFSET: u32 = 32;
+
+/// The values are the buttons' numbers in a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Button {
+    Left = 0,
+    Middle = 1,
+    Right = 2,
+    None = 3,
+    WheelUp = 64,
+    WheelDown = 65,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MouseAction {
+    Press,
+    Release,
+    Move,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mouse {
+    pub action: MouseAction,
+    pub button: Button,
+    pub col: u16,
+    pub row: u16,
+}
+
+impl Mouse {
+    /// The report; `None` if the program did not ask for this kind.
+    pub fn encode(self, modes: Modes) -> Result<Option<Vec<u8>>> {
+        let failed = |message: &str| Err(Error::new(ErrorKind::StepFailed, message));
+        let (needed, code) = match self.action {
+            MouseAction::Press => (MouseTracking::Press, self.button as u32),
+            MouseAction::Release => (MouseTracking::Click, Button::None as u32),
+            MouseAction::Move => (MouseTracking::Drag, self.button as u32 | MOTION_BIT),
+        };
+        if modes.mouse == MouseTracking::Off {
+            return failed("the program has not turned mouse reports on");
+        }
+        if modes.mouse < needed {
+            return Ok(None);
+        }
+        let (x, y) = (u32::from(self.col) + 1, u32::from(self.row) + 1);
+        let numbers = [code, x, y].map(|number| number + OFFSET);
+        Ok(Some(match (modes.mouse_encoding, self.action) {
+            (MouseEncoding::Sgr, MouseAction::Release) => {
+                format!("\x1b[<{};{x};{y}m", self.button as u32).into()
+            }
+            (MouseEncoding::Sgr, _) => format!("\x1b[<{code};{x};{y}M").into(),
+            (MouseEncoding::Urxvt, _) => format!("\x1b[{};{x};{y}M", numbers[0]).into(),
+            (MouseEncoding::Utf8, _) => "\x1b[M"
+                .chars()
+                .chain(numbers.into_iter().filter_map(char::from_u32))
+                .collect::<String>()
+                .into(),
+            (MouseEncoding::Legacy, _) if numbers.iter().any(|number| *number > 255) => {
+                return failed("the program's mouse encoding cannot reach past row or column 222");
+            }
+            (MouseEncoding::Legacy, _) => [*b"\x1b[M", numbers.map(|number| number as u8)].concat(),
+        }))
+    }
+
+    /// From a report's three numbers, without [`OFFSET`].
+    pub(super) fn from_report([code, x, y]: [u32; 3], is_release: bool) -> Self {
+        let button = match code & !(MOTION_BIT | MODIFIER_BITS) {
+            0 => Button::Left,
+            1 => Button::Middle,
+            2 => Button::Right,
+            64 => Button::WheelUp,
+            65 => Button::WheelDown,
+            _ => Button::None,
+        };
+        let action = match button {
+            _ if code & MOTION_BIT != 0 => MouseAction::Move,
+            Button::None => MouseAction::Release,
+            _ if is_release => MouseAction::Release,
+            _ => MouseAction::Press,
+        };
+        Self { action, button, col: x.saturating_sub(1) as u16, row: y.saturating_sub(1) as u16 }
+    }
+
+    pub(super) fn from_legacy_report(bytes: [u8; 3]) -> Self {
+        Self::from_report(bytes.map(|byte| u32::from(byte).saturating_sub(OFFSET)), false)
+    }
+
+    pub fn is_click(self) -> bool {
+        self.action == MouseAction::Press && !matches!(self.button, Button::WheelUp | Button::WheelDown)
+    }
+}
+
+impl fmt::Display for Mouse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = match (self.action, self.button) {
+            (MouseAction::Move, _) => "MouseMove",
+            (MouseAction::Release, _) => "Release",
+            (_, Button::WheelUp) => "ScrollUp",
+            (_, Button::WheelDown) => "ScrollDown",
+            (_, Button::Middle) => "MiddleClick",
+            (_, Button::Right) => "RightClick",
+            _ => "Click",
+        };
+        write!(f, "{what}({},{})", self.col, self.row)
+    }
+}
