@@ -47,9 +47,11 @@ impl Comparison {
         if inputs == 0 || self.checked_inputs > 0 {
             return Ok(());
         }
-        Err(Error::invalid("no input could be checked: the screen was still changing before each one").with_hint(
-            format!("`tuirec stabilize {}` masks a spinner or a clock", shell_words::quote(recording)),
-        ))
+        Err(Error::invalid("no input could be checked: the screen was still changing before each one")
+            .with_hint(format!(
+                "`tuirec stabilize {}` masks a spinner or a clock",
+                shell_words::quote(recording)
+            )))
     }
 }
 

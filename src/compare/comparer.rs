@@ -53,7 +53,10 @@ impl Comparer {
             && lines_match(&old, &new)
             && expected.scrolled.zip(actual.scrolled).is_none_or(|(old, new)| {
                 let same_rows = old.rows == new.rows
-                    || lines_match(&self.masks.scrolled_lines(&old.rows), &self.masks.scrolled_lines(&new.rows));
+                    || lines_match(
+                        &self.masks.scrolled_lines(&old.rows),
+                        &self.masks.scrolled_lines(&new.rows),
+                    );
                 same_rows && old.same_overflow(new)
             })
     }
@@ -77,11 +80,13 @@ impl Comparer {
                 differences.push(row_difference(DifferenceKind::Scrollback, step, &scrolled_changes, &lines));
             } else if !was.same_overflow(is) {
                 let (kept, was, is) = (was.rows.len(), was.count(), is.count());
-                let message = format!("the scrolled-off lines differ after the first {kept} ({was} lines -> {is})");
+                let message =
+                    format!("the scrolled-off lines differ after the first {kept} ({was} lines -> {is})");
                 differences.push(Difference::new(DifferenceKind::Scrollback, step, message));
             }
         }
-        let (restyled, reworded): (Vec<_>, Vec<_>) = changes.iter().cloned().partition(|change| change.style.is_some());
+        let (restyled, reworded): (Vec<_>, Vec<_>) =
+            changes.iter().cloned().partition(|change| change.style.is_some());
         for (kind, changes) in [(DifferenceKind::Text, &reworded), (DifferenceKind::Style, &restyled)] {
             differences.extend((!changes.is_empty()).then(|| row_difference(kind, step, changes, &old)));
         }
@@ -106,7 +111,10 @@ impl Comparer {
     pub fn has_lost_step(&self, expected: &Screen, actual: &Screen) -> bool {
         let words = |screen| -> HashSet<String> {
             let text = self.masks.lines(screen).iter().map(Line::wording).collect::<Vec<_>>().join(" ");
-            text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+            text.split(|c: char| !c.is_alphanumeric())
+                .filter(|word| !word.is_empty())
+                .map(str::to_owned)
+                .collect()
         };
         let (recorded, live) = (words(expected), words(actual));
         match recorded.len() {
@@ -148,9 +156,11 @@ fn cursor_change((was, old): (Cursor, &[Line]), (is, new): (Cursor, &[Line])) ->
     let is_masked = |line: &Line, col: usize| {
         [col, col.saturating_sub(1)].into_iter().any(|col| line.cover_at(col) == Some(Cover::Rectangle))
     };
-    let same_col = was.col == is.col || was.col - old.matched_before(was.col) == is.col - new.matched_before(is.col);
+    let same_col =
+        was.col == is.col || was.col - old.matched_before(was.col) == is.col - new.matched_before(is.col);
     let same_place = (was.row == is.row && same_col) || (is_masked(old, was.col) && is_masked(new, is.col));
-    let moved = |from: usize, to: usize| if was.visible && is.visible { to as isize - from as isize } else { 0 };
+    let moved =
+        |from: usize, to: usize| if was.visible && is.visible { to as isize - from as isize } else { 0 };
     (was.visible != is.visible || (was.visible && !same_place)).then(|| Signature::Cursor {
         rows: moved(was.row, is.row),
         cols: moved(was.col, is.col),
@@ -161,32 +171,57 @@ fn cursor_change((was, old): (Cursor, &[Line]), (is, new): (Cursor, &[Line])) ->
 fn cursor_difference(step: &Step, was: (Cursor, &[Line]), is: (Cursor, &[Line])) -> Difference {
     let [(from, expected), (to, actual)] = [was, is].map(|(Cursor { row, col, visible }, lines)| {
         let words = if visible { format!("row {row}, column {col}") } else { "hidden".to_owned() };
-        (words, Side { index: row, row: lines[row].row.clone(), changed: Vec::from_iter(visible.then_some(col..col + 1)) })
+        (
+            words,
+            Side {
+                index: row,
+                row: lines[row].row.clone(),
+                changed: Vec::from_iter(visible.then_some(col..col + 1)),
+            },
+        )
     });
     let mut difference = Difference::new(DifferenceKind::Cursor, step, format!("cursor {from} -> {to}"));
-    difference.rows = vec![RowChange { expected: Some(expected), actual: Some(actual), style: None, signatures: Vec::new() }];
+    difference.rows = vec![RowChange {
+        expected: Some(expected),
+        actual: Some(actual),
+        style: None,
+        signatures: Vec::new(),
+    }];
     difference
 }
 
 fn row_difference(kind: DifferenceKind, step: &Step, changes: &[RowChange], expected: &[Line]) -> Difference {
     let message = match kind {
-        DifferenceKind::Scrollback => format!("text differs in {}", count(changes.len(), "scrolled-off line")),
+        DifferenceKind::Scrollback => {
+            format!("text differs in {}", count(changes.len(), "scrolled-off line"))
+        }
         DifferenceKind::Style => {
-            let mut descriptions: Vec<_> = changes.iter().filter_map(|change| change.style.as_deref()).collect();
+            let mut descriptions: Vec<_> =
+                changes.iter().filter_map(|change| change.style.as_deref()).collect();
             descriptions.sort_unstable();
             descriptions.dedup();
-            format!("style differs in {}: {}", count(changes.len(), "row"), descriptions[..descriptions.len().min(3)].join("; "))
+            format!(
+                "style differs in {}: {}",
+                count(changes.len(), "row"),
+                descriptions[..descriptions.len().min(3)].join("; ")
+            )
         }
         _ => format!("text differs in {}", count(changes.len(), "row")),
     };
     let mut difference = Difference::new(kind, step, message);
     difference.rows = changes.iter().take(MAX_ROWS).cloned().collect();
-    let index = |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
-    let changed: HashSet<_> = changes.iter().filter_map(|change| Some(change.expected.as_ref()?.index)).collect();
-    let near = difference.rows.iter().map(index).flat_map(|at| at.saturating_sub(CONTEXT_ROWS)..=at + CONTEXT_ROWS);
-    let near: std::collections::BTreeSet<_> = near.filter(|at| *at < expected.len() && !changed.contains(at)).collect();
-    difference.context =
-        near.into_iter().map(|index| Side { index, row: expected[index].row.clone(), changed: Vec::new() }).collect();
+    let index =
+        |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
+    let changed: HashSet<_> =
+        changes.iter().filter_map(|change| Some(change.expected.as_ref()?.index)).collect();
+    let near =
+        difference.rows.iter().map(index).flat_map(|at| at.saturating_sub(CONTEXT_ROWS)..=at + CONTEXT_ROWS);
+    let near: std::collections::BTreeSet<_> =
+        near.filter(|at| *at < expected.len() && !changed.contains(at)).collect();
+    difference.context = near
+        .into_iter()
+        .map(|index| Side { index, row: expected[index].row.clone(), changed: Vec::new() })
+        .collect();
     difference.suggested_masks = general_masks(&difference.rows);
     difference
 }

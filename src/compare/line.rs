@@ -51,7 +51,9 @@ impl<'a> Line<'a> {
 
     /// How many columns left of `col` masked matches cover.
     pub fn matched_before(&self, col: usize) -> usize {
-        (0..col).filter(|col| matches!(self.cover_at(*col), Some(Cover::Match | Cover::OptionalMatch))).count()
+        (0..col)
+            .filter(|col| matches!(self.cover_at(*col), Some(Cover::Match | Cover::OptionalMatch)))
+            .count()
     }
 
     pub fn glyphs(&self, spacing: Spacing) -> Vec<Glyph<'a>> {
@@ -64,7 +66,11 @@ impl<'a> Line<'a> {
                 (Some(Cover::Match), _) => glyphs.push(plain(MATCH, cols)),
                 (Some(_), _) => glyphs.extend(cols.map(|col| plain(BLANK, col..col + 1))),
                 (None, _) => {
-                    glyphs.push(Glyph { text: if cell.is_blank() { BLANK } else { cell.text }, style: cell.style, cols });
+                    glyphs.push(Glyph {
+                        text: if cell.is_blank() { BLANK } else { cell.text },
+                        style: cell.style,
+                        cols,
+                    });
                 }
             }
         }
@@ -93,7 +99,8 @@ impl<'a> Line<'a> {
             return true;
         }
         let (ours, theirs) = self.glyph_pair(other);
-        ours.len() == theirs.len() && ours.iter().zip(&theirs).all(|(a, b)| a.text == b.text && a.has_style_of(b))
+        ours.len() == theirs.len()
+            && ours.iter().zip(&theirs).all(|(a, b)| a.text == b.text && a.has_style_of(b))
     }
 
     /// The unmasked text, with one blank for each gap.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use regex::Regex;
 
 use super::line::Line;
-use crate::cast::Recipe;
+use crate::cast::{Outline, Recipe};
+use crate::project::{CONFIG_FILE, Project};
 use crate::error::{Error, Result};
 use crate::project::presets::Preset;
 use crate::screen::{Row, Screen};
@@ -45,11 +46,22 @@ impl Masks {
         Self::default().with(masks)
     }
 
-    /// The masks and presets that a recording carries.
-    pub fn of_recipe(recipe: Option<&Recipe>) -> Result<Self> {
-        Self::default().with_recipe(recipe)
+    /// The masks and presets of `tuirec.toml`.
+    pub fn of_project(project: &Project) -> Result<Self> {
+        let masks = Self::new(project.config.masks.iter().cloned());
+        masks.and_then(|masks| masks.with_presets(&project.config.presets)).map_err(|error| error.at(CONFIG_FILE))
     }
 
+    /// Adds all that a recording needs. `other_root` is the project's place in the run that it is compared with.
+    pub fn with_recording(self, recording: &Outline, other_root: Option<&str>) -> Result<Self> {
+        // A secret may have another length in another run.
+        let placeholders = (!recording.secrets.is_empty()).then(|| Mask::Regex(r"\*{4,}".into()));
+        self.with_recipe(recording.header.recipe.as_ref())?
+            .with(placeholders)?
+            .with_alternatives(recording.printed_root.as_deref().into_iter().chain(other_root))
+    }
+
+    /// Adds the masks and presets that a recording carries.
     pub fn with_recipe(self, recipe: Option<&Recipe>) -> Result<Self> {
         let Some(recipe) = recipe else { return Ok(self) };
         let sandbox = recipe.fixture.as_ref().map(|_| Mask::Regex(SANDBOX_NAME.into()));
@@ -121,7 +133,9 @@ impl Masks {
                 let touched = lines[first..].iter_mut().zip(&starts[first..]);
                 for (line, start) in touched.take_while(|(_, start)| **start < found.end()) {
                     let cols = line.row.cells().filter(|cell| found.range().contains(&(start + cell.offset)));
-                    let cols = cols.map(|cell| cell.col..cell.col + cell.width).reduce(|all, cell| all.start..cell.end);
+                    let cols = cols
+                        .map(|cell| cell.col..cell.col + cell.width)
+                        .reduce(|all, cell| all.start..cell.end);
                     let span = cols.map(|cols| Span { cols, cover: *cover });
                     line.spans.extend(span.filter(|span| !line.spans.contains(span)));
                 }

@@ -21,18 +21,23 @@ pub fn probe_difference(
     missing.retain(|(step, _)| *step <= last.number);
     let extra = unmatched(actual, expected, masks);
     let first_step = missing.iter().chain(&extra).map(|(step, _)| *step).min()?;
-    let message = format!("probe calls differ: {} missing, {} new", count(missing.len(), "call"), extra.len());
+    let message =
+        format!("probe calls differ: {} missing, {} new", count(missing.len(), "call"), extra.len());
     let mut difference = Difference::new(DifferenceKind::Probe, last, message);
     if first_step != last.number {
         (difference.step, difference.at, difference.keys) = (first_step, None, String::new());
     }
-    [difference.missing_calls, difference.extra_calls] =
-        [missing, extra].map(|calls| calls.iter().take(MAX_CALLS).map(|(_, call)| call.to_string()).collect());
+    [difference.missing_calls, difference.extra_calls] = [missing, extra]
+        .map(|calls| calls.iter().take(MAX_CALLS).map(|(_, call)| call.to_string()).collect());
     Some(difference)
 }
 
 /// The calls of `ours` that `theirs` has too few of.
-fn unmatched<'a>(ours: &'a [(usize, Call)], theirs: &[(usize, Call)], masks: &Masks) -> Vec<&'a (usize, Call)> {
+fn unmatched<'a>(
+    ours: &'a [(usize, Call)],
+    theirs: &[(usize, Call)],
+    masks: &Masks,
+) -> Vec<&'a (usize, Call)> {
     let identity = |call: &Call| {
         let masked = call.argv.iter().map(|argument| match argument {
             Argument::Text(text) => masks.blot(text).into_bytes(),

@@ -30,8 +30,12 @@ pub(super) fn changes(expected: &[Line], actual: &[Line]) -> Vec<RowChange> {
     let mut changes = Vec::new();
     for pair in align(expected, actual) {
         match pair {
-            (Some(old), Some(new)) => changes.extend(changes_within((old, &expected[old]), (new, &actual[new]))),
-            (old, new) => changes.push(whole_row(old.map(|i| (i, &expected[i])), new.map(|i| (i, &actual[i])))),
+            (Some(old), Some(new)) => {
+                changes.extend(changes_within((old, &expected[old]), (new, &actual[new])))
+            }
+            (old, new) => {
+                changes.push(whole_row(old.map(|i| (i, &expected[i])), new.map(|i| (i, &actual[i]))))
+            }
         }
     }
     changes
@@ -46,8 +50,10 @@ fn align(expected: &[Line], actual: &[Line]) -> Vec<Pair> {
         (0..old.len().max(new.len())).map(move |n| (old.clone().nth(n), new.clone().nth(n)))
     };
     let by_position: Vec<Pair> = in_order(0..old.len(), 0..new.len()).collect();
-    let by_content: Vec<Pair> = diff(&old, &new).iter().flat_map(|op| in_order(op.old_range(), op.new_range())).collect();
-    let cost = |pairs: &[Pair]| pairs.iter().filter(|(a, b)| a.map(|a| &old[a]) != b.map(|b| &new[b])).count();
+    let by_content: Vec<Pair> =
+        diff(&old, &new).iter().flat_map(|op| in_order(op.old_range(), op.new_range())).collect();
+    let cost =
+        |pairs: &[Pair]| pairs.iter().filter(|(a, b)| a.map(|a| &old[a]) != b.map(|b| &new[b])).count();
     if cost(&by_content) < cost(&by_position) { by_content } else { by_position }
 }
 
@@ -129,7 +135,10 @@ fn text_of(glyphs: &[Glyph]) -> String {
 }
 
 /// Narrows `v1.0` against `v1.1` to its digit, but leaves two different words whole.
-fn without_common_ends<'g, 'a>(old: &'g [Glyph<'a>], new: &'g [Glyph<'a>]) -> (&'g [Glyph<'a>], &'g [Glyph<'a>]) {
+fn without_common_ends<'g, 'a>(
+    old: &'g [Glyph<'a>],
+    new: &'g [Glyph<'a>],
+) -> (&'g [Glyph<'a>], &'g [Glyph<'a>]) {
     let same = |(a, b): &(&Glyph, &Glyph)| a.text == b.text;
     let start = old.iter().zip(new).take_while(same).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(same).count();
@@ -142,7 +151,9 @@ fn without_common_ends<'g, 'a>(old: &'g [Glyph<'a>], new: &'g [Glyph<'a>]) -> (&
 fn text_signature(old: String, new: String) -> Signature {
     let (old, new) = match (old.trim(), new.trim()) {
         // A gap that grew by two is the same change, however wide it was.
-        ("", "") => (" ".repeat(old.len().saturating_sub(new.len())), " ".repeat(new.len().saturating_sub(old.len()))),
+        ("", "") => {
+            (" ".repeat(old.len().saturating_sub(new.len())), " ".repeat(new.len().saturating_sub(old.len())))
+        }
         // A new column of line numbers is one change, not one for each number.
         ("", added) if added.parse::<u64>().is_ok() => (String::new(), "0".to_owned()),
         (removed, "") if removed.parse::<u64>().is_ok() => ("0".to_owned(), String::new()),
@@ -153,5 +164,9 @@ fn text_signature(old: String, new: String) -> Signature {
 
 fn side(index: usize, line: &Line, changed: &[Glyph]) -> Side {
     let runs = changed.chunk_by(|a, b| a.cols.end == b.cols.start);
-    Side { index, row: line.row.clone(), changed: runs.map(|run| run[0].cols.start..run[run.len() - 1].cols.end).collect() }
+    Side {
+        index,
+        row: line.row.clone(),
+        changed: runs.map(|run| run[0].cols.start..run[run.len() - 1].cols.end).collect(),
+    }
 }

@@ -9,7 +9,8 @@ use crate::values::Mask;
 
 /// The general masks (times, pids, temporary paths) that cover some changed cell on both sides.
 pub fn general_masks(changes: &[RowChange]) -> Vec<Mask> {
-    let pairs: Vec<_> = changes.iter().filter(|change| change.style.is_none()).filter_map(both_sides).collect();
+    let pairs: Vec<_> =
+        changes.iter().filter(|change| change.style.is_none()).filter_map(both_sides).collect();
     let mut chosen = Vec::new();
     for mask in GENERAL.iter().flat_map(|preset| preset.all_masks()).take_while(|_| !pairs.is_empty()) {
         let Ok(masks) = Masks::new([mask.clone()]) else { continue };
@@ -49,7 +50,8 @@ pub fn narrowest_masks(change: &RowChange, on_screen: bool) -> Vec<Mask> {
     if change.style.is_none() && Masks::new(regexes.clone()).is_ok_and(|masks| explains(&masks, old, new)) {
         return regexes;
     }
-    let words = [old, new].into_iter().flat_map(|side| side.changed.iter().map(|cols| word_around(&side.row, cols)));
+    let words =
+        [old, new].into_iter().flat_map(|side| side.changed.iter().map(|cols| word_around(&side.row, cols)));
     let rectangle = |cols: Range<usize>| Mask::Rectangle {
         row: old.index as u16,
         col: cols.start as u16,
@@ -106,6 +108,10 @@ fn value_patterns(side: &Side) -> Vec<String> {
 fn generalise(text: &str) -> String {
     let characters: Vec<char> = text.chars().collect();
     let runs = characters.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    runs.map(|run| if run[0].is_ascii_digit() { r"\d+".to_owned() } else { regex::escape(&String::from_iter(run)) })
-        .collect()
+    runs.map(
+        |run| {
+            if run[0].is_ascii_digit() { r"\d+".to_owned() } else { regex::escape(&String::from_iter(run)) }
+        },
+    )
+    .collect()
 }

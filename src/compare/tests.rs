@@ -12,9 +12,11 @@ use DifferenceKind::{Cursor as CursorKind, Exit, Scrollback, Style, Text};
 
 /// A 30x4 recording of events with their intervals in milliseconds.
 fn cast(events: &[(u64, &str, &str)]) -> Reader {
-    let mut text = String::from(r#"{"version": 3, "term": {"cols": 30, "rows": 4}, "tuirec": {"argv": ["p"]}}"#);
+    let mut text =
+        String::from(r#"{"version": 3, "term": {"cols": 30, "rows": 4}, "tuirec": {"argv": ["p"]}}"#);
     for (millis, code, data) in events {
-        text += &format!("\n{}", serde_json::json!([*millis as f64 / 1000.0, code, data.replace('\n', "\r\n")]));
+        text +=
+            &format!("\n{}", serde_json::json!([*millis as f64 / 1000.0, code, data.replace('\n', "\r\n")]));
     }
     Reader::new(Cursor::new(text), Path::new("x.cast")).unwrap()
 }
@@ -118,14 +120,19 @@ fn rectangles_and_optional_masks_also_cover_blanks() {
 
 #[test]
 fn a_lasting_difference_is_reported_once() {
-    let differences = compare(&["v1.0 n=1", "\rv1.0 n=2", "\rv1.0 n=3"], &["v1.1 n=1", "\rv1.1 n=2", "\rv1.1 n=4"], &regexes(&[]));
+    let differences = compare(
+        &["v1.0 n=1", "\rv1.0 n=2", "\rv1.0 n=3"],
+        &["v1.1 n=1", "\rv1.1 n=2", "\rv1.1 n=4"],
+        &regexes(&[]),
+    );
     assert_eq!(differences.iter().map(Difference::step).collect::<Vec<_>>(), [1, 3]);
     assert_eq!(differences[1].keys, "\"kk\"");
 }
 
 #[test]
 fn only_a_settled_screen_is_a_checkpoint() {
-    let events = [(1, "o", "a"), (60, "i", "1"), (10, "i", "2"), (60, "o", "b"), (10, "i", "3"), (1, "x", "0")];
+    let events =
+        [(1, "o", "a"), (60, "i", "1"), (10, "i", "2"), (60, "o", "b"), (10, "i", "3"), (1, "x", "0")];
     assert_eq!(checkpoints(&events, regexes(&[])), [true, false, false, true]);
 }
 
@@ -138,7 +145,12 @@ fn a_masked_spinner_does_not_unsettle_the_screen() {
 
 #[test]
 fn a_signal_is_not_its_exit_code() {
-    let differences = compare_casts(cast(&[(1, "x", "139")]), cast(&[(1, "k", "SIGSEGV"), (0, "x", "139")]), &regexes(&[]), |_, _| {});
+    let differences = compare_casts(
+        cast(&[(1, "x", "139")]),
+        cast(&[(1, "k", "SIGSEGV"), (0, "x", "139")]),
+        &regexes(&[]),
+        |_, _| {},
+    );
     let difference = &differences.unwrap().differences[0];
     assert_eq!((difference.kind, difference.message()), (Exit, "exit status 139 -> killed by SIGSEGV"));
 }
@@ -155,10 +167,14 @@ fn step_is_lost_by_words_and_not_by_cells() {
 #[test]
 fn masks_are_suggested_and_generalised() {
     let narrowest = |old, new| -> Vec<String> {
-        let changes = changed_rows(&Screen::drawn("40x1", old), &Screen::drawn("40x1", new), &Masks::default());
+        let changes =
+            changed_rows(&Screen::drawn("40x1", old), &Screen::drawn("40x1", new), &Masks::default());
         narrowest_masks(&changes[0], true).iter().map(Mask::to_string).collect()
     };
-    assert_eq!(narrowest("at 10:15:01", "at 10:15:02"), [r"--mask '\d{1,2}:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm]\b)?'"]);
+    assert_eq!(
+        narrowest("at 10:15:01", "at 10:15:02"),
+        [r"--mask '\d{1,2}:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm]\b)?'"]
+    );
     assert_eq!(narrowest("jobs: 4 seed: 1041", "jobs: 4 seed: 1047"), [r"--mask 'seed: *\d+(\.\d+)?'"]);
     assert_eq!(narrowest("wait | now", "wait / now"), ["--mask-rect 0,5,1x1"]);
     assert_eq!(compare(&["pid 41"], &["pid 4711"], &regexes(&[]))[0].suggested_masks.len(), 1);
@@ -166,7 +182,10 @@ fn masks_are_suggested_and_generalised() {
 }
 
 fn any_output() -> impl Strategy<Value = String> {
-    let pieces = ["a", "1", "22", " ", "界", "\u{301}", "\n", "\x1b[31m", "\x1b[44m", "\x1b[7m", "\x1b[m", "\x1b[K", "\x1b[H", "\x08", "\x1b[P"];
+    let pieces = [
+        "a", "1", "22", " ", "界", "\u{301}", "\n", "\x1b[31m", "\x1b[44m", "\x1b[7m", "\x1b[m", "\x1b[K",
+        "\x1b[H", "\x08", "\x1b[P",
+    ];
     prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..40).prop_map(|pieces| pieces.concat())
 }
 

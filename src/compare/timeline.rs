@@ -77,7 +77,9 @@ impl Action {
     pub fn describe<'a>(actions: impl IntoIterator<Item = &'a Self>) -> String {
         let (mut words, mut typed) = (Vec::new(), Vec::new());
         let mut flush_before = |typed: &mut Vec<u8>, word: Option<String>| {
-            words.extend([describe(&std::mem::take(typed))].into_iter().chain(word).filter(|word| !word.is_empty()));
+            words.extend(
+                [describe(&std::mem::take(typed))].into_iter().chain(word).filter(|word| !word.is_empty()),
+            );
         };
         for action in actions {
             let word = match action {
@@ -86,7 +88,9 @@ impl Action {
                         match part {
                             Part::Text(text) => typed.extend_from_slice(text.as_bytes()),
                             Part::Bytes { hex } => typed.extend_from_slice(hex),
-                            Part::Secret { secret, .. } => flush_before(&mut typed, Some(format!("${{{secret}}}"))),
+                            Part::Secret { secret, .. } => {
+                                flush_before(&mut typed, Some(format!("${{{secret}}}")))
+                            }
                             Part::Root { .. } => typed.push(b'.'),
                         }
                     }
@@ -237,7 +241,8 @@ impl Timeline {
             }
         }
         let last = self.emulator.screen();
-        let unchanged = super::Comparer::new(Arc::clone(&self.masks)).matches((&first).into(), (&last).into());
+        let unchanged =
+            super::Comparer::new(Arc::clone(&self.masks)).matches((&first).into(), (&last).into());
         (last, stood_still && unchanged && scrolled == self.scrolled.count())
     }
 

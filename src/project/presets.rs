@@ -43,12 +43,14 @@ impl Preset {
         let all = || GENERAL.iter().chain(&PROGRAMS);
         all().find(|preset| preset.name == name).ok_or_else(|| {
             let names: Vec<_> = all().map(|preset| preset.name).collect();
-            Error::invalid(format!("there is no preset {name:?}")).with_hint(format!("the presets are: {}", names.join(", ")))
+            Error::invalid(format!("there is no preset {name:?}"))
+                .with_hint(format!("the presets are: {}", names.join(", ")))
         })
     }
 
     pub fn all_masks(&self) -> impl Iterator<Item = Mask> {
-        let optional = self.optional_masks.iter().map(|regex| Mask::Optional { optional: (*regex).to_owned() });
+        let optional =
+            self.optional_masks.iter().map(|regex| Mask::Optional { optional: (*regex).to_owned() });
         self.masks.iter().map(|regex| Mask::Regex((*regex).to_owned())).chain(optional)
     }
 }

@@ -1,0 +1,43 @@
+//! `tuirec diff`
+
+use std::path::PathBuf;
+
+use super::masks::MaskArgs;
+use super::output;
+use crate::error::Result;
+use crate::project::Project;
+use crate::replay::Outcome;
+use crate::report;
+use crate::report::terminal::Detail;
+
+/// Compare two recordings, without running anything
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tuirec diff login /tmp/login-new.cast --mask '\\d+ms'")]
+pub struct Args {
+    /// The recording that is taken as right: a name or a path
+    #[arg(value_name = "A")]
+    expected: PathBuf,
+
+    /// The recording to compare with it
+    #[arg(value_name = "B")]
+    actual: PathBuf,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    masks: MaskArgs,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let project = Project::current()?;
+    let (expected, actual) = (project.recording_path(&args.expected)?, project.recording_path(&args.actual)?);
+    let outcomes = [Outcome::of_diff(&project, &expected, &actual, args.masks.compile(&project)?)];
+    match &outcomes[0].error {
+        _ if args.json => output::print_json(&report::json(&outcomes))?,
+        Some(error) => return Err(error.clone()),
+        None => output::print(report::terminal::outcome(&outcomes[0], Detail::Screens))?,
+    };
+    Ok(outcomes[0].verdict().exit_code())
+}

@@ -1,0 +1,45 @@
+//! The outcome of two recordings that already exist.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{NewCast, Outcome};
+use crate::cast::{Outline, Reader};
+use crate::compare::{Masks, compare_casts};
+use crate::error::Result;
+use crate::project::Project;
+
+impl Outcome {
+    pub(crate) fn of_diff(project: &Project, expected: &Path, actual: &Path, masks: Masks) -> Self {
+        let mut outcome = Self { name: project.recording_name(expected), path: expected.to_owned(), ..Self::default() };
+        outcome.error = outcome.compare_with(actual, masks).err();
+        outcome.hint_at_masks();
+        outcome
+    }
+
+    fn compare_with(&mut self, actual: &Path, masks: Masks) -> Result<()> {
+        let (old, new) = (Outline::of(&self.path)?, Outline::of(actual)?);
+        old.require_complete(&self.path)?;
+        new.require_complete(actual)?;
+        let masks = masks.with_recording(&old, new.printed_root.as_deref())?.with_recipe(new.header.recipe.as_ref())?;
+        self.masks = Arc::new(masks);
+        self.comparison = compare_casts(Reader::open(&self.path)?, Reader::open(actual)?, &self.masks, |_, _| {})?;
+        (self.steps, self.recorded_time) = (old.steps, old.duration);
+        self.recorded_program = old.header.recipe.and_then(|recipe| recipe.program_sha256);
+        self.program = new.header.own_recipe().map(super::program_of);
+        self.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
+        self.probes = new.probes.into_iter().map(|(_, call)| call).collect();
+        self.new_cast = Some(NewCast::Given(actual.to_owned()));
+        Ok(())
+    }
+
+    pub(super) fn hint_at_masks(&mut self) {
+        let mut flags = Vec::new();
+        for mask in self.differences().iter().flat_map(|difference| &difference.suggested_masks) {
+            flags.extend(Some(mask.to_string()).filter(|flag| !flags.contains(flag)));
+        }
+        if !flags.is_empty() {
+            self.hints.push(format!("some of this looks like it varies from run to run; if so, add {}", flags.join(" ")));
+        }
+    }
+}

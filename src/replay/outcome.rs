@@ -1,0 +1,136 @@
+//! How one recording came out.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tempfile::TempPath;
+
+use crate::audit::Program;
+use crate::compare::{Comparison, Difference, Masks};
+use crate::error::Error;
+use crate::probe::Call;
+use crate::values::{Sha256, Verdict};
+
+/// The result of replaying one recording. `Display` prints it with its diff.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// The recording, as a `REC` argument names it.
+    pub(crate) name: String,
+    pub(crate) path: PathBuf,
+    pub(crate) steps: usize,
+    pub(crate) comparison: Comparison,
+    /// A mismatch was gone in a second run, at the recorded pace.
+    pub(crate) retried: bool,
+    pub(crate) stopped: Option<Stop>,
+    pub(crate) error: Option<Error>,
+    /// What to know, or to run next.
+    pub(crate) hints: Vec<String>,
+    pub(crate) masks: Arc<Masks>,
+    /// What ran, with no secret in it.
+    pub(crate) command: Vec<String>,
+    pub(crate) program: Option<Program>,
+    pub(crate) recorded_program: Option<Sha256>,
+    pub(crate) probes: Vec<Call>,
+    /// This run as a recording, with the original's timing.
+    pub(crate) new_cast: Option<NewCast>,
+    /// A secret shows in one of the two casts, so neither may be committed.
+    pub(crate) leaks_secret: bool,
+    pub(crate) recorded_time: Duration,
+    pub(crate) elapsed: Duration,
+}
+
+#[derive(Debug)]
+pub enum NewCast {
+    Temporary(TempPath),
+    /// The second recording of a `diff`.
+    Given(PathBuf),
+}
+
+impl NewCast {
+    pub fn path(&self) -> &std::path::Path {
+        match self {
+            Self::Temporary(path) => path,
+            Self::Given(path) => path,
+        }
+    }
+}
+
+/// Why a replay did not reach the recording's end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Stop {
+    pub step: usize,
+    pub reason: StopReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StopReason {
+    LostStep,
+    Hung,
+    Exited,
+    WrongPrompt,
+}
+
+impl std::fmt::Display for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let why = match self.reason {
+            StopReason::LostStep => "most of the recorded screen is gone, and the next key would be typed blind",
+            StopReason::Hung => "the program hung",
+            StopReason::Exited => "the program had exited",
+            StopReason::WrongPrompt => "a secret is sent only to the prompt that it was typed at",
+        };
+        write!(f, "stopped at step {}: {why}", self.step)
+    }
+}
+
+impl Outcome {
+    /// Whether the program behaved as recorded.
+    pub fn verdict(&self) -> Verdict {
+        match (&self.error, self.differences()) {
+            (Some(_), _) => Verdict::Error,
+            (None, []) => Verdict::Same,
+            (None, _) => Verdict::Differs,
+        }
+    }
+
+    /// What differs, in the order of the steps.
+    pub fn differences(&self) -> &[Difference] {
+        &self.comparison.differences
+    }
+
+    /// Whether it took a second run, at the recorded pace, to match.
+    pub fn retried(&self) -> bool {
+        self.retried
+    }
+
+    /// One of the `results` that `--json` prints.
+    pub(crate) fn to_json(&self) -> Value {
+        json!({
+            "recording": self.name,
+            "verdict": self.verdict(),
+            "steps": self.steps,
+            "checked": self.comparison.checked,
+            "retried": self.retried,
+            "differences": self.differences(),
+            "omitted_differences": self.comparison.omitted,
+            "stopped": self.stopped,
+            "error": self.error.as_ref().map(Error::message),
+            "hints": self.all_hints().collect::<Vec<_>>(),
+            "program": self.program,
+            "recorded_ms": self.recorded_time.as_millis(),
+            "elapsed_ms": self.elapsed.as_millis(),
+        })
+    }
+
+    pub(crate) fn all_hints(&self) -> impl Iterator<Item = &str> {
+        self.error.iter().filter_map(Error::hint).chain(self.hints.iter().map(String::as_str))
+    }
+}
+
+/// The worst verdict.
+pub fn overall_verdict(outcomes: &[Outcome]) -> Verdict {
+    outcomes.iter().map(Outcome::verdict).max().unwrap_or(Verdict::Same)
+}

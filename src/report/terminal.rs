@@ -1,0 +1,207 @@
+//! The printed diff. It has colours, and reads as well with them stripped.
+
+use std::fmt::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use crate::compare::{Difference, DifferenceKind, RowChange, Side};
+use crate::replay::Outcome;
+use crate::values::text::{count, one_line, printable};
+use crate::values::{Verdict, duration};
+
+/// Differences printed in full for one recording. The first ones tell the cause.
+const MAX_DIFFERENCES: usize = 8;
+const MAX_ROWS: usize = 30;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const OLD: Style = AnsiColor::Red.on_default();
+const NEW: Style = AnsiColor::Green.on_default();
+const NOTE: Style = AnsiColor::Cyan.on_default();
+
+/// How much of each difference to print.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    OneLine,
+    Screens,
+}
+
+pub fn without_colour(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
+/// The diffs of all that is not the same, as plain text. `None` if all is.
+pub fn plain_diff(outcomes: &[Outcome]) -> Option<String> {
+    let failed = outcomes.iter().filter(|outcome| outcome.verdict() != Verdict::Same);
+    let text: String = failed.map(|outcome| without_colour(&findings(outcome, Detail::Screens))).collect();
+    (!text.is_empty()).then_some(text)
+}
+
+/// One recording's verdict, its differences, and what to run next.
+pub fn outcome(outcome: &Outcome, detail: Detail) -> String {
+    let mut text = findings(outcome, detail);
+    for hint in outcome.all_hints() {
+        let _ = writeln!(text, "  {NOTE}Hint:{NOTE:#} {}", one_line(hint));
+    }
+    text
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&without_colour(&outcome(self, Detail::Screens)))
+    }
+}
+
+/// `3 recordings: 2 same, 1 differs`
+pub fn summary(outcomes: &[Outcome]) -> String {
+    let tallies = [Verdict::Same, Verdict::Differs, Verdict::Error].into_iter().filter_map(|verdict| {
+        let number = outcomes.iter().filter(|outcome| outcome.verdict() == verdict).count();
+        (number > 0).then(|| match verdict {
+            Verdict::Same => format!("{number} same"),
+            Verdict::Differs => format!("{number} different"),
+            Verdict::Error => count(number, "error"),
+        })
+    });
+    let tallies = tallies.collect::<Vec<_>>().join(", ");
+    format!("{}: {tallies}", count(outcomes.len(), "recording")).trim_end_matches([':', ' ']).to_owned()
+}
+
+fn findings(outcome: &Outcome, detail: Detail) -> String {
+    let mut text = String::new();
+    let _ = write_findings(&mut text, outcome, detail);
+    text
+}
+
+fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::Result {
+    let (word, style) = match outcome.verdict() {
+        Verdict::Same => ("same", NEW.bold()),
+        Verdict::Differs => ("DIFFERS", OLD.bold()),
+        Verdict::Error => ("ERROR", AnsiColor::Yellow.on_default().bold()),
+    };
+    write!(out, "{style}{word:<7}{style:#} {BOLD}{}{BOLD:#}", one_line(&outcome.name))?;
+    if outcome.steps > 0 {
+        write!(out, "  {DIM}{} of {} checked", outcome.comparison.checked, count(outcome.steps, "step"))?;
+        if !outcome.elapsed.is_zero() {
+            write!(out, " in {}", duration::brief(outcome.elapsed))?;
+        }
+        write!(out, "{}{DIM:#}", if outcome.retried { ", retried" } else { "" })?;
+    }
+    writeln!(out)?;
+    if let Some(error) = &outcome.error {
+        printable(error.message()).lines().try_for_each(|line| writeln!(out, "  {line}"))?;
+    }
+    let differences = outcome.differences();
+    let mut last_step = None;
+    for difference in differences.iter().take(MAX_DIFFERENCES) {
+        if detail == Detail::OneLine {
+            writeln!(out, "  step {}: {}", difference.step, one_line(&difference.message))?;
+            continue;
+        }
+        if last_step.replace(difference.step) != Some(difference.step) {
+            writeln!(out, "\n  {BOLD}{}{BOLD:#}", place(difference))?;
+        }
+        write_difference(out, difference)?;
+    }
+    if detail == Detail::Screens && !differences.is_empty() {
+        writeln!(out)?;
+    }
+    let unprinted = differences.len().saturating_sub(MAX_DIFFERENCES) + outcome.comparison.omitted;
+    if unprinted > 0 {
+        writeln!(out, "  and {}", count(unprinted, "later difference"))?;
+    }
+    outcome.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))
+}
+
+/// `step 4 (the end), after "ls" Enter`
+pub fn place(difference: &Difference) -> String {
+    let at = difference.at.as_ref().map_or_else(String::new, |name| format!(" ({name})"));
+    let keys = match difference.keys.as_str() {
+        "" if difference.step == 1 => ", before any key".to_owned(),
+        "" => String::new(),
+        keys => format!(", after {keys}"),
+    };
+    one_line(&format!("step {}{at}{keys}", difference.step))
+}
+
+fn write_difference(out: &mut String, difference: &Difference) -> fmt::Result {
+    write!(out, "  {}", one_line(&difference.message))?;
+    if !difference.rows.is_empty() || difference.kind == DifferenceKind::Probe {
+        write!(out, "  {DIM}({DIM:#}{OLD}- recorded{OLD:#}{DIM},{DIM:#} {NEW}+ now{NEW:#}{DIM}){DIM:#}")?;
+    }
+    writeln!(out)?;
+    for (calls, sign, style) in [(&difference.missing_calls, '-', OLD), (&difference.extra_calls, '+', NEW)] {
+        calls.iter().take(MAX_ROWS).try_for_each(|call| writeln!(out, "  {style}{sign} {call}{style:#}"))?;
+    }
+    let rows = &difference.rows[..difference.rows.len().min(MAX_ROWS)];
+    let index = |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
+    let width = rows.iter().map(index).max().map_or(0, |last| (last + 2).to_string().len()).max(2);
+    let mut printer = RowPrinter { out, width, last_index: None };
+    let mut context = difference.context.iter().peekable();
+    for change in rows {
+        while let Some(side) = context.next_if(|side| side.index < index(change)) {
+            printer.context(side)?;
+        }
+        printer.change(change, difference.kind)?;
+    }
+    match difference.rows.len() - rows.len() {
+        0 => context.try_for_each(|side| printer.context(side)),
+        more => writeln!(out, "    and at least {}", count(more, "more row")),
+    }
+}
+
+struct RowPrinter<'a> {
+    out: &'a mut String,
+    /// Of the row numbers.
+    width: usize,
+    last_index: Option<usize>,
+}
+
+impl RowPrinter<'_> {
+    fn mark_gap_before(&mut self, index: usize) -> fmt::Result {
+        match self.last_index.replace(index) {
+            Some(last) if index > last + 1 => writeln!(self.out, "    {DIM}{:1$} ┊{DIM:#}", "", self.width),
+            _ => Ok(()),
+        }
+    }
+
+    fn context(&mut self, side: &Side) -> fmt::Result {
+        self.mark_gap_before(side.index)?;
+        writeln!(self.out, "    {DIM}{:>2$} │{}{DIM:#}", side.index, side.row.trimmed(), self.width)
+    }
+
+    fn change(&mut self, change: &RowChange, kind: DifferenceKind) -> fmt::Result {
+        let sides = [(&change.expected, '-', OLD), (&change.actual, '+', NEW)];
+        if let Some(first) = change.expected.as_ref().or(change.actual.as_ref()) {
+            self.mark_gap_before(first.index)?;
+        }
+        let same_marks = change.expected.as_ref().map(|side| &side.changed) == change.actual.as_ref().map(|side| &side.changed);
+        for (side, sign, style) in sides {
+            let Some(side) = side else { continue };
+            // Where the colours are the difference, the row keeps its own.
+            let text = if change.style.is_some() { side.row.to_ansi() } else { highlighted(side, style) };
+            writeln!(self.out, "  {style}{sign} {:>2$}{style:#} {DIM}│{DIM:#}{text}", side.index, self.width)?;
+            if side.changed.is_empty() || (same_marks && sign == '-') {
+                continue;
+            }
+            let mut marks = String::new();
+            for cols in &side.changed {
+                marks += &" ".repeat(cols.start.saturating_sub(marks.len()));
+                marks += &"^".repeat(cols.len());
+            }
+            let note = if kind == DifferenceKind::Cursor { Some("cursor") } else { change.style.as_deref() };
+            let note = note.map_or_else(String::new, |note| format!(" {NOTE}{note}{NOTE:#}"));
+            writeln!(self.out, "    {:1$} {DIM}│{DIM:#}{style}{marks}{style:#}{note}", "", self.width)?;
+        }
+        Ok(())
+    }
+}
+
+/// The row's text, with its changed cells in inverse.
+fn highlighted(side: &Side, style: Style) -> String {
+    let cells: Vec<_> = side.row.cells().map(|cell| (side.changed.iter().any(|cols| cols.contains(&cell.col)), cell.text)).collect();
+    let runs = cells.chunk_by(|a, b| a.0 == b.0).map(|run| {
+        let style = if run[0].0 { style.invert() } else { Style::new() };
+        format!("{style}{}{style:#}", run.iter().map(|(_, text)| *text).collect::<String>())
+    });
+    runs.collect::<String>().trim_end().to_owned()
+}
