@@ -11,11 +11,14 @@ mod error;
 mod input;
 mod probe;
 mod project;
+mod replay;
+mod report;
 mod screen;
 mod values;
 
 pub use compare::{Difference, DifferenceKind};
 pub use error::{Error, ErrorKind, Result};
+pub use replay::Outcome;
 pub use screen::{Cursor, Screen};
 pub use values::{ExitStatus, Size, Verdict};
 

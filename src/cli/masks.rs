@@ -28,7 +28,13 @@ pub struct MaskArgs {
 impl MaskArgs {
     pub fn given(&self) -> Vec<Mask> {
         let optional = self.optional.iter().cloned().map(|optional| Mask::Optional { optional });
-        self.regexes.iter().cloned().map(Mask::Regex).chain(optional).chain(self.rectangles.iter().cloned()).collect()
+        self.regexes
+            .iter()
+            .cloned()
+            .map(Mask::Regex)
+            .chain(optional)
+            .chain(self.rectangles.iter().cloned())
+            .collect()
     }
 
     /// These masks and the project's.

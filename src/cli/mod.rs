@@ -1,6 +1,8 @@
 //! The command line: argument parsing and printing only, one file for each command.
 
 mod audit;
+mod diff;
+mod masks;
 mod output;
 
 use std::process::ExitCode;
@@ -22,12 +24,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Diff(diff::Args),
+}
 
 impl Command {
     /// Runs the command, and gives its exit code.
     fn run(self) -> Result<u8> {
-        match self {}
+        match self {
+            Self::Diff(args) => diff::run(args),
+        }
     }
 }
 

@@ -6,9 +6,9 @@ use regex::Regex;
 
 use super::line::Line;
 use crate::cast::{Outline, Recipe};
-use crate::project::{CONFIG_FILE, Project};
 use crate::error::{Error, Result};
 use crate::project::presets::Preset;
+use crate::project::{CONFIG_FILE, Project};
 use crate::screen::{Row, Screen};
 use crate::values::Mask;
 
@@ -49,7 +49,9 @@ impl Masks {
     /// The masks and presets of `tuirec.toml`.
     pub fn of_project(project: &Project) -> Result<Self> {
         let masks = Self::new(project.config.masks.iter().cloned());
-        masks.and_then(|masks| masks.with_presets(&project.config.presets)).map_err(|error| error.at(CONFIG_FILE))
+        masks
+            .and_then(|masks| masks.with_presets(&project.config.presets))
+            .map_err(|error| error.at(CONFIG_FILE))
     }
 
     /// Adds all that a recording needs. `other_root` is the project's place in the run that it is compared with.

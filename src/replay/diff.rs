@@ -11,7 +11,8 @@ use crate::project::Project;
 
 impl Outcome {
     pub(crate) fn of_diff(project: &Project, expected: &Path, actual: &Path, masks: Masks) -> Self {
-        let mut outcome = Self { name: project.recording_name(expected), path: expected.to_owned(), ..Self::default() };
+        let mut outcome =
+            Self { name: project.recording_name(expected), path: expected.to_owned(), ..Self::default() };
         outcome.error = outcome.compare_with(actual, masks).err();
         outcome.hint_at_masks();
         outcome
@@ -21,9 +22,12 @@ impl Outcome {
         let (old, new) = (Outline::of(&self.path)?, Outline::of(actual)?);
         old.require_complete(&self.path)?;
         new.require_complete(actual)?;
-        let masks = masks.with_recording(&old, new.printed_root.as_deref())?.with_recipe(new.header.recipe.as_ref())?;
+        let masks = masks
+            .with_recording(&old, new.printed_root.as_deref())?
+            .with_recipe(new.header.recipe.as_ref())?;
         self.masks = Arc::new(masks);
-        self.comparison = compare_casts(Reader::open(&self.path)?, Reader::open(actual)?, &self.masks, |_, _| {})?;
+        self.comparison =
+            compare_casts(Reader::open(&self.path)?, Reader::open(actual)?, &self.masks, |_, _| {})?;
         (self.steps, self.recorded_time) = (old.steps, old.duration);
         self.recorded_program = old.header.recipe.and_then(|recipe| recipe.program_sha256);
         self.program = new.header.own_recipe().map(super::program_of);
@@ -39,7 +43,10 @@ impl Outcome {
             flags.extend(Some(mask.to_string()).filter(|flag| !flags.contains(flag)));
         }
         if !flags.is_empty() {
-            self.hints.push(format!("some of this looks like it varies from run to run; if so, add {}", flags.join(" ")));
+            self.hints.push(format!(
+                "some of this looks like it varies from run to run; if so, add {}",
+                flags.join(" ")
+            ));
         }
     }
 }

@@ -10,5 +10,8 @@ use crate::cast::Recipe;
 
 /// The program that a recipe runs, as the audit log names it.
 pub fn program_of(recipe: &Recipe) -> Program {
-    Program { path: recipe.argv.first().map(ToString::to_string).unwrap_or_default(), sha256: recipe.program_sha256 }
+    Program {
+        path: recipe.argv.first().map(ToString::to_string).unwrap_or_default(),
+        sha256: recipe.program_sha256,
+    }
 }

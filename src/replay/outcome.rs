@@ -77,7 +77,9 @@ pub enum StopReason {
 impl std::fmt::Display for Stop {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let why = match self.reason {
-            StopReason::LostStep => "most of the recorded screen is gone, and the next key would be typed blind",
+            StopReason::LostStep => {
+                "most of the recorded screen is gone, and the next key would be typed blind"
+            }
             StopReason::Hung => "the program hung",
             StopReason::Exited => "the program had exited",
             StopReason::WrongPrompt => "a secret is sent only to the prompt that it was typed at",

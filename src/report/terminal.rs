@@ -133,7 +133,8 @@ fn write_difference(out: &mut String, difference: &Difference) -> fmt::Result {
         calls.iter().take(MAX_ROWS).try_for_each(|call| writeln!(out, "  {style}{sign} {call}{style:#}"))?;
     }
     let rows = &difference.rows[..difference.rows.len().min(MAX_ROWS)];
-    let index = |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
+    let index =
+        |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
     let width = rows.iter().map(index).max().map_or(0, |last| (last + 2).to_string().len()).max(2);
     let mut printer = RowPrinter { out, width, last_index: None };
     let mut context = difference.context.iter().peekable();
@@ -174,12 +175,17 @@ impl RowPrinter<'_> {
         if let Some(first) = change.expected.as_ref().or(change.actual.as_ref()) {
             self.mark_gap_before(first.index)?;
         }
-        let same_marks = change.expected.as_ref().map(|side| &side.changed) == change.actual.as_ref().map(|side| &side.changed);
+        let same_marks = change.expected.as_ref().map(|side| &side.changed)
+            == change.actual.as_ref().map(|side| &side.changed);
         for (side, sign, style) in sides {
             let Some(side) = side else { continue };
             // Where the colours are the difference, the row keeps its own.
             let text = if change.style.is_some() { side.row.to_ansi() } else { highlighted(side, style) };
-            writeln!(self.out, "  {style}{sign} {:>2$}{style:#} {DIM}│{DIM:#}{text}", side.index, self.width)?;
+            writeln!(
+                self.out,
+                "  {style}{sign} {:>2$}{style:#} {DIM}│{DIM:#}{text}",
+                side.index, self.width
+            )?;
             if side.changed.is_empty() || (same_marks && sign == '-') {
                 continue;
             }
@@ -198,7 +204,11 @@ impl RowPrinter<'_> {
 
 /// The row's text, with its changed cells in inverse.
 fn highlighted(side: &Side, style: Style) -> String {
-    let cells: Vec<_> = side.row.cells().map(|cell| (side.changed.iter().any(|cols| cols.contains(&cell.col)), cell.text)).collect();
+    let cells: Vec<_> = side
+        .row
+        .cells()
+        .map(|cell| (side.changed.iter().any(|cols| cols.contains(&cell.col)), cell.text))
+        .collect();
     let runs = cells.chunk_by(|a, b| a.0 == b.0).map(|run| {
         let style = if run[0].0 { style.invert() } else { Style::new() };
         format!("{style}{}{style:#}", run.iter().map(|(_, text)| *text).collect::<String>())
