@@ -2,8 +2,10 @@
 
 mod audit;
 mod diff;
+mod ls;
 mod masks;
 mod output;
+mod show;
 
 use std::process::ExitCode;
 
@@ -26,6 +28,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Diff(diff::Args),
+    Show(show::Args),
+    Ls(ls::Args),
 }
 
 impl Command {
@@ -33,6 +37,8 @@ impl Command {
     fn run(self) -> Result<u8> {
         match self {
             Self::Diff(args) => diff::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Ls(args) => ls::run(args),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Shows results and screens to people and to CI systems.
 
+pub mod painter;
+pub mod screenshot;
 pub mod terminal;
 
 use serde_json::{Value, json};

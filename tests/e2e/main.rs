@@ -1,3 +1,4 @@
 //! The real `tuirec` binary in scratch projects, one file for each feature.
 
+mod show;
 mod support;
