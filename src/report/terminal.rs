@@ -183,7 +183,7 @@ impl RowPrinter<'_> {
             let text = if change.style.is_some() { side.row.to_ansi() } else { highlighted(side, style) };
             writeln!(
                 self.out,
-                "  {style}{sign} {:>2$}{style:#} {DIM}│{DIM:#}{text}",
+                "  {style}{sign} {:>1$}{style:#} {DIM}│{DIM:#}{text}",
                 side.index, self.width
             )?;
             if side.changed.is_empty() || (same_marks && sign == '-') {
