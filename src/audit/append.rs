@@ -63,8 +63,13 @@ impl Log {
         self.append_in_turn(draft).map_err(not_logged)
     }
 
+    /// What to tell the user if the log is not in the project's own repository.
+    pub fn notice(&self) -> Option<String> {
+        self.store.fallback_notice()
+    }
+
     fn append_in_turn(&self, draft: Draft) -> Result<Appended> {
-        let mut notices = Vec::from_iter(self.store.fallback_notice());
+        let mut notices = Vec::from_iter(self.notice());
         let prepared = self.prepare(draft, &mut notices)?;
         let turn = Turn::take(&self.store)?;
         for _ in 0..ATTEMPTS {
@@ -73,7 +78,8 @@ impl Log {
             let Some((sha256, commit)) = self.attempt(&turn, &tip, &prepared, &waiting.calls)? else {
                 continue;
             };
-            waiting.remember_taken(&self.store, &self.store.repo.find_commit(commit).git()?, &self.root);
+            // The entry is made. Without the cache, the next one only takes longer.
+            let _ = waiting.remember_taken(&self.store, commit, &self.root);
             notices.extend(waiting.notices);
             return Ok(Appended {
                 id: layout::id_of(sha256),

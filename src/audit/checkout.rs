@@ -8,7 +8,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use git2::{Index, IndexEntry, IndexTime, Oid, Repository, RepositoryOpenFlags, RepositoryState};
+use git2::{
+    Index, IndexEntry, IndexEntryExtendedFlag, IndexTime, Oid, Repository, RepositoryOpenFlags,
+    RepositoryState, Status, StatusOptions,
+};
 use serde::{Deserialize, Serialize};
 
 use super::durable;
@@ -17,7 +20,7 @@ use super::turn::{lock_of, wait_for_git_lock};
 use crate::error::{Context, Error, Result};
 
 pub struct Checkout {
-    pub repo: Repository,
+    repo: Repository,
     folder: PathBuf,
 }
 
@@ -25,6 +28,12 @@ pub struct Checkout {
 #[derive(Serialize, Deserialize)]
 struct Claim {
     tuirec_is_adding: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Edited,
+    Removed,
 }
 
 impl Checkout {
@@ -57,6 +66,30 @@ impl Checkout {
         let taken_back = if matches!(moved, Ok(true)) { Ok(()) } else { self.take_back(&claim) };
         let unlocked = self.unlock_index();
         moved.and_then(|moved| taken_back.and(unlocked).map(|()| moved))
+    }
+
+    /// The files below `folders` that differ from the commit, in the index or in the work tree.
+    pub fn changed_files(&self, folders: &[String]) -> Result<Vec<(String, Change)>> {
+        let mut options = StatusOptions::new();
+        options.include_untracked(false).exclude_submodules(true).disable_pathspec_match(true);
+        for folder in folders {
+            options.pathspec(folder);
+        }
+        let index = self.repo.index().git()?;
+        let mut changed = Vec::new();
+        for file in self.repo.statuses(Some(&mut options)).git()?.iter() {
+            let path = String::from_utf8_lossy(file.path_bytes()).into_owned();
+            // libgit2 takes what a sparse checkout leaves out for deleted.
+            let is_left_out = index.get_path(path.as_ref(), 0).is_some_and(|item| {
+                IndexEntryExtendedFlag::from_bits_truncate(item.flags_extended).is_skip_worktree()
+            });
+            if file.status().intersects(Status::INDEX_MODIFIED | Status::WT_MODIFIED) {
+                changed.push((path, Change::Edited));
+            } else if file.status().intersects(Status::INDEX_DELETED | Status::WT_DELETED) && !is_left_out {
+                changed.push((path, Change::Removed));
+            }
+        }
+        Ok(changed)
     }
 
     fn refuse_unfinished_work(&self) -> Result<()> {

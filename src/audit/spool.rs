@@ -32,11 +32,12 @@ pub struct Waiting {
     marks: BTreeMap<String, Mark>,
 }
 
-/// The log with this `probes` tree has every call before these marks.
+/// The log with this `probes` tree has every call before `marks`, and none after `latest`.
 #[derive(Default, Serialize, Deserialize)]
 struct Cache {
     tree: Option<String>,
     marks: BTreeMap<String, Mark>,
+    latest: Option<DateTime<Utc>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -52,17 +53,13 @@ impl Waiting {
             return Ok(Self::default());
         }
         let tree = store.folder(tip, PROBES)?;
-        let (cached_tree, marks) = Cache::load(store, root, tree).unwrap_or_default();
-        let mut waiting = Self::read(&files, &marks);
-        if waiting.calls.is_empty() {
-            return Ok(waiting);
-        }
+        let cache = Cache::load(store, root, tree).unwrap_or_default();
+        let mut waiting = Self::read(&files, &cache.marks);
+        let Some(oldest) = waiting.calls.first() else { return Ok(waiting) };
+        // Calls that are newer than all that the cache knows can only be in entries made since.
+        let since = cache.tree().filter(|_| cache.latest < Some(oldest.time));
         let mut logged = HashMap::<_, usize>::new();
-        for file in trees::only_in(&store.repo, PROBES, tree, cached_tree)? {
-            for call in parse_calls(store.repo.find_blob(file.blob).git()?.content()) {
-                *logged.entry(identity(&call)).or_default() += 1;
-            }
-        }
+        for_each_logged(store, tree, since, |call| *logged.entry(identity(&call)).or_default() += 1)?;
         waiting.calls.retain(|call| {
             let twins = logged.get_mut(&identity(call)).filter(|twins| **twins > 0);
             twins.map(|twins| *twins -= 1).is_none()
@@ -110,18 +107,32 @@ impl Waiting {
         Ok(())
     }
 
-    /// Notes that `commit` has these calls. Failing to costs only time, so it is no error.
-    pub fn remember_taken(&self, store: &Store, commit: &Commit<'_>, root: &Path) {
-        if !self.marks.is_empty()
-            && let Ok(tree) = store.folder(Some(commit), PROBES)
-            && let Ok(text) = serde_json::to_vec(&Cache {
-                tree: tree.map(|tree| tree.to_string()),
-                marks: self.marks.clone(),
-            })
-        {
-            let _ = fs::write(Cache::path(store, root), text);
+    /// Notes that `commit` has these calls, which saves the next entry the search.
+    pub fn remember_taken(&self, store: &Store, commit: Oid, root: &Path) -> Result<()> {
+        if self.marks.is_empty() {
+            return Ok(());
         }
+        let tree = store.folder(Some(&store.repo.find_commit(commit).git()?), PROBES)?;
+        let old = Cache::load(store, root, tree).unwrap_or_default();
+        let mut latest = old.latest;
+        for_each_logged(store, tree, old.tree(), |call| latest = latest.max(Some(call.time)))?;
+        let cache = Cache { tree: tree.map(|tree| tree.to_string()), marks: self.marks.clone(), latest };
+        let path = Cache::path(store, root);
+        fs::write(&path, serde_json::to_vec(&cache).cannot("write JSON")?).cannot_on("write", &path)
     }
+}
+
+/// Visits the calls that the `probes` tree `tree` has and `since` lacks.
+fn for_each_logged(
+    store: &Store,
+    tree: Option<Oid>,
+    since: Option<Oid>,
+    mut visit: impl FnMut(Call),
+) -> Result<()> {
+    for file in trees::only_in(&store.repo, PROBES, tree, since)? {
+        parse_calls(store.repo.find_blob(file.blob).git()?.content()).for_each(&mut visit);
+    }
+    Ok(())
 }
 
 impl Cache {
@@ -130,12 +141,15 @@ impl Cache {
         store.state_folder().join(format!("probes-{}.json", Sha256::of(key.as_bytes()).short()))
     }
 
-    /// The cache's tree and marks, if `tree` still has all that its tree had.
-    fn load(store: &Store, root: &Path, tree: Option<Oid>) -> Option<(Option<Oid>, BTreeMap<String, Mark>)> {
+    /// The cache, if `tree` still has all that its tree had.
+    fn load(store: &Store, root: &Path, tree: Option<Oid>) -> Option<Self> {
         let cache: Self = serde_json::from_slice(&fs::read(Self::path(store, root)).ok()?).ok()?;
-        let cached_tree = cache.tree.map(|tree| tree.parse()).transpose().ok()?;
-        let gone = trees::only_in(&store.repo, PROBES, cached_tree, tree).ok()?;
-        gone.is_empty().then_some((cached_tree, cache.marks))
+        let gone = trees::only_in(&store.repo, PROBES, cache.tree(), tree).ok()?;
+        gone.is_empty().then_some(cache)
+    }
+
+    fn tree(&self) -> Option<Oid> {
+        self.tree.as_ref()?.parse().ok()
     }
 }
 
@@ -157,9 +171,9 @@ fn spool_files(root: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// What makes a call that call, however its paths were shortened for the log.
+/// What makes a call that call, however its folder was shortened for the log.
 fn identity(call: &Call) -> (DateTime<Utc>, u32, String) {
-    (call.time, call.pid, call.name.clone())
+    (call.time, call.pid, call.to_string())
 }
 
 pub fn parse_calls(text: &[u8]) -> impl Iterator<Item = Call> {

@@ -80,6 +80,9 @@ impl<'store> Turn<'store> {
         let folder = if tip.reference == "HEAD" { self.store.repo.path() } else { common };
         let ref_file = folder.join(&tip.reference);
         let lock = lock_of(&ref_file);
+        if tip.current.is_none() {
+            self.refuse_shorter_branch(&tip.reference)?;
+        }
         let note = Move {
             ref_file: ref_file.strip_prefix(common).unwrap_or(&ref_file).to_owned(),
             commit: commit.to_string(),
@@ -102,6 +105,18 @@ impl<'store> Turn<'store> {
                 Err(_) => moved.git().map(|_| None),
             }
         })
+    }
+
+    /// git cannot have both `tuirec` and `tuirec/audit`.
+    fn refuse_shorter_branch(&self, reference: &str) -> Result<()> {
+        let branch = reference.strip_prefix("refs/heads/").unwrap_or_default();
+        for shorter in branch.match_indices('/').map(|(end, _)| &branch[..end]) {
+            if self.store.resolve(&format!("refs/heads/{shorter}"))?.is_some() {
+                return Err(Error::invalid(format!("the branch {shorter} is in the way of {branch}"))
+                    .with_hint("rename it, or choose another name with --audit-branch or in tuirec.toml"));
+            }
+        }
+        Ok(())
     }
 }
 

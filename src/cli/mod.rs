@@ -30,6 +30,7 @@ enum Command {
     Diff(diff::Args),
     Show(show::Args),
     Ls(ls::Args),
+    Audit(audit::Args),
 }
 
 impl Command {
@@ -39,6 +40,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Show(args) => show::run(args),
             Self::Ls(args) => ls::run(args),
+            Self::Audit(args) => audit::run(args),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the commands that use the audit log share.
 
-use crate::audit::{Appended, Draft, Log, Settings, Target};
+use crate::audit::{Appended, Draft, Log, Reader, Settings, Target};
 use crate::cli::output;
 use crate::error::Result;
 use crate::project::Project;
@@ -38,8 +38,12 @@ impl AuditArgs {
         Ok(Some(settings))
     }
 
-    /// Where to read the log, which works also while writing is turned off.
-    pub fn target(&self, project: &Project) -> Result<Target> {
+    /// The log can be read also while writing is turned off.
+    pub fn reader(&self, project: &Project) -> Result<Reader> {
+        Reader::open(project, &self.target(project)?)
+    }
+
+    pub(super) fn target(&self, project: &Project) -> Result<Target> {
         self.audit_branch.clone().map_or_else(|| Ok(Settings::of(project)?.target), Ok)
     }
 }

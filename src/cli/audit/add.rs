@@ -1,0 +1,67 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::{AuditArgs, flags};
+use crate::audit::{Attachment, Draft, Kind};
+use crate::cli::output;
+use crate::error::{Context, Error, Result};
+use crate::project::Project;
+use crate::values::limits::MAX_ATTACHMENT_BYTES;
+
+/// Add a note to the log
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  tuirec audit add -m 'Checked by hand on 2.1' --attach notes.txt --label v2.1"
+)]
+pub struct Args {
+    /// The text of the note
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    message: String,
+
+    /// Store a file with the note (repeatable)
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+
+    /// Print the new entry's id and SHA-256 as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    audit: AuditArgs,
+}
+
+pub fn run(args: Args, project: &Project) -> Result<u8> {
+    if args.message.trim().is_empty() {
+        return Err(Error::invalid("the note is empty").with_hint("give its text with -m"));
+    }
+    let Some(settings) = args.audit.settings(project)? else {
+        output::notice("The audit log is turned off, so the note was not added.");
+        return Ok(0);
+    };
+    let mut draft = Draft::new(Kind::Note);
+    draft.message = Some(args.message);
+    draft.attachments = args.attach.iter().map(|path| attachment(path)).collect::<Result<_>>()?;
+    let appended = flags::append(project, &settings, draft)?;
+    if args.json {
+        output::print_json(&serde_json::json!({ "id": appended.id, "sha256": appended.sha256 }))?;
+    }
+    Ok(0)
+}
+
+fn attachment(path: &Path) -> Result<Attachment> {
+    let mut content = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_ATTACHMENT_BYTES + 1).read_to_end(&mut content))
+        .cannot_on("read", path)?;
+    if content.len() as u64 > MAX_ATTACHMENT_BYTES {
+        return Err(Error::invalid(format!(
+            "the attachment is past the limit of {} MiB",
+            MAX_ATTACHMENT_BYTES >> 20
+        ))
+        .at(path.display())
+        .with_hint("keep it elsewhere, and put its SHA-256 in the note"));
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(Attachment { name, content })
+}
