@@ -15,7 +15,8 @@ const RUNS: usize = 51;
 
 pub fn run() {
     let logs = LENGTHS.map(log_of);
-    // The imported commits have no trailers, so this append reads the whole log.
+    // The imported commits have no trailers, so this append reads the whole log, and `verify`
+    // compares each commit's tree: the worst case of both.
     let first = logs.each_ref().map(|log| append(log.path()));
     let mut times = LENGTHS.map(|_| Vec::new());
     for _ in 0..RUNS {
@@ -26,7 +27,7 @@ pub fn run() {
     let medians = times.map(|mut times| *times.select_nth_unstable(RUNS / 2).1);
 
     println!(
-        "| Entries | Append, median of {RUNS} | Against the first row | Append with no trailers to go by | Verify |"
+        "| Entries | Append, median of {RUNS} | Against the first row | Append, no trailers | Verify, no trailers |"
     );
     println!("|---|---|---|---|---|");
     for (row, length) in LENGTHS.into_iter().enumerate() {

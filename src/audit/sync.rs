@@ -17,7 +17,7 @@ use super::layout::AUDITS;
 use super::settings::Target;
 use super::store::{GitResult, Store, Tip};
 use super::turn::{Turn, wait_for_flock};
-use super::verify::{self, short};
+use super::verify::{self, Problem, short};
 use super::{durable, trees};
 use crate::error::{Context, Error, ErrorKind, Result};
 
@@ -141,8 +141,9 @@ impl Exchange<'_> {
             let ours = tip.commit.as_ref().map(Commit::id);
             let Some(merged) = self.combine(&tip, theirs)? else { return Ok(None) };
             // Checking takes long, so it is done before our turn. The move fails if an entry came since.
-            self.refuse_new_damage(merged, ours, "the remote's audit log")?;
-            self.refuse_new_damage(merged, theirs, "this clone's audit log")?;
+            if ours != theirs {
+                self.refuse_new_damage(merged, ours, theirs)?;
+            }
             if tip.current == Some(merged)
                 || Turn::take(self.store)?.move_ref(&tip, merged, "tuirec audit sync")?
             {
@@ -232,24 +233,23 @@ impl Exchange<'_> {
         Ok(commit)
     }
 
-    /// Damage that `side` does not have yet comes from `source`. What both have stops no exchange.
-    fn refuse_new_damage(&self, merged: Oid, side: Option<Oid>, source: &str) -> Result<()> {
-        if side == Some(merged) {
+    /// Damage that one side lacks comes from the other. What both have stops no exchange.
+    fn refuse_new_damage(&self, merged: Oid, ours: Option<Oid>, theirs: Option<Oid>) -> Result<()> {
+        let problems = |commit| verify::problems_at(self.store, &self.store.repo.find_commit(commit).git()?);
+        let found = problems(merged)?;
+        if found.is_empty() {
             return Ok(());
         }
-        let problems = |commit| verify::problems_at(self.store, &self.store.repo.find_commit(commit).git()?);
-        let mut new = problems(merged)?;
-        if let Some(side) = side.filter(|_| !new.is_empty()) {
-            let known = problems(side)?;
-            new.retain(|problem| {
-                !known.iter().any(|old| (&old.entry, old.kind) == (&problem.entry, problem.kind))
-            });
+        for (side, source) in [(ours, "the remote's"), (theirs, "this clone's")] {
+            let known = side.map(problems).transpose()?.unwrap_or_default();
+            let is_known =
+                |new: &Problem| known.iter().any(|old| old.entry == new.entry && old.kind == new.kind);
+            if let Some(problem) = found.iter().find(|problem| !is_known(problem)) {
+                return Err(refusal(format!("{source} audit log does not verify: {problem}"))
+                    .with_hint("nothing was changed; restore the entry there with `git revert`"));
+            }
         }
-        match new.first() {
-            None => Ok(()),
-            Some(problem) => Err(refusal(format!("{source} does not verify: {problem}"))
-                .with_hint("nothing was changed; restore the entry there with `git revert`")),
-        }
+        Ok(())
     }
 
     fn includes(&self, tip: Option<Oid>, commit: Oid) -> Result<bool> {
