@@ -11,6 +11,7 @@ mod error;
 mod input;
 mod probe;
 mod project;
+mod pty;
 mod replay;
 mod report;
 mod screen;

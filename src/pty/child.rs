@@ -1,0 +1,295 @@
+//! A real program on a real pseudo-terminal.
+
+use std::collections::VecDeque;
+use std::io::{PipeReader, pipe};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+use portable_pty::{MasterPty, PtySize};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::io::{Errno, retry_on_intr};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
+
+use super::processes::SessionProcesses;
+use super::{Activity, Invocation, Program, without_forks};
+use crate::error::{Context, Error, Result};
+use crate::values::{ExitStatus, Size, TtyMode};
+
+/// How long after the program's exit a background child that keeps the terminal open is still heard.
+const LINGER: Duration = Duration::from_millis(250);
+
+/// More than a terminal buffers, so what comes beyond it is not the exited program's.
+const MAX_LINGERING_BYTES: usize = 1 << 20;
+
+/// Between asking processes to end and killing them.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// Where there is no `/proc` to ask, a program counts as running for this long after input or output.
+const ASSUMED_BUSY: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 0 } else { 20 });
+
+pub struct PtyProgram {
+    pty: Box<dyn MasterPty + Send>,
+    master: OwnedFd,
+    /// Held to learn whether input was read. Closed at the exit, so that the output can end.
+    slave: Option<OwnedFd>,
+    /// Not reaped before the end, so that its id, which is also the session's, cannot be reused.
+    child: Child,
+    exit_signal: PipeReader,
+    processes: SessionProcesses,
+    started: Instant,
+    last_traffic: Instant,
+    queue: VecDeque<u8>,
+    exit: Option<Exit>,
+    is_reaped: bool,
+}
+
+struct Exit {
+    status: ExitStatus,
+    seen: Instant,
+    bytes_since: usize,
+    output_ended: bool,
+}
+
+fn pty_size(size: Size) -> PtySize {
+    PtySize { rows: size.rows(), cols: size.cols(), pixel_width: 0, pixel_height: 0 }
+}
+
+/// The crate's own writer would type a newline and Ctrl-D when dropped, so only its descriptors are used.
+fn open_pty(size: Size) -> Result<(Box<dyn MasterPty + Send>, OwnedFd, OwnedFd)> {
+    const ACTION: &str = "open a pseudo-terminal";
+    let pair = without_forks(|| portable_pty::native_pty_system().openpty(pty_size(size))).cannot(ACTION)?;
+    let (descriptor, name) = pair
+        .master
+        .as_raw_fd()
+        .zip(pair.master.tty_name())
+        .ok_or_else(|| Error::system(format!("cannot {ACTION}")))?;
+    // SAFETY: `pair.master` owns the descriptor and outlives the borrow.
+    let master = unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned().cannot(ACTION)?;
+    rustix::io::ioctl_fionbio(&master, true).cannot(ACTION)?;
+    let slave = rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())
+        .cannot(ACTION)?;
+    let mut settings = termios::tcgetattr(&slave).cannot(ACTION)?;
+    settings.input_modes |= InputModes::IUTF8;
+    termios::tcsetattr(&slave, OptionalActions::Now, &settings).cannot(ACTION)?;
+    Ok((pair.master, master, slave))
+}
+
+fn poll_for(descriptors: &mut [PollFd], timeout: Option<Duration>) -> Result<()> {
+    match poll(descriptors, timeout.and_then(|timeout| Timespec::try_from(timeout).ok()).as_ref()) {
+        Err(Errno::INTR) => Ok(()),
+        other => other.map(drop).cannot("wait for the program"),
+    }
+}
+
+impl PtyProgram {
+    /// `beacon` is a file that is renamed to the program's process id before the program runs.
+    pub fn spawn(invocation: &Invocation, size: Size, beacon: Option<&Path>) -> Result<Self> {
+        let (pty, master, slave) = open_pty(size)?;
+        let (exit_signal, exit_sender) = pipe().cannot("create a pipe")?;
+        let started = Instant::now();
+        let child = invocation.spawn_on(&slave, beacon)?;
+        let pid = Pid::from_child(&child);
+        std::thread::spawn(move || {
+            let _ = retry_on_intr(|| waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
+            drop(exit_sender);
+        });
+        Ok(Self {
+            pty,
+            master,
+            slave: Some(slave),
+            child,
+            exit_signal,
+            processes: SessionProcesses::new(pid),
+            started,
+            last_traffic: started,
+            queue: VecDeque::new(),
+            exit: None,
+            is_reaped: false,
+        })
+    }
+
+    fn notice_exit(&mut self) {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
+        let status = match waitid(WaitId::Pid(Pid::from_child(&self.child)), options) {
+            Ok(None) => return,
+            Ok(Some(ended)) => ended
+                .terminating_signal()
+                .map_or_else(|| ExitStatus::of_code(ended.exit_status().unwrap_or(0)), ExitStatus::of_signal),
+            // Someone else reaped it, and its status is lost.
+            Err(_) => ExitStatus::of_code(-1),
+        };
+        self.exit = Some(Exit { status, seen: Instant::now(), bytes_since: 0, output_ended: false });
+        self.slave = None;
+        self.queue.clear();
+    }
+
+    fn flush_queue(&mut self) {
+        while !self.queue.is_empty() {
+            match rustix::io::write(&self.master, self.queue.make_contiguous()) {
+                Ok(written @ 1..) => drop(self.queue.drain(..written)),
+                Ok(0) | Err(Errno::AGAIN | Errno::INTR) => break,
+                Err(_) => self.queue.clear(),
+            }
+        }
+    }
+
+    /// Sends `signals` to all that is left, and waits up to [`GRACE`] for it to go.
+    fn signal_and_wait(&mut self, signals: &[Signal]) -> bool {
+        let mut targets = self.processes.with_descendants();
+        for signal in signals {
+            let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), *signal);
+            targets.iter().for_each(|pid| drop(rustix::process::kill_process(*pid, *signal)));
+        }
+        let (start, mut pause) = (Instant::now(), Duration::from_micros(200));
+        loop {
+            targets.retain(|pid| super::processes::is_alive(*pid));
+            if self.exit.is_none() {
+                self.notice_exit();
+            }
+            if targets.is_empty() && self.exit.is_some() {
+                return true;
+            }
+            if start.elapsed() >= GRACE {
+                return false;
+            }
+            // A program may have to write before it can exit.
+            self.read(&mut [0; 4096]);
+            std::thread::sleep(pause);
+            pause = (pause * 2).min(Duration::from_millis(5));
+        }
+    }
+}
+
+impl Program for PtyProgram {
+    fn now(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    fn wait(&mut self, mut timeout: Option<Duration>, watched: &[BorrowedFd]) -> Result<Vec<bool>> {
+        let mut descriptors: Vec<_> = watched.iter().map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
+        let writable = if self.queue.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
+        match &self.exit {
+            Some(Exit { output_ended: true, .. }) => {}
+            Some(exit) => {
+                let left = LINGER.saturating_sub(exit.seen.elapsed());
+                timeout = Some(timeout.map_or(left, |timeout| timeout.min(left)));
+                descriptors.push(PollFd::new(&self.master, PollFlags::IN));
+            }
+            None => descriptors.extend([
+                PollFd::new(&self.master, PollFlags::IN | writable),
+                PollFd::from_borrowed_fd(self.exit_signal.as_fd(), PollFlags::IN),
+            ]),
+        }
+        poll_for(&mut descriptors, timeout)?;
+        let mut ready: Vec<bool> = descriptors.iter().map(|fd| !fd.revents().is_empty()).collect();
+        if ready.get(watched.len() + 1) == Some(&true) {
+            self.notice_exit();
+        }
+        self.flush_queue();
+        ready.truncate(watched.len());
+        Ok(ready)
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        if self.exit_status().is_some() {
+            return 0;
+        }
+        let result = retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer));
+        if result.is_ok() {
+            self.last_traffic = Instant::now();
+        }
+        if let Some(exit) = &mut self.exit {
+            exit.bytes_since += result.unwrap_or(0);
+            exit.output_ended = match result {
+                Ok(1..) => exit.bytes_since > MAX_LINGERING_BYTES && exit.seen.elapsed() >= LINGER,
+                Err(Errno::AGAIN) => exit.seen.elapsed() >= LINGER,
+                _ => true,
+            };
+        }
+        result.unwrap_or(0)
+    }
+
+    fn write(&mut self, input: &[u8]) {
+        if self.exit.is_none() {
+            self.last_traffic = Instant::now();
+            self.queue.extend(input);
+            self.flush_queue();
+        }
+    }
+
+    fn queued_input(&self) -> usize {
+        self.queue.len()
+    }
+
+    fn has_unread_input(&mut self) -> bool {
+        let Some(slave) = &self.slave else { return false };
+        // Polling makes the kernel deliver what is on its way; FIONREAD alone misses that.
+        let _ = poll_for(&mut [PollFd::new(slave, PollFlags::IN)], Some(Duration::ZERO));
+        !self.queue.is_empty() || rustix::io::ioctl_fionread(slave).is_ok_and(|bytes| bytes > 0)
+    }
+
+    fn resize(&mut self, size: Size) -> Result<()> {
+        self.pty.resize(pty_size(size)).cannot("resize the terminal")
+    }
+
+    fn tty_mode(&self) -> TtyMode {
+        termios::tcgetattr(&self.master).map_or(TtyMode::COOKED, |settings| TtyMode {
+            echo: settings.local_modes.contains(LocalModes::ECHO),
+            canonical: settings.local_modes.contains(LocalModes::ICANON),
+        })
+    }
+
+    fn is_running(&mut self) -> bool {
+        if self.last_traffic.elapsed() < ASSUMED_BUSY || self.processes.any_running() {
+            return true;
+        }
+        // A program that has just exited is not idle: its exit is still to be seen.
+        if self.exit.is_none() {
+            self.notice_exit();
+        }
+        self.exit.as_ref().is_some_and(|exit| !exit.output_ended)
+    }
+
+    fn activity(&mut self) -> Activity {
+        if self.is_running() { Activity::Running } else { self.processes.kind_of_sleep() }
+    }
+
+    fn exit_status(&self) -> Option<ExitStatus> {
+        self.exit.as_ref().filter(|exit| exit.output_ended).map(|exit| exit.status.clone())
+    }
+
+    /// Signals come before the terminal is closed: at end of input a shell would run a half-typed command.
+    fn end(&mut self) -> ExitStatus {
+        if !self.is_reaped {
+            self.signal_and_wait(&[Signal::HUP, Signal::TERM, Signal::CONT]);
+            // What was started during one round is caught in the next.
+            for _ in 0..4 {
+                if self.exit.is_some() && self.processes.with_descendants().is_empty() {
+                    break;
+                }
+                self.signal_and_wait(&[Signal::KILL]);
+            }
+            self.release();
+        }
+        self.exit.as_ref().map_or_else(|| ExitStatus::of_signal(libc::SIGKILL), |exit| exit.status.clone())
+    }
+
+    fn release(&mut self) {
+        self.is_reaped = true;
+        let _ = self.child.try_wait();
+    }
+
+    fn pid(&self) -> Option<u32> {
+        Some(self.child.id())
+    }
+}
+
+impl Drop for PtyProgram {
+    fn drop(&mut self) {
+        self.end();
+    }
+}

@@ -1,0 +1,76 @@
+//! Programs on pseudo-terminals, processes, signals, and the user's own terminal.
+//! Only this module knows the PTY crate and holds `unsafe`.
+
+#![allow(unsafe_code, reason = "setting up a child between fork and exec has no safe interface")]
+
+mod child;
+mod processes;
+pub mod signals;
+mod spawn;
+mod terminal;
+
+use std::os::fd::BorrowedFd;
+use std::time::Duration;
+
+pub use child::PtyProgram;
+pub use processes::Orphans;
+pub use spawn::{Invocation, SideCommand, without_forks};
+pub use terminal::UserTerminal;
+
+use crate::error::Result;
+use crate::values::{ExitStatus, Size, TtyMode};
+
+/// What the threads of a program's session are doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    /// One is runnable, or waits for the disk.
+    Running,
+    /// None is, and they only wait for a timer or for each other: nothing would read a key now.
+    Napping,
+    /// One is blocked reading a terminal.
+    Reading,
+    /// They wait for something, as a rule in `poll`.
+    Waiting,
+}
+
+/// A program with its terminal and its clock: a real one, or one in memory.
+pub trait Program: Send {
+    /// The time since it started.
+    fn now(&self) -> Duration;
+
+    /// Blocks until there is output, the program has exited, one of `watched` can be read, or the time
+    /// is over. Gives which of `watched` can be read. It may also return for no reason.
+    fn wait(&mut self, timeout: Option<Duration>, watched: &[BorrowedFd]) -> Result<Vec<bool>>;
+
+    /// Takes output without blocking, and gives its length.
+    fn read(&mut self, buffer: &mut [u8]) -> usize;
+
+    /// Sends input without blocking. What the terminal cannot take yet is queued.
+    fn write(&mut self, input: &[u8]);
+
+    /// The bytes in that queue.
+    fn queued_input(&self) -> usize;
+
+    fn has_unread_input(&mut self) -> bool;
+
+    fn resize(&mut self, size: Size) -> Result<()>;
+
+    fn tty_mode(&self) -> TtyMode;
+
+    fn is_running(&mut self) -> bool {
+        self.activity() == Activity::Running
+    }
+
+    fn activity(&mut self) -> Activity;
+
+    /// Known once the program has exited and its output has been read.
+    fn exit_status(&self) -> Option<ExitStatus>;
+
+    /// Ends the program, and all that it started.
+    fn end(&mut self) -> ExitStatus;
+
+    /// Lets what an exited program left in the background live on.
+    fn release(&mut self) {}
+
+    fn pid(&self) -> Option<u32>;
+}

@@ -1,0 +1,137 @@
+//! Starts children, each as the leader of a new session and with nothing inherited by accident.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use rustix::process::{Pid, Signal};
+
+use crate::error::{Context, Error, Result};
+use crate::values::ExitStatus;
+
+/// A program to start, with everything about it decided.
+#[derive(Clone, Debug, Default)]
+pub struct Invocation {
+    pub program: PathBuf,
+    /// With the program's own name first.
+    pub argv: Vec<OsString>,
+    pub env: BTreeMap<OsString, OsString>,
+    pub folder: PathBuf,
+    /// Gives the usual umask of 022 in place of the caller's.
+    pub pins_umask: bool,
+}
+
+/// Runs `work` while no other thread starts a child. A child that forks while a PTY is being opened
+/// inherits it, and one that forks while a script is being written keeps that from being run.
+pub fn without_forks<T>(work: impl FnOnce() -> T) -> T {
+    static FORKS: Mutex<()> = Mutex::new(());
+    let _turn = FORKS.lock().unwrap_or_else(PoisonError::into_inner);
+    work()
+}
+
+impl Invocation {
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.env).current_dir(&self.folder);
+        let pins_umask = self.pins_umask;
+        // SAFETY: the closure makes only system calls, which are safe between fork and exec.
+        unsafe {
+            command.pre_exec(move || {
+                // A shell ignores SIGINT in its background jobs, and the program would inherit that.
+                for signal in 1..32 {
+                    libc::signal(signal, libc::SIG_DFL);
+                }
+                if pins_umask {
+                    libc::umask(0o022);
+                }
+                rustix::process::setsid()?;
+                Ok(())
+            });
+        }
+        command
+    }
+
+    /// Starts the program on `terminal`. Before it runs, the file `beacon` is renamed to its process id,
+    /// so that even its first child finds it.
+    pub(super) fn spawn_on(&self, terminal: &OwnedFd, beacon: Option<&Path>) -> Result<Child> {
+        let stream = || terminal.try_clone().cannot("open a terminal");
+        let mut command = self.command(&self.program);
+        command.args(self.argv.iter().skip(1)).stdin(stream()?).stdout(stream()?).stderr(stream()?);
+        if let Some(name) = self.argv.first() {
+            command.arg0(name);
+        }
+        let beacon = beacon.and_then(|path| {
+            Some((
+                CString::new(path.as_os_str().as_bytes()).ok()?,
+                path.parent()?.as_os_str().as_bytes().to_vec(),
+            ))
+        });
+        // SAFETY: the closure makes only system calls, and formats into a buffer on the stack.
+        unsafe {
+            command.pre_exec(move || {
+                rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
+                if let Some((path, folder)) = &beacon {
+                    let mut name = [0; 256];
+                    let mut rest = &mut name[..];
+                    rest.write_all(folder)?;
+                    write!(rest, "/{}", std::process::id())?;
+                    rustix::fs::rename(&**path, CStr::from_bytes_until_nul(&name).unwrap_or_default())?;
+                }
+                Ok(())
+            });
+        }
+        without_forks(|| command.spawn()).map_err(|cause| {
+            let error = Error::system(format!("cannot run {}: {cause}", self.program.display()));
+            match cause.kind() {
+                io::ErrorKind::NotFound => error.with_hint("check the interpreter in its #! line"),
+                _ => error,
+            }
+        })
+    }
+
+    /// Starts a shell command in the program's folder and environment.
+    pub fn side_command(&self, line: &OsStr) -> Result<SideCommand> {
+        // A file, since a pipe would stay open in whatever the command leaves in the background.
+        let output = tempfile::tempfile().cannot("create a temporary file")?;
+        let stream = || output.try_clone().cannot("create a temporary file");
+        let mut command = self.command(Path::new("/bin/sh"));
+        command.arg("-c").arg(line).stdin(Stdio::null()).stdout(stream()?).stderr(stream()?);
+        Ok(SideCommand { child: without_forks(|| command.spawn()).cannot("run /bin/sh")?, output })
+    }
+}
+
+/// Dropping it while it runs ends it.
+pub struct SideCommand {
+    child: Child,
+    output: File,
+}
+
+impl SideCommand {
+    pub fn status(&mut self) -> Result<Option<ExitStatus>> {
+        Ok(self.child.try_wait().cannot("wait for /bin/sh")?.map(ExitStatus::from))
+    }
+
+    /// The end of what it printed.
+    pub fn last_output(&mut self) -> String {
+        let mut bytes = Vec::new();
+        let _ = self.output.seek(SeekFrom::End(-2000)).or_else(|_| self.output.seek(SeekFrom::Start(0)));
+        let _ = self.output.read_to_end(&mut bytes);
+        String::from_utf8_lossy(&bytes).trim_end().to_owned()
+    }
+}
+
+impl Drop for SideCommand {
+    fn drop(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+            let _ = self.child.wait();
+        }
+    }
+}
