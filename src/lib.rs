@@ -15,6 +15,7 @@ mod pty;
 mod replay;
 mod report;
 mod screen;
+mod session;
 mod values;
 
 pub use compare::{Difference, DifferenceKind};

@@ -32,6 +32,17 @@ pub enum Part {
     },
 }
 
+impl Part {
+    /// The bytes, unless this is a gap.
+    pub fn literal(&self) -> Option<&[u8]> {
+        match self {
+            Self::Text(text) => Some(text.as_bytes()),
+            Self::Bytes { hex } => Some(hex),
+            Self::Secret { .. } | Self::Root { .. } => None,
+        }
+    }
+}
+
 fn is_zero(number: &usize) -> bool {
     *number == 0
 }
@@ -119,6 +130,20 @@ impl Template {
             });
         }
         Ok(bytes)
+    }
+}
+
+impl Extend<Part> for Template {
+    fn extend<T: IntoIterator<Item = Part>>(&mut self, parts: T) {
+        parts.into_iter().for_each(|part| self.push(part));
+    }
+}
+
+impl FromIterator<Part> for Template {
+    fn from_iter<T: IntoIterator<Item = Part>>(parts: T) -> Self {
+        let mut template = Self::default();
+        template.extend(parts);
+        template
     }
 }
 

@@ -38,11 +38,13 @@ pub fn stop_descriptor() -> Option<BorrowedFd<'static>> {
 /// An [`ErrorKind::Interrupted`] error once a stop was asked for.
 pub fn check_stop() -> Result<()> {
     match STOP.get() {
-        Some((_, requested)) if requested.load(Ordering::SeqCst) => {
-            Err(Error::new(ErrorKind::Interrupted, "interrupted by a signal"))
-        }
+        Some((_, requested)) if requested.load(Ordering::SeqCst) => Err(interrupted()),
         _ => Ok(()),
     }
+}
+
+pub fn interrupted() -> Error {
+    Error::new(ErrorKind::Interrupted, "interrupted")
 }
 
 /// Readable when the user's window has changed its size.

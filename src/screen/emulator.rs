@@ -95,6 +95,10 @@ impl Emulator {
         }
     }
 
+    pub fn draws(&self) -> bool {
+        self.draws
+    }
+
     pub fn size(&self) -> Size {
         self.size
     }

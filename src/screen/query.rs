@@ -61,7 +61,7 @@ fn first_parameter(parameters: &str) -> &str {
 
 impl Query {
     /// The queries in one sequence of a program's output. As a rule there are none.
-    pub(super) fn asked_by(sequence: &str) -> Vec<Self> {
+    pub fn asked_by(sequence: &str) -> Vec<Self> {
         match split(sequence) {
             Some(('[', body)) => Self::asked_by_csi(body).into_iter().collect(),
             Some((']', body)) if body.ends_with(";?") => Self::asked_by_osc(body),

@@ -1,0 +1,73 @@
+//! Notices the files that a program changes in its folder, where no fixture protects them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// The files nearest to the folder's top are the ones looked at, so that recording in a home folder starts at once.
+const MAX_ENTRIES: usize = 5000;
+const MAX_REPORTED: usize = 20;
+const SKIPPED: [&str; 4] = [".git", "node_modules", "__pycache__", "target"];
+
+type Stamps = BTreeMap<PathBuf, (u64, Option<SystemTime>)>;
+
+pub struct FolderWatch {
+    folder: PathBuf,
+    /// tuirec's own files and folders.
+    ours: Vec<PathBuf>,
+    /// The folders that were listed before, and are listed again after.
+    listed: Vec<PathBuf>,
+    before: Stamps,
+}
+
+impl FolderWatch {
+    pub fn new(folder: &Path, ours: Vec<PathBuf>) -> Self {
+        let mut watch = Self { folder: folder.to_owned(), ours, listed: Vec::new(), before: Stamps::new() };
+        let (mut waiting, mut before) = (VecDeque::from([folder.to_owned()]), Stamps::new());
+        while let Some(next) = waiting.pop_front().filter(|_| before.len() < MAX_ENTRIES) {
+            waiting.extend(watch.list(&next, &mut before));
+            watch.listed.push(next);
+        }
+        Self { before, ..watch }
+    }
+
+    /// Stamps the entries of one folder, and gives its subfolders.
+    fn list(&self, folder: &Path, stamps: &mut Stamps) -> Vec<PathBuf> {
+        // tuirec's output may be redirected to a file here.
+        let streams =
+            [rustix::stdio::stdout(), rustix::stdio::stderr()].map(|stream| rustix::fs::fstat(stream).ok());
+        let mut subfolders = Vec::new();
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+            let Ok(metadata) = entry.metadata() else { continue };
+            let is_stream = streams.iter().flatten().any(|stream| stream.st_ino == metadata.ino());
+            if is_stream
+                || name.starts_with(".tuirec")
+                || SKIPPED.contains(&&*name)
+                || self.ours.contains(&path)
+            {
+                continue;
+            }
+            if metadata.is_dir() {
+                stamps.insert(path.clone(), (0, None));
+                subfolders.push(path);
+            } else if metadata.is_file() || metadata.is_symlink() {
+                stamps.insert(path, (metadata.len(), metadata.modified().ok()));
+            }
+        }
+        subfolders
+    }
+
+    /// What was written, created or removed since, from the folder.
+    pub fn changed(&self) -> Vec<String> {
+        let mut after = Stamps::new();
+        self.listed.iter().for_each(|folder| drop(self.list(folder, &mut after)));
+        let removed = self.before.keys().filter(|path| !after.contains_key(*path));
+        let written =
+            after.iter().filter(|(path, stamp)| self.before.get(*path) != Some(stamp)).map(|(path, _)| path);
+        let name = |path: &PathBuf| path.strip_prefix(&self.folder).unwrap_or(path).display().to_string();
+        written.chain(removed).take(MAX_REPORTED).map(name).collect()
+    }
+}

@@ -1,0 +1,125 @@
+//! From a recipe to a running program: its folder, its environment and its setup.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::Duration;
+
+use super::environment;
+use super::sandbox::Sandbox;
+use super::secrets::Secrets;
+use crate::cast::{Recipe, Template};
+use crate::error::{Error, ErrorKind, Result};
+use crate::probe::Listener;
+use crate::pty::{Invocation, Program, PtyProgram, SideCommand, signals};
+use crate::values::{Sha256, Size};
+
+/// How often a side command is checked on.
+pub(super) const SIDE_COMMAND_POLL: Duration = Duration::from_millis(1);
+
+/// All that a program runs in. Dropping it removes the fixture's copy.
+#[derive(Default)]
+pub struct Launch {
+    pub invocation: Invocation,
+    pub root: PathBuf,
+    pub(super) listener: Option<Listener>,
+    _sandbox: Option<Sandbox>,
+}
+
+impl Launch {
+    /// Finds the program, copies the fixture and runs the setup commands.
+    pub fn prepare(root: &Path, recipe: &Recipe, secrets: &Secrets) -> Result<Self> {
+        let fill =
+            |template: &Template| template.fill(root, |name| secrets.value(name)).map(OsString::from_vec);
+        let sandbox =
+            recipe.fixture.as_ref().map(|fixture| Sandbox::copy_of(&root.join(fixture))).transpose()?;
+        let folder = match (&sandbox, &recipe.folder) {
+            (Some(sandbox), _) => sandbox.folder(),
+            (None, Some(folder)) => root.join(folder),
+            (None, None) => root.to_owned(),
+        };
+        if !folder.is_dir() {
+            return Err(Error::invalid(format!("the program's folder {} does not exist", folder.display()))
+                .with_hint("create it, or run tuirec in the project that the recording belongs to"));
+        }
+        let mut env: BTreeMap<OsString, OsString> = match &sandbox {
+            Some(sandbox) => {
+                let path = std::env::var_os("PATH").map(|path| ("PATH".into(), path));
+                path.into_iter().chain([("HOME".into(), sandbox.home().into())]).collect()
+            }
+            None => environment::inherited().chain([("PWD".into(), folder.clone().into())]).collect(),
+        };
+        env.extend(recipe.terminal_env.iter().map(|(name, value)| (name.into(), value.into())));
+        for (name, value) in &recipe.env {
+            env.insert(name.into(), fill(value)?);
+        }
+        let argv = recipe.argv.iter().map(fill).collect::<Result<Vec<_>>>()?;
+        let mut invocation =
+            Invocation { program: PathBuf::new(), argv, env, folder, pins_umask: sandbox.is_some() };
+        for command in &recipe.setup {
+            let mut running = invocation.side_command(&fill(command)?)?;
+            while !has_succeeded(&mut running, command, secrets)
+                .map_err(|error| Error::system(error.message()).at("setup"))?
+            {
+                signals::check_stop()?;
+                std::thread::sleep(SIDE_COMMAND_POLL);
+            }
+        }
+        invocation.program = find_program(&invocation).map_err(|error| {
+            Error::invalid(secrets.redact(error.message()))
+                .with_hint("check the name, or give the program's path")
+        })?;
+        Ok(Self { invocation, root: root.to_owned(), listener: Some(Listener::bind()?), _sandbox: sandbox })
+    }
+
+    pub fn spawn(&mut self, size: Size) -> Result<Box<dyn Program>> {
+        let program = PtyProgram::spawn(&self.invocation, size, self.listener.as_ref().map(Listener::path))?;
+        if let Some((listener, pid)) = self.listener.as_mut().zip(program.pid()) {
+            listener.was_renamed_to(pid);
+        }
+        Ok(Box::new(program))
+    }
+}
+
+/// `false` while it runs, and an error with its output if it failed.
+pub(super) fn has_succeeded(
+    running: &mut SideCommand,
+    command: &Template,
+    secrets: &Secrets,
+) -> Result<bool> {
+    match running.status()? {
+        Some(status) if status.code() != 0 => {
+            let message = format!("`{command}` failed with {status}\n{}", running.last_output());
+            Err(Error::new(ErrorKind::StepFailed, secrets.redact(message.trim_end())))
+        }
+        status => Ok(status.is_some()),
+    }
+}
+
+fn find_program(invocation: &Invocation) -> Result<PathBuf> {
+    let name = invocation.argv.first().ok_or_else(|| Error::invalid("there is no command to run"))?;
+    let path = invocation.env.get(std::ffi::OsStr::new("PATH"));
+    which::which_in(name, path, &invocation.folder).map_err(|_| {
+        let why = match name.as_bytes().contains(&b'/') {
+            false => "it is not found on PATH",
+            true if Path::new(name).exists() => "it is not an executable file",
+            true => "there is no such file",
+        };
+        Error::invalid(format!("cannot run {}: {why}", name.display()))
+    })
+}
+
+/// A suite runs one large program many times, so each file is hashed once. `None` if it cannot be read.
+pub fn program_sha256(program: &Path) -> Option<Sha256> {
+    type Version = (u64, u64, u64, i64, i64);
+    static HASHES: LazyLock<Mutex<HashMap<Version, Sha256>>> = LazyLock::new(Mutex::default);
+    let file = program.metadata().ok()?;
+    let version = (file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec());
+    let mut hashes = HASHES.lock().unwrap_or_else(PoisonError::into_inner);
+    let hash = hashes.get(&version).copied().or_else(|| Sha256::of_file(program).ok())?;
+    hashes.insert(version, hash);
+    Some(hash)
+}

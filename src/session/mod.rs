@@ -1,0 +1,318 @@
+//! The one I/O loop: a program on its terminal, its screen, and the cast being written.
+//! A keyboard, a script, a recording and a socket are only different sources of input to it.
+
+mod answers;
+mod changes;
+mod console;
+mod decoder;
+pub mod environment;
+mod hotkeys;
+mod launch;
+mod options;
+mod pump;
+mod recorder;
+mod remote;
+mod sandbox;
+pub mod secrets;
+mod tape;
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use answers::Answers;
+pub use launch::{Launch, program_sha256};
+pub use options::{StartOptions, argv, parse_variable};
+pub use recorder::{CastTarget, Front, Recorded, Recorder};
+pub use remote::{Message, Remote};
+
+use self::console::Console;
+use self::decoder::Decoder;
+use self::remote::Inbox;
+use self::secrets::{ScreenRedactor, Secrets};
+use self::tape::Tape;
+use crate::cast::{Ending, Event, Template, Unsettled, Writer};
+use crate::compare::{SETTLE, ScrolledLines};
+use crate::error::{Error, ErrorKind, Result};
+use crate::probe::Call;
+use crate::pty::{Activity, Program};
+use crate::screen::{Emulator, History, Modes, Screen, Scrollback};
+use crate::values::{ExitStatus, Size, TtyMode};
+
+/// What becomes of lines that scroll off.
+pub enum Scrolled {
+    Dropped,
+    Kept(Scrollback),
+    Compared(ScrolledLines),
+}
+
+impl Scrolled {
+    fn history(&mut self) -> Option<&mut dyn History> {
+        match self {
+            Self::Dropped => None,
+            Self::Kept(scrollback) => Some(scrollback),
+            Self::Compared(lines) => Some(lines),
+        }
+    }
+}
+
+/// Is shown each new screen.
+pub type Watcher = Box<dyn FnMut(&Arc<Screen>) + Send>;
+
+pub struct Session {
+    /// Before `launch`, so that the program ends before its sandbox is removed.
+    program: Box<dyn Program>,
+    launch: Launch,
+    emulator: Emulator,
+    /// The emulator's screen, until it changes.
+    screen: Option<Arc<Screen>>,
+    pub scrolled: Scrolled,
+    /// `None` where a real terminal answers.
+    pub answers: Option<Answers>,
+    /// Each call so far, redacted, with the step that it came before.
+    pub probes: Vec<(usize, Call)>,
+    decoder: Decoder,
+    screen_redactor: ScreenRedactor,
+    tape: Tape,
+    console: Option<Console>,
+    inbox: Option<Inbox>,
+    watcher: Option<Watcher>,
+    buffer: Box<[u8]>,
+    steps: usize,
+    markers: usize,
+    types_secretly: bool,
+    last_output_at: Option<Duration>,
+    last_input_at: Option<Duration>,
+}
+
+impl Session {
+    pub fn new(
+        program: Box<dyn Program>,
+        launch: Launch,
+        size: Size,
+        cast: Option<Writer>,
+        secrets: Secrets,
+    ) -> Self {
+        Self {
+            tape: Tape::new(cast, secrets, &launch.root),
+            program,
+            launch,
+            emulator: Emulator::new(size),
+            screen: None,
+            scrolled: Scrolled::Dropped,
+            answers: Some(Answers::default()),
+            probes: Vec::new(),
+            decoder: Decoder::default(),
+            screen_redactor: ScreenRedactor::default(),
+            console: None,
+            inbox: None,
+            watcher: None,
+            buffer: vec![0; 1 << 16].into(),
+            steps: 0,
+            markers: 0,
+            types_secretly: false,
+            last_output_at: None,
+            last_input_at: None,
+        }
+    }
+
+    /// The time since the program started. Deadlines are on this clock.
+    pub fn now(&self) -> Duration {
+        self.program.now()
+    }
+
+    /// The same `Arc` until there is new output or a resize.
+    pub fn screen(&mut self) -> Arc<Screen> {
+        Arc::clone(self.screen.get_or_insert_with(|| Arc::new(self.emulator.screen())))
+    }
+
+    pub fn scrollback(&self) -> Option<&Scrollback> {
+        if let Scrolled::Kept(scrollback) = &self.scrolled { Some(scrollback) } else { None }
+    }
+
+    pub fn modes(&self) -> Modes {
+        self.emulator.modes()
+    }
+
+    pub fn size(&self) -> Size {
+        self.emulator.size()
+    }
+
+    pub fn tty_mode(&self) -> TtyMode {
+        self.program.tty_mode()
+    }
+
+    pub fn pid(&self) -> Option<u32> {
+        self.program.pid()
+    }
+
+    /// Known once the program has exited and all its output is in.
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        self.program.exit_status()
+    }
+
+    pub fn last_output_at(&self) -> Option<Duration> {
+        self.last_output_at
+    }
+
+    /// When the program was last typed at or resized.
+    pub fn last_input_at(&self) -> Option<Duration> {
+        self.last_input_at
+    }
+
+    pub fn keeps_cast(&self) -> bool {
+        self.tape.is_kept()
+    }
+
+    pub fn secrets(&mut self) -> &mut Secrets {
+        &mut self.tape.secrets
+    }
+
+    pub fn has_unread_input(&mut self) -> bool {
+        self.program.has_unread_input()
+    }
+
+    pub fn activity(&mut self) -> Activity {
+        self.program.activity()
+    }
+
+    /// Whether the program has read its input, has stopped running, and has written nothing that is
+    /// not on the screen. In this order, since each can lead to the next.
+    pub fn is_idle(&mut self) -> bool {
+        !self.program.has_unread_input() && !self.program.is_running() && !self.take_output()
+    }
+
+    pub fn remote(&mut self) -> Result<Remote> {
+        let inbox = self.inbox.take().map_or_else(Inbox::new, Ok)?;
+        Ok(self.inbox.insert(inbox).remote.clone())
+    }
+
+    pub fn watch(&mut self, watcher: Option<Watcher>) {
+        self.watcher = watcher;
+    }
+
+    /// Sends keys in one write. At a password prompt they are stored as a secret.
+    pub fn type_keys(&mut self, keys: &[u8]) {
+        let (now, tty) = (self.now(), self.tty_mode());
+        let is_typed_ahead = self.keeps_cast() && !self.tape.is_amid_hidden_keys() && self.is_behind();
+        self.write_input(keys, now);
+        self.tape.record_tty(now, tty);
+        if is_typed_ahead {
+            self.tape.record(now, Event::Unsettled(Unsettled::TypedAhead));
+        }
+        if self.types_secretly || tty == TtyMode::PASSWORD {
+            self.tape.record_hidden_keys(now, keys, tty);
+        } else {
+            self.tape.record(now, Event::Input(Template::of(keys)));
+        }
+    }
+
+    /// Whether the screen is still to show the effect of earlier input, though it may look settled.
+    /// Asking `/proc` takes too long to do before every key, and a program that answered is not behind.
+    fn is_behind(&mut self) -> bool {
+        let seems_settled = self.now() - self.last_input_at.unwrap_or_default() >= SETTLE;
+        let is_silent = self.last_output_at.is_none() || self.last_output_at < self.last_input_at;
+        seems_settled && (self.program.has_unread_input() || (is_silent && self.program.is_running()))
+    }
+
+    /// Sends an input in one write with its gaps filled, and stores it as it is.
+    pub fn send(&mut self, input: &Template) -> Result<()> {
+        let (now, tty) = (self.now(), self.tty_mode());
+        self.write_input(&self.fill(input)?, now);
+        self.tape.record_tty(now, tty);
+        self.tape.record_whole_input(now, input.clone());
+        Ok(())
+    }
+
+    fn write_input(&mut self, bytes: &[u8], now: Duration) {
+        self.program.write(bytes);
+        self.last_input_at = Some(now);
+        self.steps += 1;
+    }
+
+    fn fill(&self, template: &Template) -> Result<Vec<u8>> {
+        template.fill(&self.launch.root, |name| self.tape.secrets.value(name))
+    }
+
+    pub fn resize(&mut self, size: Size) -> Result<()> {
+        self.program.resize(size)?;
+        self.emulator.resize(size, self.scrolled.history());
+        self.last_input_at = Some(self.now());
+        self.record_step(Event::Resize(size));
+        self.screen_changed();
+        Ok(())
+    }
+
+    pub fn mark(&mut self, name: &str) {
+        self.markers += 1;
+        self.record_step(Event::Marker(name.to_owned()));
+    }
+
+    /// Runs a side command in the program's folder, to its end.
+    pub fn shell(&mut self, command: &Template) -> Result<()> {
+        let mut running = self.launch.invocation.side_command(&OsString::from_vec(self.fill(command)?))?;
+        self.record_step(Event::Shell(command.relative_to(&self.launch.root)));
+        while !launch::has_succeeded(&mut running, command, &self.tape.secrets)? {
+            self.pump(Some(self.now() + launch::SIDE_COMMAND_POLL))?;
+        }
+        Ok(())
+    }
+
+    fn record_step(&mut self, event: Event) {
+        self.steps += 1;
+        self.tape.record(self.now(), event);
+    }
+
+    /// Makes the next step stand in the cast as it did in a recording: `gap` after the step before,
+    /// and a checkpoint exactly if it was one.
+    pub fn retime(&mut self, gap: Duration, unsettled: Option<Unsettled>) {
+        let needs_quiet = unsettled.is_none() && self.exit_status().is_none();
+        let quiet = if needs_quiet { SETTLE } else { Duration::ZERO };
+        self.tape.retime(self.now(), gap, quiet);
+        if let Some(why) = unsettled {
+            self.tape.record(self.now(), Event::Unsettled(why));
+        }
+    }
+
+    /// Ends the program, unless it has exited, and the cast. The cast gives `reason` if tuirec ended it.
+    /// `changed_files` is asked once nothing runs any more.
+    pub fn finish(
+        &mut self,
+        reason: &str,
+        changed_files: impl FnOnce() -> Vec<String>,
+    ) -> Result<(Ending, ExitStatus)> {
+        let (now, exited) = (self.now(), self.exit_status());
+        let rest = self.decoder.finish();
+        if !rest.is_empty() {
+            self.take_text(rest);
+        }
+        // What a person started with `nohup` goes on, as it would have without tuirec.
+        if exited.is_some() && self.console.as_ref().is_some_and(Console::has_keyboard) {
+            self.program.release();
+        }
+        let status = self.program.end();
+        if let Some(mut console) = self.console.take() {
+            if self.types_secretly {
+                console.show_secret_typing(false);
+            }
+            console.close(self.modes());
+        }
+        let ending = exited.map_or_else(|| Ending::Ended(reason.to_owned()), Ending::Exited);
+        let changed = Some(changed_files()).filter(|files| !files.is_empty()).map(Event::Changed);
+        let cause = match &ending {
+            Ending::Exited(status) => status.signal.clone().map(Event::Signal),
+            _ => Some(Event::Ended(reason.to_owned())),
+        };
+        for event in changed.into_iter().chain(cause).chain([Event::Exit(status.code)]) {
+            self.tape.record(now, event);
+        }
+        self.tape.finish()?;
+        Ok((ending, status))
+    }
+}
+
+/// The error of a step that needs the program after it has gone.
+pub fn has_exited(status: &ExitStatus) -> Error {
+    Error::new(ErrorKind::StepFailed, format!("the program has exited ({status})"))
+}

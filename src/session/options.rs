@@ -1,0 +1,103 @@
+//! What a user asks for when starting a program, and the recipe that it comes to.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::environment;
+use super::secrets::Secrets;
+use crate::cast::{Recipe, Template};
+use crate::compare::Masks;
+use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::values::{Mask, Size};
+
+/// `tuirec.toml` adds to the lists, and fills in what is `None`. Values are as the user gave them,
+/// secrets included: do not store this.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct StartOptions {
+    /// Empty for the user's shell.
+    pub command: Vec<OsString>,
+    /// Where the program runs, and where relative paths start. Absolute.
+    pub folder: PathBuf,
+    pub size: Option<Size>,
+    pub env: Vec<(String, String)>,
+    pub fixture: Option<PathBuf>,
+    pub setup: Vec<String>,
+    pub masks: Vec<Mask>,
+    pub presets: Vec<String>,
+    pub secrets: Vec<String>,
+    pub probes: Vec<String>,
+}
+
+impl StartOptions {
+    /// The recipe, with gaps for its secrets, and their values. `at_terminal` says that a person will watch.
+    pub fn recipe(&self, project: &Project, at_terminal: bool) -> Result<(Recipe, Secrets)> {
+        let config = &project.config;
+        let secret_names = || config.secrets.iter().chain(&self.secrets).map(String::as_str);
+        let mut secrets = Secrets::from_environment(secret_names())?;
+        let fixture = match (&self.fixture, &config.fixture) {
+            (Some(given), _) => Some(resolve(&self.folder, given)),
+            (None, configured) => configured.as_ref().map(|path| resolve(&project.root, path)),
+        };
+        let shell = [std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).unwrap_or("/bin/sh".into())];
+        let text = |text: &String| Template::of(text.as_bytes());
+        let env = config.env.iter().chain(self.env.iter().map(|(name, value)| (name, value)));
+        let setup = if self.setup.is_empty() { &config.setup } else { &self.setup };
+        let from_root =
+            |path: &Path| Some(project.relative(path).to_owned()).filter(|path| *path != Path::new(""));
+        let mut recipe = Recipe {
+            argv: argv(if self.command.is_empty() { &shell } else { &self.command }, &self.folder),
+            folder: from_root(&self.folder).filter(|_| fixture.is_none()),
+            terminal_env: environment::for_recording(at_terminal, fixture.is_some()),
+            fixture: fixture.map(|path| from_root(&path).unwrap_or(".".into())),
+            setup: setup.iter().map(text).collect(),
+            env: env.map(|(name, value)| (name.clone(), text(value))).collect(),
+            masks: self.masks.clone(),
+            presets: self.presets.clone(),
+            probes: config.probes.iter().chain(&self.probes).cloned().collect(),
+            ..Recipe::default()
+        };
+        for name in secret_names() {
+            recipe.env.insert(name.to_owned(), Template::from_iter([secrets.reference(name, 0)]));
+        }
+        for template in recipe.templates_mut() {
+            *template = secrets.refer(template).relative_to(&project.root);
+        }
+        Masks::of_project(project)?.with_recipe(Some(&recipe))?;
+        Ok((recipe, secrets))
+    }
+}
+
+/// A command whose program, if it is a path, no longer depends on the folder that it runs in.
+pub fn argv(command: &[OsString], folder: &Path) -> Vec<Template> {
+    let word = |(index, word): (usize, &OsString)| match index {
+        0 if word.as_bytes().contains(&b'/') => {
+            Template::of(resolve(folder, Path::new(word)).as_os_str().as_bytes())
+        }
+        _ => Template::of(word.as_bytes()),
+    };
+    command.iter().enumerate().map(word).collect()
+}
+
+/// `path` from `folder`, with no `.` or `..`. Links stay, since a program may go by the name it is called by.
+fn resolve(folder: &Path, path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in folder.join(path).components() {
+        match part {
+            Component::ParentDir if !resolved.is_symlink() => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+    }
+    resolved
+}
+
+/// Reads `NAME=VALUE`.
+pub fn parse_variable(text: &str) -> Result<(String, String)> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+        _ => Err(Error::invalid("a variable is given as NAME=VALUE")),
+    }
+}

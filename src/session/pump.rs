@@ -1,0 +1,178 @@
+//! One turn of the I/O loop.
+
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use super::console::Request;
+use super::hotkeys::Typed;
+use super::{Message, Session};
+use crate::cast::Event;
+use crate::error::Result;
+use crate::pty::signals;
+
+/// With this much input waiting for the program, no more is taken from the console and no query is answered.
+const MAX_QUEUED_INPUT: usize = 1 << 20;
+
+/// A terminal gives 4 KiB at a time. Taking several in one turn keeps a flood cheap.
+const READS_PER_TURN: usize = 16;
+
+/// Calls that one session keeps in memory. Its cast has them all.
+const MAX_PROBE_CALLS: usize = 100_000;
+
+#[derive(Clone, Copy)]
+enum Source {
+    Keyboard,
+    Window,
+    Inbox,
+    Probes,
+    StopSignal,
+}
+
+impl Session {
+    /// Waits for the next thing to happen, at most until `deadline`, and deals with it. It may also
+    /// return early for no reason, so callers check their condition in a loop.
+    pub fn pump(&mut self, deadline: Option<Duration>) -> Result<()> {
+        signals::check_stop()?;
+        self.tape.flush();
+        let has_room = self.program.queued_input() < MAX_QUEUED_INPUT;
+        let console = self.console.as_ref();
+        let (sources, descriptors): (Vec<_>, Vec<_>) = [
+            (Source::Window, console.and_then(|console| console.window_descriptor())),
+            (Source::Keyboard, console.and_then(|console| console.input_descriptor()).filter(|_| has_room)),
+            (Source::Inbox, self.inbox.as_ref().map(AsFd::as_fd)),
+            (Source::Probes, self.launch.listener.as_ref().map(AsFd::as_fd)),
+            (Source::StopSignal, signals::stop_descriptor()),
+        ]
+        .into_iter()
+        .filter_map(|(source, descriptor)| Some((source, descriptor?)))
+        .unzip();
+        let timeout = deadline.map(|deadline| deadline.saturating_sub(self.program.now()));
+        let ready = self.program.wait(timeout, &descriptors)?;
+        self.take_output();
+        for (source, _) in sources.into_iter().zip(ready).filter(|(_, is_ready)| *is_ready) {
+            match source {
+                Source::Keyboard => self.take_keyboard()?,
+                Source::Window => {
+                    let size = self.console.as_ref().and_then(|console| console.window_size());
+                    size.filter(|size| *size != self.size()).map_or(Ok(()), |size| self.resize(size))?;
+                }
+                Source::Inbox => self.take_messages()?,
+                Source::Probes => self.take_probe_calls(),
+                Source::StopSignal => signals::check_stop()?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Pumps until `deadline`.
+    pub fn pass_time_until(&mut self, deadline: Duration) -> Result<()> {
+        while self.now() < deadline {
+            self.pump(Some(deadline))?;
+        }
+        Ok(())
+    }
+
+    /// Gives whether there was any.
+    pub(super) fn take_output(&mut self) -> bool {
+        let mut length = 0;
+        for _ in 0..READS_PER_TURN {
+            let read = self.program.read(&mut self.buffer[length..]);
+            length += read;
+            // A short read has emptied the terminal, and an echo must not wait for another.
+            if read < 1024 || length == self.buffer.len() {
+                break;
+            }
+        }
+        if length == 0 {
+            return false;
+        }
+        let text = self.decoder.decode(&self.buffer[..length]);
+        if let Some(console) = &mut self.console {
+            console.show(&self.buffer[..length], &text);
+        }
+        if !text.is_empty() {
+            self.take_text(text);
+        }
+        true
+    }
+
+    pub(super) fn take_text(&mut self, text: String) {
+        let now = self.now();
+        self.last_output_at = Some(now);
+        let redacted = match self.emulator.draws() {
+            true => self.screen_redactor.redact(&text, &self.tape.secrets, &mut self.emulator),
+            false => None,
+        };
+        let questions = self.emulator.feed(redacted.as_ref().unwrap_or(&text), self.scrolled.history());
+        self.tape.record(now, Event::Output(text));
+        for question in questions {
+            match (&mut self.answers, &mut self.console) {
+                (Some(answers), _) if self.program.queued_input() < MAX_QUEUED_INPUT => {
+                    answers.answer(question).into_iter().for_each(|reply| self.reply(reply));
+                }
+                (None, Some(console)) => console.expect_reply(&question.query),
+                _ => {}
+            }
+        }
+        self.screen_changed();
+    }
+
+    fn reply(&mut self, reply: String) {
+        self.program.write(reply.as_bytes());
+        self.tape.record(self.now(), Event::Reply(reply));
+    }
+
+    pub(super) fn screen_changed(&mut self) {
+        self.screen = None;
+        if let Some(mut watcher) = self.watcher.take() {
+            if !self.modes().synchronized_update {
+                watcher(&self.screen());
+            }
+            self.watcher = Some(watcher);
+        }
+    }
+
+    fn take_keyboard(&mut self) -> Result<()> {
+        for request in self.console.as_mut().map(|console| console.read()).unwrap_or_default() {
+            match request {
+                Request::Reply(reply) => self.reply(reply),
+                Request::Typed(Typed::Keys(keys)) => self.type_keys(&keys),
+                Request::Typed(Typed::Marker) => self.mark(&format!("mark-{}", self.markers + 1)),
+                Request::Typed(Typed::ToggleSecret) => {
+                    self.types_secretly = !self.types_secretly;
+                    self.tape.end_hidden_keys();
+                    self.console
+                        .iter_mut()
+                        .for_each(|console| console.show_secret_typing(self.types_secretly));
+                }
+                Request::TerminalGone => return Err(signals::interrupted()),
+            }
+        }
+        Ok(())
+    }
+
+    fn take_messages(&mut self) -> Result<()> {
+        for message in self.inbox.as_ref().map(|inbox| inbox.take()).unwrap_or_default() {
+            match message {
+                Message::Keys(keys) => self.type_keys(&keys),
+                Message::Resize(size) if size != self.size() => self.resize(size)?,
+                Message::Resize(_) | Message::Wake => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn take_probe_calls(&mut self) {
+        while let Some((mut call, receipt)) =
+            self.launch.listener.as_ref().and_then(|listener| listener.accept())
+        {
+            self.tape.secrets.redact_call(&mut call);
+            self.tape.record(self.now(), Event::Probe(call.clone()));
+            self.tape.flush();
+            if self.probes.len() < MAX_PROBE_CALLS {
+                self.probes.push((self.steps + 1, call));
+            }
+            drop(receipt);
+        }
+    }
+}

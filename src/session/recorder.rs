@@ -1,0 +1,180 @@
+//! Starts a new session from what a user asked for, and sums it up at its end.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::changes::FolderWatch;
+use super::console::Console;
+use super::secrets::{self, Secrets};
+use super::{Launch, Scrolled, Session, StartOptions, program_sha256};
+use crate::cast::{Destination, Ending, Existing, Format, Header, Outline, Recipe};
+use crate::compare::{Masks, SETTLE};
+use crate::error::Result;
+use crate::probe::Call;
+use crate::project::Project;
+use crate::screen::{Emulator, Scrollback};
+use crate::values::{ExitStatus, Size};
+
+/// Piped input waits this long at most for the program to settle.
+const PIPE_PATIENCE: Duration = Duration::from_secs(1);
+
+/// What faces the session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Front {
+    /// Nothing: steps drive it.
+    Headless,
+    /// Standard input and output. Nobody asks tuirec for the screen.
+    Console,
+    /// Standard input and output, and steps too.
+    SharedConsole,
+}
+
+#[derive(Clone, Debug)]
+pub struct CastTarget {
+    pub path: PathBuf,
+    pub existing: Existing,
+    pub format: Format,
+}
+
+pub struct Recorder {
+    pub session: Session,
+    /// With the project's.
+    pub masks: Arc<Masks>,
+    recipe: Recipe,
+    path: Option<PathBuf>,
+    watch: Option<FolderWatch>,
+}
+
+/// A finished session.
+pub struct Recorded {
+    pub recipe: Recipe,
+    pub ending: Ending,
+    /// Also where tuirec ended the program.
+    pub status: ExitStatus,
+    pub duration: Duration,
+    pub steps: usize,
+    pub changed_files: Vec<String>,
+    pub probes: Vec<Call>,
+    /// The variables that a replay will need.
+    pub needed_secrets: Vec<String>,
+    /// A secret shows in the cast, which must not be committed.
+    pub leaks_secret: bool,
+}
+
+impl Recorder {
+    pub fn start(
+        project: &Project,
+        options: &StartOptions,
+        front: Front,
+        cast: Option<&CastTarget>,
+    ) -> Result<Self> {
+        let (recipe, secrets) =
+            options.recipe(project, front != Front::Headless && Console::is_a_terminal())?;
+        Self::start_recipe(project, recipe, secrets, options.size, front, cast)
+    }
+
+    /// With no `size`, a console's window decides it, and goes on doing so.
+    pub fn start_recipe(
+        project: &Project,
+        mut recipe: Recipe,
+        secrets: Secrets,
+        size: Option<Size>,
+        front: Front,
+        cast: Option<&CastTarget>,
+    ) -> Result<Self> {
+        let masks = Arc::new(Masks::of_project(project)?.with_recipe(Some(&recipe))?);
+        let destination = cast.map(|cast| Destination::new(&cast.path, cast.existing)).transpose()?;
+        let mut launch = Launch::prepare(&project.root, &recipe, &secrets)?;
+        recipe.program_sha256 = cast.and_then(|_| program_sha256(&launch.invocation.program));
+        let watch = cast.filter(|_| recipe.fixture.is_none()).map(|cast| {
+            let ours = vec![cast.path.clone(), project.recordings_folder(), project.root.join("probes")];
+            FolderWatch::new(&launch.invocation.folder, ours)
+        });
+
+        let console = (front != Front::Headless).then(|| Console::open(size.is_none())).transpose()?;
+        let window = console.as_ref().and_then(Console::window_size);
+        let size = size.or(window).or(project.config.size).unwrap_or_default();
+        let header = Header::new(cast.map(|cast| cast.format).unwrap_or_default(), size, recipe.clone());
+        let writer = destination.as_ref().map(|destination| destination.writer(&header)).transpose()?;
+        let program = launch.spawn(size)?;
+        // Only now is an old recording given up.
+        destination.map(Destination::publish).transpose()?;
+
+        let mut session = Session::new(program, launch, size, writer, secrets);
+        if console.is_some() && Console::is_a_terminal() {
+            session.answers = None;
+        }
+        match front {
+            Front::Console if session.answers.is_none() => session.emulator = Emulator::without_screen(size),
+            Front::Console => {}
+            Front::Headless | Front::SharedConsole => {
+                session.scrolled = Scrolled::Kept(Scrollback::new(size))
+            }
+        }
+        session.console = console;
+        Ok(Self { session, masks, recipe, path: cast.map(|cast| cast.path.clone()), watch })
+    }
+
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
+    /// Lets the console drive the program until it exits. `is_shell` says that no command was given.
+    pub fn follow_console(&mut self, is_shell: bool) -> Result<()> {
+        let session = &mut self.session;
+        let is_piped = session.console.as_ref().is_some_and(|console| !console.has_keyboard());
+        while is_piped && session.exit_status().is_none() && session.now() < PIPE_PATIENCE {
+            let settled_at = session.last_output_at.unwrap_or_default() + SETTLE;
+            if session.now() >= settled_at && session.is_idle() {
+                break;
+            }
+            session.pump(Some(settled_at.max(session.now() + SETTLE / 10)))?;
+        }
+        session.console.iter_mut().filter(|_| is_piped).for_each(|console| console.start_reading(is_shell));
+        while session.exit_status().is_none() {
+            session.pump(None)?;
+        }
+        Ok(())
+    }
+
+    /// Ends the program, if it still runs, for `reason`: one word, such as `quit` or `suspend`.
+    pub fn finish(mut self, reason: &str) -> Result<Recorded> {
+        let duration = self.session.now();
+        let mut changed_files = Vec::new();
+        let (ending, status) = self.session.finish(reason, || {
+            changed_files = self.watch.as_ref().map(FolderWatch::changed).unwrap_or_default();
+            changed_files.clone()
+        })?;
+        let mut recorded = Recorded {
+            recipe: self.recipe,
+            ending,
+            status,
+            duration,
+            steps: self.session.steps + 1,
+            changed_files,
+            probes: self.session.probes.drain(..).map(|(_, call)| call).collect(),
+            needed_secrets: Vec::new(),
+            leaks_secret: false,
+        };
+        if let Some(path) = self.path.filter(|_| !self.session.secrets().is_empty()) {
+            recorded.check_secrets(&path, self.session.secrets())?;
+        }
+        Ok(recorded)
+    }
+}
+
+impl Recorded {
+    /// Redaction can join steps and change the command, so these are taken from the cast.
+    fn check_secrets(&mut self, path: &Path, secrets: &mut Secrets) -> Result<()> {
+        secrets::scrub(path, secrets)?;
+        self.leaks_secret = secrets::shows_secret(path, secrets)?;
+        let outline = Outline::of(path)?;
+        self.recipe = outline.header.recipe.unwrap_or_default();
+        self.steps = outline.steps;
+        self.changed_files = outline.changed_files;
+        self.probes = outline.probes.into_iter().map(|(_, call)| call).collect();
+        self.needed_secrets = outline.secrets.into_iter().collect();
+        Ok(())
+    }
+}

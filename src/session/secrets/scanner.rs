@@ -1,0 +1,57 @@
+//! Finds secrets in a stream that comes in pieces.
+
+use super::{Found, Secrets};
+
+/// Places count from the start of the stream.
+#[derive(Default)]
+pub(super) struct Scanner {
+    /// The end of the stream, where a secret may have begun.
+    pub tail: Vec<u8>,
+    pub tail_start: usize,
+    /// Nothing before this place can still turn out to need hiding.
+    pub safe_until: usize,
+}
+
+pub(super) struct Scan {
+    pub certain: Vec<Found>,
+    /// These are secrets as they stand, and more text may make them longer ones.
+    pub growing: Vec<Found>,
+}
+
+impl Scanner {
+    pub fn length(&self) -> usize {
+        self.tail_start + self.tail.len()
+    }
+
+    pub fn push(&mut self, bytes: &[u8], secrets: &Secrets) -> Scan {
+        self.tail.extend_from_slice(bytes);
+        let mut found = secrets.find(&self.tail);
+        let (mut keep_from, mut safe_until) = secrets.undecided(&self.tail);
+        let growing = found.split_off(found.partition_point(|one| one.whole.end <= keep_from));
+        if let Some(first) = growing.first() {
+            (keep_from, safe_until) = (keep_from.min(first.whole.start), safe_until.min(first.hidden_from));
+        }
+        let scan = Scan { certain: self.placed(found), growing: self.placed(growing) };
+        self.safe_until = self.tail_start + safe_until;
+        self.tail.drain(..keep_from);
+        self.tail_start += keep_from;
+        scan
+    }
+
+    /// Decides the tail as it stands, as if the stream ended here.
+    pub fn settle(&mut self, secrets: &Secrets) -> Vec<Found> {
+        let found = self.placed(secrets.find(&self.tail));
+        self.tail_start = self.length();
+        self.safe_until = self.tail_start;
+        self.tail.clear();
+        found
+    }
+
+    fn placed(&self, mut found: Vec<Found>) -> Vec<Found> {
+        for one in &mut found {
+            one.whole = one.whole.start + self.tail_start..one.whole.end + self.tail_start;
+            one.hidden_from += self.tail_start;
+        }
+        found
+    }
+}

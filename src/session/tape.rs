@@ -1,0 +1,113 @@
+//! The way from a session to its cast: its clock, and the redaction of secrets.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::secrets::{HiddenTyping, Redactor, Secrets};
+use crate::cast::{Event, Template, Timed, Writer};
+use crate::error::Result;
+use crate::values::TtyMode;
+
+#[derive(Default)]
+pub struct Tape {
+    /// `None` for a session that keeps no cast.
+    writer: Option<Writer>,
+    pub secrets: Secrets,
+    hidden: HiddenTyping,
+    redactor: Redactor,
+    /// A time in the cast, and the program's time at that moment.
+    anchor: (Duration, Duration),
+    last_output: Duration,
+    last_step: Duration,
+    tty: Option<TtyMode>,
+    /// The project's root, until the program has printed it.
+    unseen_root: Option<String>,
+}
+
+impl Tape {
+    pub fn new(writer: Option<Writer>, secrets: Secrets, root: &Path) -> Self {
+        let unseen_root = root.to_str().filter(|root| *root != "/").map(str::to_owned);
+        Self { writer, secrets, unseen_root, ..Self::default() }
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.writer.is_some()
+    }
+
+    fn time(&self, now: Duration) -> Duration {
+        self.anchor.0 + now.saturating_sub(self.anchor.1)
+    }
+
+    /// Sets the clock so that the next step comes `gap` after the last, and at least `quiet` after any output.
+    pub fn retime(&mut self, now: Duration, gap: Duration, quiet: Duration) {
+        self.anchor = ((self.last_step + gap).max(self.last_output + quiet), now);
+    }
+
+    pub fn record(&mut self, now: Duration, event: Event) {
+        if !self.is_kept() {
+            return;
+        }
+        let time = self.time(now);
+        let root = self.unseen_root.take_if(|root| match &event {
+            Event::Output(text) => memchr::memmem::find(text.as_bytes(), root.as_bytes()).is_some(),
+            Event::Probe(call) => call.to_string().contains(&*root),
+            _ => false,
+        });
+        match event {
+            Event::Output(_) => self.last_output = time,
+            _ if event.is_step() => self.last_step = time,
+            _ => {}
+        }
+        for event in root.map(Event::Root).into_iter().chain([event]) {
+            let events = self.hidden.pass(Timed { time, event }, &mut self.secrets);
+            self.write(events);
+        }
+    }
+
+    pub fn record_tty(&mut self, now: Duration, tty: TtyMode) {
+        if self.tty.replace(tty) != Some(tty) {
+            self.end_hidden_keys();
+            self.record(now, Event::Tty(tty));
+        }
+    }
+
+    /// Records an input that is whole: it is not the start of a secret that the next one goes on with.
+    pub fn record_whole_input(&mut self, now: Duration, input: Template) {
+        self.record(now, Event::Input(input));
+        if let Some(writer) = &mut self.writer {
+            self.redactor.end_input(&mut self.secrets, &mut |timed| writer.write(&timed));
+        }
+    }
+
+    pub fn record_hidden_keys(&mut self, now: Duration, keys: &[u8], tty: TtyMode) {
+        let events = self.hidden.type_keys(self.time(now), keys, tty.canonical, &mut self.secrets);
+        self.write(events);
+    }
+
+    pub fn is_amid_hidden_keys(&self) -> bool {
+        self.hidden.is_open()
+    }
+
+    pub fn end_hidden_keys(&mut self) {
+        let events = self.hidden.close(&mut self.secrets);
+        self.write(events);
+    }
+
+    fn write(&mut self, events: Vec<Timed>) {
+        let Some(writer) = &mut self.writer else { return };
+        for timed in events {
+            self.redactor.push(timed, &mut self.secrets, &mut |timed| writer.write(&timed));
+        }
+    }
+
+    pub fn flush(&mut self) {
+        self.writer.iter_mut().for_each(Writer::flush);
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.end_hidden_keys();
+        let Some(mut writer) = self.writer.take() else { return Ok(()) };
+        self.redactor.finish(&mut self.secrets, &mut |timed| writer.write(&timed));
+        writer.finish()
+    }
+}
