@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::outline::incompleteness;
 use super::{Event, Reader, Timed};
 use crate::error::{Error, Result};
-use crate::screen::{Emulator, History, Screen, Scrollback};
+use crate::screen::{Emulator, History, Modes, Screen, Scrollback};
 use crate::values::duration;
 
 /// A place in a recording, as `--at` names it.
@@ -60,6 +60,10 @@ impl Playback {
 
     pub fn screen(&self) -> Screen {
         self.emulator.screen()
+    }
+
+    pub fn modes(&self) -> Modes {
+        self.emulator.modes()
     }
 
     /// Why the recording is incomplete. Known once the events have run out.

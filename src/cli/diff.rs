@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::masks::MaskArgs;
 use super::output;
+use super::reports::ReportArgs;
 use crate::error::Result;
 use crate::project::Project;
 use crate::replay::Outcome;
@@ -28,16 +29,20 @@ pub struct Args {
 
     #[command(flatten)]
     masks: MaskArgs,
+
+    #[command(flatten)]
+    reports: ReportArgs,
 }
 
 pub fn run(args: Args) -> Result<u8> {
     let project = Project::current()?;
     let (expected, actual) = (project.recording_path(&args.expected)?, project.recording_path(&args.actual)?);
     let outcomes = [Outcome::of_diff(&project, &expected, &actual, args.masks.compile(&project)?)];
+    let written = args.reports.write(&outcomes);
     match &outcomes[0].error {
         _ if args.json => output::print_json(&report::json(&outcomes))?,
         Some(error) => return Err(error.clone()),
         None => output::print(report::terminal::outcome(&outcomes[0], Detail::Screens))?,
     };
-    Ok(outcomes[0].verdict().exit_code())
+    written.map(|()| outcomes[0].verdict().exit_code())
 }

@@ -1,11 +1,17 @@
 //! The command line: argument parsing and printing only, one file for each command.
 
 mod audit;
+mod completions;
+mod destination;
 mod diff;
+mod init;
 mod ls;
+mod man;
 mod masks;
 mod output;
+mod reports;
 mod show;
+mod tempo;
 
 use std::process::ExitCode;
 
@@ -31,6 +37,9 @@ enum Command {
     Show(show::Args),
     Ls(ls::Args),
     Audit(audit::Args),
+    Init(init::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Command {
@@ -40,6 +49,9 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Show(args) => show::run(args),
             Self::Ls(args) => ls::run(args),
+            Self::Init(args) => init::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
             Self::Audit(args) => audit::run(args),
         }
     }

@@ -1,18 +1,25 @@
 //! `tuirec show`
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use super::output;
+use super::tempo::TempoArgs;
+use super::{destination, output};
 use crate::cast::{Moment, Outline, Playback, Reader};
+use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
-use crate::report::screenshot;
+use crate::report::{picture, screenshot, storyboard};
 
-/// Print a recording's screen, without running anything
+const EXAMPLES: &str = "Examples:
+  tuirec show login
+  tuirec show login --at step:3 --format ansi
+  tuirec show login -o login.png
+  tuirec show login -o login.gif --speed 2";
+
+/// Print a recording's screen or make a picture of it, without running anything
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tuirec show login\n  tuirec show login --at step:3 --format ansi")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A name, or the path of any asciicast file
     #[arg(value_name = "REC")]
@@ -31,8 +38,11 @@ pub struct Args {
     scrollback: bool,
 
     /// Write to this file
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[arg(short, long, value_name = "FILE", default_value = destination::STDOUT, hide_default_value = true)]
+    output: PathBuf,
+
+    #[command(flatten, next_help_heading = "For a GIF")]
+    tempo: TempoArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -43,43 +53,95 @@ enum Format {
     Ansi,
     /// Lines, styles, cursor, modes and title
     Json,
+    /// A picture that scales
+    Svg,
+    /// A picture with 10x20 pixels for each cell
+    Png,
+    /// The whole recording, animated
+    Gif,
+    /// The whole recording as text: each checkpoint's screen, with the keys between
+    Steps,
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let path = Project::current()?.recording_path(&args.recording)?;
-    let file = args.output.as_deref().filter(|file| *file != Path::new("-"));
-    if file.is_some_and(|file| is_same_file(file, &path)) {
-        return Err(Error::invalid("the output would replace the recording")
-            .at(path.display())
-            .with_hint("give --output another name"));
-    }
-    let format = match args.format {
-        Some(Format::Text) => screenshot::Format::Text,
-        Some(Format::Ansi) => screenshot::Format::Ansi,
-        Some(Format::Json) => screenshot::Format::Json,
-        None => file.map_or(screenshot::Format::Text, screenshot::Format::of_path),
+    let project = Project::current()?;
+    let path = project.recording_path(&args.recording)?;
+    let is_named_gif = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif"));
+    let format = args.format.or(is_named_gif.then_some(Format::Gif));
+    args.check_fit(format)?;
+    let incomplete = match format {
+        Some(Format::Gif) => args.animation(&path),
+        Some(Format::Steps) => args.steps(&project, &path),
+        Some(Format::Text) => args.screen(&path, screenshot::Format::Text),
+        Some(Format::Ansi) => args.screen(&path, screenshot::Format::Ansi),
+        Some(Format::Json) => args.screen(&path, screenshot::Format::Json),
+        Some(Format::Svg) => args.screen(&path, screenshot::Format::Svg),
+        Some(Format::Png) => args.screen(&path, screenshot::Format::Png),
+        None => args.screen(&path, screenshot::Format::of_path(&args.output)),
     };
-    let markers = match args.at {
-        Moment::Named(_) => Outline::of(&path)?.markers,
-        _ => Vec::new(),
-    };
-    let mut playback = Playback::new(Reader::open(&path)?);
-    if args.scrollback {
-        playback = playback.with_scrollback();
-    }
-    let screen = playback.screen_at(&args.at, &markers)?;
-    if let Some(warning) = playback.warning() {
-        output::warning(format_args!("{}: {warning}", path.display()));
-    }
-    let bytes = screenshot::render(&screen, playback.scrollback.as_ref(), format)?;
-    match file {
-        Some(file) => fs::write(file, bytes).cannot_on("write", file)?,
-        None => drop(output::print_bytes(&bytes)?),
+    if let Some(why) = incomplete? {
+        output::warning(format_args!("{}: {why}", path.display()));
     }
     Ok(0)
 }
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-    identity(a).is_some_and(|a| Some(a) == identity(b))
+/// Each way to show a recording gives the reason why it is incomplete, if it is.
+impl Args {
+    fn check_fit(&self, format: Option<Format>) -> Result<()> {
+        if matches!(format, Some(Format::Gif | Format::Steps)) && (self.at != Moment::End || self.scrollback)
+        {
+            return Err(Error::invalid(
+                "--at and --scrollback are for one screen, and this format shows them all",
+            ));
+        }
+        if format != Some(Format::Gif) && self.tempo.is_given() {
+            return Err(Error::invalid("--speed and --idle-limit are for a GIF"));
+        }
+        let is_binary = matches!(format, Some(Format::Png | Format::Gif));
+        if is_binary && self.output == Path::new(destination::STDOUT) && io::stdout().is_terminal() {
+            return Err(Error::invalid("a picture cannot be printed on a terminal").with_hint("add -o FILE"));
+        }
+        Ok(())
+    }
+
+    fn write(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        destination::write(&self.output, &[path], fill)
+    }
+
+    fn screen(&self, path: &Path, format: screenshot::Format) -> Result<Option<String>> {
+        let markers = match self.at {
+            Moment::Named(_) => Outline::of(path)?.markers,
+            _ => Vec::new(),
+        };
+        let mut playback = Playback::new(Reader::open(path)?);
+        if self.scrollback {
+            playback = playback.with_scrollback();
+        }
+        let screen = playback.screen_at(&self.at, &markers)?;
+        let bytes = screenshot::render(&screen, playback.scrollback.as_ref(), format)?;
+        self.write(path, |out| out.write_all(&bytes).cannot("write the screen"))?;
+        Ok(playback.warning())
+    }
+
+    fn steps(&self, project: &Project, path: &Path) -> Result<Option<String>> {
+        let outline = Outline::of(path)?;
+        let masks = Masks::of_project(project)?.with_recording(&outline, None)?;
+        self.write(path, |out| storyboard::write(Reader::open(path)?, masks, out))?;
+        Ok(outline.incomplete)
+    }
+
+    #[cfg(feature = "images")]
+    fn animation(&self, path: &Path) -> Result<Option<String>> {
+        const USUAL_IDLE_LIMIT: std::time::Duration = std::time::Duration::from_secs(2);
+        let animation =
+            picture::Animation::new(self.tempo.reel(path, USUAL_IDLE_LIMIT)?, self.tempo.speed())?;
+        let warning = animation.warning();
+        self.write(path, |out| animation.write(out))?;
+        Ok(warning)
+    }
+
+    #[cfg(not(feature = "images"))]
+    fn animation(&self, _: &Path) -> Result<Option<String>> {
+        Err(picture::not_built())
+    }
 }

@@ -30,6 +30,11 @@ impl ScrolledLines {
         self.digest = DefaultHasher::new();
     }
 
+    /// The first lines.
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
     pub fn count(&self) -> usize {
         self.count
     }

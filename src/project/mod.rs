@@ -1,6 +1,7 @@
 //! The project: its root, its settings, and where its files live.
 
 mod config;
+pub mod init;
 pub mod presets;
 
 use std::fs;

@@ -1,12 +1,23 @@
 //! Shows results and screens to people and to CI systems.
 
+pub mod html;
+pub mod junit;
+pub mod markdown;
+mod markup;
 pub mod painter;
+pub mod picture;
+pub mod reel;
 pub mod screenshot;
+pub mod storyboard;
 pub mod terminal;
 
 use serde_json::{Value, json};
 
 use crate::replay::{Outcome, overall_verdict};
+use crate::values::text::one_line;
+
+/// Reports in files are passed around, so they quote nothing from such a run.
+const WITHHELD: &str = "a secret shows in this recording or its replay, so screens and keys are left out";
 
 /// What `replay --json` and `diff --json` print.
 pub fn json(outcomes: &[Outcome]) -> Value {
@@ -14,4 +25,23 @@ pub fn json(outcomes: &[Outcome]) -> Value {
         "verdict": overall_verdict(outcomes),
         "results": outcomes.iter().map(Outcome::to_json).collect::<Vec<_>>(),
     })
+}
+
+/// The first finding in one line, or else the verdict.
+fn gist(outcome: &Outcome) -> String {
+    match (&outcome.error, outcome.differences()) {
+        (Some(error), _) => one_line(error.message().lines().next().unwrap_or_default()),
+        (None, [first, ..]) if outcome.leaks_secret => format!("step {}: {} differs", first.step, first.kind),
+        (None, [first, ..]) => format!("step {}: {}", first.step, one_line(&first.message)),
+        (None, []) => outcome.verdict().to_string(),
+    }
+}
+
+/// The printed diff as plain text, for a report in a file. Its first line has the verdict and the name.
+fn details(outcome: &Outcome) -> String {
+    if outcome.leaks_secret {
+        format!("{} {}\n  {}\n  {WITHHELD}\n", outcome.verdict(), one_line(&outcome.name), gist(outcome))
+    } else {
+        outcome.to_string()
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::picture::{self, Sheet};
 use crate::error::Result;
 use crate::screen::{Row, Screen, Scrollback};
 
@@ -11,6 +12,9 @@ pub enum Format {
     /// Text with escape sequences for its styles, and no others.
     Ansi,
     Json,
+    Svg,
+    /// An error without the `images` feature.
+    Png,
 }
 
 impl Format {
@@ -19,6 +23,8 @@ impl Format {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("ansi") => Self::Ansi,
             Some("json") => Self::Json,
+            Some("svg") => Self::Svg,
+            Some("png") => Self::Png,
             _ => Self::Text,
         }
     }
@@ -31,6 +37,11 @@ pub fn render(screen: &Screen, scrollback: Option<&Scrollback>, format: Format) 
     Ok(match format {
         Format::Text => lines(rows.map(Row::trimmed)),
         Format::Ansi => lines(rows.map(Row::to_ansi)),
+        Format::Svg => picture::svg::document(&Sheet::new(screen, scrollback)).into_bytes(),
+        #[cfg(feature = "images")]
+        Format::Png => picture::png(&Sheet::new(screen, scrollback))?,
+        #[cfg(not(feature = "images"))]
+        Format::Png => return Err(picture::not_built()),
         Format::Json => {
             let mut json = screen.to_json();
             if scrollback.is_some() {

@@ -20,6 +20,14 @@ pub const MAX_MARKS_PER_CELL: usize = 16;
 /// Cells' worth of scrolled-off lines that are kept: 20,000 lines at 80 columns.
 pub const MAX_SCROLLBACK_CELLS: usize = 1_600_000;
 
+/// One PNG: about 4,000 rows of 80 columns.
+#[cfg(feature = "images")]
+pub const MAX_PNG_PIXELS: usize = 64_000_000;
+
+/// One frame of a GIF, which is held whole: about 330x100 cells.
+#[cfg(feature = "images")]
+pub const MAX_GIF_PIXELS: usize = 7_000_000;
+
 /// A script or `tuirec.toml`.
 pub const MAX_TEXT_FILE_BYTES: u64 = 4 << 20;
 

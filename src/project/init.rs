@@ -1,0 +1,120 @@
+//! Sets a project up. Each part adds what is missing and changes nothing that is there.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, Output};
+
+use super::{CONFIG_FILE, RECORDINGS};
+use crate::error::{Context, Error, Result};
+
+const TEMPLATE: &str = include_str!("template.toml");
+const ATTRIBUTES_FILE: &str = ".gitattributes";
+const PATTERNS: [&str; 2] = ["*.cast", "*.cast.zst"];
+const TEXTCONV_KEY: &str = "diff.tuirec.textconv";
+
+/// Git gives up on a whole diff if this fails, so a broken recording is shown as it is.
+const TEXTCONV: &str = r#"f() { tuirec show --format steps -- "$1" || cat -- "$1"; }; f"#;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Made,
+    AlreadyThere,
+}
+
+type Part = fn(&Path) -> Result<Change>;
+
+/// Each part's name, and what sets it up in a project's root.
+pub const FILES: [(&str, Part); 2] = [(CONFIG_FILE, config_file), ("recordings/", recordings_folder)];
+
+/// These make `git diff` print a recording as its screens.
+pub const GIT: [(&str, Part); 2] =
+    [(ATTRIBUTES_FILE, attributes), ("git config diff.tuirec.textconv", textconv)];
+
+pub fn is_in_work_tree(root: &Path) -> bool {
+    root.ancestors().any(|folder| folder.join(".git").exists())
+}
+
+fn config_file(root: &Path) -> Result<Change> {
+    let path = root.join(CONFIG_FILE);
+    created(fs::File::create_new(&path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())), &path)
+}
+
+fn recordings_folder(root: &Path) -> Result<Change> {
+    let path = root.join(RECORDINGS);
+    created(fs::create_dir(&path), &path)
+}
+
+fn created(result: io::Result<()>, path: &Path) -> Result<Change> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(Change::AlreadyThere),
+        other => other.map(|()| Change::Made).cannot_on("create", path),
+    }
+}
+
+fn attributes(root: &Path) -> Result<Change> {
+    let path = root.join(ATTRIBUTES_FILE);
+    let mut file = OpenOptions::new().append(true).create(true).open(&path).cannot_on("open", &path)?;
+    let bytes = fs::read(&path).cannot_on("read", &path)?;
+    let present = String::from_utf8_lossy(&bytes);
+    // A line of the user's own about how to diff these files stands.
+    let is_covered = |pattern: &str| {
+        let mut lines = present.lines().map(str::split_whitespace);
+        lines.any(|mut words| {
+            words.next() == Some(pattern) && words.any(|word| word.contains("diff") || word == "binary")
+        })
+    };
+    let missing = PATTERNS.into_iter().filter(|pattern| !is_covered(pattern));
+    let lines: String = missing.map(|pattern| format!("{pattern} diff=tuirec\n")).collect();
+    if lines.is_empty() {
+        return Ok(Change::AlreadyThere);
+    }
+    let line_end = if present.is_empty() || present.ends_with('\n') { "" } else { "\n" };
+    write!(file, "{line_end}{lines}").cannot_on("write", &path)?;
+    Ok(Change::Made)
+}
+
+fn textconv(root: &Path) -> Result<Change> {
+    let git_config = |arguments: &[&str]| -> Result<Output> {
+        Command::new("git").arg("config").args(arguments).current_dir(root).output().cannot("run git")
+    };
+    if git_config(&["--get", TEXTCONV_KEY])?.status.success() {
+        return Ok(Change::AlreadyThere);
+    }
+    let set = git_config(&["--local", TEXTCONV_KEY, TEXTCONV])?;
+    if !set.status.success() {
+        return Err(Error::system(String::from_utf8_lossy(&set.stderr).trim()).at("git config"));
+    }
+    Ok(Change::Made)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Config;
+    use super::*;
+
+    /// The template with its examples switched on. A comment has a space after its `#`.
+    fn with_examples() -> String {
+        let lines = TEMPLATE.lines().filter(|line| !line.starts_with("# "));
+        lines.map(|line| format!("{}\n", line.trim_start_matches('#'))).collect()
+    }
+
+    #[test]
+    fn every_example_in_the_template_is_valid() {
+        let config: Config = toml::from_str(&with_examples()).unwrap();
+        assert_eq!((config.masks.len(), config.sessions.len()), (3, 1));
+    }
+
+    #[test]
+    fn the_template_has_every_key() {
+        let examples = with_examples();
+        for table in ["", "[audit]", "[sessions.any]"] {
+            let error = toml::from_str::<Config>(&format!("{table}\nunknown = 1")).unwrap_err();
+            let (_, known) = error.message().split_once("expected").unwrap();
+            for key in known.split('`').skip(1).step_by(2) {
+                let is_there = examples.lines().any(|line| line.trim_start_matches('[').starts_with(key));
+                assert!(is_there, "template.toml lacks `{key}` {table}");
+            }
+        }
+    }
+}

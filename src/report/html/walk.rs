@@ -1,0 +1,250 @@
+//! One recording's steps, as the page walks them. A row that shows many times is stored once.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::cast::Reader;
+use crate::compare::{
+    Action, Difference, DifferenceKind, RowChange, Side, Step, Timeline, changed_rows, compare_casts,
+};
+use crate::error::Result;
+use crate::replay::Outcome;
+use crate::report::picture::shown_rows;
+use crate::report::picture::svg::{self, Shapes};
+use crate::screen::{Row, Screen};
+use crate::values::duration;
+use crate::values::text::{one_line, printable};
+
+/// What a step and a screen take beside their rows and keys, roughly.
+const STEP_BYTES: usize = 300;
+
+#[derive(Default, Serialize)]
+pub struct Walk {
+    /// SVG, in which the program's text is escaped.
+    rows: Vec<String>,
+    steps: Vec<Stop>,
+    differences: Vec<Finding>,
+    /// Steps for which there was no room.
+    left_out: usize,
+    /// Why some screens could not be read.
+    problem: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Stop {
+    number: usize,
+    state: State,
+    time: String,
+    /// If it is a marker or the end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    /// What the step before did, and what the last several did.
+    last: String,
+    keys: String,
+    expected: Picture,
+    actual: Option<Picture>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Same,
+    Differs,
+    /// It shows a difference that an earlier step reported.
+    Known,
+    Unchecked,
+    Unreached,
+}
+
+/// A row, its first column, and the column after its last.
+type Cells = [usize; 3];
+
+#[derive(Default, Serialize)]
+struct Picture {
+    cols: usize,
+    /// Places in [`Walk::rows`].
+    rows: Vec<usize>,
+    cursor: Option<[usize; 2]>,
+    changed: Vec<Cells>,
+    masked: Vec<Cells>,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    step: usize,
+    kind: DifferenceKind,
+    message: String,
+    missing: Vec<String>,
+    extra: Vec<String>,
+    /// The changed lines that are on neither screen, as recorded and now.
+    scrolled: Option<[Picture; 2]>,
+}
+
+struct Builder<'a> {
+    outcome: &'a Outcome,
+    shapes: &'a mut Shapes,
+    walk: Walk,
+    places: HashMap<Row, usize>,
+    room: usize,
+    last_action: String,
+}
+
+impl Walk {
+    /// `room` is in bytes. The report is most needed when something is wrong, so an unreadable cast is no error.
+    pub fn of(outcome: &Outcome, room: usize, shapes: &mut Shapes) -> Self {
+        let mut builder = Builder {
+            outcome,
+            shapes,
+            walk: Self::default(),
+            places: HashMap::new(),
+            room,
+            last_action: String::new(),
+        };
+        builder.walk.differences =
+            outcome.differences().iter().map(|difference| builder.finding(difference)).collect();
+        if !outcome.leaks_secret {
+            let problem = builder.add_steps().err().filter(|_| outcome.error.is_none());
+            builder.walk.problem = problem.map(|error| printable(error.message()));
+        }
+        builder.walk
+    }
+}
+
+impl Builder<'_> {
+    fn add_steps(&mut self) -> Result<()> {
+        let outcome = self.outcome;
+        let expected = Reader::open(&outcome.path)?;
+        if let Some(actual) = &outcome.new_cast {
+            let visit = |was: &Step, is: Option<&Step>| self.add_step(was, is);
+            return compare_casts(expected, Reader::open(actual.path())?, &outcome.masks, visit).map(drop);
+        }
+        let mut timeline = Timeline::new(expected, Arc::clone(&outcome.masks));
+        while let Some(step) = timeline.next_step()? {
+            self.add_step(&step, None);
+        }
+        Ok(())
+    }
+
+    fn add_step(&mut self, was: &Step, is: Option<&Step>) {
+        let outcome = self.outcome;
+        let found: Vec<_> =
+            outcome.differences().iter().filter(|difference| difference.step == was.number).collect();
+        let last = std::mem::replace(&mut self.last_action, Action::describe([&was.action]));
+        if self.room == 0 && found.is_empty() {
+            self.walk.left_out += 1;
+            return;
+        }
+        let is_checked = was.is_checkpoint() && is.is_some_and(Step::is_checkpoint);
+        let mut changes = match is {
+            Some(is) if is_checked || !found.is_empty() => {
+                changed_rows(&was.screen, &is.screen, &outcome.masks)
+            }
+            _ => Vec::new(),
+        };
+        let moved = found.iter().filter(|difference| difference.kind == DifferenceKind::Cursor);
+        changes.extend(moved.flat_map(|difference| difference.rows.iter().cloned()));
+        let has_differed = outcome.differences().first().is_some_and(|first| first.step < was.number);
+        let state = match is {
+            _ if !found.is_empty() => State::Differs,
+            // The screens of a run that passed need not have been kept.
+            None if outcome.error.is_none() && outcome.new_cast.is_none() && !has_differed => {
+                if was.is_checkpoint() { State::Same } else { State::Unchecked }
+            }
+            None => State::Unreached,
+            Some(_) if !is_checked => State::Unchecked,
+            Some(_) if changes.is_empty() => State::Same,
+            Some(_) if has_differed => State::Known,
+            Some(_) => State::Unchecked,
+        };
+        let stop = Stop {
+            number: was.number,
+            state,
+            time: duration::brief(was.time),
+            name: was.name(),
+            last,
+            keys: was.keys.clone(),
+            expected: self.picture(&was.screen, changes.iter().filter_map(|change| change.expected.as_ref())),
+            actual: is.map(|is| {
+                self.picture(&is.screen, changes.iter().filter_map(|change| change.actual.as_ref()))
+            }),
+        };
+        self.spend(STEP_BYTES + stop.last.len() + stop.keys.len());
+        self.walk.steps.push(stop);
+    }
+
+    fn picture<'s>(&mut self, screen: &Screen, changed: impl Iterator<Item = &'s Side>) -> Picture {
+        let (cols, rows) = (usize::from(screen.size.cols()), shown_rows(screen));
+        let spans = self.outcome.masks.spans(screen).into_iter().take(rows.len()).enumerate();
+        let masked = spans.flat_map(|(row, spans)| {
+            spans.into_iter().map(move |span| [row, span.cols.start, span.cols.end.min(cols)])
+        });
+        let picture = Picture {
+            cols,
+            rows: rows.iter().map(|row| self.place_of(row)).collect(),
+            cursor: screen.cursor.visible.then_some([screen.cursor.row, screen.cursor.col]),
+            changed: changed.flat_map(|side| changed_cells(side.index, side)).collect(),
+            masked: masked.filter(|[_, start, end]| start < end).collect(),
+        };
+        self.spend(5 * picture.rows.len() + 24 * (picture.changed.len() + picture.masked.len()));
+        picture
+    }
+
+    fn finding(&mut self, difference: &Difference) -> Finding {
+        let is_shown = !self.outcome.leaks_secret;
+        let calls = |calls: &[String]| if is_shown { calls.to_vec() } else { Vec::new() };
+        let has_lines =
+            is_shown && difference.kind == DifferenceKind::Scrollback && !difference.rows.is_empty();
+        Finding {
+            step: difference.step,
+            kind: difference.kind,
+            message: if is_shown {
+                one_line(&difference.message)
+            } else {
+                format!("{} differs", difference.kind)
+            },
+            missing: calls(&difference.missing_calls),
+            extra: calls(&difference.extra_calls),
+            scrolled: has_lines.then(|| {
+                let rows = &difference.rows;
+                [self.lines(rows, |change| &change.expected), self.lines(rows, |change| &change.actual)]
+            }),
+        }
+    }
+
+    /// One side of changed lines, with a blank where only the other side has one.
+    fn lines(&mut self, changes: &[RowChange], side_of: fn(&RowChange) -> &Option<Side>) -> Picture {
+        let mut picture = Picture::default();
+        for (index, side) in changes.iter().map(side_of).enumerate() {
+            picture.rows.push(self.place_of(side.as_ref().map_or(&Row::default(), |side| &side.row)));
+            let width = side.iter().flat_map(|side| side.row.cells()).map(|cell| cell.width).sum();
+            picture.cols = picture.cols.max(width);
+            picture.changed.extend(side.iter().flat_map(|side| changed_cells(index, side)));
+        }
+        picture
+    }
+
+    fn place_of(&mut self, row: &Row) -> usize {
+        if let Some(place) = self.places.get(row) {
+            return *place;
+        }
+        let (place, markup) = (self.walk.rows.len(), svg::row(row, self.shapes));
+        self.spend(markup.len() + row.text().len());
+        self.walk.rows.push(markup);
+        self.places.insert(row.clone(), place);
+        place
+    }
+
+    fn spend(&mut self, bytes: usize) {
+        self.room = self.room.saturating_sub(bytes);
+    }
+}
+
+/// Where only the other side has changed cells, an empty span still marks the row.
+fn changed_cells(row: usize, side: &Side) -> impl Iterator<Item = Cells> {
+    side.changed
+        .iter()
+        .map(move |cols| [row, cols.start, cols.end])
+        .chain(side.changed.is_empty().then_some([row, 0, 0]))
+}

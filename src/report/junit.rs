@@ -1,0 +1,41 @@
+//! JUnit XML: one test case for each recording.
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
+
+use super::markup::xml_characters;
+use super::{details, gist};
+use crate::error::{Context, Result};
+use crate::replay::Outcome;
+use crate::values::Verdict;
+use crate::values::text::one_line;
+
+pub fn render(outcomes: &[Outcome]) -> Result<String> {
+    let mut suite = TestSuite::new("recordings");
+    let time = outcomes.iter().map(|outcome| outcome.elapsed).sum();
+    suite.set_time(time).add_test_cases(outcomes.iter().map(case));
+    let mut report = Report::new("tuirec");
+    report.set_time(time).add_test_suite(suite);
+    report.to_string().cannot("write JUnit XML")
+}
+
+fn case(outcome: &Outcome) -> TestCase {
+    let mut status = match outcome.verdict() {
+        Verdict::Same => TestCaseStatus::success(),
+        Verdict::Differs => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Verdict::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    if outcome.verdict() != Verdict::Same {
+        let first = outcome.differences().first().filter(|_| outcome.error.is_none());
+        status
+            .set_type(first.map_or_else(|| "error".to_owned(), |difference| difference.kind.to_string()))
+            .set_message(xml_characters(&gist(outcome)))
+            .set_description(xml_characters(&details(outcome)));
+    } else if outcome.retried {
+        let mut first_run = TestRerun::new(NonSuccessKind::Failure);
+        first_run.set_message("a mismatch was gone in a second run, at the recorded pace");
+        status.add_rerun(first_run);
+    }
+    let mut case = TestCase::new(xml_characters(&one_line(&outcome.name)), status);
+    case.set_classname("tuirec").set_time(outcome.elapsed).set_assertions(outcome.comparison.checked);
+    case
+}

@@ -1,0 +1,150 @@
+//! Rows as pixels. Each glyph's SVG is rendered once, and then stamped in any colour.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::Arc;
+
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{self, FontdbResolver, fontdb};
+
+use super::ink::{Ink, Rgb};
+use super::{CELL_HEIGHT, CELL_WIDTH, MARGIN, Sheet, pixels, shapes, svg};
+use crate::error::{Context, Error, Result};
+use crate::screen::{BACKGROUND, FOREGROUND, Row};
+use crate::values::limits::MAX_PNG_PIXELS;
+
+/// A wide character, and a margin on each side for what leans out of it.
+const STAMP_WIDTH: usize = 2 * CELL_WIDTH + 2 * MARGIN;
+
+/// Past this many, the stamps are made anew.
+const MAX_STAMPS: usize = 2000;
+
+pub fn png(sheet: &Sheet) -> Result<Vec<u8>> {
+    let (width, height) = pixels_within(MAX_PNG_PIXELS, sheet.cols, sheet.rows.len())?;
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    let mut writer = encoder.write_header().cannot("make the PNG")?;
+    let mut stream = writer.stream_writer().cannot("make the PNG")?;
+    let mut write = |pixels: &[Rgb]| stream.write_all(pixels.as_flattened()).cannot("make the PNG");
+    let mut raster = Raster::new();
+    let margin = vec![BACKGROUND; width * MARGIN];
+    write(&margin)?;
+    for (index, row) in sheet.rows.iter().enumerate() {
+        write(&raster.strip(row, sheet.cursor_on(index), width)?)?;
+    }
+    write(&margin)?;
+    stream.finish().and_then(|()| writer.finish()).cannot("make the PNG")?;
+    Ok(file)
+}
+
+pub(super) fn pixels_within(limit: usize, cols: usize, rows: usize) -> Result<(usize, usize)> {
+    let (width, height) = pixels(cols, rows);
+    if width * height > limit {
+        let millions = limit / 1_000_000;
+        let message =
+            format!("a picture of {cols}x{rows} cells is past the limit of {millions} million pixels");
+        return Err(Error::invalid(message).with_hint("an SVG has no such limit"));
+    }
+    Ok((width, height))
+}
+
+/// The pixels that a piece of markup covers when it is drawn in white: x, y, and premultiplied RGBA.
+type Stamp = Vec<(u8, u8, [u8; 4])>;
+
+pub(super) struct Raster {
+    fonts: FontdbResolver,
+    stamps: HashMap<String, Stamp>,
+}
+
+/// These come first, so that what they can draw looks the same on every machine.
+pub(super) fn bundled_fonts() -> fontdb::Database {
+    use dejavu::{sans, sans_mono};
+    let mut fonts = fontdb::Database::new();
+    for font in [
+        sans_mono::regular(),
+        sans_mono::bold(),
+        sans_mono::oblique(),
+        sans_mono::bold_oblique(),
+        sans::regular(),
+    ] {
+        fonts.load_font_source(fontdb::Source::Binary(Arc::new(font)));
+    }
+    fonts
+}
+
+impl Raster {
+    pub fn new() -> Self {
+        Self::with_fonts(|| {
+            let mut fonts = bundled_fonts();
+            fonts.load_system_fonts();
+            fonts
+        })
+    }
+
+    pub fn with_fonts(load: fn() -> fontdb::Database) -> Self {
+        Self { fonts: FontdbResolver::new(load), stamps: HashMap::new() }
+    }
+
+    /// One row's lines of pixels, each `width` long with the margins.
+    pub fn strip(&mut self, row: &Row, cursor: Option<usize>, width: usize) -> Result<Vec<Rgb>> {
+        let mut strip = vec![BACKGROUND; width * CELL_HEIGHT];
+        let mut marks = Vec::new();
+        for cell in row.cells() {
+            let (ink, span) = (Ink::of(cell.style), cell.width * CELL_WIDTH);
+            if ink.background != BACKGROUND {
+                for line in strip.chunks_mut(width) {
+                    line[MARGIN + cell.col * CELL_WIDTH..][..span].fill(ink.background);
+                }
+            }
+            if !cell.is_blank() && !ink.hidden {
+                let glyph = match svg::drawn_character(&cell).and_then(shapes::shape) {
+                    Some(shape) => format!("<path {shape}/>"),
+                    None => svg::text(cell.text, (0, span), &ink, ""),
+                };
+                marks.push((cell.col, glyph, ink.text));
+            }
+            let rules = svg::rules(cell.style, (0, span));
+            marks.extend(
+                rules.map(|(outline, colour)| (cell.col, format!(r#"<path d="{outline}"/>"#), colour)),
+            );
+        }
+        marks.extend(cursor.map(|col| (col, svg::cursor(0), FOREGROUND)));
+        for (col, markup, colour) in marks {
+            for &(x, y, [stamped @ .., alpha]) in self.stamp(markup)? {
+                let x = col * CELL_WIDTH + usize::from(x);
+                let Some(pixel) = strip[usize::from(y) * width..][..width].get_mut(x) else { continue };
+                for n in 0..3 {
+                    let over = u32::from(stamped[n]) * u32::from(colour[n]);
+                    pixel[n] = ((over + u32::from(255 - alpha) * u32::from(pixel[n])) / 255) as u8;
+                }
+            }
+        }
+        Ok(strip)
+    }
+
+    fn stamp(&mut self, markup: String) -> Result<&Stamp> {
+        if !self.stamps.contains_key(&markup) {
+            if self.stamps.len() == MAX_STAMPS {
+                self.stamps.clear();
+            }
+            self.stamps.insert(markup.clone(), self.render(&markup)?);
+        }
+        Ok(&self.stamps[&markup])
+    }
+
+    fn render(&self, markup: &str) -> Result<Stamp> {
+        let document = format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{STAMP_WIDTH}" height="{CELL_HEIGHT}" fill="white" {}>{markup}</svg>"#,
+            svg::FONT
+        );
+        let resolvers = usvg::Resolvers { font: &self.fonts, ..Default::default() };
+        let tree = usvg::Tree::from_str(&document, &usvg::Options::default(), &resolvers)
+            .cannot("draw a character")?;
+        let mut pixmap = Pixmap::new(STAMP_WIDTH as u32, CELL_HEIGHT as u32).expect("the size is not zero");
+        resvg::render(&tree, Transform::from_translate(MARGIN as f32, 0.0), &mut pixmap.as_mut());
+        let covered =
+            pixmap.data().as_chunks::<4>().0.iter().enumerate().filter(|(_, [.., alpha])| *alpha > 0);
+        Ok(covered.map(|(at, rgba)| ((at % STAMP_WIDTH) as u8, (at / STAMP_WIDTH) as u8, *rgba)).collect())
+    }
+}

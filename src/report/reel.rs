@@ -1,0 +1,130 @@
+//! A recording as moving pictures: its screens in time, for `play` and for GIFs.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::cast::{Event, Playback, Reader, Timed};
+use crate::error::Result;
+use crate::screen::Screen;
+
+/// A program that never ends its `?2026` frame is shown after this long anyway.
+const LONGEST_UPDATE: Duration = Duration::from_millis(500);
+
+/// A flood is cut into frames of this much output, so that a player stays responsive.
+const MAX_FRAME_BYTES: usize = 1 << 20;
+
+/// How many times as fast as it was recorded a reel can play.
+pub const SPEEDS: RangeInclusive<f64> = 0.01..=1000.0;
+
+pub struct Reel {
+    path: PathBuf,
+    idle_limit: Duration,
+    playback: Playback,
+    upcoming: Option<Timed>,
+    /// The time of the last event drawn: as recorded, and with the pauses shortened.
+    recorded: Duration,
+    clock: Duration,
+    step: usize,
+}
+
+impl Reel {
+    /// Pauses are cut to `idle_limit`, else to the recording's own limit, else to `usual_limit`.
+    pub fn open(path: &Path, idle_limit: Option<Duration>, usual_limit: Duration) -> Result<Self> {
+        let mut playback = Playback::new(Reader::open(path)?);
+        let own_limit = playback.reader.header.idle_time_limit().filter(|seconds| *seconds > 0.0);
+        let own_limit = own_limit.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        Ok(Self {
+            path: path.to_owned(),
+            idle_limit: idle_limit.or(own_limit).unwrap_or(usual_limit),
+            upcoming: playback.reader.next_event()?,
+            playback,
+            recorded: Duration::ZERO,
+            clock: Duration::ZERO,
+            step: 1,
+        })
+    }
+
+    /// Going back means drawing again from the start: no screen is kept, so memory stays flat.
+    pub fn rewind(&mut self) -> Result<()> {
+        *self = Self::open(&self.path, Some(self.idle_limit), self.idle_limit)?;
+        Ok(())
+    }
+
+    pub fn screen(&self) -> Screen {
+        self.playback.screen()
+    }
+
+    /// Why the recording is incomplete. Known at its end.
+    pub fn warning(&self) -> Option<String> {
+        self.playback.warning()
+    }
+
+    /// The number of the next step.
+    pub fn step(&self) -> usize {
+        self.step
+    }
+
+    /// The next event, or `None` at the end.
+    pub fn upcoming(&self) -> Option<&Event> {
+        self.upcoming.as_ref().map(|timed| &timed.event)
+    }
+
+    /// Whether the screen is the one that the next step found.
+    pub fn is_at_step(&self) -> bool {
+        self.upcoming().is_none_or(Event::is_step)
+    }
+
+    pub fn recorded_time(&self) -> Duration {
+        self.recorded
+    }
+
+    /// The time of the screen, with the pauses shortened.
+    pub fn clock(&self) -> Duration {
+        self.clock
+    }
+
+    /// When the next event comes on that clock.
+    pub fn due(&self) -> Option<Duration> {
+        self.upcoming.as_ref().map(|next| self.clock + (next.time - self.recorded).min(self.idle_limit))
+    }
+
+    /// Draws the next event.
+    pub fn advance(&mut self) -> Result<()> {
+        self.clock = self.due().unwrap_or(self.clock);
+        if let Some(Timed { time, event }) = self.upcoming.take() {
+            self.playback.apply(&event);
+            self.recorded = time;
+            self.step += usize::from(event.is_step());
+            self.upcoming = self.playback.reader.next_event()?;
+        }
+        Ok(())
+    }
+
+    /// Draws the next event and those within `span` of it, and then the rest of a `?2026` frame.
+    pub fn advance_frame(&mut self, span: Duration) -> Result<()> {
+        let Some(start) = self.due() else { return Ok(()) };
+        let mut bytes = 0;
+        while let Some(due) = self.due().filter(|_| bytes < MAX_FRAME_BYTES) {
+            let is_updating = self.playback.modes().synchronized_update;
+            if due > start + span + if is_updating { LONGEST_UPDATE } else { Duration::ZERO } {
+                break;
+            }
+            // Counting each event as some bytes bounds a flood of empty ones too.
+            bytes += 16 + if let Some(Event::Output(text)) = self.upcoming() { text.len() } else { 0 };
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    /// Goes to the screen that step `number` found, or to the end if there is no such step.
+    pub fn go_to_step(&mut self, number: usize) -> Result<()> {
+        if number < self.step {
+            self.rewind()?;
+        }
+        while self.upcoming.is_some() && !(self.step >= number && self.is_at_step()) {
+            self.advance()?;
+        }
+        Ok(())
+    }
+}
