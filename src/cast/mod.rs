@@ -15,7 +15,7 @@ mod writer;
 pub use event::{Event, Timed, Unsettled};
 pub use header::{Format, Header};
 pub use outline::{Ending, Outline};
-pub use playback::{Moment, Playback};
+pub use playback::{Moment, Playback, time_named};
 pub use reader::Reader;
 pub use recipe::{Hold, Recipe};
 pub use template::{Part, Template};

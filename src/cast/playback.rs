@@ -32,6 +32,18 @@ impl FromStr for Moment {
     }
 }
 
+impl Moment {
+    /// Refuses a step past a recording's last.
+    pub fn check_within(&self, steps: usize) -> Result<()> {
+        match self {
+            Self::Step(number) if *number > steps => {
+                Err(Error::invalid(format!("there is no step {number}: the last is step {steps}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 pub struct Playback {
     pub reader: Reader,
     emulator: Emulator,
@@ -91,16 +103,12 @@ impl Playback {
                 self.apply(&event);
             }
         }
-        match moment {
-            Moment::Step(number) if *number > steps => {
-                Err(Error::invalid(format!("there is no step {number}: the last is step {steps}")))
-            }
-            _ => Ok(self.screen()),
-        }
+        moment.check_within(steps).map(|()| self.screen())
     }
 }
 
-fn time_named(name: &str, markers: &[String]) -> Result<Duration> {
+/// The time that `name` stands for, given that it is none of `markers`.
+pub fn time_named(name: &str, markers: &[String]) -> Result<Duration> {
     duration::parse(name).map_err(|_| {
         let hint = match markers {
             [] => "this recording has no markers; --at also takes end, step:N or a time such as 1.5s".into(),

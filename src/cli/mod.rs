@@ -9,6 +9,7 @@ mod ls;
 mod man;
 mod masks;
 mod output;
+mod play;
 mod reports;
 mod show;
 mod tempo;
@@ -35,6 +36,7 @@ struct Cli {
 enum Command {
     Diff(diff::Args),
     Show(show::Args),
+    Play(play::Args),
     Ls(ls::Args),
     Audit(audit::Args),
     Init(init::Args),
@@ -48,6 +50,7 @@ impl Command {
         match self {
             Self::Diff(args) => diff::run(args),
             Self::Show(args) => show::run(args),
+            Self::Play(args) => play::run(args),
             Self::Ls(args) => ls::run(args),
             Self::Init(args) => init::run(args),
             Self::Completions(args) => completions::run(args),

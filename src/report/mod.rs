@@ -6,6 +6,7 @@ pub mod markdown;
 mod markup;
 pub mod painter;
 pub mod picture;
+pub mod player;
 pub mod reel;
 pub mod screenshot;
 pub mod storyboard;

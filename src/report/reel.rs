@@ -51,6 +51,10 @@ impl Reel {
         Ok(())
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn screen(&self) -> Screen {
         self.playback.screen()
     }
@@ -90,7 +94,7 @@ impl Reel {
     }
 
     /// Draws the next event.
-    pub fn advance(&mut self) -> Result<()> {
+    fn advance(&mut self) -> Result<()> {
         self.clock = self.due().unwrap_or(self.clock);
         if let Some(Timed { time, event }) = self.upcoming.take() {
             self.playback.apply(&event);
@@ -112,6 +116,17 @@ impl Reel {
             }
             // Counting each event as some bytes bounds a flood of empty ones too.
             bytes += 16 + if let Some(Event::Output(text)) = self.upcoming() { text.len() } else { 0 };
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    /// Goes to the screen that showed at this time of the recording.
+    pub fn go_to_time(&mut self, time: Duration) -> Result<()> {
+        if time < self.recorded {
+            self.rewind()?;
+        }
+        while self.upcoming.as_ref().is_some_and(|next| next.time <= time) {
             self.advance()?;
         }
         Ok(())
