@@ -1,12 +1,15 @@
+use std::path::PathBuf;
+
 use anstyle::AnsiColor;
 use serde::Serialize;
 
 use super::{AuditArgs, local_time};
 use crate::audit::{Cast, Decision, Logged, Reader, Recording};
-use crate::cli::output;
+use crate::cli::{destination, output};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::project::Project;
+use crate::report::{html, terminal};
 use crate::values::Sha256;
 use crate::values::text::{count, one_line};
 
@@ -14,6 +17,7 @@ use crate::values::text::{count, one_line};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tuirec audit show latest
+  tuirec audit show latest --html report.html
   tuirec audit show 3fa9c1 --file 52d0e7 > before.cast")]
 pub struct Args {
     /// An entry's id, the start of one, or `latest`
@@ -26,6 +30,10 @@ pub struct Args {
     /// Write the entry's cast or attachment whose SHA-256 starts like this to a pipe or a file
     #[arg(long, value_name = "SHA256", conflicts_with = "json")]
     file: Option<String>,
+
+    /// Write a page with the entry's screens side by side: one file that works offline
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "file"])]
+    html: Option<PathBuf>,
 
     #[command(flatten)]
     audit: AuditArgs,
@@ -46,6 +54,11 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
         return write_file(&reader, &logged, start).map(|()| 0);
     }
     let shown = Shown { diff: reader.diff(&logged)?, probes: reader.probes(&logged)?, logged };
+    if let Some(file) = &args.html {
+        let text = terminal::without_colour(&describe(&shown));
+        let page = html::EntryPage::new(project, &reader, &shown.logged, text)?;
+        return destination::write(file, &[], |out| page.write(out)).map(|()| 0);
+    }
     if args.json { output::print_json(&shown) } else { output::print(describe(&shown)) }.map(|_| 0)
 }
 

@@ -1,5 +1,6 @@
 //! The HTML report: one file that works offline. Each recording's data is parsed only when it is opened.
 
+mod entry;
 mod walk;
 
 use std::io::Write;
@@ -9,6 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+pub use self::entry::EntryPage;
 use super::markup::escaped;
 use super::picture::svg::{self, Shapes};
 use super::picture::{CELL_HEIGHT, CELL_WIDTH};
@@ -31,35 +33,60 @@ const ROOM_FOR_OTHERS: usize = 24 << 20;
 /// Probe calls listed for one recording.
 const MAX_CALLS: usize = 1000;
 
+struct Page<'a> {
+    /// `None` where nothing was judged, as in the audit entry of a `record`.
+    verdict: Option<Verdict>,
+    summary: String,
+    items: Vec<Item<'a>>,
+    /// The audit entry that the page shows, as text.
+    entry: Option<&'a str>,
+}
+
+/// One recording. In an audit entry the logged verdict stands, whatever comparing its casts gives today.
+struct Item<'a> {
+    outcome: &'a Outcome,
+    verdict: Option<Verdict>,
+    note: Option<&'a str>,
+}
+
 pub fn write(outcomes: &[Outcome], out: &mut dyn Write) -> Result<()> {
+    let items = outcomes.iter().map(|outcome| Item { outcome, verdict: Some(outcome.verdict()), note: None });
+    let (verdict, summary) = (Some(overall_verdict(outcomes)), terminal::summary(outcomes));
+    write_page(Page { verdict, summary, items: items.collect(), entry: None }, out)
+}
+
+fn write_page(Page { verdict, summary, mut items, entry }: Page, out: &mut dyn Write) -> Result<()> {
     let mut put = |text: &str| out.write_all(text.as_bytes()).cannot("write the report");
-    let mut ordered: Vec<_> = outcomes.iter().collect();
-    ordered.sort_by_key(|outcome| match outcome.verdict() {
-        Verdict::Differs => 0,
-        Verdict::Error => 1,
-        Verdict::Same => 2,
+    items.sort_by_key(|item| match item.verdict {
+        Some(Verdict::Differs) => 0,
+        Some(Verdict::Error) => 1,
+        Some(Verdict::Same) | None => 2,
     });
-    put(&head(outcomes))?;
+    put(&head(&summary))?;
     // For viewers that run no scripts, as some CI systems serve their artifacts. The script removes it.
     put("<pre id=\"plain\">")?;
-    ordered.iter().try_for_each(|outcome| put(&escaped(&details(outcome))))?;
+    match entry {
+        Some(text) => put(&escaped(text))?,
+        None => items.iter().try_for_each(|item| put(&escaped(&details(item.outcome))))?,
+    }
     put("</pre>\n")?;
     put(BODY)?;
 
     let mut shapes = Shapes::default();
-    let same = outcomes.iter().filter(|outcome| outcome.verdict() == Verdict::Same).count();
-    for (index, outcome) in ordered.iter().enumerate() {
-        let room = match outcome.verdict() {
-            Verdict::Same => ROOM_FOR_SAME / same,
-            _ => ROOM_FOR_OTHERS / (outcomes.len() - same).max(2),
+    let same = items.iter().filter(|item| item.verdict == Some(Verdict::Same)).count();
+    for (index, item) in items.iter().enumerate() {
+        let room = match item.verdict {
+            Some(Verdict::Same) => ROOM_FOR_SAME / same,
+            _ => ROOM_FOR_OTHERS / (items.len() - same).max(2),
         };
-        put(&data(&format!("walk-{index}"), &walk::Walk::of(outcome, room, &mut shapes))?)?;
+        put(&data(&format!("walk-{index}"), &walk::Walk::of(item, room, &mut shapes))?)?;
     }
     let overview = json!({
-        "verdict": overall_verdict(outcomes),
-        "summary": terminal::summary(outcomes),
+        "verdict": verdict,
+        "summary": summary,
+        "isEntry": entry.is_some(),
         "cell": [CELL_WIDTH, CELL_HEIGHT],
-        "recordings": ordered.into_iter().map(facts).collect::<Vec<_>>(),
+        "recordings": items.iter().map(facts).collect::<Vec<_>>(),
     });
     put(&data("overview", &overview)?)?;
     put(&format!(
@@ -73,7 +100,7 @@ pub fn write(outcomes: &[Outcome], out: &mut dyn Write) -> Result<()> {
 }
 
 /// The policy lets the page run its own script and nothing else, and load nothing.
-fn head(outcomes: &[Outcome]) -> String {
+fn head(summary: &str) -> String {
     let script_hash = base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT));
     format!(
         r#"<!doctype html>
@@ -90,7 +117,7 @@ fn head(outcomes: &[Outcome]) -> String {
 <body>
 "#,
         env!("CARGO_PKG_VERSION"),
-        terminal::summary(outcomes),
+        escaped(summary),
         hex::encode(BACKGROUND),
     )
 }
@@ -102,15 +129,16 @@ fn data(id: &str, value: &impl Serialize) -> Result<String> {
 }
 
 /// What is known of a recording without its screens.
-fn facts(outcome: &Outcome) -> Value {
+fn facts(&Item { outcome, verdict, note }: &Item) -> Value {
     let notes = (outcome.error.iter().map(|error| printable(error.message())))
         .chain(outcome.stopped.map(|stop| stop.to_string()))
+        .chain(note.map(str::to_owned))
         .chain(outcome.leaks_secret.then(|| WITHHELD.to_owned()));
     let calls = if outcome.leaks_secret { &[] } else { &outcome.probes[..] };
     json!({
         "name": one_line(&outcome.name),
-        "verdict": outcome.verdict(),
-        "gist": super::gist(outcome),
+        "verdict": verdict,
+        "gist": (outcome.verdict() != Verdict::Same).then(|| super::gist(outcome)),
         "steps": outcome.steps,
         "checked": outcome.comparison.checked,
         "retried": outcome.retried,

@@ -8,6 +8,7 @@ const sayings = {
   known: "Still differs, as an earlier step reported",
   unchecked: "Not compared: the screen was still changing",
   unreached: "The run did not get this far",
+  recorded: "As recorded",
 };
 
 // The open recording, its steps and rows, and the place of the step that shows.
@@ -225,13 +226,15 @@ $("timeline").onclick = (event) => {
   showStep(Math.floor((event.clientX - left) / width * walk.steps.length));
 };
 
+if (overview.isEntry) $("entry").append(card("Audit entry", make("pre", "", $("plain").textContent)));
 $("plain").remove();
 $("page").hidden = false;
 $("page").classList.toggle("single", overview.recordings.length < 2);
+for (const recording of overview.recordings) recording.verdict ??= "recorded";
 Object.assign($("summary"), { className: overview.verdict, textContent: overview.summary });
 overview.recordings.forEach(({ name, verdict, gist }, index) => {
   const entry = button(verdict, () => openRecording(index), make("b", "", name), make("small", "", gist));
-  $("recordings").append(Object.assign(entry, { title: `${name}: ${gist}` }));
+  $("recordings").append(Object.assign(entry, { title: `${name}: ${gist ?? verdict}` }));
 });
-document.querySelector("main").hidden = overview.recordings.length === 0;
+$("recording").hidden = overview.recordings.length === 0;
 openRecording(0);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::Item;
 use crate::cast::Reader;
 use crate::compare::{
     Action, Difference, DifferenceKind, RowChange, Side, Step, Timeline, changed_rows, compare_casts,
@@ -14,8 +15,8 @@ use crate::replay::Outcome;
 use crate::report::picture::shown_rows;
 use crate::report::picture::svg::{self, Shapes};
 use crate::screen::{Row, Screen};
-use crate::values::duration;
 use crate::values::text::{one_line, printable};
+use crate::values::{Verdict, duration};
 
 /// What a step and a screen take beside their rows and keys, roughly.
 const STEP_BYTES: usize = 300;
@@ -56,6 +57,8 @@ enum State {
     Known,
     Unchecked,
     Unreached,
+    /// There is no run to hold against it.
+    Recorded,
 }
 
 /// A row, its first column, and the column after its last.
@@ -84,6 +87,7 @@ struct Finding {
 
 struct Builder<'a> {
     outcome: &'a Outcome,
+    verdict: Option<Verdict>,
     shapes: &'a mut Shapes,
     walk: Walk,
     places: HashMap<Row, usize>,
@@ -93,9 +97,10 @@ struct Builder<'a> {
 
 impl Walk {
     /// `room` is in bytes. The report is most needed when something is wrong, so an unreadable cast is no error.
-    pub fn of(outcome: &Outcome, room: usize, shapes: &mut Shapes) -> Self {
+    pub fn of(&Item { outcome, verdict, .. }: &Item, room: usize, shapes: &mut Shapes) -> Self {
         let mut builder = Builder {
             outcome,
+            verdict,
             shapes,
             walk: Self::default(),
             places: HashMap::new(),
@@ -104,7 +109,8 @@ impl Walk {
         };
         builder.walk.differences =
             outcome.differences().iter().map(|difference| builder.finding(difference)).collect();
-        if !outcome.leaks_secret {
+        // An audit entry may lack the cast.
+        if !outcome.leaks_secret && !outcome.path.as_os_str().is_empty() {
             let problem = builder.add_steps().err().filter(|_| outcome.error.is_none());
             builder.walk.problem = problem.map(|error| printable(error.message()));
         }
@@ -149,9 +155,14 @@ impl Builder<'_> {
         let state = match is {
             _ if !found.is_empty() => State::Differs,
             // The screens of a run that passed need not have been kept.
-            None if outcome.error.is_none() && outcome.new_cast.is_none() && !has_differed => {
-                if was.is_checkpoint() { State::Same } else { State::Unchecked }
+            None if self.verdict == Some(Verdict::Same) => {
+                if was.is_checkpoint() {
+                    State::Same
+                } else {
+                    State::Unchecked
+                }
             }
+            None if outcome.new_cast.is_none() => State::Recorded,
             None => State::Unreached,
             Some(_) if !is_checked => State::Unchecked,
             Some(_) if changes.is_empty() => State::Same,
