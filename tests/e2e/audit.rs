@@ -207,6 +207,21 @@ fn users_text_forges_no_trailer_and_reaches_no_terminal() {
 }
 
 #[test]
+fn a_secret_in_a_note_a_label_or_an_attachment_is_in_no_git_object() {
+    let project = Scratch::new();
+    project.write("tuirec.toml", "secrets = ['DB_PASSWORD', 'NOT_SET']");
+    let token = format!("ghp_{}", "hunter".repeat(6));
+    let text = format!("hunter1 hunter2 {token}");
+    project.write("hunter1.txt", &text);
+    let mut note = project.tuirec_command(&["audit", "add", "-m", &text, "--label", &text]);
+    note.args(["--attach", "hunter1.txt"]).env("DB_PASSWORD", "hunter1").env("TUIREC_SECRET_1", "hunter2");
+    Ran::of(&mut note).succeeds().says("*******.txt holds a secret");
+    let objects = git(&project, &["cat-file", "--batch-all-objects", "--batch"]);
+    assert!(!objects.contains("hunter"), "{objects}");
+    assert_eq!(messages(&project, &[]), [format!("******* ******* ghp_{}", "*".repeat(36))]);
+}
+
+#[test]
 fn an_attachment_that_cannot_be_stored_adds_no_entry() {
     let project = Scratch::new();
     project.tuirec(&["audit", "add", "-m", "x", "--attach", "missing"]).exits(2).says("missing");

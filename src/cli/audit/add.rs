@@ -7,6 +7,7 @@ use crate::audit::{Attachment, Draft, Kind};
 use crate::cli::output;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
+use crate::session::secrets::Secrets;
 use crate::values::limits::MAX_ATTACHMENT_BYTES;
 
 /// Add a note to the log
@@ -40,8 +41,9 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
         return Ok(0);
     };
     let mut draft = Draft::new(Kind::Note);
-    draft.message = Some(args.message);
-    draft.attachments = args.attach.iter().map(|path| attachment(path)).collect::<Result<_>>()?;
+    let secrets = Secrets::at_hand(&project.config.secrets);
+    draft.message = Some(secrets.redact(&args.message));
+    draft.attachments = args.attach.iter().map(|path| attachment(path, &secrets)).collect::<Result<_>>()?;
     let appended = flags::append(project, &settings, draft)?;
     if args.json {
         output::print_json(&serde_json::json!({ "id": appended.id, "sha256": appended.sha256 }))?;
@@ -49,7 +51,7 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
     Ok(0)
 }
 
-fn attachment(path: &Path) -> Result<Attachment> {
+fn attachment(path: &Path, secrets: &Secrets) -> Result<Attachment> {
     let mut content = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_ATTACHMENT_BYTES + 1).read_to_end(&mut content))
@@ -62,6 +64,10 @@ fn attachment(path: &Path) -> Result<Attachment> {
         .at(path.display())
         .with_hint("keep it elsewhere, and put its SHA-256 in the note"));
     }
-    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Attachment { name, content })
+    let name = secrets.redact(&path.file_name().unwrap_or_default().to_string_lossy());
+    let redacted = secrets.redact_bytes(&content);
+    if redacted != content {
+        output::warning(format_args!("{name} holds a secret, which is redacted in the stored copy"));
+    }
+    Ok(Attachment { name, content: redacted })
 }

@@ -4,6 +4,7 @@ use crate::audit::{Appended, Draft, Log, Reader, Settings, Target};
 use crate::cli::output;
 use crate::error::Result;
 use crate::project::Project;
+use crate::session::secrets::Secrets;
 use crate::values::Label;
 
 const HEADING: &str = "Audit log";
@@ -34,6 +35,10 @@ impl AuditArgs {
         settings.target = self.target(project)?;
         if !self.labels.is_empty() {
             settings.labels.clone_from(&self.labels);
+        }
+        let secrets = Secrets::at_hand(&project.config.secrets);
+        for label in &mut settings.labels {
+            *label = secrets.redact(&label.to_string()).parse()?;
         }
         Ok(Some(settings))
     }

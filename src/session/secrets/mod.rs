@@ -86,6 +86,15 @@ impl Secrets {
         secrets
     }
 
+    /// The values of those of `names` that are set, and of every `TUIREC_SECRET_n`.
+    pub fn at_hand<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut secrets = Self::numbered_from_environment();
+        for name in names {
+            std::env::var_os(name).into_iter().for_each(|value| secrets.insert(name, value.into_vec()));
+        }
+        secrets
+    }
+
     /// The values of `required` and of every `TUIREC_SECRET_n`.
     pub fn from_environment<'a>(required: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         let mut secrets = Self::numbered_from_environment();
