@@ -15,7 +15,7 @@ use super::evidence::{Evidence, without_machine_paths};
 use super::layout::{self, AUDITS, EntryPaths};
 use super::message::{self, Trailers};
 use super::settings::{Settings, Target};
-use super::spool::{self, Waiting};
+use super::spool::Waiting;
 use super::store::{GitResult, Store, Tip};
 use super::turn::Turn;
 use super::{durable, heads, trees};
@@ -134,11 +134,11 @@ impl Log {
         waiting: &[Call],
     ) -> Result<Option<(Sha256, Oid)>> {
         let Store { repo, base, .. } = &self.store;
-        let probes = self.probe_lines(waiting.iter().chain(&prepared.probes))?;
+        let probes = self.probe_lines(waiting.iter().chain(&prepared.probes));
         let entry = Entry {
             // Taken in our turn, so that the order of the times is the order of the chain.
             time: Utc::now().trunc_subsecs(6),
-            probes_sha256: probes.as_ref().map(|lines| Sha256::of(lines.as_bytes())),
+            probes_sha256: probes.as_ref().map(|lines| Sha256::of(lines)),
             parents: heads::find(&self.store, tip.commit.as_ref())?,
             ..prepared.entry.clone()
         };
@@ -154,12 +154,12 @@ impl Log {
         }
         // The entry goes last, so that a work tree never has it without its files.
         for (path, text) in [
-            (paths.diff, prepared.diff.as_ref()),
-            (paths.probes, probes.as_ref()),
-            (paths.entry, Some(&json)),
+            (paths.diff, prepared.diff.as_ref().map(String::as_bytes)),
+            (paths.probes, probes.as_deref()),
+            (paths.entry, Some(json.as_bytes())),
         ] {
             if let Some(text) = text {
-                files.push((format!("{base}{path}"), repo.blob(text.as_bytes()).git()?));
+                files.push((format!("{base}{path}"), repo.blob(text).git()?));
             }
         }
 
@@ -177,11 +177,11 @@ impl Log {
         Ok(moved.then_some((sha256, commit)))
     }
 
-    fn probe_lines<'a>(&self, calls: impl Iterator<Item = &'a Call>) -> Result<Option<String>> {
+    fn probe_lines<'a>(&self, calls: impl Iterator<Item = &'a Call>) -> Option<Vec<u8>> {
         let portable =
             |call: &Call| Call { cwd: without_machine_paths(&call.cwd, &self.root), ..call.clone() };
-        let lines = spool::to_lines(&calls.map(portable).collect::<Vec<_>>())?;
-        Ok(Some(lines).filter(|lines| !lines.is_empty()))
+        let lines: Vec<_> = calls.flat_map(|call| portable(call).to_line()).collect();
+        Some(lines).filter(|lines| !lines.is_empty())
     }
 
     fn tree_with(&self, tip: &Tip<'_>, files: &[(String, Oid)]) -> Result<git2::Tree<'_>> {

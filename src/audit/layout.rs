@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use crate::values::Sha256;
 
 pub const AUDITS: &str = "audits";
-pub const PROBES: &str = "probes";
+pub const PROBES: &str = crate::probe::spool::FOLDER;
 const ID_DIGITS: usize = 16;
 
 pub fn id_of(entry: Sha256) -> String {

@@ -185,7 +185,3 @@ fn parse_call(line: &[u8]) -> Option<Call> {
     let last_start = || memchr::memmem::rfind(line, br#"{"time":"#);
     serde_json::from_slice(line).ok().or_else(|| serde_json::from_slice(&line[last_start()?..]).ok())
 }
-
-pub fn to_lines(calls: &[Call]) -> Result<String> {
-    calls.iter().map(|call| Ok(serde_json::to_string(call).cannot("write JSON")? + "\n")).collect()
-}

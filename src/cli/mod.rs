@@ -10,6 +10,7 @@ mod man;
 mod masks;
 mod output;
 mod play;
+mod probe;
 mod reports;
 mod show;
 mod tempo;
@@ -38,6 +39,7 @@ enum Command {
     Show(show::Args),
     Play(play::Args),
     Ls(ls::Args),
+    Probe(probe::Args),
     Audit(audit::Args),
     Init(init::Args),
     Completions(completions::Args),
@@ -55,6 +57,7 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Man(args) => man::run(args),
+            Self::Probe(_) => probe::run(),
             Self::Audit(args) => audit::run(args),
         }
     }
@@ -62,14 +65,19 @@ impl Command {
 
 /// The `tuirec` program.
 pub fn main() -> ExitCode {
+    crate::probe::stand_in::use_this_binary();
+    ExitCode::from(probe::intercept().unwrap_or_else(parse_and_run).unwrap_or_else(|error| {
+        output::error(&error);
+        if error.kind() == ErrorKind::StepFailed { 1 } else { 2 }
+    }))
+}
+
+fn parse_and_run() -> Result<u8> {
     let cli = Cli::parse();
     match cli.color {
         ColorChoice::Auto => {}
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
     }
-    ExitCode::from(cli.command.run().unwrap_or_else(|error| {
-        output::error(&error);
-        if error.kind() == ErrorKind::StepFailed { 1 } else { 2 }
-    }))
+    cli.command.run()
 }

@@ -12,7 +12,7 @@ use crate::project::{CONFIG_FILE, Project};
 use crate::screen::{Row, Screen};
 use crate::values::Mask;
 
-/// The part of a fixture copy's path that is new in each run.
+/// The part of the path of a fixture's copy, or of a stand-in, that is new in each run.
 const SANDBOX_NAME: &str = r"tuirec-[0-9a-f]{8}";
 
 #[derive(Clone, Debug, Default)]
@@ -66,7 +66,8 @@ impl Masks {
     /// Adds the masks and presets that a recording carries.
     pub fn with_recipe(self, recipe: Option<&Recipe>) -> Result<Self> {
         let Some(recipe) = recipe else { return Ok(self) };
-        let sandbox = recipe.fixture.as_ref().map(|_| Mask::Regex(SANDBOX_NAME.into()));
+        let has_own_folder = recipe.fixture.is_some() || !recipe.probes.is_empty();
+        let sandbox = has_own_folder.then(|| Mask::Regex(SANDBOX_NAME.into()));
         self.with(recipe.masks.iter().cloned().chain(sandbox))?.with_presets(&recipe.presets)
     }
 

@@ -1,10 +1,11 @@
 //! One call of a probe, as it is stored in casts, in `probes/NAME.jsonl` and in the audit log.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::values::text::one_line;
@@ -17,6 +18,34 @@ pub struct Call {
     pub ppid: u32,
     pub cwd: String,
     pub argv: Vec<Argument>,
+}
+
+impl Call {
+    /// The call that started this process.
+    pub fn now(name: &OsStr, argv: impl Iterator<Item = OsString>) -> Self {
+        Self {
+            time: Utc::now().trunc_subsecs(6),
+            name: name.to_string_lossy().into_owned(),
+            pid: std::process::id(),
+            ppid: std::os::unix::process::parent_id(),
+            cwd: std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
+            argv: argv.map(|argument| argument.as_os_str().into()).collect(),
+        }
+    }
+
+    /// Gives the folder from the project's root, if it is inside.
+    pub fn make_relative_to(&mut self, root: &Path) {
+        if let Some(inside) = Path::new(&self.cwd).strip_prefix(root).ok().and_then(Path::to_str) {
+            self.cwd = if inside.is_empty() { "." } else { inside }.to_owned();
+        }
+    }
+
+    /// One line of JSON, with its line end.
+    pub fn to_line(&self) -> Vec<u8> {
+        let mut line = serde_json::to_vec(self).expect("a call holds only strings and numbers");
+        line.push(b'\n');
+        line
+    }
 }
 
 /// The call as a command line: its name, then its arguments.

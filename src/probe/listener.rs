@@ -1,8 +1,9 @@
 //! Where a session hears of probe calls: a socket named after its program's process id, at a place
-//! that a probe finds with no variable.
+//! that a probe finds with no variable. A probe sends its call as one line of JSON, and the session
+//! answers with the call as it has stored it.
 
 use std::fs::{self, DirBuilder};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -11,10 +12,14 @@ use std::time::Duration;
 
 use super::Call;
 use crate::error::{Context, Error, Result};
+use crate::pty;
 use crate::values::limits::MAX_SOCKET_MESSAGE_BYTES;
 
 /// A probe writes its call as soon as it has connected.
 const READ_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// A session that is stopped must not stop its program's children for ever.
+const RECEIPT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A folder that only this user can enter, for sockets. Its path is short, as theirs must be.
 pub fn private_folder() -> Result<PathBuf> {
@@ -27,6 +32,27 @@ pub fn private_folder() -> Result<PathBuf> {
             .with_hint("remove it; tuirec will create it again"));
     }
     Ok(folder)
+}
+
+/// Hands a call to the nearest session above this process, and waits until that has stored it.
+/// Gives the call as it was stored, without the session's secrets.
+pub fn tell_session(call: &Call) -> Option<Call> {
+    let folder = private_folder().ok()?;
+    let mut sockets = pty::enclosing_sessions().map(|leader| folder.join(leader.to_string()));
+    let mut stream = sockets.find_map(|socket| UnixStream::connect(socket).ok())?;
+    let sent =
+        stream.set_write_timeout(Some(RECEIPT_TIMEOUT)).and_then(|()| stream.write_all(&call.to_line()));
+    // Only the session knows its secrets, so without its answer no argument may be kept elsewhere.
+    let unanswered = || Call { argv: Vec::new(), ..call.clone() };
+    Some(sent.and_then(|()| read_call(&stream, RECEIPT_TIMEOUT)).unwrap_or_else(|_| unanswered()))
+}
+
+fn read_call(stream: &UnixStream, timeout: Duration) -> io::Result<Call> {
+    let mut line = Vec::new();
+    stream.set_nonblocking(false)?;
+    stream.set_read_timeout(Some(timeout))?;
+    BufReader::new(stream.take(MAX_SOCKET_MESSAGE_BYTES)).read_until(b'\n', &mut line)?;
+    Ok(serde_json::from_slice(&line)?)
 }
 
 pub struct Listener {
@@ -53,17 +79,11 @@ impl Listener {
         self.path.set_file_name(pid.to_string());
     }
 
-    /// The next waiting call: one line of JSON. Its probe goes on when the receipt is dropped.
+    /// The next waiting call. Its probe goes on when it gets the receipt.
     pub fn accept(&self) -> Option<(Call, Receipt)> {
         loop {
             let (stream, _) = self.socket.accept().ok()?;
-            let mut line = Vec::new();
-            let read =
-                stream.set_nonblocking(false).and_then(|()| stream.set_read_timeout(Some(READ_TIMEOUT)));
-            let read = read.and_then(|()| {
-                BufReader::new((&stream).take(MAX_SOCKET_MESSAGE_BYTES)).read_until(b'\n', &mut line)
-            });
-            if let Some(call) = read.ok().and_then(|_| serde_json::from_slice(&line).ok()) {
+            if let Ok(call) = read_call(&stream, READ_TIMEOUT) {
                 return Some((call, Receipt(stream)));
             }
         }
@@ -84,8 +104,10 @@ impl Drop for Listener {
 
 pub struct Receipt(UnixStream);
 
-impl Drop for Receipt {
-    fn drop(&mut self) {
-        let _ = self.0.write_all(b"\n");
+impl Receipt {
+    pub fn send(mut self, stored: &Call) {
+        // The probe may be gone, or stopped.
+        let _ =
+            self.0.set_write_timeout(Some(READ_TIMEOUT)).and_then(|()| self.0.write_all(&stored.to_line()));
     }
 }

@@ -1,7 +1,12 @@
-//! Probes: stand-ins that log how a program called another.
+//! Probes: stand-ins that log how a program called another. docs/probes.md is their manual.
 
+mod arguments;
 mod call;
 mod listener;
+pub mod mcp;
+pub mod spool;
+pub mod stand_in;
 
+pub use arguments::Arguments;
 pub use call::{Argument, Call};
-pub use listener::{Listener, private_folder};
+pub use listener::{Listener, private_folder, tell_session};

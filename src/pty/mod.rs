@@ -4,6 +4,7 @@
 #![allow(unsafe_code, reason = "setting up a child between fork and exec has no safe interface")]
 
 mod child;
+mod handover;
 mod processes;
 pub mod signals;
 mod spawn;
@@ -13,7 +14,8 @@ use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
 pub use child::PtyProgram;
-pub use processes::Orphans;
+pub use handover::hand_over;
+pub use processes::{Orphans, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand, without_forks};
 pub use terminal::UserTerminal;
 

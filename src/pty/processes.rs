@@ -48,6 +48,12 @@ fn session_of(pid: Pid) -> Option<Pid> {
     Pid::from_raw(unsafe { libc::getsid(pid.as_raw_nonzero().get()) }.max(0))
 }
 
+/// The leaders of the terminal sessions that this process and its ancestors are in, nearest first.
+pub fn enclosing_sessions() -> impl Iterator<Item = Pid> {
+    let ancestors = std::iter::successors(rustix::process::getppid(), |pid| parent_of(*pid));
+    std::iter::once(getpid()).chain(ancestors).filter_map(session_of)
+}
+
 fn all_pids() -> impl Iterator<Item = Pid> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))

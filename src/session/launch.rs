@@ -14,6 +14,7 @@ use super::secrets::Secrets;
 use crate::cast::{Recipe, Template};
 use crate::error::{Error, ErrorKind, Result};
 use crate::probe::Listener;
+use crate::probe::stand_in::StandIns;
 use crate::pty::{Invocation, Program, PtyProgram, SideCommand, signals};
 use crate::values::{Sha256, Size};
 
@@ -26,6 +27,7 @@ pub struct Launch {
     pub invocation: Invocation,
     pub root: PathBuf,
     pub(super) listener: Option<Listener>,
+    _stand_ins: Option<StandIns>,
     _sandbox: Option<Sandbox>,
 }
 
@@ -72,7 +74,14 @@ impl Launch {
             Error::invalid(secrets.redact(error.message()))
                 .with_hint("check the name, or give the program's path")
         })?;
-        Ok(Self { invocation, root: root.to_owned(), listener: Some(Listener::bind()?), _sandbox: sandbox })
+        let _stand_ins = StandIns::install(&recipe.probes, &mut invocation.env, &invocation.folder)?;
+        Ok(Self {
+            invocation,
+            root: root.to_owned(),
+            listener: Some(Listener::bind()?),
+            _stand_ins,
+            _sandbox: sandbox,
+        })
     }
 
     pub fn spawn(&mut self, size: Size) -> Result<Box<dyn Program>> {

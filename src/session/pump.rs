@@ -166,13 +166,14 @@ impl Session {
         while let Some((mut call, receipt)) =
             self.launch.listener.as_ref().and_then(|listener| listener.accept())
         {
+            call.make_relative_to(&self.launch.root);
             self.tape.secrets.redact_call(&mut call);
             self.tape.record(self.now(), Event::Probe(call.clone()));
             self.tape.flush();
+            receipt.send(&call);
             if self.probes.len() < MAX_PROBE_CALLS {
                 self.probes.push((self.steps + 1, call));
             }
-            drop(receipt);
         }
     }
 }

@@ -6,5 +6,6 @@ mod audit_head;
 mod audit_probes;
 mod audit_sync;
 mod audit_verify;
+mod probe;
 mod show;
 mod support;

@@ -1,0 +1,47 @@
+//! Becomes another program, which gets what this process was started with.
+//!
+//! Before `main`, Rust's runtime ignores SIGPIPE and opens `/dev/null` on any closed standard stream,
+//! so both are noted earlier still.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static IGNORED_SIGPIPE: AtomicBool = AtomicBool::new(false);
+static WAS_CLOSED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
+
+#[used]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_os = "macos"), unsafe(link_section = ".init_array"))]
+static NOTE_START: extern "C" fn() = note_start;
+
+extern "C" fn note_start() {
+    // SAFETY: both calls only read the state of the process, and all zeroes is a valid `sigaction`.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGPIPE, std::ptr::null(), &mut action);
+        IGNORED_SIGPIPE.store(action.sa_sigaction == libc::SIG_IGN, Relaxed);
+        for (stream, was_closed) in (0..).zip(&WAS_CLOSED) {
+            was_closed.store(libc::fcntl(stream, libc::F_GETFD) == -1, Relaxed);
+        }
+    }
+}
+
+/// Returns only if the program cannot be run.
+pub fn hand_over(command: &mut Command) -> io::Error {
+    // SAFETY: the closure makes only system calls, and no descriptor closes unless the exec succeeds.
+    unsafe {
+        command.pre_exec(|| {
+            // `exec` has just set the default.
+            if IGNORED_SIGPIPE.load(Relaxed) {
+                libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+            }
+            for (stream, _) in (0..).zip(&WAS_CLOSED).filter(|(_, was_closed)| was_closed.load(Relaxed)) {
+                libc::fcntl(stream, libc::F_SETFD, libc::FD_CLOEXEC);
+            }
+            Ok(())
+        });
+    }
+    command.exec()
+}
