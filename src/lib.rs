@@ -15,6 +15,7 @@ mod pty;
 mod replay;
 mod report;
 mod screen;
+mod script;
 mod session;
 mod values;
 

@@ -11,8 +11,12 @@ mod masks;
 mod output;
 mod play;
 mod probe;
+mod record;
 mod reports;
+mod run;
 mod show;
+mod start;
+mod steps;
 mod tempo;
 
 use std::process::ExitCode;
@@ -35,6 +39,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Record(record::Args),
+    Run(run::Args),
     Diff(diff::Args),
     Show(show::Args),
     Play(play::Args),
@@ -50,6 +56,8 @@ impl Command {
     /// Runs the command, and gives its exit code.
     fn run(self) -> Result<u8> {
         match self {
+            Self::Record(args) => record::run(args),
+            Self::Run(args) => run::run(args),
             Self::Diff(args) => diff::run(args),
             Self::Show(args) => show::run(args),
             Self::Play(args) => play::run(args),

@@ -142,7 +142,7 @@ impl PtyProgram {
         let mut targets = self.processes.with_descendants();
         for signal in signals {
             let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), *signal);
-            targets.iter().for_each(|pid| drop(rustix::process::kill_process(*pid, *signal)));
+            targets.iter().for_each(|pid| _ = rustix::process::kill_process(*pid, *signal));
         }
         let (start, mut pause) = (Instant::now(), Duration::from_micros(200));
         loop {
@@ -262,6 +262,10 @@ impl Program for PtyProgram {
         self.exit.as_ref().filter(|exit| exit.output_ended).map(|exit| exit.status.clone())
     }
 
+    fn has_exited(&self) -> bool {
+        self.exit.is_some()
+    }
+
     /// Signals come before the terminal is closed: at end of input a shell would run a half-typed command.
     fn end(&mut self) -> ExitStatus {
         if !self.is_reaped {
@@ -275,6 +279,7 @@ impl Program for PtyProgram {
             }
             self.release();
         }
+        self.exit.iter_mut().for_each(|exit| exit.output_ended = true);
         self.exit.as_ref().map_or_else(|| ExitStatus::of_signal(libc::SIGKILL), |exit| exit.status.clone())
     }
 

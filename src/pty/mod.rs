@@ -68,6 +68,11 @@ pub trait Program: Send {
     /// Known once the program has exited and its output has been read.
     fn exit_status(&self) -> Option<ExitStatus>;
 
+    /// Also while the last of its output is still awaited.
+    fn has_exited(&self) -> bool {
+        self.exit_status().is_some()
+    }
+
     /// Ends the program, and all that it started.
     fn end(&mut self) -> ExitStatus;
 

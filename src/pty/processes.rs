@@ -115,7 +115,7 @@ impl SessionProcesses {
         for pid in all_pids() {
             match session_of(pid) {
                 session if session == Some(self.leader) || self.escaped.contains(&pid) => {
-                    drop(found.insert(pid))
+                    found.insert(pid);
                 }
                 session if session.is_some() && session != our_session => others.push(pid),
                 _ => {}

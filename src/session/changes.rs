@@ -60,14 +60,20 @@ impl FolderWatch {
         subfolders
     }
 
-    /// What was written, created or removed since, from the folder.
-    pub fn changed(&self) -> Vec<String> {
+    /// What was written, created or removed since, from the folder. `own_files` and the folders that were
+    /// made for them do not count.
+    pub fn changed(&self, own_files: &[PathBuf]) -> Vec<String> {
         let mut after = Stamps::new();
         self.listed.iter().for_each(|folder| drop(self.list(folder, &mut after)));
         let removed = self.before.keys().filter(|path| !after.contains_key(*path));
         let written =
             after.iter().filter(|(path, stamp)| self.before.get(*path) != Some(stamp)).map(|(path, _)| path);
         let name = |path: &PathBuf| path.strip_prefix(&self.folder).unwrap_or(path).display().to_string();
-        written.chain(removed).take(MAX_REPORTED).map(name).collect()
+        written
+            .filter(|path| !own_files.iter().any(|own| own.starts_with(path)))
+            .chain(removed)
+            .take(MAX_REPORTED)
+            .map(name)
+            .collect()
     }
 }

@@ -58,8 +58,7 @@ pub fn for_recording(at_terminal: bool, in_fixture: bool) -> BTreeMap<String, St
         _ => !in_fixture && (is_locale(name) || (at_terminal && COLOR.contains(&name))),
     };
     let mut variables: BTreeMap<_, _> = callers().filter(|(name, value)| is_kept(name, value)).collect();
-    let mut fix =
-        |name: &str, value: &str| drop(variables.entry(name.into()).or_insert_with(|| value.into()));
+    let mut fix = |name: &str, value: &str| _ = variables.entry(name.into()).or_insert_with(|| value.into());
     fix("TERM", FIXED_TERMINAL);
     if in_fixture || !at_terminal {
         fix("LANG", FIXED_LOCALE);

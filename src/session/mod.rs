@@ -10,6 +10,8 @@ mod hotkeys;
 mod launch;
 mod options;
 mod pump;
+mod readiness;
+mod recorded;
 mod recorder;
 mod remote;
 mod sandbox;
@@ -18,17 +20,21 @@ mod tape;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use answers::Answers;
 pub use launch::{Launch, program_sha256};
 pub use options::{StartOptions, argv, parse_variable};
-pub use recorder::{CastTarget, Front, Recorded, Recorder};
+pub use readiness::LastInput;
+pub use recorded::Recorded;
+pub use recorder::{CastTarget, Front, Recorder};
 pub use remote::{Message, Remote};
 
 use self::console::Console;
 use self::decoder::Decoder;
+use self::readiness::Readiness;
 use self::remote::Inbox;
 use self::secrets::{ScreenRedactor, Secrets};
 use self::tape::Tape;
@@ -60,6 +66,14 @@ impl Scrolled {
 /// Is shown each new screen.
 pub type Watcher = Box<dyn FnMut(&Arc<Screen>) + Send>;
 
+/// How and when the program ended.
+#[derive(Clone)]
+struct Stopped {
+    at: Duration,
+    ending: Ending,
+    status: ExitStatus,
+}
+
 pub struct Session {
     /// Before `launch`, so that the program ends before its sandbox is removed.
     program: Box<dyn Program>,
@@ -72,6 +86,13 @@ pub struct Session {
     pub answers: Option<Answers>,
     /// Each call so far, redacted, with the step that it came before.
     pub probes: Vec<(usize, Call)>,
+    pub last_input: LastInput,
+    /// The column and row where steps left the mouse.
+    pub pointer: Option<(u16, u16)>,
+    /// What steps wrote, and the program is not to be blamed for.
+    pub own_files: Vec<PathBuf>,
+    readiness: Readiness,
+    stopped: Option<Stopped>,
     decoder: Decoder,
     screen_redactor: ScreenRedactor,
     tape: Tape,
@@ -103,6 +124,11 @@ impl Session {
             scrolled: Scrolled::Dropped,
             answers: Some(Answers::default()),
             probes: Vec::new(),
+            last_input: LastInput::Other,
+            pointer: None,
+            own_files: Vec::new(),
+            readiness: Readiness::default(),
+            stopped: None,
             decoder: Decoder::default(),
             screen_redactor: ScreenRedactor::default(),
             console: None,
@@ -227,6 +253,7 @@ impl Session {
 
     fn write_input(&mut self, bytes: &[u8], now: Duration) {
         self.program.write(bytes);
+        self.last_input = if bytes == b"\x1b" { LastInput::Escape } else { LastInput::Other };
         self.last_input_at = Some(now);
         self.steps += 1;
     }
@@ -275,14 +302,17 @@ impl Session {
         }
     }
 
-    /// Ends the program, unless it has exited, and the cast. The cast gives `reason` if tuirec ended it.
-    /// `changed_files` is asked once nothing runs any more.
-    pub fn finish(
-        &mut self,
-        reason: &str,
-        changed_files: impl FnOnce() -> Vec<String>,
-    ) -> Result<(Ending, ExitStatus)> {
-        let (now, exited) = (self.now(), self.exit_status());
+    /// Ends the program, unless it has exited. The cast will give `reason` if tuirec ended it.
+    /// The screen stays as it was before that.
+    pub fn stop(&mut self, reason: &str) {
+        self.stopped = Some(self.end_program(reason));
+    }
+
+    fn end_program(&mut self, reason: &str) -> Stopped {
+        if let Some(stopped) = self.stopped.clone() {
+            return stopped;
+        }
+        let (at, exited) = (self.now(), self.exit_status());
         let rest = self.decoder.finish();
         if !rest.is_empty() {
             self.take_text(rest);
@@ -291,21 +321,31 @@ impl Session {
         if exited.is_some() && self.console.as_ref().is_some_and(Console::has_keyboard) {
             self.program.release();
         }
-        let status = self.program.end();
+        let ending = exited.map_or_else(|| Ending::Ended(reason.to_owned()), Ending::Exited);
+        Stopped { at, ending, status: self.program.end() }
+    }
+
+    /// Stops the program and ends the cast. `changed_files` is asked once nothing runs any more.
+    pub fn finish(
+        &mut self,
+        reason: &str,
+        changed_files: impl FnOnce() -> Vec<String>,
+    ) -> Result<(Ending, ExitStatus)> {
+        let Stopped { at, ending, status } = self.end_program(reason);
         if let Some(mut console) = self.console.take() {
             if self.types_secretly {
                 console.show_secret_typing(false);
             }
             console.close(self.modes());
         }
-        let ending = exited.map_or_else(|| Ending::Ended(reason.to_owned()), Ending::Exited);
         let changed = Some(changed_files()).filter(|files| !files.is_empty()).map(Event::Changed);
         let cause = match &ending {
             Ending::Exited(status) => status.signal.clone().map(Event::Signal),
-            _ => Some(Event::Ended(reason.to_owned())),
+            Ending::Ended(reason) => Some(Event::Ended(reason.clone())),
+            Ending::Unknown => None,
         };
         for event in changed.into_iter().chain(cause).chain([Event::Exit(status.code)]) {
-            self.tape.record(now, event);
+            self.tape.record(at, event);
         }
         self.tape.finish()?;
         Ok((ending, status))

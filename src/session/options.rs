@@ -29,6 +29,9 @@ pub struct StartOptions {
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
     pub secrets: Vec<String>,
+    /// The variables that steps will type. The program does not get them.
+    #[serde(default)]
+    pub typed_secrets: Vec<String>,
     pub probes: Vec<String>,
 }
 
@@ -37,7 +40,8 @@ impl StartOptions {
     pub fn recipe(&self, project: &Project, at_terminal: bool) -> Result<(Recipe, Secrets)> {
         let config = &project.config;
         let secret_names = || config.secrets.iter().chain(&self.secrets).map(String::as_str);
-        let mut secrets = Secrets::from_environment(secret_names())?;
+        let mut secrets =
+            Secrets::from_environment(secret_names().chain(self.typed_secrets.iter().map(String::as_str)))?;
         let fixture = match (&self.fixture, &config.fixture) {
             (Some(given), _) => Some(resolve(&self.folder, given)),
             (None, configured) => configured.as_ref().map(|path| resolve(&project.root, path)),

@@ -34,7 +34,7 @@ impl Session {
     pub fn pump(&mut self, deadline: Option<Duration>) -> Result<()> {
         signals::check_stop()?;
         self.tape.flush();
-        let has_room = self.program.queued_input() < MAX_QUEUED_INPUT;
+        let has_room = self.program.queued_input() < MAX_QUEUED_INPUT && !self.program.has_exited();
         let console = self.console.as_ref();
         let (sources, descriptors): (Vec<_>, Vec<_>) = [
             (Source::Window, console.and_then(|console| console.window_descriptor())),
@@ -51,6 +51,8 @@ impl Session {
         self.take_output();
         for (source, _) in sources.into_iter().zip(ready).filter(|(_, is_ready)| *is_ready) {
             match source {
+                // Keys that come after the exit are for the user's shell.
+                Source::Keyboard if self.program.has_exited() => {}
                 Source::Keyboard => self.take_keyboard()?,
                 Source::Window => {
                     let size = self.console.as_ref().and_then(|console| console.window_size());

@@ -1,20 +1,19 @@
 //! Starts a new session from what a user asked for, and sums it up at its end.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::changes::FolderWatch;
 use super::console::Console;
-use super::secrets::{self, Secrets};
-use super::{Launch, Scrolled, Session, StartOptions, program_sha256};
-use crate::cast::{Destination, Ending, Existing, Format, Header, Outline, Recipe};
+use super::secrets::Secrets;
+use super::{Launch, Recorded, Scrolled, Session, StartOptions, program_sha256};
+use crate::cast::{Destination, Existing, Format, Header, Recipe};
 use crate::compare::{Masks, SETTLE};
 use crate::error::Result;
-use crate::probe::Call;
 use crate::project::Project;
 use crate::screen::{Emulator, Scrollback};
-use crate::values::{ExitStatus, Size};
+use crate::values::Size;
 
 /// Piped input waits this long at most for the program to settle.
 const PIPE_PATIENCE: Duration = Duration::from_secs(1);
@@ -44,22 +43,6 @@ pub struct Recorder {
     recipe: Recipe,
     path: Option<PathBuf>,
     watch: Option<FolderWatch>,
-}
-
-/// A finished session.
-pub struct Recorded {
-    pub recipe: Recipe,
-    pub ending: Ending,
-    /// Also where tuirec ended the program.
-    pub status: ExitStatus,
-    pub duration: Duration,
-    pub steps: usize,
-    pub changed_files: Vec<String>,
-    pub probes: Vec<Call>,
-    /// The variables that a replay will need.
-    pub needed_secrets: Vec<String>,
-    /// A secret shows in the cast, which must not be committed.
-    pub leaks_secret: bool,
 }
 
 impl Recorder {
@@ -142,12 +125,14 @@ impl Recorder {
     pub fn finish(mut self, reason: &str) -> Result<Recorded> {
         let duration = self.session.now();
         let mut changed_files = Vec::new();
+        let own_files = std::mem::take(&mut self.session.own_files);
         let (ending, status) = self.session.finish(reason, || {
-            changed_files = self.watch.as_ref().map(FolderWatch::changed).unwrap_or_default();
+            changed_files = self.watch.as_ref().map(|watch| watch.changed(&own_files)).unwrap_or_default();
             changed_files.clone()
         })?;
         let mut recorded = Recorded {
             recipe: self.recipe,
+            program: self.session.launch.invocation.program.clone(),
             ending,
             status,
             duration,
@@ -161,20 +146,5 @@ impl Recorder {
             recorded.check_secrets(&path, self.session.secrets())?;
         }
         Ok(recorded)
-    }
-}
-
-impl Recorded {
-    /// Redaction can join steps and change the command, so these are taken from the cast.
-    fn check_secrets(&mut self, path: &Path, secrets: &mut Secrets) -> Result<()> {
-        secrets::scrub(path, secrets)?;
-        self.leaks_secret = secrets::shows_secret(path, secrets)?;
-        let outline = Outline::of(path)?;
-        self.recipe = outline.header.recipe.unwrap_or_default();
-        self.steps = outline.steps;
-        self.changed_files = outline.changed_files;
-        self.probes = outline.probes.into_iter().map(|(_, call)| call).collect();
-        self.needed_secrets = outline.secrets.into_iter().collect();
-        Ok(())
     }
 }

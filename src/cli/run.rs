@@ -1,0 +1,43 @@
+//! `tuirec run`
+
+use std::ffi::OsString;
+
+use super::start::StartArgs;
+use super::steps::{self, StepsArgs};
+use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::pty::{Orphans, signals};
+use crate::session::{Front, Recorder};
+
+const EXAMPLES: &str = "Examples:
+  tuirec run --exec 'key G; expect END; screenshot -' -- less README.md
+  tuirec run --size 120x40 --script login.steps -- ./app";
+
+/// Drive a program with steps, and keep no recording
+#[derive(clap::Args)]
+#[command(after_help = format!("{}\n\n{EXAMPLES}", steps::SUMMARY))]
+pub struct Args {
+    #[command(flatten)]
+    steps: StepsArgs,
+
+    /// The program and its arguments
+    #[arg(last = true, required = true, value_name = "CMD")]
+    command: Vec<OsString>,
+
+    #[command(flatten)]
+    start: StartArgs,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let script = args.steps.parse()?.ok_or_else(|| {
+        Error::invalid("there are no steps to run").with_hint("give them with --exec or --script")
+    })?;
+    let project = Project::current()?;
+    let mut options = args.start.options(args.command)?;
+    options.typed_secrets.extend(script.secrets().map(str::to_owned));
+    signals::catch_stop()?;
+    let _orphans = Orphans::adopt();
+    let mut recorder = Recorder::start(&project, &options, Front::Headless, None)?;
+    steps::drive(&script, &project, &mut recorder)?;
+    Ok(0)
+}

@@ -1,0 +1,61 @@
+//! The flags of every command that starts a program afresh.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::masks::MaskArgs;
+use crate::error::Result;
+use crate::project::current_folder;
+use crate::session::{StartOptions, parse_variable};
+use crate::values::Size;
+
+const HEADING: &str = "Starting the program";
+
+#[derive(clap::Args)]
+pub struct StartArgs {
+    /// The terminal's size [default: the window's, or 80x24]
+    #[arg(long, value_name = "COLSxROWS", help_heading = HEADING)]
+    size: Option<Size>,
+
+    /// Set a variable for the program (repeatable)
+    #[arg(long, value_name = "K=V", value_parser = parse_variable, help_heading = HEADING)]
+    env: Vec<(String, String)>,
+
+    /// Run in a fresh copy of this folder, with its own HOME and an emptied environment
+    #[arg(long, value_name = "DIR", help_heading = HEADING)]
+    fixture: Option<PathBuf>,
+
+    /// Run this shell command in the program's folder first (repeatable)
+    #[arg(long, value_name = "CMD", help_heading = HEADING)]
+    setup: Vec<String>,
+
+    /// Pass this variable on, and keep its value out of all that is stored (repeatable)
+    #[arg(long = "secret", value_name = "VAR", help_heading = HEADING)]
+    secrets: Vec<String>,
+
+    /// Log each call of this program, through a stand-in on PATH (repeatable)
+    #[arg(long = "probe", value_name = "PROGRAM", help_heading = HEADING)]
+    probes: Vec<String>,
+
+    #[command(flatten)]
+    masks: MaskArgs,
+}
+
+impl StartArgs {
+    /// For `command` in the current folder. An empty one means the user's shell.
+    pub fn options(self, command: Vec<OsString>) -> Result<StartOptions> {
+        Ok(StartOptions {
+            command,
+            folder: current_folder()?,
+            size: self.size,
+            env: self.env,
+            fixture: self.fixture,
+            setup: self.setup,
+            masks: self.masks.given(),
+            presets: self.masks.presets,
+            secrets: self.secrets,
+            typed_secrets: Vec::new(),
+            probes: self.probes,
+        })
+    }
+}

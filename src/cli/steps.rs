@@ -1,0 +1,54 @@
+//! The flags that give steps, and running those steps to the program's end.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::output;
+use crate::error::Result;
+use crate::project::{Project, current_folder};
+use crate::script::{Context, Script};
+use crate::session::Recorder;
+use crate::values::text::read_file;
+
+pub const SUMMARY: &str = "Steps, split at `;` or a line end:
+  type TEXT    line TEXT    paste TEXT    secret VAR    key NAME...    resize COLSxROWS
+  click X Y [BUTTON]    click-text TEXT    drag X Y X Y    scroll up|down [N]
+  wait T    wait-for REGEX [T]    wait-gone REGEX [T]    wait-idle [QUIET [T]]
+  wait-exit [STATUS [T]]    expect REGEX    mark NAME    shell CMD    quit
+  screenshot FILE|- [screen|all]    debug FILE|-";
+
+#[derive(clap::Args)]
+#[group(id = "steps", multiple = false)]
+pub struct StepsArgs {
+    /// Drive the program with these steps, with no terminal
+    #[arg(long, value_name = "STEPS")]
+    exec: Option<String>,
+
+    /// As --exec, with the steps in a file
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+}
+
+impl StepsArgs {
+    pub fn parse(&self) -> Result<Option<Script>> {
+        match (&self.exec, &self.script) {
+            (Some(text), _) => Script::parse(text, "--exec").map(Some),
+            (_, Some(path)) => Script::parse(&read_file(path)?, &path.display().to_string()).map(Some),
+            (None, None) => Ok(None),
+        }
+    }
+}
+
+/// Runs `script`, and lets the program deal with the last of its input.
+pub fn drive(script: &Script, project: &Project, recorder: &mut Recorder) -> Result<()> {
+    let presets = [project.config.presets.as_slice(), &recorder.recipe().presets].concat();
+    let mut context = Context {
+        folder: current_folder()?,
+        masks: Arc::clone(&recorder.masks),
+        presets: &presets,
+        checkpoints: recorder.session.keeps_cast(),
+        print: &mut |bytes| output::print_bytes(bytes).map(drop),
+    };
+    script.run(&mut recorder.session, &mut context)?;
+    context.catch_up(&mut recorder.session)
+}

@@ -1,0 +1,91 @@
+//! Steps: the one language of `--exec`, `--script`, named sessions and MCP. docs/steps.md describes it.
+
+mod keyboard;
+mod parse;
+mod pattern;
+mod pointer;
+mod run;
+mod step;
+mod waits;
+mod words;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use self::run::Runner;
+use self::step::Step;
+use self::words::Position;
+use crate::compare::Masks;
+use crate::error::{Error, ErrorKind, Result};
+use crate::session::Session;
+use crate::values::limits::MAX_TEXT_FILE_BYTES;
+use crate::values::text::BYTE_ORDER_MARK;
+
+/// Steps that are known to be well-formed.
+#[derive(Clone, Debug)]
+pub struct Script {
+    source_name: String,
+    steps: Vec<(Position, Step)>,
+}
+
+/// What steps need beyond their session.
+pub struct Context<'a> {
+    /// Where the relative paths of `screenshot` and `debug` start.
+    pub folder: PathBuf,
+    /// Masked cells do not keep a screen from being settled.
+    pub masks: Arc<Masks>,
+    /// The names of the presets whose holds apply.
+    pub presets: &'a [String],
+    /// Lets the screen settle before each step, so that each is a checkpoint of the recording.
+    pub checkpoints: bool,
+    /// Takes what `screenshot -` and `debug -` print.
+    pub print: &'a mut dyn FnMut(&[u8]) -> Result<()>,
+}
+
+impl Context<'_> {
+    /// Waits until the program has dealt with its input so far, as `screenshot` does.
+    pub fn catch_up(&mut self, session: &mut Session) -> Result<()> {
+        Runner::new(session, self)?.catch_up()
+    }
+}
+
+impl Script {
+    /// Errors start with `source_name:LINE:COLUMN`.
+    pub fn parse(text: &str, source_name: &str) -> Result<Self> {
+        if text.len() as u64 > MAX_TEXT_FILE_BYTES {
+            let limit = MAX_TEXT_FILE_BYTES >> 20;
+            return Err(
+                Error::invalid(format!("the steps are past the limit of {limit} MiB")).at(source_name)
+            );
+        }
+        let text = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n").replace('\r', "\n");
+        let steps = words::split(&text).and_then(|sentences| {
+            sentences.iter().map(|words| Ok((words[0].position, parse::step(words, &text)?))).collect()
+        });
+        let steps = steps.map_err(|(position, error)| error.at(format_args!("{source_name}:{position}")))?;
+        Ok(Self { source_name: source_name.to_owned(), steps })
+    }
+
+    /// The variables that `secret` steps type. The session's secrets must hold their values.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|(_, step)| match step {
+            Step::Secret(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Stops at the first step that fails. Its error shows the screen.
+    pub fn run(&self, session: &mut Session, context: &mut Context) -> Result<()> {
+        let mut runner = Runner::new(session, context)?;
+        self.steps.iter().try_for_each(|(position, step)| {
+            runner.run(step).map_err(|error| match error.kind() {
+                ErrorKind::Interrupted => error,
+                _ => runner.explain(error).at(format_args!("{}:{position}", self.source_name)),
+            })
+        })
+    }
+}
+
+fn failed(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::StepFailed, message)
+}

@@ -1,0 +1,212 @@
+//! From the words of a step to its meaning.
+
+use std::time::Duration;
+
+use super::pattern::Pattern;
+use super::step::{Point, Sink, Step};
+use super::waits::{DEFAULT_QUIET, DEFAULT_TIMEOUT};
+use super::words::{Parsed, Position, Word};
+use crate::error::{Error, Result};
+use crate::input::{Button, Key};
+use crate::values::duration;
+use crate::values::text::closest;
+
+type Parser = fn(&mut Arguments) -> Parsed<Step>;
+
+/// Each step's name, its arguments as the docs write them, and how they are read.
+const STEPS: [(&str, &str, Parser); 21] = [
+    ("type", "TEXT", |words| words.text().map(Step::Type)),
+    ("line", "TEXT", |words| Ok(Step::Line(words.text().unwrap_or_default()))),
+    ("paste", "TEXT", |words| words.text().map(Step::Paste)),
+    ("secret", "VAR", |words| words.required(variable).map(Step::Secret)),
+    ("key", "NAME...", |words| words.keys().map(Step::Keys)),
+    ("click", "X Y [left|middle|right]", |words| {
+        Ok(Step::Click(words.point()?, words.optional(button)?.unwrap_or(Button::Left)))
+    }),
+    ("click-text", "TEXT", |words| words.required_text(|text| !text.trim().is_empty()).map(Step::ClickText)),
+    ("drag", "X Y X Y", |words| Ok(Step::Drag(words.point()?, words.point()?))),
+    ("scroll", "up|down [N]", |words| {
+        Ok(Step::Scroll(words.required(wheel)?, words.optional(number)?.unwrap_or(1)))
+    }),
+    ("resize", "COLSxROWS", |words| words.required(str::parse).map(Step::Resize)),
+    ("wait", "T", |words| words.required(duration::parse).map(Step::Wait)),
+    ("wait-for", "REGEX [T]", |words| words.awaited(Step::WaitFor)),
+    ("wait-gone", "REGEX [T]", |words| words.awaited(Step::WaitGone)),
+    ("wait-idle", "[QUIET [T]]", |words| {
+        let quiet = words.optional(duration::parse)?.unwrap_or(DEFAULT_QUIET);
+        let timeout = words.optional(duration::parse)?.unwrap_or(quiet + DEFAULT_TIMEOUT);
+        Ok(Step::WaitIdle { quiet, timeout })
+    }),
+    ("wait-exit", "[STATUS|any [T]]", |words| {
+        let status = words.optional(status)?.flatten();
+        Ok(Step::WaitExit { status, timeout: words.optional(duration::parse)?.unwrap_or(DEFAULT_TIMEOUT) })
+    }),
+    ("expect", "REGEX", |words| words.pattern().map(Step::Expect)),
+    ("mark", "NAME", |words| words.required_text(|name| !name.is_empty()).map(Step::Mark)),
+    ("screenshot", "FILE|- [screen|all]", |words| {
+        let to = words.required(sink)?;
+        let extent = words.optional(|word| one_of(word, &[("screen", false), ("all", true)]))?;
+        Ok(Step::Screenshot { to, with_scrollback: extent.unwrap_or(false) })
+    }),
+    ("debug", "FILE|-", |words| words.required(sink).map(Step::Debug)),
+    ("shell", "CMD", |words| words.command().map(Step::Shell)),
+    ("quit", "", |_| Ok(Step::Quit)),
+];
+
+/// What other tools call these steps.
+const OTHER_NAMES: [(&str, &str); 9] = [
+    ("sleep", "wait"),
+    ("press", "key"),
+    ("send", "type"),
+    ("send-keys", "key"),
+    ("sendline", "line"),
+    ("assert", "expect"),
+    ("snapshot", "screenshot"),
+    ("exit", "quit"),
+    ("run", "shell"),
+];
+
+/// `words` is not empty, and was split from `source`.
+pub fn step(words: &[Word], source: &str) -> Parsed<Step> {
+    let Word { cooked: name, position, .. } = &words[0];
+    let Some((name, form, parse)) = STEPS.iter().find(|(known, ..)| known == name) else {
+        return Err((*position, unknown_step(name)));
+    };
+    let mut arguments = Arguments { name, position: *position, rest: &words[1..], source };
+    let step = parse(&mut arguments).and_then(|step| match arguments.rest.first() {
+        None => Ok(step),
+        Some(extra) => Err((
+            extra.position,
+            Error::invalid(format!("`{}` is one word too many for `{name}`", extra.cooked)),
+        )),
+    });
+    step.map_err(|(position, error)| match error.hint() {
+        Some(_) => (position, error),
+        None => {
+            let usage = format!("{name} {form}");
+            (position, error.with_hint(format!("write `{}`, and `;` between steps", usage.trim_end())))
+        }
+    })
+}
+
+fn unknown_step(name: &str) -> Error {
+    let names = STEPS.map(|(name, ..)| name);
+    let by_other_name = OTHER_NAMES.iter().find(|(other, _)| other.eq_ignore_ascii_case(name));
+    let as_key = name.parse::<Key>().ok().map(|_| format!("key {name}"));
+    let suggestion =
+        by_other_name.map(|(_, ours)| *ours).or(as_key.as_deref()).or_else(|| closest(name, names));
+    Error::invalid(format!("there is no step `{name}`")).with_hint(match suggestion {
+        Some(suggestion) => format!("did you mean `{suggestion}`?"),
+        None => format!("the steps are: {}", names.join(", ")),
+    })
+}
+
+/// The words of a step that are still to be read.
+struct Arguments<'a> {
+    name: &'a str,
+    position: Position,
+    rest: &'a [Word],
+    source: &'a str,
+}
+
+impl<'a> Arguments<'a> {
+    fn missing(&self) -> (Position, Error) {
+        (self.position, Error::invalid(format!("`{}` lacks an argument", self.name)))
+    }
+
+    fn optional<T>(&mut self, parse: impl Fn(&str) -> Result<T>) -> Parsed<Option<T>> {
+        let word = self.rest.split_off_first();
+        word.map(|word| parse(&word.cooked).map_err(|error| (word.position, error))).transpose()
+    }
+
+    fn required<T>(&mut self, parse: impl Fn(&str) -> Result<T>) -> Parsed<T> {
+        self.optional(parse)?.ok_or_else(|| self.missing())
+    }
+
+    /// At least one word.
+    fn all(&mut self) -> Parsed<&'a [Word]> {
+        Some(std::mem::take(&mut self.rest)).filter(|words| !words.is_empty()).ok_or_else(|| self.missing())
+    }
+
+    fn text(&mut self) -> Parsed<String> {
+        Ok(self.all()?.iter().map(|word| word.cooked.as_str()).collect::<Vec<_>>().join(" "))
+    }
+
+    fn required_text(&mut self, is_enough: impl Fn(&String) -> bool) -> Parsed<String> {
+        Some(self.text()?).filter(is_enough).ok_or_else(|| self.missing())
+    }
+
+    fn keys(&mut self) -> Parsed<Vec<Key>> {
+        self.all()?.iter().map(|word| word.cooked.parse().map_err(|error| (word.position, error))).collect()
+    }
+
+    fn point(&mut self) -> Parsed<Point> {
+        Ok(Point { col: self.required(number)?, row: self.required(number)? })
+    }
+
+    fn pattern(&mut self) -> Parsed<Pattern> {
+        let words = self.all()?;
+        let regex = words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ");
+        Pattern::new(&regex).map_err(|error| (words[0].position, error))
+    }
+
+    /// A regex, and a last word that may be its time-out.
+    fn awaited(&mut self, step: fn(Pattern, Duration) -> Step) -> Parsed<Step> {
+        let last = self.rest.last().filter(|_| self.rest.len() > 1);
+        let timeout = last.and_then(|word| duration::parse(&word.cooked).ok());
+        if timeout.is_some() {
+            self.rest.split_off_last();
+        }
+        Ok(step(self.pattern()?, timeout.unwrap_or(DEFAULT_TIMEOUT)))
+    }
+
+    /// Several words go to the shell as they were written, with their quotes.
+    fn command(&mut self) -> Parsed<String> {
+        Ok(match self.all()? {
+            [first, .., last] => self.source[first.source.start..last.source.end].to_owned(),
+            only => only[0].cooked.clone(),
+        })
+    }
+}
+
+fn one_of<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T> {
+    let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+    choice.map(|(_, value)| *value).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        Error::invalid(format!("`{word}` is not {}", names.join(" or ")))
+    })
+}
+
+fn button(word: &str) -> Result<Button> {
+    one_of(word, &[("left", Button::Left), ("middle", Button::Middle), ("right", Button::Right)])
+}
+
+fn wheel(word: &str) -> Result<Button> {
+    one_of(word, &[("up", Button::WheelUp), ("down", Button::WheelDown)])
+}
+
+fn number(word: &str) -> Result<u16> {
+    word.parse().map_err(|_| Error::invalid(format!("`{word}` is not a number from 0 to {}", u16::MAX)))
+}
+
+fn status(word: &str) -> Result<Option<u8>> {
+    let status = (word != "any").then(|| word.parse()).transpose();
+    status.map_err(|_| Error::invalid(format!("`{word}` is not an exit status from 0 to 255, or `any`")))
+}
+
+fn sink(word: &str) -> Result<Sink> {
+    match word {
+        "" => Err(Error::invalid("the file's name is empty")),
+        "-" => Ok(Sink::Printed),
+        path => Ok(Sink::File(path.into())),
+    }
+}
+
+/// The error leaves the word out, since it may be the secret itself.
+fn variable(word: &str) -> Result<String> {
+    let is_name = word.starts_with(|first: char| !first.is_ascii_digit())
+        && word.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
+    is_name
+        .then(|| word.to_owned())
+        .ok_or_else(|| Error::invalid("`secret` takes a variable's name, with no `$`"))
+}

@@ -1,0 +1,85 @@
+//! The steps that use the mouse.
+
+use std::time::Duration;
+
+use super::failed;
+use super::pattern::find_text;
+use super::run::Runner;
+use super::step::Point;
+use super::waits::DEFAULT_TIMEOUT;
+use crate::error::Result;
+use crate::input::{Button, Mouse, MouseAction};
+use crate::screen::MouseTracking;
+
+/// A program may turn the mouse on a little after it has drawn.
+const MOUSE_PATIENCE: Duration = Duration::from_secs(1);
+
+impl Runner<'_, '_> {
+    pub fn click(&mut self, point: Point, button: Button) -> Result<()> {
+        self.await_mouse(&[point])?;
+        self.report(MouseAction::Press, button, point)?;
+        self.report(MouseAction::Release, button, point)
+    }
+
+    pub fn click_text(&mut self, text: &str) -> Result<()> {
+        // The last input may still move the text.
+        self.await_turn(self.context.checkpoints)?;
+        let point = self.watch(DEFAULT_TIMEOUT, &format!("`{text}`"), |screen| find_text(screen, text))?;
+        self.click(point, Button::Left)
+    }
+
+    /// The pointer passes each cell on the way.
+    pub fn drag(&mut self, from: Point, to: Point) -> Result<()> {
+        self.await_mouse(&[from, to])?;
+        self.report(MouseAction::Press, Button::Left, from)?;
+        let moves = i32::from(from.col.abs_diff(to.col).max(from.row.abs_diff(to.row)));
+        for done in 1..=moves {
+            let along = |from: u16, to: u16| {
+                from.saturating_add_signed(((i32::from(to) - i32::from(from)) * done / moves) as i16)
+            };
+            let point = Point { col: along(from.col, to.col), row: along(from.row, to.row) };
+            self.report(MouseAction::Move, Button::Left, point)?;
+        }
+        self.report(MouseAction::Release, Button::Left, to)
+    }
+
+    /// Where the pointer was left, or else in the middle of the screen.
+    pub fn scroll(&mut self, wheel: Button, notches: u16) -> Result<()> {
+        self.await_mouse(&[])?;
+        let size = self.session.size();
+        let left_at = self.session.pointer.filter(|(col, row)| *col < size.cols() && *row < size.rows());
+        let (col, row) = left_at.unwrap_or((size.cols() / 2, size.rows() / 2));
+        (0..notches).try_for_each(|_| self.report(MouseAction::Press, wheel, Point { col, row }))
+    }
+
+    fn await_mouse(&mut self, points: &[Point]) -> Result<()> {
+        let size = self.session.size();
+        if let Some(Point { col, row }) =
+            points.iter().find(|at| at.col >= size.cols() || at.row >= size.rows())
+        {
+            return Err(failed(format!("column {col}, row {row} is outside the {size} screen"))
+                .with_hint("X is the column and Y the row, both counted from 0"));
+        }
+        self.await_turn(false)?;
+        let deadline = self.session.now() + MOUSE_PATIENCE;
+        while self.session.modes().mouse == MouseTracking::Off && self.session.now() < deadline {
+            self.session.pump(Some(deadline))?;
+        }
+        self.await_turn(self.context.checkpoints)
+    }
+
+    fn report(&mut self, action: MouseAction, button: Button, Point { col, row }: Point) -> Result<()> {
+        self.session.wait_until_idle()?;
+        let modes = self.session.modes();
+        // The press may have ended the program, or what it used the mouse for.
+        let is_over = self.session.exit_status().is_some() || modes.mouse == MouseTracking::Off;
+        if is_over && action != MouseAction::Press {
+            return Ok(());
+        }
+        if let Some(report) = (Mouse { action, button, col, row }).encode(modes)? {
+            self.session.type_keys(&report);
+        }
+        self.session.pointer = Some((col, row));
+        Ok(())
+    }
+}

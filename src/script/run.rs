@@ -1,0 +1,113 @@
+//! Carries out steps on a session.
+
+use std::fs;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Context;
+use super::pattern::Pattern;
+use super::step::{Sink, Step};
+use crate::cast::Template;
+use crate::error::{Context as _, Error, ErrorKind, Result};
+use crate::project::presets::Preset;
+use crate::report::screenshot::{self, Format};
+use crate::session::Session;
+
+pub struct Runner<'a, 'b> {
+    pub session: &'a mut Session,
+    pub context: &'a mut Context<'b>,
+    /// From the presets.
+    pub enter_hold: Duration,
+    pub screen_holds: Vec<(Pattern, Duration)>,
+}
+
+impl<'a, 'b> Runner<'a, 'b> {
+    pub fn new(session: &'a mut Session, context: &'a mut Context<'b>) -> Result<Self> {
+        let (mut enter_hold, mut screen_holds) = (Duration::ZERO, Vec::new());
+        for name in context.presets {
+            let preset = Preset::named(name)?;
+            enter_hold = enter_hold.max(Duration::from_millis(preset.enter_hold));
+            for (regex, millis) in preset.screen_holds {
+                screen_holds.push((Pattern::new(regex)?, Duration::from_millis(*millis)));
+            }
+        }
+        Ok(Self { session, context, enter_hold, screen_holds })
+    }
+
+    pub fn run(&mut self, step: &Step) -> Result<()> {
+        match step {
+            Step::Type(text) => self.type_text(text),
+            Step::Line(text) => self.type_text(&format!("{text}\n")),
+            Step::Paste(text) => self.paste(text),
+            Step::Secret(name) => self.type_secret(name),
+            Step::Keys(keys) => keys.iter().try_for_each(|key| self.press(*key, self.context.checkpoints)),
+            Step::Click(point, button) => self.click(*point, *button),
+            Step::ClickText(text) => self.click_text(text),
+            Step::Drag(from, to) => self.drag(*from, *to),
+            Step::Scroll(wheel, notches) => self.scroll(*wheel, *notches),
+            Step::Resize(size) => {
+                self.await_turn(self.context.checkpoints)?;
+                self.session.resize(*size)
+            }
+            Step::Wait(duration) => self.session.pass_time_until(self.session.now() + *duration),
+            Step::WaitFor(pattern, timeout) => self.wait_for(pattern, *timeout),
+            Step::WaitGone(pattern, timeout) => self.wait_gone(pattern, *timeout),
+            Step::WaitIdle { quiet, timeout } => self.wait_idle(*quiet, *timeout),
+            Step::WaitExit { status, timeout } => self.wait_exit(*status, *timeout),
+            Step::Expect(pattern) => self.expect(pattern),
+            Step::Mark(name) => self.catch_up().map(|()| self.session.mark(name)),
+            Step::Screenshot { to, with_scrollback } => self.screenshot(to, *with_scrollback),
+            Step::Debug(to) => self.debug(to),
+            Step::Shell(command) => {
+                self.catch_up()?;
+                self.session.shell(&Template::of(command.as_bytes()))
+            }
+            Step::Quit => self.catch_up().map(|()| self.session.stop("quit")),
+        }
+    }
+
+    /// Adds the screen to a step's failure, and takes secrets out.
+    pub fn explain(&mut self, error: Error) -> Error {
+        let mut message = error.message().to_owned();
+        if error.kind() == ErrorKind::StepFailed {
+            let screen = self.session.screen().text();
+            message += if screen.is_empty() { "\nThe screen is empty." } else { "\nThe screen:" };
+            message.extend(screen.lines().map(|line| format!("\n  | {line}").trim_end().to_owned()));
+        }
+        let explained = Error::new(error.kind(), self.session.secrets().redact(&message));
+        error.hint().into_iter().fold(explained, Error::with_hint)
+    }
+
+    fn screenshot(&mut self, to: &Sink, with_scrollback: bool) -> Result<()> {
+        self.catch_up()?;
+        let format = if let Sink::File(path) = to { Format::of_path(path) } else { Format::Text };
+        let screen = self.session.screen();
+        let bytes =
+            screenshot::render(&screen, self.session.scrollback().filter(|_| with_scrollback), format)?;
+        self.write(to, &bytes)
+    }
+
+    fn debug(&mut self, to: &Sink) -> Result<()> {
+        self.catch_up()?;
+        let (status, tty) = (self.session.exit_status(), self.session.tty_mode());
+        let mut state = self.session.screen().to_json();
+        state["scrollback_lines"] = self.session.scrollback().map_or(0, |lines| lines.rows().len()).into();
+        state["tty"] = json!({ "echo": tty.echo, "canonical": tty.canonical });
+        state["process"] = json!({
+            "state": if status.is_some() { "exited" } else { "running" },
+            "pid": self.session.pid(),
+            "exit": status,
+        });
+        self.write(to, format!("{state}\n").as_bytes())
+    }
+
+    fn write(&mut self, to: &Sink, bytes: &[u8]) -> Result<()> {
+        let Sink::File(path) = to else { return (self.context.print)(bytes) };
+        let path = self.context.folder.join(path);
+        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+        folder.and_then(|()| fs::write(&path, bytes)).cannot_on("write", &path)?;
+        self.session.own_files.extend(path.canonicalize());
+        Ok(())
+    }
+}

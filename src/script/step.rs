@@ -1,0 +1,46 @@
+//! What a step can be.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::pattern::Pattern;
+use crate::input::{Button, Key};
+use crate::values::Size;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Type(String),
+    Line(String),
+    Paste(String),
+    Secret(String),
+    Keys(Vec<Key>),
+    Click(Point, Button),
+    ClickText(String),
+    Drag(Point, Point),
+    Scroll(Button, u16),
+    Resize(Size),
+    Wait(Duration),
+    WaitFor(Pattern, Duration),
+    WaitGone(Pattern, Duration),
+    WaitIdle { quiet: Duration, timeout: Duration },
+    WaitExit { status: Option<u8>, timeout: Duration },
+    Expect(Pattern),
+    Mark(String),
+    Screenshot { to: Sink, with_scrollback: bool },
+    Debug(Sink),
+    Shell(String),
+    Quit,
+}
+
+/// A cell, counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Point {
+    pub col: u16,
+    pub row: u16,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sink {
+    Printed,
+    File(PathBuf),
+}
