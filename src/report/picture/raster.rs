@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
 
-use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::tiny_skia::{Pixmap, Point, Transform};
 use resvg::usvg::{self, FontdbResolver, fontdb};
 
 use super::ink::{Ink, Rgb};
@@ -111,7 +111,11 @@ impl Raster {
         }
         marks.extend(cursor.map(|col| (col, svg::cursor(0), FOREGROUND)));
         for (col, markup, colour) in marks {
-            for &(x, y, [stamped @ .., alpha]) in self.stamp(markup)? {
+            let stamp = self.stamp(markup)?;
+            // An emoji keeps its own colours.
+            let is_white = stamp.iter().all(|(.., [rgb @ .., alpha])| *rgb == [*alpha; 3]);
+            let colour = if is_white { colour } else { [255; 3] };
+            for &(x, y, [stamped @ .., alpha]) in stamp {
                 let x = col * CELL_WIDTH + usize::from(x);
                 let Some(pixel) = strip[usize::from(y) * width..][..width].get_mut(x) else { continue };
                 for n in 0..3 {
@@ -142,9 +146,44 @@ impl Raster {
         let tree = usvg::Tree::from_str(&document, &usvg::Options::default(), &resolvers)
             .cannot("draw a character")?;
         let mut pixmap = Pixmap::new(STAMP_WIDTH as u32, CELL_HEIGHT as u32).expect("the size is not zero");
-        resvg::render(&tree, Transform::from_translate(MARGIN as f32, 0.0), &mut pixmap.as_mut());
+        let place = Transform::from_translate(MARGIN as f32, 0.0);
+        resvg::render(&tree, place, &mut pixmap.as_mut());
+        draw_bitmaps(tree.root(), place, &mut pixmap);
         let covered =
             pixmap.data().as_chunks::<4>().0.iter().enumerate().filter(|(_, [.., alpha])| *alpha > 0);
         Ok(covered.map(|(at, rgba)| ((at % STAMP_WIDTH) as u8, (at / STAMP_WIDTH) as u8, *rgba)).collect())
+    }
+}
+
+/// The emoji of a font that holds them as pictures, which resvg leaves out.
+fn draw_bitmaps(group: &usvg::Group, outer: Transform, pixmap: &mut Pixmap) {
+    let place = outer.pre_concat(group.transform());
+    for node in group.children() {
+        match node {
+            usvg::Node::Group(inner) => draw_bitmaps(inner, place, pixmap),
+            usvg::Node::Text(text) => draw_bitmaps(text.flattened(), place, pixmap),
+            usvg::Node::Image(image) if let usvg::ImageKind::PNG(file) = image.kind() => {
+                Pixmap::decode_png(file).iter().for_each(|bitmap| draw_shrunk(bitmap, place, pixmap));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Such a picture is about seven times as high as a cell, so each pixel is the mean of many.
+fn draw_shrunk(bitmap: &Pixmap, place: Transform, pixmap: &mut Pixmap) {
+    let mut sums = vec![([0; 4], 0); STAMP_WIDTH * CELL_HEIGHT];
+    for (at, rgba) in (0..).zip(bitmap.data().as_chunks::<4>().0) {
+        let mut point = Point::from_xy((at % bitmap.width()) as f32, (at / bitmap.width()) as f32);
+        place.map_point(&mut point);
+        if (0.0..STAMP_WIDTH as f32).contains(&point.x) && (0.0..CELL_HEIGHT as f32).contains(&point.y) {
+            let (sum, count) = &mut sums[point.y as usize * STAMP_WIDTH + point.x as usize];
+            (*sum, *count) = (std::array::from_fn(|n| sum[n] + u32::from(rgba[n])), *count + 1);
+        }
+    }
+    for (pixel, (sum, count)) in pixmap.data_mut().as_chunks_mut::<4>().0.iter_mut().zip(sums) {
+        if count > 0 {
+            *pixel = sum.map(|total| (total / count) as u8);
+        }
     }
 }
