@@ -21,6 +21,7 @@ mod values;
 
 pub use compare::{Difference, DifferenceKind};
 pub use error::{Error, ErrorKind, Result};
+pub use pty::{MemoryProgram, Reaction};
 pub use replay::Outcome;
 pub use screen::{Cursor, Screen};
 pub use values::{ExitStatus, Size, Verdict};

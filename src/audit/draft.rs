@@ -12,20 +12,22 @@ pub enum Kind {
     Record,
     Replay,
     Review,
+    Stabilize,
     Bisect,
     Session,
     Note,
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] =
-        [Self::Record, Self::Replay, Self::Review, Self::Bisect, Self::Session, Self::Note];
+    pub const ALL: [Self; 7] =
+        [Self::Record, Self::Replay, Self::Review, Self::Stabilize, Self::Bisect, Self::Session, Self::Note];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Record => "record",
             Self::Replay => "replay",
             Self::Review => "review",
+            Self::Stabilize => "stabilize",
             Self::Bisect => "bisect",
             Self::Session => "session",
             Self::Note => "note",

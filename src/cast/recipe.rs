@@ -44,7 +44,7 @@ pub struct Recipe {
     pub probes: Vec<String>,
 }
 
-/// Replay waits at least this long between the step before and this one.
+/// Replay waits this long before a step, from when the program seems ready for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hold {
     pub step: usize,

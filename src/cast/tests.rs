@@ -116,7 +116,8 @@ proptest! {
         format in prop_oneof![Just(Format::V2), Just(Format::V3)],
     ) {
         let folder = tempfile::tempdir().unwrap();
-        let destination = Destination::new(&folder.path().join("x.cast"), Existing::Refuse).unwrap();
+        let path = folder.path().join("x.cast");
+        let destination = Destination::new(&path, Existing::Refuse).unwrap();
         let mut writer = destination.writer(&Header::new(format, Default::default(), Recipe::default())).unwrap();
         let mut time = Duration::ZERO;
         let events: Vec<_> = steps.into_iter().map(|(micros, event)| {
@@ -125,6 +126,7 @@ proptest! {
         }).collect();
         events.iter().for_each(|timed| writer.write(timed));
         writer.finish().unwrap();
-        prop_assert_eq!(events_of(Reader::open(destination.draft_path()).unwrap()).unwrap(), events);
+        destination.publish().unwrap();
+        prop_assert_eq!(events_of(Reader::open(&path).unwrap()).unwrap(), events);
     }
 }

@@ -4,9 +4,8 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::{Format, Header, Reader, Timed};
 use crate::error::{Context, Error, Result};
@@ -33,6 +32,13 @@ impl Writer {
         writer.flush();
         writer.failure.take().map_or(Ok(()), Err).cannot_on("write", name)?;
         Ok(writer)
+    }
+
+    /// Writes to a file that goes with the path.
+    pub fn temporary(header: &Header) -> Result<(Self, TempPath)> {
+        let file = tempfile::Builder::new().prefix("tuirec-").suffix(".cast").tempfile();
+        let (file, path) = file.cannot("create a temporary file")?.into_parts();
+        Ok((Self::new(file, &path, header)?, path))
     }
 
     pub fn write(&mut self, Timed { time, event }: &Timed) {
@@ -63,11 +69,6 @@ impl Writer {
         self.failure.map_or(Ok(()), Err).cannot_on("write", &self.name).map_err(|error| {
             error.with_hint("what was written before that is still there, as an incomplete recording")
         })
-    }
-
-    /// The time of the last event.
-    pub fn time(&self) -> Duration {
-        Duration::from_micros(self.last_micros as u64)
     }
 }
 
@@ -109,10 +110,6 @@ impl Destination {
         Writer::new(self.draft.as_file().try_clone().cannot_on("write", &self.path)?, &self.path, header)
     }
 
-    pub fn draft_path(&self) -> &Path {
-        self.draft.path()
-    }
-
     pub fn publish(self) -> Result<()> {
         let published = match self.existing {
             Existing::Refuse => self.draft.persist_noclobber(&self.path),
@@ -126,9 +123,9 @@ impl Destination {
         }
     }
 
-    /// Replaces `path` with a copy of the uncompressed cast `source`, compressed if the name says so.
-    /// Whenever it is interrupted, `path` is either the old file or the new one.
-    pub fn replace_with(path: &Path, source: &Path) -> Result<()> {
+    /// A copy of the uncompressed cast `source`, compressed if `path` says so, and on disk. Whenever its
+    /// publishing is interrupted, `path` is either the old file or the new one.
+    pub fn holding(path: &Path, source: &Path) -> Result<Self> {
         let mut source = File::open(source).cannot_on("read", source)?;
         let destination = Self::new(path, Existing::Replace)?;
         let mut file = destination.draft.as_file();
@@ -139,7 +136,7 @@ impl Destination {
         }
         .and_then(|()| file.sync_all())
         .cannot_on("write", path)?;
-        destination.publish()
+        Ok(destination)
     }
 }
 
@@ -158,5 +155,5 @@ pub fn rewrite(
     let mut writer = scratch.writer(header)?;
     copy(&mut Reader::open(path)?, &mut writer)?;
     writer.finish()?;
-    Destination::replace_with(path, scratch.draft_path())
+    Destination::holding(path, scratch.draft.path())?.publish()
 }

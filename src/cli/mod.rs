@@ -1,6 +1,7 @@
 //! The command line: argument parsing and printing only, one file for each command.
 
 mod audit;
+mod bisect;
 mod completions;
 mod destination;
 mod diff;
@@ -12,9 +13,12 @@ mod output;
 mod play;
 mod probe;
 mod record;
+mod replay;
 mod reports;
+mod review;
 mod run;
 mod show;
+mod stabilize;
 mod start;
 mod steps;
 mod tempo;
@@ -40,6 +44,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Record(record::Args),
+    Replay(replay::Args),
+    Review(review::Args),
+    Stabilize(stabilize::Args),
+    Bisect(bisect::Args),
     Run(run::Args),
     Diff(diff::Args),
     Show(show::Args),
@@ -57,6 +65,10 @@ impl Command {
     fn run(self) -> Result<u8> {
         match self {
             Self::Record(args) => record::run(args),
+            Self::Replay(args) => replay::run(args),
+            Self::Review(args) => review::run(args),
+            Self::Stabilize(args) => stabilize::run(args),
+            Self::Bisect(args) => bisect::run(args),
             Self::Run(args) => run::run(args),
             Self::Diff(args) => diff::run(args),
             Self::Show(args) => show::run(args),

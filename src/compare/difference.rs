@@ -78,6 +78,11 @@ impl Difference {
         }
     }
 
+    /// Drops all that quotes a screen or a key.
+    pub(crate) fn forget_screens(&mut self) {
+        (self.keys, self.rows, self.context, self.suggested_masks) = Default::default();
+    }
+
     /// What differs.
     pub fn kind(&self) -> DifferenceKind {
         self.kind

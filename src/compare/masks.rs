@@ -147,7 +147,7 @@ impl Masks {
     }
 
     /// `text` with each match replaced by one fixed character, for a probe's arguments.
-    pub(super) fn blot(&self, text: &str) -> String {
+    pub fn blot(&self, text: &str) -> String {
         let mut covers = vec![None; text.len()];
         for (regex, cover) in &self.regexes {
             for found in regex.find_iter(text) {

@@ -63,6 +63,11 @@ impl Step {
         self.unsettled.is_none()
     }
 
+    /// Whether this is the end of a program that exited by itself.
+    pub fn awaits_exit(&self) -> bool {
+        matches!(self.action, Action::End(Ending::Exited(_)))
+    }
+
     pub fn name(&self) -> Option<String> {
         match &self.action {
             Action::Marker(name) => Some(format!("marker {name:?}")),

@@ -8,7 +8,7 @@ mod replies;
 mod tests;
 
 pub use decode::{Stroke, describe, strokes};
-pub use key::{Key, KeyCode};
+pub use key::Key;
 pub use mouse::{Button, Mouse, MouseAction};
 pub use replies::{Arrival, ReplySplitter};
 

@@ -5,6 +5,7 @@
 
 mod child;
 mod handover;
+mod memory;
 mod processes;
 pub mod signals;
 mod spawn;
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 pub use child::PtyProgram;
 pub use handover::hand_over;
+pub use memory::{MemoryProgram, Reaction};
 pub use processes::{Orphans, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand, without_forks};
 pub use terminal::UserTerminal;

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{NewCast, Outcome};
+use crate::audit::Program;
 use crate::cast::{Outline, Reader};
 use crate::compare::{Masks, compare_casts};
 use crate::error::Result;
@@ -11,8 +12,7 @@ use crate::project::Project;
 
 impl Outcome {
     pub(crate) fn of_diff(project: &Project, expected: &Path, actual: &Path, masks: Masks) -> Self {
-        let mut outcome =
-            Self { name: project.recording_name(expected), path: expected.to_owned(), ..Self::default() };
+        let mut outcome = Self::about(project, expected);
         outcome.error = outcome.compare_with(actual, masks).err();
         outcome.hint_at_masks();
         outcome
@@ -30,7 +30,10 @@ impl Outcome {
             compare_casts(Reader::open(&self.path)?, Reader::open(actual)?, &self.masks, |_, _| {})?;
         (self.steps, self.recorded_time) = (old.steps, old.duration);
         self.recorded_program = old.header.recipe.and_then(|recipe| recipe.program_sha256);
-        self.program = new.header.own_recipe().map(super::program_of);
+        self.program = new.header.own_recipe().map(|recipe| Program {
+            path: recipe.argv.first().map(ToString::to_string).unwrap_or_default(),
+            sha256: recipe.program_sha256,
+        });
         self.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
         self.probes = new.probes.into_iter().map(|(_, call)| call).collect();
         self.new_cast = Some(NewCast::Given(actual.to_owned()));

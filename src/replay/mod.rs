@@ -1,17 +1,26 @@
-//! Replays recordings: pacing, confirmation, suites and what builds on them.
+//! Replays recordings: pacing, confirmation, suites and what builds on them. docs/replay.md has the rules.
 
+mod attempt;
+pub mod bisect;
 mod diff;
+mod holds;
+mod limits;
+mod options;
 mod outcome;
+mod pacer;
+mod pending;
+mod plan;
+mod readiness;
+mod run;
+pub mod stabilize;
+mod suite;
+mod suspicion;
+#[cfg(test)]
+mod tests;
+mod upcoming;
 
+pub use options::{Options, Pace, Viewer};
 pub use outcome::{NewCast, Outcome, Stop, StopReason, overall_verdict};
-
-use crate::audit::Program;
-use crate::cast::Recipe;
-
-/// The program that a recipe runs, as the audit log names it.
-pub fn program_of(recipe: &Recipe) -> Program {
-    Program {
-        path: recipe.argv.first().map(ToString::to_string).unwrap_or_default(),
-        sha256: recipe.program_sha256,
-    }
-}
+pub use pending::Pending;
+pub use run::replay;
+pub use suite::{Shard, replay_suite};

@@ -1,6 +1,6 @@
 //! How one recording came out.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use crate::audit::Program;
 use crate::compare::{Comparison, Difference, Masks};
 use crate::error::Error;
 use crate::probe::Call;
+use crate::project::Project;
 use crate::values::{Sha256, Verdict};
 
 /// The result of replaying one recording. `Display` prints it with its diff.
@@ -38,6 +39,8 @@ pub struct Outcome {
     pub(crate) new_cast: Option<NewCast>,
     /// A secret shows in one of the two casts, so neither may be committed.
     pub(crate) leaks_secret: bool,
+    /// The new cast has taken the recording's place.
+    pub(crate) updated: bool,
     pub(crate) recorded_time: Duration,
     pub(crate) elapsed: Duration,
 }
@@ -50,7 +53,7 @@ pub enum NewCast {
 }
 
 impl NewCast {
-    pub fn path(&self) -> &std::path::Path {
+    pub fn path(&self) -> &Path {
         match self {
             Self::Temporary(path) => path,
             Self::Given(path) => path,
@@ -89,6 +92,10 @@ impl std::fmt::Display for Stop {
 }
 
 impl Outcome {
+    pub(crate) fn about(project: &Project, path: &Path) -> Self {
+        Self { name: project.recording_name(path), path: path.to_owned(), ..Self::default() }
+    }
+
     /// Whether the program behaved as recorded.
     pub fn verdict(&self) -> Verdict {
         match (&self.error, self.differences()) {
@@ -108,6 +115,11 @@ impl Outcome {
         self.retried
     }
 
+    /// The recording's name as a word of a command.
+    pub(crate) fn quoted_name(&self) -> String {
+        shell_words::quote(&self.name).into_owned()
+    }
+
     /// One of the `results` that `--json` prints.
     pub(crate) fn to_json(&self) -> Value {
         json!({
@@ -116,6 +128,7 @@ impl Outcome {
             "steps": self.steps,
             "checked": self.comparison.checked,
             "retried": self.retried,
+            "updated": self.updated,
             "differences": self.differences(),
             "omitted_differences": self.comparison.omitted,
             "stopped": self.stopped,

@@ -1,5 +1,6 @@
 //! Shows results and screens to people and to CI systems.
 
+pub mod entry;
 pub mod html;
 pub mod junit;
 pub mod markdown;

@@ -30,11 +30,9 @@ pub fn without_colour(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
-/// The diffs of all that is not the same, as plain text. `None` if all is.
-pub fn plain_diff(outcomes: &[Outcome]) -> Option<String> {
-    let failed = outcomes.iter().filter(|outcome| outcome.verdict() != Verdict::Same);
-    let text: String = failed.map(|outcome| without_colour(&findings(outcome, Detail::Screens))).collect();
-    (!text.is_empty()).then_some(text)
+/// One recording's verdict and differences as plain text, with no hints.
+pub fn plain_diff(outcome: &Outcome) -> String {
+    without_colour(&findings(outcome, Detail::Screens))
 }
 
 /// One recording's verdict, its differences, and what to run next.
@@ -109,7 +107,12 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     if unprinted > 0 {
         writeln!(out, "  and {}", count(unprinted, "later difference"))?;
     }
-    outcome.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))
+    outcome.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))?;
+    if outcome.updated {
+        writeln!(out, "  {NEW}updated:{NEW:#} this run is now the recording")
+    } else {
+        Ok(())
+    }
 }
 
 /// `step 4 (the end), after "ls" Enter`

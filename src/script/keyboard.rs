@@ -29,8 +29,11 @@ impl Runner<'_, '_> {
         let typed = if let LastInput::Text(length) = self.session.last_input { length } else { 0 };
         if key == Key::ENTER && typed > 0 {
             self.session.wait_until_idle()?;
-            let hold =
-                self.enter_hold.max(if self.may_see_a_paste(typed) { ENTER_HOLD } else { Duration::ZERO });
+            let hold = self.holds.before_enter.max(if self.may_see_a_paste(typed) {
+                ENTER_HOLD
+            } else {
+                Duration::ZERO
+            });
             self.session.hold_after_input(hold)?;
             is_checkpoint |= self.context.checkpoints && !hold.is_zero();
         }
@@ -78,7 +81,7 @@ impl Runner<'_, '_> {
     pub fn await_turn(&mut self, is_checkpoint: bool) -> Result<()> {
         self.await_first_paint()?;
         self.session.wait_until_ready()?;
-        if let Some(hold) = self.screen_hold() {
+        if let Some(hold) = self.holds.on(&self.session.screen()) {
             self.session.settle(&self.context.masks, hold)?;
         }
         if is_checkpoint {
@@ -86,11 +89,6 @@ impl Runner<'_, '_> {
             self.session.wait_until_ready()?;
         }
         self.session.exit_status().map_or(Ok(()), |status| Err(session::has_exited(&status)))
-    }
-
-    fn screen_hold(&mut self) -> Option<Duration> {
-        let holds = self.screen_holds.iter().filter(|(pattern, _)| pattern.is_on(&self.session.screen()));
-        holds.map(|(_, hold)| *hold).max()
     }
 
     /// A program that waits for something before it draws, and is not reading, would lose the keys.

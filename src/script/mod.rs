@@ -2,7 +2,6 @@
 
 mod keyboard;
 mod parse;
-mod pattern;
 mod pointer;
 mod run;
 mod step;

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::pattern::Pattern;
 use super::step::{Point, Sink, Step};
 use super::waits::{DEFAULT_QUIET, DEFAULT_TIMEOUT};
 use super::words::{Parsed, Position, Word};
+use crate::compare::Pattern;
 use crate::error::{Error, Result};
 use crate::input::{Button, Key};
 use crate::values::duration;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::failed;
-use super::pattern::find_text;
 use super::run::Runner;
 use super::step::Point;
 use super::waits::DEFAULT_TIMEOUT;
+use crate::compare::find_text;
 use crate::error::Result;
 use crate::input::{Button, Mouse, MouseAction};
 use crate::screen::MouseTracking;
@@ -24,8 +24,9 @@ impl Runner<'_, '_> {
     pub fn click_text(&mut self, text: &str) -> Result<()> {
         // The last input may still move the text.
         self.await_turn(self.context.checkpoints)?;
-        let point = self.watch(DEFAULT_TIMEOUT, &format!("`{text}`"), |screen| find_text(screen, text))?;
-        self.click(point, Button::Left)
+        let (col, row) =
+            self.watch(DEFAULT_TIMEOUT, &format!("`{text}`"), |screen| find_text(screen, text))?;
+        self.click(Point { col, row }, Button::Left)
     }
 
     /// The pointer passes each cell on the way.

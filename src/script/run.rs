@@ -1,38 +1,25 @@
 //! Carries out steps on a session.
 
 use std::fs;
-use std::time::Duration;
 
 use serde_json::json;
 
 use super::Context;
-use super::pattern::Pattern;
 use super::step::{Sink, Step};
 use crate::cast::Template;
 use crate::error::{Context as _, Error, ErrorKind, Result};
-use crate::project::presets::Preset;
 use crate::report::screenshot::{self, Format};
-use crate::session::Session;
+use crate::session::{PresetHolds, Session};
 
 pub struct Runner<'a, 'b> {
     pub session: &'a mut Session,
     pub context: &'a mut Context<'b>,
-    /// From the presets.
-    pub enter_hold: Duration,
-    pub screen_holds: Vec<(Pattern, Duration)>,
+    pub holds: PresetHolds,
 }
 
 impl<'a, 'b> Runner<'a, 'b> {
     pub fn new(session: &'a mut Session, context: &'a mut Context<'b>) -> Result<Self> {
-        let (mut enter_hold, mut screen_holds) = (Duration::ZERO, Vec::new());
-        for name in context.presets {
-            let preset = Preset::named(name)?;
-            enter_hold = enter_hold.max(Duration::from_millis(preset.enter_hold));
-            for (regex, millis) in preset.screen_holds {
-                screen_holds.push((Pattern::new(regex)?, Duration::from_millis(*millis)));
-            }
-        }
-        Ok(Self { session, context, enter_hold, screen_holds })
+        Ok(Self { session, holds: PresetHolds::of(context.presets)?, context })
     }
 
     pub fn run(&mut self, step: &Step) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::pattern::Pattern;
+use crate::compare::Pattern;
 use crate::input::{Button, Key};
 use crate::values::Size;
 

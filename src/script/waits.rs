@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::failed;
-use super::pattern::Pattern;
 use super::run::Runner;
-use crate::compare::SETTLE;
+use crate::compare::{Pattern, SETTLE};
 use crate::error::Result;
 use crate::screen::Screen;
 use crate::values::duration::brief;

@@ -6,6 +6,7 @@ mod changes;
 mod console;
 mod decoder;
 pub mod environment;
+mod holds;
 mod hotkeys;
 mod launch;
 mod options;
@@ -25,9 +26,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use answers::Answers;
+pub use holds::{ESCAPE_HOLD, PresetHolds};
 pub use launch::{Launch, program_sha256};
 pub use options::{StartOptions, argv, parse_variable};
-pub use readiness::LastInput;
+pub use readiness::{LastInput, Patience, Pauses};
 pub use recorded::Recorded;
 pub use recorder::{CastTarget, Front, Recorder};
 pub use remote::{Message, Remote};
@@ -197,6 +199,10 @@ impl Session {
 
     pub fn has_unread_input(&mut self) -> bool {
         self.program.has_unread_input()
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.program.is_running()
     }
 
     pub fn activity(&mut self) -> Activity {

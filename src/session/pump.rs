@@ -74,8 +74,8 @@ impl Session {
         Ok(())
     }
 
-    /// Gives whether there was any.
-    pub(super) fn take_output(&mut self) -> bool {
+    /// Takes the output that is there, without waiting. Gives whether there was any.
+    pub fn take_output(&mut self) -> bool {
         let mut length = 0;
         for _ in 0..READS_PER_TURN {
             let read = self.program.read(&mut self.buffer[length..]);

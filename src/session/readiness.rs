@@ -3,17 +3,27 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Session;
+use super::{ESCAPE_HOLD, Session};
 use crate::compare::{Comparer, Masks, SETTLE};
 use crate::error::Result;
 use crate::pty::Activity;
 
-/// A program tells a lone Escape from the start of a sequence by waiting: vim for 100 ms.
-const ESCAPE_HOLD: Duration = Duration::from_millis(150);
-
 /// Nothing wakes us when a program falls asleep, so it is looked at, less and less often.
-const FIRST_PAUSE: Duration = Duration::from_micros(50);
-const LAST_PAUSE: Duration = Duration::from_millis(2);
+pub struct Pauses(Duration);
+
+impl Default for Pauses {
+    fn default() -> Self {
+        Self(Duration::from_micros(50))
+    }
+}
+
+impl Pauses {
+    /// Pumps until it is time for the next look.
+    pub fn pause(&mut self, session: &mut Session) -> Result<()> {
+        let next = Duration::from_millis(2).min(self.0 * 3 / 2);
+        session.pump(Some(session.now() + std::mem::replace(&mut self.0, next)))
+    }
+}
 
 /// What the program was last sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,19 +37,23 @@ pub enum LastInput {
 /// A bound on a wait. It drops once it has run out, so that a program that never comes to rest is
 /// slow only once, and grows again as waits succeed.
 #[derive(Clone, Copy)]
-struct Patience {
-    now: Duration,
+pub struct Patience {
+    pub now: Duration,
     least: Duration,
     most: Duration,
 }
 
 impl Patience {
-    fn between(least_millis: u64, most_millis: u64) -> Self {
+    pub fn between(least_millis: u64, most_millis: u64) -> Self {
         let most = Duration::from_millis(most_millis);
         Self { now: most, least: Duration::from_millis(least_millis), most }
     }
 
-    fn learn(&mut self, was_enough: bool) {
+    pub fn is_whole(self) -> bool {
+        self.now == self.most
+    }
+
+    pub fn learn(&mut self, was_enough: bool) {
         self.now = if was_enough { self.most.min(self.now * 4) } else { self.least };
     }
 }
@@ -66,15 +80,15 @@ impl Default for Readiness {
 impl Session {
     /// Gives whether `is_done` came true within `patience`, and whether that took any wait.
     fn look_until(&mut self, patience: Duration, is_done: fn(&mut Self) -> bool) -> Result<(bool, bool)> {
-        let (deadline, mut pause) = (self.now() + patience, FIRST_PAUSE);
+        let (deadline, mut pauses, mut has_waited) = (self.now() + patience, Pauses::default(), false);
         while !is_done(self) {
             if self.now() >= deadline {
                 return Ok((false, true));
             }
-            self.pump(Some(self.now() + pause))?;
-            pause = LAST_PAUSE.min(pause * 3 / 2);
+            pauses.pause(self)?;
+            has_waited = true;
         }
-        Ok((true, pause != FIRST_PAUSE))
+        Ok((true, has_waited))
     }
 
     /// Waits, within a bound, until the program has read its input, drawn its frame and stopped running.

@@ -3,7 +3,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{AuditArgs, flags};
-use crate::audit::{Attachment, Draft, Kind};
+use crate::audit::{Attachment, Draft, Kind, Log};
 use crate::cli::output;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
@@ -44,7 +44,8 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
     let secrets = Secrets::at_hand(&project.config.secrets);
     draft.message = Some(secrets.redact(&args.message));
     draft.attachments = args.attach.iter().map(|path| attachment(path, &secrets)).collect::<Result<_>>()?;
-    let appended = flags::append(project, &settings, draft)?;
+    let appended = Log::open(project, &settings)?.append(draft)?;
+    flags::tell_of(&appended);
     if args.json {
         output::print_json(&serde_json::json!({ "id": appended.id, "sha256": appended.sha256 }))?;
     }

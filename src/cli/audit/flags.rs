@@ -55,12 +55,18 @@ impl AuditArgs {
 
 /// Appends `draft` unless the log is turned off, and tells the user.
 pub fn commit(project: &Project, settings: Option<&Settings>, draft: Draft) -> Result<()> {
-    settings.map_or(Ok(()), |settings| append(project, settings, draft).map(drop))
+    commit_quietly(project, settings, draft).map(|appended| appended.iter().for_each(tell_of))
 }
 
-pub(super) fn append(project: &Project, settings: &Settings, draft: Draft) -> Result<Appended> {
-    let appended = Log::open(project, settings)?.append(draft)?;
+pub fn commit_quietly(
+    project: &Project,
+    settings: Option<&Settings>,
+    draft: Draft,
+) -> Result<Option<Appended>> {
+    settings.map(|settings| Log::open(project, settings)?.append(draft)).transpose()
+}
+
+pub fn tell_of(appended: &Appended) {
     appended.notices.iter().for_each(output::notice);
     output::notice(format_args!("Logged as {} on {}.", appended.id, appended.target));
-    Ok(appended)
 }

@@ -4,8 +4,7 @@ use std::fmt;
 
 use regex::Regex;
 
-use super::step::Point;
-use crate::compare::compile;
+use super::compile;
 use crate::error::Result;
 use crate::screen::Screen;
 
@@ -50,14 +49,14 @@ fn as_it_looks(screen: &Screen) -> String {
     text
 }
 
-/// The middle of the first place where `text` stands.
-pub fn find_text(screen: &Screen, text: &str) -> Option<Point> {
+/// The column and row of the middle of the first place where `text` stands.
+pub fn find_text(screen: &Screen, text: &str) -> Option<(u16, u16)> {
     let blanks = format!("[ {NO_BREAK_SPACE}]");
     let words: Vec<_> = text.trim().split([' ', NO_BREAK_SPACE]).map(regex::escape).collect();
     let regex = Regex::new(&words.join(&blanks)).ok()?;
     screen.rows.iter().enumerate().find_map(|(index, row)| {
         let found = regex.find(row.text())?.range();
         let cells: Vec<_> = row.cells().filter(|cell| found.contains(&cell.offset)).collect();
-        Some(Point { col: cells.get(cells.len() / 2)?.col as u16, row: index as u16 })
+        Some((cells.get(cells.len() / 2)?.col as u16, index as u16))
     })
 }

@@ -1,0 +1,68 @@
+//! The flags of every command that replays a recording.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use crate::cli::masks::MaskArgs;
+use crate::error::Result;
+use crate::project::{Project, current_folder};
+use crate::replay::{Options, Pace};
+use crate::session::parse_variable;
+use crate::values::duration;
+
+const PROGRAM: &str = "What to run";
+const PACING: &str = "Pacing";
+
+#[derive(clap::Args)]
+pub struct ReplayFlags {
+    /// Run this program in place of the recorded one, with the recorded arguments
+    #[arg(long, value_name = "PATH", conflicts_with = "command", help_heading = PROGRAM)]
+    bin: Option<OsString>,
+
+    /// Set a variable for the program (repeatable)
+    #[arg(long, value_name = "K=V", value_parser = parse_variable, help_heading = PROGRAM)]
+    env: Vec<(String, String)>,
+
+    /// Run this in place of the recorded program and its arguments
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<OsString>,
+
+    /// How long to wait for a screen, beyond the recorded wait [default: 5s]
+    #[arg(long, value_name = "T", value_parser = duration::parse, help_heading = PACING)]
+    timeout: Option<Duration>,
+
+    /// When to send each input [default: fast]
+    #[arg(long, help_heading = PACING)]
+    pub pace: Option<Pace>,
+
+    /// Run the program once only, and report a mismatch without confirming it
+    #[arg(long, help_heading = PACING)]
+    no_retry: bool,
+
+    /// Send the rest of the input even to a program that is on another screen, or hung
+    #[arg(long, help_heading = PACING)]
+    keep_going: bool,
+
+    #[command(flatten)]
+    masks: MaskArgs,
+}
+
+impl ReplayFlags {
+    pub fn options(self, project: &Project) -> Result<Options> {
+        // A bad mask is one error, rather than one for each recording.
+        self.masks.compile(project)?;
+        Ok(Options {
+            folder: current_folder()?,
+            program: self.bin,
+            command: self.command,
+            env: self.env,
+            masks: self.masks.given(),
+            presets: self.masks.presets,
+            timeout: self.timeout,
+            pace: self.pace.unwrap_or_default(),
+            no_retry: self.no_retry,
+            keep_going: self.keep_going,
+            viewer: None,
+        })
+    }
+}

@@ -1,0 +1,179 @@
+//! A program that is a closure, on a clock that only waiting moves.
+
+use std::collections::VecDeque;
+use std::os::fd::BorrowedFd;
+use std::time::Duration;
+
+use super::{Activity, Program};
+use crate::error::{Error, Result};
+use crate::values::{ExitStatus, Size, TtyMode};
+
+type Handler = Box<dyn FnMut(&[u8], &mut Reaction) + Send>;
+
+/// A program with no process and no PTY, for testing code that drives a [`Terminal`](crate::Terminal).
+///
+/// Its clock moves only while steps wait, so a time-out of a minute takes no time. Its terminal is in
+/// raw mode, and echoes nothing.
+pub struct MemoryProgram {
+    on_input: Handler,
+    reaction: Reaction,
+    busy_until: Duration,
+    busy_with: Activity,
+    input: Vec<u8>,
+    output: VecDeque<u8>,
+    tty: TtyMode,
+    exit: Option<ExitStatus>,
+}
+
+/// What a [`MemoryProgram`] does next, in the order of the calls.
+#[derive(Default)]
+pub struct Reaction {
+    now: Duration,
+    effects: VecDeque<Effect>,
+}
+
+pub(crate) enum Effect {
+    Print(String),
+    Busy(Activity, Duration),
+    Exit(ExitStatus),
+    #[cfg(test)]
+    Tty(TtyMode),
+    #[cfg(test)]
+    DropInput,
+}
+
+impl Reaction {
+    /// Writes to the terminal. Escape sequences work, and `\n` also returns the carriage.
+    pub fn print(&mut self, text: impl AsRef<str>) -> &mut Self {
+        self.then(Effect::Print(text.as_ref().replace('\n', "\r\n")))
+    }
+
+    /// Lets time pass, during which input stays unread.
+    pub fn sleep(&mut self, duration: Duration) -> &mut Self {
+        self.then(Effect::Busy(Activity::Napping, duration))
+    }
+
+    /// Ends the program.
+    pub fn exit(&mut self, code: i32) {
+        self.then(Effect::Exit(ExitStatus::of_code(code)));
+    }
+
+    /// The time since the program started, on its own clock.
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    pub(crate) fn then(&mut self, effect: Effect) -> &mut Self {
+        self.effects.push_back(effect);
+        self
+    }
+}
+
+impl MemoryProgram {
+    /// `on_start` is called now, and `on_input` with the bytes of each read.
+    pub fn new(
+        on_start: impl FnOnce(&mut Reaction),
+        on_input: impl FnMut(&[u8], &mut Reaction) + Send + 'static,
+    ) -> Self {
+        let mut reaction = Reaction::default();
+        on_start(&mut reaction);
+        Self {
+            on_input: Box::new(on_input),
+            reaction,
+            busy_until: Duration::ZERO,
+            busy_with: Activity::Running,
+            input: Vec::new(),
+            output: VecDeque::new(),
+            tty: TtyMode::RAW,
+            exit: None,
+        }
+    }
+
+    fn is_busy(&self) -> bool {
+        self.exit.is_none() && self.now() < self.busy_until
+    }
+
+    /// Does all that is due, and gives whether there was anything.
+    fn advance(&mut self) -> bool {
+        let mut has_moved = false;
+        while !self.is_busy() && self.exit.is_none() {
+            match self.reaction.effects.pop_front() {
+                Some(Effect::Print(text)) => self.output.extend(text.bytes()),
+                Some(Effect::Busy(with, time)) => {
+                    (self.busy_with, self.busy_until) = (with, self.now() + time)
+                }
+                Some(Effect::Exit(status)) => self.exit = Some(status),
+                #[cfg(test)]
+                Some(Effect::Tty(mode)) => self.tty = mode,
+                #[cfg(test)]
+                Some(Effect::DropInput) => self.input.clear(),
+                None if self.input.is_empty() => break,
+                None => (self.on_input)(&std::mem::take(&mut self.input), &mut self.reaction),
+            }
+            has_moved = true;
+        }
+        has_moved
+    }
+}
+
+impl Program for MemoryProgram {
+    fn now(&self) -> Duration {
+        self.reaction.now
+    }
+
+    fn wait(&mut self, timeout: Option<Duration>, watched: &[BorrowedFd]) -> Result<Vec<bool>> {
+        if !self.advance() && self.output.is_empty() {
+            let ends =
+                [timeout.map(|timeout| self.now() + timeout), self.is_busy().then_some(self.busy_until)];
+            let end = ends.into_iter().flatten().min();
+            self.reaction.now = end.ok_or_else(|| Error::invalid("this wait would never end"))?;
+            self.advance();
+        }
+        Ok(vec![false; watched.len()])
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        std::io::Read::read(&mut self.output, buffer).unwrap_or(0)
+    }
+
+    fn write(&mut self, input: &[u8]) {
+        self.input.extend_from_slice(input);
+    }
+
+    fn queued_input(&self) -> usize {
+        0
+    }
+
+    fn has_unread_input(&mut self) -> bool {
+        self.exit.is_none() && !self.input.is_empty()
+    }
+
+    fn resize(&mut self, _: Size) -> Result<()> {
+        Ok(())
+    }
+
+    fn tty_mode(&self) -> TtyMode {
+        self.tty
+    }
+
+    fn activity(&mut self) -> Activity {
+        match () {
+            () if self.is_busy() => self.busy_with,
+            () if self.exit.is_none() && !self.reaction.effects.is_empty() => Activity::Running,
+            () => Activity::Reading,
+        }
+    }
+
+    fn exit_status(&self) -> Option<ExitStatus> {
+        self.exit.clone().filter(|_| self.output.is_empty())
+    }
+
+    fn end(&mut self) -> ExitStatus {
+        self.output.clear();
+        self.exit.get_or_insert_with(|| ExitStatus::of_signal(libc::SIGHUP)).clone()
+    }
+
+    fn pid(&self) -> Option<u32> {
+        None
+    }
+}

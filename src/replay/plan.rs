@@ -1,0 +1,125 @@
+//! All that is decided about a replay before its program starts.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Options;
+use super::options::DEFAULT_TIMEOUT;
+use crate::cast::{Header, Outline, Recipe, Template};
+use crate::compare::Masks;
+use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::session::secrets::Secrets;
+use crate::session::{PresetHolds, argv, environment};
+use crate::values::Mask;
+
+pub struct Plan<'a> {
+    pub project: &'a Project,
+    pub options: &'a Options,
+    pub path: PathBuf,
+    pub outline: Outline,
+    /// What runs now.
+    pub recipe: Recipe,
+    pub secrets: Secrets,
+    pub masks: Arc<Masks>,
+    pub preset_holds: PresetHolds,
+    pub timeout: Duration,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(project: &'a Project, path: &Path, options: &'a Options) -> Result<Self> {
+        let (config, outline) = (&project.config, Outline::of(path)?);
+        outline.require_complete(path)?;
+        let set_secrets = config.secrets.iter().filter(|name| std::env::var_os(name).is_some());
+        let mut secrets =
+            Secrets::from_environment(outline.secrets.iter().chain(set_secrets).map(String::as_str))?;
+        // A token in the flags must not get the number of a secret that the recording has.
+        outline.secrets.iter().for_each(|name| drop(secrets.reference(name, 0)));
+
+        let recorded = match outline.header.own_recipe() {
+            Some(recipe) => recipe.clone(),
+            None => foreign_recipe(&outline.header, project, &options.folder),
+        };
+        let recipe = with_options(recorded.clone(), project, options, &mut secrets);
+        if recipe.argv.is_empty() {
+            return Err(Error::invalid("the recording does not say which program it ran")
+                .with_hint("give the command after --"));
+        }
+        let root = project.root.to_str();
+        let old_root = outline.printed_root.as_deref().map_or(&*project.root, Path::new);
+        // A program may print its own path, as in an error message.
+        let paths = [program_path(&recorded, old_root), program_path(&recipe, &project.root)];
+        let masks = Masks::of_project(project)?
+            .with(options.masks.iter().cloned())?
+            .with_presets(&options.presets)?
+            .with_recording(&outline, root)?
+            .with_alternatives(paths.iter().flatten().map(String::as_str))?;
+        Ok(Self {
+            preset_holds: PresetHolds::of(
+                config.presets.iter().chain(&options.presets).chain(&recipe.presets),
+            )?,
+            timeout: options.timeout.or(config.timeout).unwrap_or(DEFAULT_TIMEOUT),
+            path: path.to_owned(),
+            masks: Arc::new(masks),
+            project,
+            options,
+            outline,
+            recipe,
+            secrets,
+        })
+    }
+
+    pub fn add_masks(&mut self, masks: &[Mask]) -> Result<()> {
+        self.masks = Arc::new((*self.masks).clone().with(masks.iter().cloned())?);
+        Ok(())
+    }
+
+    /// Whether each run leaves files behind that the next one finds.
+    pub fn changes_files(&self) -> bool {
+        self.recipe.fixture.is_none() && !self.outline.changed_files.is_empty()
+    }
+}
+
+fn with_options(mut recipe: Recipe, project: &Project, options: &Options, secrets: &mut Secrets) -> Recipe {
+    let mut stored = |template: &Template| secrets.refer(template).relative_to(&project.root);
+    if !options.command.is_empty() {
+        recipe.argv = argv(&options.command, &options.folder).iter().map(&mut stored).collect();
+    }
+    if let Some(program) = &options.program {
+        let program = argv(std::slice::from_ref(program), &options.folder);
+        recipe.argv.splice(..recipe.argv.len().min(1), program.iter().map(&mut stored));
+    }
+    let mut env: Vec<_> =
+        project.config.env.iter().filter(|(name, _)| !recipe.env.contains_key(*name)).collect();
+    env.extend(options.env.iter().map(|(name, value)| (name, value)));
+    for (name, value) in env {
+        recipe.env.insert(name.clone(), stored(&Template::of(value.as_bytes())));
+    }
+    recipe
+}
+
+fn program_path(recipe: &Recipe, root: &Path) -> Option<String> {
+    let path = String::from_utf8(recipe.argv.first()?.fill(root, |_| None).ok()?).ok()?;
+    path.contains('/').then_some(path)
+}
+
+/// Another recorder stores one line for a shell, or only which shell it started, and no folder.
+fn foreign_recipe(header: &Header, project: &Project, folder: &Path) -> Recipe {
+    let needs_shell = |line: &str| line.contains(|c| "|&;<>()$`*?[#~={\n".contains(c));
+    let words = match header.command() {
+        Some(line) => shell_words::split(line)
+            .ok()
+            .filter(|_| !needs_shell(line))
+            .unwrap_or_else(|| ["/bin/sh", "-c", line].map(String::from).into()),
+        None => header.variable("SHELL").map(String::from).into_iter().collect(),
+    };
+    let words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
+    Recipe {
+        argv: argv(&words, folder).iter().map(|word| word.relative_to(&project.root)).collect(),
+        folder: Some(project.relative(folder).to_owned()).filter(|folder| folder != OsStr::new("")),
+        terminal_env: environment::for_foreign(header.terminal_type()),
+        ..header.recipe.clone().unwrap_or_default()
+    }
+}

@@ -1,0 +1,147 @@
+//! Replays one recording: runs it, confirms a mismatch in another run, and sums up.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use tempfile::TempPath;
+
+use super::attempt::{Attempted, Finished, Purpose, attempt};
+use super::plan::Plan;
+use super::suspicion::Suspicion;
+use super::{NewCast, Options, Outcome, Pace, StopReason};
+use crate::audit::Program as LoggedProgram;
+use crate::cast::{Recipe, Writer};
+use crate::error::Result;
+use crate::project::Project;
+use crate::pty::{Program, signals};
+use crate::session::secrets::{scrub, shows_secret};
+use crate::session::{Launch, Session, program_sha256};
+use crate::values::Verdict;
+
+/// The third run is for a second one that mismatched before it had slowed down.
+const MAX_RUNS: usize = 3;
+
+/// Starts the program afresh.
+pub type Start<'a> = &'a mut dyn FnMut(&Plan) -> Result<Started>;
+
+pub struct Started {
+    pub program: Box<dyn Program>,
+    pub launch: Launch,
+    pub identity: LoggedProgram,
+}
+
+pub fn replay(project: &Project, path: &Path, options: &Options) -> Outcome {
+    let began = Instant::now();
+    let mut outcome = match signals::check_stop().and_then(|()| Plan::new(project, path, options)) {
+        Ok(plan) => plan.replay(&mut start_on_pty, false),
+        Err(error) => Outcome { error: Some(error), ..Outcome::about(project, path) },
+    };
+    outcome.elapsed = began.elapsed();
+    outcome
+}
+
+pub fn start_on_pty(plan: &Plan) -> Result<Started> {
+    let mut launch = Launch::prepare(&plan.project.root, &plan.recipe, &plan.secrets)?;
+    let file = &launch.invocation.program;
+    let path = plan.secrets.redact(&plan.project.relative(file).display().to_string());
+    let identity = LoggedProgram { path, sha256: program_sha256(file) };
+    Ok(Started { program: launch.spawn(plan.outline.header.size)?, launch, identity })
+}
+
+impl Plan<'_> {
+    /// See [`Purpose::stays_slow`].
+    pub fn replay(&self, start: Start, stays_slow: bool) -> Outcome {
+        let mut outcome = Outcome {
+            steps: self.outline.steps,
+            masks: Arc::clone(&self.masks),
+            command: self.recipe.command(),
+            recorded_program: self.outline.header.recipe.as_ref().and_then(|recipe| recipe.program_sha256),
+            recorded_time: self.outline.duration,
+            ..Outcome::about(self.project, &self.path)
+        };
+        outcome.error = self.run_until_sure(start, stays_slow, &mut outcome).err();
+        let withheld = self.withhold_secrets(&mut outcome);
+        outcome.error = outcome.error.or(withheld.err());
+        self.add_hints(&mut outcome);
+        outcome
+    }
+
+    fn run_until_sure(&self, start: Start, stays_slow: bool, outcome: &mut Outcome) -> Result<()> {
+        let may_retry = !self.options.no_retry && self.options.pace == Pace::Fast && !self.changes_files();
+        let mut suspicion: Option<Suspicion> = None;
+        for run in 1.. {
+            let purpose = Purpose { suspicion, is_last: !may_retry || run == MAX_RUNS, stays_slow };
+            let (attempted, cast, program) = self.run_once(start, purpose)?;
+            outcome.program = Some(program);
+            let Finished { comparison, stopped, mut session } = match attempted {
+                Attempted::Suspected(new) => {
+                    let slow_from = suspicion.map_or(new.slow_from, |old| old.slow_from.min(new.slow_from));
+                    suspicion = Some(Suspicion { slow_from, ..new });
+                    continue;
+                }
+                Attempted::Finished(finished) => *finished,
+            };
+            scrub(&cast, session.secrets())?;
+            outcome.retried = run > 1 && comparison.differences.is_empty();
+            outcome.probes = session.probes.drain(..).map(|(_, call)| call).collect();
+            (outcome.comparison, outcome.stopped) = (comparison, stopped);
+            outcome.new_cast = Some(NewCast::Temporary(cast));
+            break;
+        }
+        match outcome.stopped {
+            Some(_) => Ok(()),
+            None => outcome.comparison.require_checked_input(self.outline.inputs, &outcome.name),
+        }
+    }
+
+    pub fn run_once(&self, start: Start, purpose: Purpose) -> Result<(Attempted, TempPath, LoggedProgram)> {
+        let Started { program, launch, identity } = start(self)?;
+        let mut header = self.outline.header.clone();
+        header.recipe = Some(Recipe { program_sha256: identity.sha256, ..self.recipe.clone() });
+        let (writer, cast) = Writer::temporary(&header)?;
+        let session = Session::new(program, launch, header.size, Some(writer), self.secrets.clone());
+        Ok((attempt(self, session, purpose)?, cast, identity))
+    }
+
+    /// A secret that a program draws in pieces gets past redaction, and must not get into a report.
+    fn withhold_secrets(&self, outcome: &mut Outcome) -> Result<()> {
+        // Until it is known to be false.
+        outcome.leaks_secret = true;
+        let new_cast = outcome.new_cast.as_ref().map(NewCast::path);
+        let shows = |path| shows_secret(path, &self.secrets);
+        outcome.leaks_secret = shows(&self.path)? || new_cast.map_or(Ok(false), shows)?;
+        if outcome.leaks_secret {
+            outcome.comparison.differences.iter_mut().for_each(|difference| difference.forget_screens());
+            outcome.hints.push(
+                "a secret shows on a screen, so screens are left out, and only hashes are logged".into(),
+            );
+        }
+        Ok(())
+    }
+
+    fn add_hints(&self, outcome: &mut Outcome) {
+        let name = outcome.quoted_name();
+        if outcome.retried {
+            outcome.hints.push(format!(
+                "it matched only in a second run, at the recorded pace; `tuirec stabilize {name}` makes it fast again"
+            ));
+        }
+        if outcome.verdict() != Verdict::Differs {
+            return;
+        }
+        outcome.hint_at_masks();
+        if self.changes_files() {
+            outcome.hints.push(format!(
+                "the recording changed files ({}), so this run did not start as it did; record it with --fixture DIR",
+                self.outline.changed_files.join(", ")
+            ));
+        }
+        if self.outline.inputs == 0 && self.outline.header.own_recipe().is_none() {
+            outcome.hints.push("the recording has no input; asciinema stores it with --capture-input".into());
+        }
+        if outcome.stopped.is_some_and(|stop| stop.reason == StopReason::LostStep) {
+            outcome.hints.push("--keep-going sends the rest of the input anyway".into());
+        }
+    }
+}

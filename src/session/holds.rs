@@ -1,0 +1,37 @@
+//! Waits that input needs though the program looks ready, for steps and for replay alike.
+
+use std::time::Duration;
+
+use crate::compare::Pattern;
+use crate::error::Result;
+use crate::project::presets::Preset;
+use crate::screen::Screen;
+
+/// A program tells a lone Escape from the start of a sequence by waiting: vim for 100 ms.
+pub const ESCAPE_HOLD: Duration = Duration::from_millis(150);
+
+#[derive(Clone, Default)]
+pub struct PresetHolds {
+    /// Between typing and the Enter after it.
+    pub before_enter: Duration,
+    screens: Vec<(Pattern, Duration)>,
+}
+
+impl PresetHolds {
+    pub fn of<'a>(names: impl IntoIterator<Item = &'a String>) -> Result<Self> {
+        let mut holds = Self::default();
+        for name in names {
+            let preset = Preset::named(name)?;
+            holds.before_enter = holds.before_enter.max(Duration::from_millis(preset.enter_hold));
+            for (regex, millis) in preset.screen_holds {
+                holds.screens.push((Pattern::new(regex)?, Duration::from_millis(*millis)));
+            }
+        }
+        Ok(holds)
+    }
+
+    /// How long this screen has to stand before it takes input.
+    pub fn on(&self, screen: &Screen) -> Option<Duration> {
+        self.screens.iter().filter(|(pattern, _)| pattern.is_on(screen)).map(|(_, hold)| *hold).max()
+    }
+}
