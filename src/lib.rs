@@ -1,4 +1,17 @@
 //! Record a terminal program once, replay it against a new binary, and diff the screens.
+//!
+//! This is the engine of the `tuirec` program, for use from `cargo test`:
+//!
+//! - [`Command`] starts a program on a [`Terminal`], which runs steps and shows the [`Screen`].
+//! - [`Replay`] replays a recording, and gives an [`Outcome`].
+//! - [`MemoryProgram`] stands in for a real program, with no PTY.
+//!
+//! ```
+//! let mut terminal = tuirec::Command::new("sh").args(["-c", "read name; echo Hello $name"]).start()?;
+//! terminal.run("line Ada; wait-for Hello")?;
+//! assert_eq!(terminal.screen().text(), "Ada\nHello Ada");
+//! # Ok::<(), tuirec::Error>(())
+//! ```
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
@@ -8,7 +21,11 @@ mod cast;
 mod cli;
 mod compare;
 mod error;
+mod host;
 mod input;
+mod library;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod probe;
 mod project;
 mod pty;
@@ -21,6 +38,7 @@ mod values;
 
 pub use compare::{Difference, DifferenceKind};
 pub use error::{Error, ErrorKind, Result};
+pub use library::{Command, Replay, Terminal};
 pub use pty::{MemoryProgram, Reaction};
 pub use replay::Outcome;
 pub use screen::{Cursor, Screen};

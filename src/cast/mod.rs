@@ -19,4 +19,4 @@ pub use playback::{Moment, Playback, time_named};
 pub use reader::Reader;
 pub use recipe::{Hold, Recipe};
 pub use template::{Part, Template};
-pub use writer::{Destination, Existing, Writer, rewrite};
+pub use writer::{Destination, Existing, Writer, replace_header, rewrite};

@@ -46,7 +46,7 @@ impl Moment {
 
 pub struct Playback {
     pub reader: Reader,
-    emulator: Emulator,
+    pub emulator: Emulator,
     pub scrollback: Option<Scrollback>,
     has_exit: bool,
 }

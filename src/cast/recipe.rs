@@ -42,6 +42,9 @@ pub struct Recipe {
     /// The programs that get a stand-in on `PATH`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<String>,
+    /// What a named session keeps about itself, until it is closed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<serde_json::Value>,
 }
 
 /// Replay waits this long before a step, from when the program seems ready for it.
@@ -66,6 +69,7 @@ impl Default for Recipe {
             presets: Vec::new(),
             holds: Vec::new(),
             probes: Vec::new(),
+            session: None,
         }
     }
 }

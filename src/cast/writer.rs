@@ -4,6 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempPath};
 
@@ -55,6 +56,16 @@ impl Writer {
         if self.lines.len() >= BUFFER_BYTES {
             self.flush();
         }
+    }
+
+    /// Writes the rest of a recording's events, and gives the time of the last.
+    pub fn copy_from(&mut self, reader: &mut Reader) -> Result<Duration> {
+        let mut time = Duration::ZERO;
+        while let Some(timed) = reader.next_event()? {
+            self.write(&timed);
+            time = timed.time;
+        }
+        Ok(time)
     }
 
     pub fn flush(&mut self) {
@@ -156,4 +167,9 @@ pub fn rewrite(
     copy(&mut Reader::open(path)?, &mut writer)?;
     writer.finish()?;
     Destination::holding(path, scratch.draft.path())?.publish()
+}
+
+/// Gives a recording another header, and keeps its events.
+pub fn replace_header(path: &Path, header: &Header) -> Result<()> {
+    rewrite(path, header, |reader, writer| writer.copy_from(reader).map(drop))
 }

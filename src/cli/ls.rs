@@ -2,9 +2,9 @@
 
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
-use unicode_width::UnicodeWidthStr;
 
 use super::output::{self, Reader};
+use super::table::aligned;
 use crate::cast::Outline;
 use crate::error::Result;
 use crate::project::Project;
@@ -95,16 +95,4 @@ impl Listed {
             Err(error) => json!({ "name": name, "path": path, "state": state, "error": error.message() }),
         }
     }
-}
-
-fn aligned(table: &[(Style, [String; 6])]) -> String {
-    let width = |column: usize| table.iter().map(|(_, row)| row[column].width()).max().unwrap_or(0);
-    let widths: [usize; 5] = std::array::from_fn(width);
-    let mut text = String::new();
-    for (style, [cells @ .., last]) in table {
-        let pad = |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width + 2 - cell.width());
-        let padded: String = cells.iter().zip(widths).map(pad).collect();
-        text += &format!("{style}{padded}{last}{style:#}\n");
-    }
-    text
 }

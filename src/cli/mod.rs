@@ -9,6 +9,8 @@ mod init;
 mod ls;
 mod man;
 mod masks;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod output;
 mod play;
 mod probe;
@@ -17,10 +19,12 @@ mod replay;
 mod reports;
 mod review;
 mod run;
+mod session;
 mod show;
 mod stabilize;
 mod start;
 mod steps;
+mod table;
 mod tempo;
 
 use std::process::ExitCode;
@@ -49,6 +53,9 @@ enum Command {
     Stabilize(stabilize::Args),
     Bisect(bisect::Args),
     Run(run::Args),
+    Session(session::Args),
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Args),
     Diff(diff::Args),
     Show(show::Args),
     Play(play::Args),
@@ -70,6 +77,9 @@ impl Command {
             Self::Stabilize(args) => stabilize::run(args),
             Self::Bisect(args) => bisect::run(args),
             Self::Run(args) => run::run(args),
+            Self::Session(args) => session::run(args),
+            #[cfg(feature = "mcp")]
+            Self::Mcp(args) => mcp::run(args),
             Self::Diff(args) => diff::run(args),
             Self::Show(args) => show::run(args),
             Self::Play(args) => play::run(args),

@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Result<u8> {
     let front = if script.is_some() { Front::Headless } else { Front::Console };
     let mut recorder = Recorder::start(&project, &options, front, Some(&target))?;
     let driven = match &script {
-        Some(script) => steps::drive(script, &project, &mut recorder),
+        Some(script) => steps::drive(script, &mut recorder),
         None => recorder.follow_console(options.command.is_empty()),
     };
     let recorded = recorder.finish(match driven.as_ref().map_err(|error| error.kind()) {

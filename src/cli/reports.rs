@@ -27,10 +27,6 @@ pub struct ReportArgs {
 type Writer = fn(&[Outcome], &mut dyn Write) -> Result<()>;
 
 impl ReportArgs {
-    pub fn is_empty(&self) -> bool {
-        self.html.is_none() && self.junit.is_none() && self.markdown.is_none()
-    }
-
     /// The page reads the outcomes' casts, so call this before one is replaced or moved.
     /// A report that cannot be written does not stop the others.
     pub fn write(&self, outcomes: &[Outcome]) -> Result<()> {

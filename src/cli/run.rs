@@ -38,6 +38,6 @@ pub fn run(args: Args) -> Result<u8> {
     signals::catch_stop()?;
     let _orphans = Orphans::adopt();
     let mut recorder = Recorder::start(&project, &options, Front::Headless, None)?;
-    steps::drive(&script, &project, &mut recorder)?;
+    steps::drive(&script, &mut recorder)?;
     Ok(0)
 }

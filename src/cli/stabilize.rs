@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use super::audit::{self, AuditArgs};
 use super::output;
-use crate::audit::{CastFile, Draft, Kind, RecordingDraft};
+use crate::audit::{Draft, Kind, RecordingDraft};
 use crate::error::Result;
 use crate::project::{Project, current_folder};
 use crate::pty::{Orphans, signals};
 use crate::replay::Options;
 use crate::replay::stabilize::{self, Failure};
 use crate::report::terminal::plain_diff;
-use crate::values::duration;
 use crate::values::text::{count, one_line};
+use crate::values::{Sha256, duration};
 
 /// Learn the masks and holds that a recording needs, from the program that made it
 #[derive(clap::Args)]
@@ -71,11 +71,13 @@ pub fn run(args: Args) -> Result<u8> {
         output::notice(format_args!("{passed}. Nothing was stored."));
         return Ok(0);
     }
+    let old_hash = Sha256::of_file(&path)?;
     stabilize::store(&path, &lessons)?;
     output::notice(format_args!("{passed} with these, and now holds them."));
     // A mask weakens a check, so the log tells who added it. Replays log the cast itself.
-    let recording =
-        RecordingDraft { name, cast: Some(CastFile { path, hash_only: true }), ..RecordingDraft::default() };
-    let draft = Draft { message: Some(lines), recordings: vec![recording], ..Draft::new(Kind::Stabilize) };
+    let mut draft = Draft { message: Some(lines), ..Draft::new(Kind::Stabilize) };
+    draft.recordings.push(RecordingDraft { name, ..RecordingDraft::default() });
+    draft.details =
+        Some(serde_json::json!({ "old_sha256": old_hash, "new_sha256": Sha256::of_file(&path)? }));
     audit::commit(&project, settings.as_ref(), draft).map(|()| 0)
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::output;
 use crate::error::Result;
-use crate::project::{Project, current_folder};
-use crate::script::{Context, Script};
+use crate::project::current_folder;
+use crate::script::{Checkpoints, Context, Script};
 use crate::session::Recorder;
 use crate::values::text::read_file;
 
@@ -40,13 +40,12 @@ impl StepsArgs {
 }
 
 /// Runs `script`, and lets the program deal with the last of its input.
-pub fn drive(script: &Script, project: &Project, recorder: &mut Recorder) -> Result<()> {
-    let presets = [project.config.presets.as_slice(), &recorder.recipe().presets].concat();
+pub fn drive(script: &Script, recorder: &mut Recorder) -> Result<()> {
     let mut context = Context {
         folder: current_folder()?,
         masks: Arc::clone(&recorder.masks),
-        presets: &presets,
-        checkpoints: recorder.session.keeps_cast(),
+        presets: &recorder.presets,
+        checkpoints: if recorder.session.keeps_cast() { Checkpoints::All } else { Checkpoints::None },
         print: &mut |bytes| output::print_bytes(bytes).map(drop),
     };
     script.run(&mut recorder.session, &mut context)?;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Masks, RowChange, Side};
-use crate::project::presets::GENERAL;
+use crate::project::presets::{GENERAL, Preset};
 use crate::screen::{Cell, Row};
 use crate::values::Mask;
 
@@ -38,11 +38,21 @@ fn explains(masks: &Masks, old: &Side, new: &Side) -> bool {
 
 /// The narrowest masks that hide one change, now and when its values move on. `on_screen` allows rectangles.
 pub fn narrowest_masks(change: &RowChange, on_screen: bool) -> Vec<Mask> {
-    let general = general_masks(std::slice::from_ref(change));
+    let Some((old, new)) = both_sides(change) else { return Vec::new() };
+    let mut general = general_masks(std::slice::from_ref(change));
     if !general.is_empty() {
+        // The date beside a running clock changes too, though not today.
+        let named =
+            |name| GENERAL.iter().filter(move |preset| preset.name == name).flat_map(Preset::all_masks);
+        let has_clock = named("time").any(|time| general.contains(&time));
+        let is_in_row = |date: &Mask| {
+            Masks::new([date.clone()]).is_ok_and(|masks| masks.blot(old.row.text()) != old.row.text())
+        };
+        let dates: Vec<_> =
+            named("date").filter(|date| has_clock && is_in_row(date) && !general.contains(date)).collect();
+        general.extend(dates);
         return general;
     }
-    let Some((old, new)) = both_sides(change) else { return Vec::new() };
     let mut patterns: Vec<_> = [old, new].into_iter().flat_map(value_patterns).collect();
     patterns.sort();
     patterns.dedup();

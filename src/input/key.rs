@@ -50,7 +50,6 @@ const MODIFIERS: [(&str, u8); 5] =
 
 impl Key {
     pub const ENTER: Self = Self::plain(Char('\r'));
-    pub const ESCAPE: Self = Self::plain(Char('\x1b'));
     pub const BACKSPACE: Self = Self::plain(Char('\x7f'));
 
     pub const fn plain(code: KeyCode) -> Self {

@@ -4,12 +4,13 @@ mod config;
 pub mod init;
 pub mod presets;
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use config::{CommandLine, Config, FILE_NAME as CONFIG_FILE};
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 
 const RECORDINGS: &str = "recordings";
 const EXTENSIONS: [&str; 2] = [".cast", ".cast.zst"];
@@ -45,19 +46,24 @@ impl Project {
 
     /// The file that a `REC` argument means: a name, or a path if it has a `/` or an extension.
     pub fn recording_path(&self, recording: &Path) -> Result<PathBuf> {
+        Ok(self.recording_path_from(&current_folder()?, recording))
+    }
+
+    /// The same, where a relative path starts at `folder`.
+    pub fn recording_path_from(&self, folder: &Path, recording: &Path) -> PathBuf {
         // The "1" of `v2.1` is no extension.
         let has_extension = recording
             .extension()
             .is_some_and(|extension| extension.to_string_lossy().starts_with(char::is_alphabetic));
         if has_extension || recording.to_string_lossy().contains('/') {
-            return std::path::absolute(recording).cannot_on("find", recording);
+            return folder.join(recording).components().collect();
         }
         let [plain, compressed] = EXTENSIONS.map(|extension| {
             let mut name = recording.as_os_str().to_owned();
             name.push(extension);
             self.recordings_folder().join(name)
         });
-        Ok(if !plain.exists() && compressed.exists() { compressed } else { plain })
+        if !plain.exists() && compressed.exists() { compressed } else { plain }
     }
 
     /// The shortest `REC` that means `path`, for reports.
@@ -85,6 +91,27 @@ impl Project {
             }
         }
         Ok(recordings)
+    }
+
+    /// The files that `REC` arguments mean, each once. A folder means all in it, and no argument the project's.
+    pub fn recordings_named(&self, given: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let in_folder = |folder: &Path| match Self::recordings_in(folder)? {
+            found if found.is_empty() => {
+                Err(Error::invalid(format!("there are no recordings in {}", folder.display()))
+                    .with_hint("`tuirec record NAME -- COMMAND` makes one"))
+            }
+            found => Ok(found),
+        };
+        if given.is_empty() {
+            return in_folder(&self.recordings_folder());
+        }
+        let (mut paths, mut seen) = (Vec::new(), HashSet::new());
+        for recording in given {
+            let path = self.recording_path(recording)?;
+            let found = if path.is_dir() { in_folder(&path)? } else { vec![path] };
+            paths.extend(found.into_iter().filter(|path| seen.insert(path.clone())));
+        }
+        Ok(paths)
     }
 
     /// `path` from the root if it is inside the project, else as it is.

@@ -45,3 +45,18 @@ pub fn hand_over(command: &mut Command) -> io::Error {
     }
     command.exec()
 }
+
+/// Gives this process another's variables. It must not have started a thread yet.
+pub fn replace_environment(variables: &[(std::ffi::OsString, std::ffi::OsString)]) {
+    let is_valid = |name: &std::ffi::OsString| !name.is_empty() && !name.as_encoded_bytes().contains(&b'=');
+    // SAFETY: with one thread, nothing else reads the environment meanwhile.
+    unsafe {
+        std::env::vars_os()
+            .filter(|(name, _)| is_valid(name))
+            .for_each(|(name, _)| std::env::remove_var(name));
+        variables
+            .iter()
+            .filter(|(name, _)| is_valid(name))
+            .for_each(|(name, value)| std::env::set_var(name, value));
+    }
+}

@@ -15,7 +15,8 @@ use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
 pub use child::PtyProgram;
-pub use handover::hand_over;
+pub use handover::{hand_over, replace_environment};
+pub(crate) use memory::Effect;
 pub use memory::{MemoryProgram, Reaction};
 pub use processes::{Orphans, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand, without_forks};

@@ -12,7 +12,7 @@ use crate::compare::Masks;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::session::secrets::Secrets;
-use crate::session::{PresetHolds, argv, environment};
+use crate::session::{PresetHolds, argv, command_words, environment};
 use crate::values::Mask;
 
 pub struct Plan<'a> {
@@ -84,6 +84,7 @@ impl<'a> Plan<'a> {
 
 fn with_options(mut recipe: Recipe, project: &Project, options: &Options, secrets: &mut Secrets) -> Recipe {
     let mut stored = |template: &Template| secrets.refer(template).relative_to(&project.root);
+    recipe.session = None;
     if !options.command.is_empty() {
         recipe.argv = argv(&options.command, &options.folder).iter().map(&mut stored).collect();
     }
@@ -107,15 +108,8 @@ fn program_path(recipe: &Recipe, root: &Path) -> Option<String> {
 
 /// Another recorder stores one line for a shell, or only which shell it started, and no folder.
 fn foreign_recipe(header: &Header, project: &Project, folder: &Path) -> Recipe {
-    let needs_shell = |line: &str| line.contains(|c| "|&;<>()$`*?[#~={\n".contains(c));
-    let words = match header.command() {
-        Some(line) => shell_words::split(line)
-            .ok()
-            .filter(|_| !needs_shell(line))
-            .unwrap_or_else(|| ["/bin/sh", "-c", line].map(String::from).into()),
-        None => header.variable("SHELL").map(String::from).into_iter().collect(),
-    };
-    let words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
+    let shell = || header.variable("SHELL").map(OsString::from).into_iter().collect();
+    let words = header.command().map_or_else(shell, command_words);
     Recipe {
         argv: argv(&words, folder).iter().map(|word| word.relative_to(&project.root)).collect(),
         folder: Some(project.relative(folder).to_owned()).filter(|folder| folder != OsStr::new("")),

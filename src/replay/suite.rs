@@ -42,11 +42,12 @@ pub fn replay_suite(
     project: &Project,
     paths: &[PathBuf],
     options: &Options,
-    jobs: NonZeroUsize,
+    jobs: Option<NonZeroUsize>,
     mut on_done: impl FnMut(&Outcome),
 ) -> Vec<Outcome> {
     let lanes = lanes(project, paths, options);
-    let workers = jobs.get().min(lanes.len());
+    let jobs = jobs.or(project.config.jobs).or_else(|| std::thread::available_parallelism().ok());
+    let workers = jobs.map_or(1, NonZeroUsize::get).min(lanes.len());
     let lanes = Mutex::new(lanes.into_iter());
     let next_lane = || lanes.lock().unwrap_or_else(PoisonError::into_inner).next();
     let mut outcomes = BTreeMap::new();

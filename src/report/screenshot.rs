@@ -6,7 +6,7 @@ use super::picture::{self, Sheet};
 use crate::error::Result;
 use crate::screen::{Row, Screen, Scrollback};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Format {
     Text,
     /// Text with escape sequences for its styles, and no others.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::Checkpoints;
 use super::run::Runner;
 use crate::cast::Template;
 use crate::error::Result;
@@ -20,7 +21,7 @@ const FIRST_PAINT: Duration = Duration::from_millis(500);
 
 impl Runner<'_, '_> {
     pub fn type_text(&mut self, text: &str) -> Result<()> {
-        let mut is_checkpoint = self.context.checkpoints;
+        let mut is_checkpoint = self.wants_checkpoint();
         text.chars()
             .try_for_each(|character| self.press(Key::typing(character), std::mem::take(&mut is_checkpoint)))
     }
@@ -35,7 +36,7 @@ impl Runner<'_, '_> {
                 Duration::ZERO
             });
             self.session.hold_after_input(hold)?;
-            is_checkpoint |= self.context.checkpoints && !hold.is_zero();
+            is_checkpoint |= self.wants_checkpoint() && !hold.is_zero();
         }
         self.await_turn(is_checkpoint)?;
         self.session.type_keys(key.encode(self.session.modes()).as_bytes());
@@ -52,12 +53,13 @@ impl Runner<'_, '_> {
         let is_full_tui = modes.focus_events
             || modes.alternate_screen
                 && (modes.bracketed_paste || self.session.activity() != Activity::Reading);
-        !self.session.tty_mode().canonical && (typed >= LONG_TEXT || is_full_tui || self.context.checkpoints)
+        !self.session.tty_mode().canonical
+            && (typed >= LONG_TEXT || is_full_tui || self.context.checkpoints == Checkpoints::All)
     }
 
     /// As terminals do, this turns line ends into Enter, and lets no text end the paste early.
     pub fn paste(&mut self, text: &str) -> Result<()> {
-        self.await_turn(self.context.checkpoints)?;
+        self.await_turn(self.wants_checkpoint())?;
         let mut pasted = text.replace('\n', "\r");
         if self.session.modes().bracketed_paste {
             pasted = format!("{PASTE_START}{}{PASTE_END}", pasted.replace('\x1b', ""));
@@ -70,7 +72,7 @@ impl Runner<'_, '_> {
     }
 
     pub fn type_secret(&mut self, name: &str) -> Result<()> {
-        self.await_turn(self.context.checkpoints)?;
+        self.await_turn(self.wants_checkpoint())?;
         let gap = self.session.secrets().reference(name, 0);
         self.session.send(&Template::from_iter([gap]))?;
         self.session.last_input = LastInput::Text(LONG_TEXT);

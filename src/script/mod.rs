@@ -27,6 +27,15 @@ pub struct Script {
     steps: Vec<(Position, Step)>,
 }
 
+/// Before which steps the screen is left to settle, so that they are checkpoints of the recording.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checkpoints {
+    None,
+    /// All but the first input and the looks: the caller's own pause comes before the next call.
+    BetweenInputs,
+    All,
+}
+
 /// What steps need beyond their session.
 pub struct Context<'a> {
     /// Where the relative paths of `screenshot` and `debug` start.
@@ -35,8 +44,7 @@ pub struct Context<'a> {
     pub masks: Arc<Masks>,
     /// The names of the presets whose holds apply.
     pub presets: &'a [String],
-    /// Lets the screen settle before each step, so that each is a checkpoint of the recording.
-    pub checkpoints: bool,
+    pub checkpoints: Checkpoints,
     /// Takes what `screenshot -` and `debug -` print.
     pub print: &'a mut dyn FnMut(&[u8]) -> Result<()>,
 }
@@ -45,6 +53,12 @@ impl Context<'_> {
     /// Waits until the program has dealt with its input so far, as `screenshot` does.
     pub fn catch_up(&mut self, session: &mut Session) -> Result<()> {
         Runner::new(session, self)?.catch_up()
+    }
+
+    /// The same, and then until the screen has settled.
+    pub fn come_to_rest(&mut self, session: &mut Session) -> Result<()> {
+        let mut runner = Runner::new(session, self)?;
+        runner.catch_up().and_then(|()| runner.settle())
     }
 }
 

@@ -23,7 +23,7 @@ impl Runner<'_, '_> {
 
     pub fn click_text(&mut self, text: &str) -> Result<()> {
         // The last input may still move the text.
-        self.await_turn(self.context.checkpoints)?;
+        self.await_turn(self.wants_checkpoint())?;
         let (col, row) =
             self.watch(DEFAULT_TIMEOUT, &format!("`{text}`"), |screen| find_text(screen, text))?;
         self.click(Point { col, row }, Button::Left)
@@ -66,7 +66,7 @@ impl Runner<'_, '_> {
         while self.session.modes().mouse == MouseTracking::Off && self.session.now() < deadline {
             self.session.pump(Some(deadline))?;
         }
-        self.await_turn(self.context.checkpoints)
+        self.await_turn(self.wants_checkpoint())
     }
 
     fn report(&mut self, action: MouseAction, button: Button, Point { col, row }: Point) -> Result<()> {

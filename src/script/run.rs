@@ -1,11 +1,12 @@
 //! Carries out steps on a session.
 
 use std::fs;
+use std::time::Duration;
 
 use serde_json::json;
 
-use super::Context;
 use super::step::{Sink, Step};
+use super::{Checkpoints, Context};
 use crate::cast::Template;
 use crate::error::{Context as _, Error, ErrorKind, Result};
 use crate::report::screenshot::{self, Format};
@@ -15,11 +16,33 @@ pub struct Runner<'a, 'b> {
     pub session: &'a mut Session,
     pub context: &'a mut Context<'b>,
     pub holds: PresetHolds,
+    /// The session's last input before these steps.
+    earlier_input_at: Option<Duration>,
 }
 
 impl<'a, 'b> Runner<'a, 'b> {
     pub fn new(session: &'a mut Session, context: &'a mut Context<'b>) -> Result<Self> {
-        Ok(Self { session, holds: PresetHolds::of(context.presets)?, context })
+        Ok(Self {
+            earlier_input_at: session.last_input_at(),
+            session,
+            holds: PresetHolds::of(context.presets)?,
+            context,
+        })
+    }
+
+    /// Whether the next input is to find a settled screen.
+    pub fn wants_checkpoint(&self) -> bool {
+        match self.context.checkpoints {
+            Checkpoints::None => false,
+            Checkpoints::BetweenInputs => self.session.last_input_at() != self.earlier_input_at,
+            Checkpoints::All => true,
+        }
+    }
+
+    /// Before a step that a recording always checks.
+    fn reach_checkpoint(&mut self) -> Result<()> {
+        self.catch_up()?;
+        if self.context.checkpoints == Checkpoints::BetweenInputs { self.settle() } else { Ok(()) }
     }
 
     pub fn run(&mut self, step: &Step) -> Result<()> {
@@ -28,13 +51,13 @@ impl<'a, 'b> Runner<'a, 'b> {
             Step::Line(text) => self.type_text(&format!("{text}\n")),
             Step::Paste(text) => self.paste(text),
             Step::Secret(name) => self.type_secret(name),
-            Step::Keys(keys) => keys.iter().try_for_each(|key| self.press(*key, self.context.checkpoints)),
+            Step::Keys(keys) => keys.iter().try_for_each(|key| self.press(*key, self.wants_checkpoint())),
             Step::Click(point, button) => self.click(*point, *button),
             Step::ClickText(text) => self.click_text(text),
             Step::Drag(from, to) => self.drag(*from, *to),
             Step::Scroll(wheel, notches) => self.scroll(*wheel, *notches),
             Step::Resize(size) => {
-                self.await_turn(self.context.checkpoints)?;
+                self.await_turn(self.wants_checkpoint())?;
                 self.session.resize(*size)
             }
             Step::Wait(duration) => self.session.pass_time_until(self.session.now() + *duration),
@@ -43,14 +66,14 @@ impl<'a, 'b> Runner<'a, 'b> {
             Step::WaitIdle { quiet, timeout } => self.wait_idle(*quiet, *timeout),
             Step::WaitExit { status, timeout } => self.wait_exit(*status, *timeout),
             Step::Expect(pattern) => self.expect(pattern),
-            Step::Mark(name) => self.catch_up().map(|()| self.session.mark(name)),
+            Step::Mark(name) => self.reach_checkpoint().map(|()| self.session.mark(name)),
             Step::Screenshot { to, with_scrollback } => self.screenshot(to, *with_scrollback),
             Step::Debug(to) => self.debug(to),
             Step::Shell(command) => {
-                self.catch_up()?;
+                self.reach_checkpoint()?;
                 self.session.shell(&Template::of(command.as_bytes()))
             }
-            Step::Quit => self.catch_up().map(|()| self.session.stop("quit")),
+            Step::Quit => self.reach_checkpoint().map(|()| self.session.stop("quit")),
         }
     }
 

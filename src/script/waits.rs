@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::failed;
 use super::run::Runner;
+use super::{Checkpoints, failed};
 use crate::compare::{Pattern, SETTLE};
 use crate::error::Result;
 use crate::screen::Screen;
@@ -20,7 +20,7 @@ impl Runner<'_, '_> {
     pub fn catch_up(&mut self) -> Result<()> {
         self.await_first_paint()?;
         self.session.wait_for_reaction()?;
-        if self.context.checkpoints { self.settle() } else { Ok(()) }
+        if self.context.checkpoints == Checkpoints::All { self.settle() } else { Ok(()) }
     }
 
     pub fn settle(&mut self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The recorder's own keys: `Ctrl+\` and then `s`, `m`, or `Ctrl+\` again.
+//! The recorder's own keys: `Ctrl+\` and then `s`, `m`, `Ctrl+\` again, or in `attach` also `d`.
 
 use crate::input::{Key, Stroke, strokes};
 
@@ -15,9 +15,16 @@ pub enum Typed {
 pub struct Hotkeys {
     /// The prefix as the terminal sent it, while the key after it is awaited.
     prefix: Option<Vec<u8>>,
+    can_detach: bool,
+    /// Nothing is read after that key.
+    pub has_detached: bool,
 }
 
 impl Hotkeys {
+    pub fn with_detach_key() -> Self {
+        Self { can_detach: true, ..Self::default() }
+    }
+
     pub fn read(&mut self, keys: &[u8]) -> Vec<Typed> {
         let (mut typed, mut passed) = (Vec::new(), Vec::new());
         for (stroke, bytes) in strokes(keys) {
@@ -33,6 +40,10 @@ impl Hotkeys {
                 }
                 (Some(_), Stroke::Key(key)) if key.text() == Some('s') => Typed::ToggleSecret,
                 (Some(_), Stroke::Key(key)) if key.text() == Some('m') => Typed::Marker,
+                (Some(_), Stroke::Key(key)) if self.can_detach && key.text() == Some('d') => {
+                    self.has_detached = true;
+                    break;
+                }
                 (prefix, _) => {
                     passed.extend(prefix.filter(|_| stroke != Stroke::Key(PREFIX)).unwrap_or_default());
                     passed.extend_from_slice(bytes);

@@ -23,12 +23,14 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use answers::Answers;
 pub use holds::{ESCAPE_HOLD, PresetHolds};
+pub use hotkeys::{Hotkeys, Typed};
 pub use launch::{Launch, program_sha256};
-pub use options::{StartOptions, argv, parse_variable};
+pub use options::{StartOptions, argv, command_words, parse_variable};
 pub use readiness::{LastInput, Patience, Pauses};
 pub use recorded::Recorded;
 pub use recorder::{CastTarget, Front, Recorder};
@@ -40,11 +42,11 @@ use self::readiness::Readiness;
 use self::remote::Inbox;
 use self::secrets::{ScreenRedactor, Secrets};
 use self::tape::Tape;
-use crate::cast::{Ending, Event, Template, Unsettled, Writer};
+use crate::cast::{Ending, Event, Playback, Template, Unsettled, Writer};
 use crate::compare::{SETTLE, ScrolledLines};
 use crate::error::{Error, ErrorKind, Result};
 use crate::probe::Call;
-use crate::pty::{Activity, Program};
+use crate::pty::{Activity, Effect, MemoryProgram, Program, Reaction};
 use crate::screen::{Emulator, History, Modes, Screen, Scrollback};
 use crate::values::{ExitStatus, Size, TtyMode};
 
@@ -93,6 +95,8 @@ pub struct Session {
     pub pointer: Option<(u16, u16)>,
     /// What steps wrote, and the program is not to be blamed for.
     pub own_files: Vec<PathBuf>,
+    /// While this is true, each wait ends with an error.
+    pub interrupter: Option<Arc<AtomicBool>>,
     readiness: Readiness,
     stopped: Option<Stopped>,
     decoder: Decoder,
@@ -129,6 +133,7 @@ impl Session {
             last_input: LastInput::Other,
             pointer: None,
             own_files: Vec::new(),
+            interrupter: None,
             readiness: Readiness::default(),
             stopped: None,
             decoder: Decoder::default(),
@@ -143,6 +148,22 @@ impl Session {
             last_output_at: None,
             last_input_at: None,
         }
+    }
+
+    /// A session with no process and no cast, that keeps its scrollback.
+    pub fn in_memory(program: MemoryProgram, size: Size) -> Self {
+        let mut session = Self::new(Box::new(program), Launch::default(), size, None, Secrets::default());
+        session.scrolled = Scrolled::Kept(Scrollback::new(size));
+        session
+    }
+
+    /// A recording's last screen, with its program gone, for steps that only look.
+    pub fn ended(playback: Playback, status: ExitStatus) -> Result<Self> {
+        let exit = |start: &mut Reaction| _ = start.then(Effect::Exit(status));
+        let mut session = Self::in_memory(MemoryProgram::new(exit, |_, _| {}), playback.reader.header.size);
+        session.emulator = playback.emulator;
+        session.scrolled = playback.scrollback.map_or(Scrolled::Dropped, Scrolled::Kept);
+        session.pump(None).map(|()| session)
     }
 
     /// The time since the program started. Deadlines are on this clock.
@@ -336,7 +357,7 @@ impl Session {
         &mut self,
         reason: &str,
         changed_files: impl FnOnce() -> Vec<String>,
-    ) -> Result<(Ending, ExitStatus)> {
+    ) -> Result<ExitStatus> {
         let Stopped { at, ending, status } = self.end_program(reason);
         if let Some(mut console) = self.console.take() {
             if self.types_secretly {
@@ -354,7 +375,7 @@ impl Session {
             self.tape.record(at, event);
         }
         self.tape.finish()?;
-        Ok((ending, status))
+        Ok(status)
     }
 }
 

@@ -86,6 +86,19 @@ pub fn argv(command: &[OsString], folder: &Path) -> Vec<Template> {
     command.iter().enumerate().map(word).collect()
 }
 
+/// The words of a command line, or else those of a shell that runs it.
+pub fn command_words(line: &str) -> Vec<OsString> {
+    let words = shell_words::split(line).ok().filter(|words| {
+        let sets_variable = words.first().is_none_or(|first| first.contains('='));
+        !sets_variable && !line.contains(|c| "|&;<>()$`*?[#~{\n".contains(c))
+    });
+    words
+        .unwrap_or_else(|| ["/bin/sh", "-c", line].map(String::from).into())
+        .into_iter()
+        .map(OsString::from)
+        .collect()
+}
+
 /// `path` from `folder`, with no `.` or `..`. Links stay, since a program may go by the name it is called by.
 fn resolve(folder: &Path, path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();

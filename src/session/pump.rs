@@ -1,6 +1,7 @@
 //! One turn of the I/O loop.
 
 use std::os::fd::AsFd;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::console::Request;
@@ -33,6 +34,9 @@ impl Session {
     /// return early for no reason, so callers check their condition in a loop.
     pub fn pump(&mut self, deadline: Option<Duration>) -> Result<()> {
         signals::check_stop()?;
+        if self.interrupter.as_ref().is_some_and(|raised| raised.load(Ordering::SeqCst)) {
+            return Err(signals::interrupted());
+        }
         self.tape.flush();
         let has_room = self.program.queued_input() < MAX_QUEUED_INPUT && !self.program.has_exited();
         let console = self.console.as_ref();
@@ -138,25 +142,30 @@ impl Session {
         for request in self.console.as_mut().map(|console| console.read()).unwrap_or_default() {
             match request {
                 Request::Reply(reply) => self.reply(reply),
-                Request::Typed(Typed::Keys(keys)) => self.type_keys(&keys),
-                Request::Typed(Typed::Marker) => self.mark(&format!("mark-{}", self.markers + 1)),
-                Request::Typed(Typed::ToggleSecret) => {
-                    self.types_secretly = !self.types_secretly;
-                    self.tape.end_hidden_keys();
-                    self.console
-                        .iter_mut()
-                        .for_each(|console| console.show_secret_typing(self.types_secretly));
-                }
+                Request::Typed(typed) => self.take_typed(typed),
                 Request::TerminalGone => return Err(signals::interrupted()),
             }
         }
         Ok(())
     }
 
+    fn take_typed(&mut self, typed: Typed) {
+        match typed {
+            Typed::Keys(keys) => self.type_keys(&keys),
+            Typed::Marker => self.mark(&format!("mark-{}", self.markers + 1)),
+            Typed::ToggleSecret => {
+                self.types_secretly = !self.types_secretly;
+                self.tape.end_hidden_keys();
+                self.console.iter_mut().for_each(|console| console.show_secret_typing(self.types_secretly));
+            }
+        }
+    }
+
     fn take_messages(&mut self) -> Result<()> {
         for message in self.inbox.as_ref().map(|inbox| inbox.take()).unwrap_or_default() {
             match message {
-                Message::Keys(keys) => self.type_keys(&keys),
+                Message::Typed(_) | Message::Resize(_) if self.program.has_exited() => {}
+                Message::Typed(typed) => self.take_typed(typed),
                 Message::Resize(size) if size != self.size() => self.resize(size)?,
                 Message::Resize(_) | Message::Wake => {}
             }

@@ -16,7 +16,6 @@ pub struct Recorded {
     pub recipe: Recipe,
     /// The file that was run.
     pub program: PathBuf,
-    pub ending: Ending,
     /// Also where tuirec ended the program.
     pub status: ExitStatus,
     pub duration: Duration,
@@ -30,17 +29,27 @@ pub struct Recorded {
 }
 
 impl Recorded {
+    /// All that a cast tells. It names the program as the command does.
+    pub fn of(outline: Outline, leaks_secret: bool) -> Self {
+        let recipe = outline.header.recipe.unwrap_or_default();
+        Self {
+            program: recipe.command().first().map(PathBuf::from).unwrap_or_default(),
+            recipe,
+            status: if let Ending::Exited(status) = outline.ending { status } else { ExitStatus::of_code(0) },
+            duration: outline.duration,
+            steps: outline.steps,
+            changed_files: outline.changed_files,
+            probes: outline.probes.into_iter().map(|(_, call)| call).collect(),
+            needed_secrets: outline.secrets.into_iter().collect(),
+            leaks_secret,
+        }
+    }
+
     /// Redaction can join steps and change the command, so these are taken from the cast.
-    pub(super) fn check_secrets(&mut self, path: &Path, secrets: &mut Secrets) -> Result<()> {
+    pub(super) fn with_secrets_checked(self, path: &Path, secrets: &mut Secrets) -> Result<Self> {
         secrets::scrub(path, secrets)?;
-        self.leaks_secret = secrets::shows_secret(path, secrets)?;
-        let outline = Outline::of(path)?;
-        self.recipe = outline.header.recipe.unwrap_or_default();
-        self.steps = outline.steps;
-        self.changed_files = outline.changed_files;
-        self.probes = outline.probes.into_iter().map(|(_, call)| call).collect();
-        self.needed_secrets = outline.secrets.into_iter().collect();
-        Ok(())
+        let stored = Self::of(Outline::of(path)?, secrets::shows_secret(path, secrets)?);
+        Ok(Self { program: self.program, status: self.status, ..stored })
     }
 
     /// The entry for this session, whose cast is at `path`.

@@ -40,6 +40,8 @@ pub struct Recorder {
     pub session: Session,
     /// With the project's.
     pub masks: Arc<Masks>,
+    /// With the project's.
+    pub presets: Vec<String>,
     recipe: Recipe,
     path: Option<PathBuf>,
     watch: Option<FolderWatch>,
@@ -96,11 +98,14 @@ impl Recorder {
             }
         }
         session.console = console;
-        Ok(Self { session, masks, recipe, path: cast.map(|cast| cast.path.clone()), watch })
+        let presets = [project.config.presets.as_slice(), &recipe.presets].concat();
+        Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), watch })
     }
 
-    pub fn recipe(&self) -> &Recipe {
-        &self.recipe
+    /// For a session that has no project and keeps no cast.
+    pub fn around(session: Session) -> Self {
+        let (masks, presets, recipe) = Default::default();
+        Self { session, masks, presets, recipe, path: None, watch: None }
     }
 
     /// Lets the console drive the program until it exits. `is_shell` says that no command was given.
@@ -126,14 +131,13 @@ impl Recorder {
         let duration = self.session.now();
         let mut changed_files = Vec::new();
         let own_files = std::mem::take(&mut self.session.own_files);
-        let (ending, status) = self.session.finish(reason, || {
+        let status = self.session.finish(reason, || {
             changed_files = self.watch.as_ref().map(|watch| watch.changed(&own_files)).unwrap_or_default();
             changed_files.clone()
         })?;
-        let mut recorded = Recorded {
+        let recorded = Recorded {
             recipe: self.recipe,
             program: self.session.launch.invocation.program.clone(),
-            ending,
             status,
             duration,
             steps: self.session.steps + 1,
@@ -142,9 +146,9 @@ impl Recorder {
             needed_secrets: Vec::new(),
             leaks_secret: false,
         };
-        if let Some(path) = self.path.filter(|_| !self.session.secrets().is_empty()) {
-            recorded.check_secrets(&path, self.session.secrets())?;
+        match self.path.filter(|_| !self.session.secrets().is_empty()) {
+            Some(path) => recorded.with_secrets_checked(&path, self.session.secrets()),
+            None => Ok(recorded),
         }
-        Ok(recorded)
     }
 }

@@ -5,11 +5,12 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, mpsc};
 
+use super::Typed;
 use crate::error::{Context, Result};
 use crate::values::Size;
 
 pub enum Message {
-    Keys(Vec<u8>),
+    Typed(Typed),
     Resize(Size),
     /// Only makes [`super::Session::pump`] return.
     Wake,

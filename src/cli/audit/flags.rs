@@ -36,11 +36,19 @@ impl AuditArgs {
         if !self.labels.is_empty() {
             settings.labels.clone_from(&self.labels);
         }
-        let secrets = Secrets::at_hand(&project.config.secrets);
-        for label in &mut settings.labels {
-            *label = secrets.redact(&label.to_string()).parse()?;
-        }
-        Ok(Some(settings))
+        without_secrets(settings, project).map(Some)
+    }
+
+    /// `earlier` settings, as these flags change them.
+    pub fn on_top_of(&self, earlier: Option<Settings>, project: &Project) -> Result<Option<Settings>> {
+        let Some(mut settings) = earlier.filter(|_| !self.no_audit) else {
+            return if self.audit_branch.is_some() { self.settings(project) } else { Ok(None) };
+        };
+        settings.target = self.audit_branch.clone().unwrap_or(settings.target);
+        let added: Vec<_> =
+            self.labels.iter().filter(|label| !settings.labels.contains(label)).cloned().collect();
+        settings.labels.extend(added);
+        without_secrets(settings, project).map(Some)
     }
 
     /// The log can be read also while writing is turned off.
@@ -48,9 +56,17 @@ impl AuditArgs {
         Reader::open(project, &self.target(project)?)
     }
 
-    pub(super) fn target(&self, project: &Project) -> Result<Target> {
+    pub fn target(&self, project: &Project) -> Result<Target> {
         self.audit_branch.clone().map_or_else(|| Ok(Settings::of(project)?.target), Ok)
     }
+}
+
+fn without_secrets(mut settings: Settings, project: &Project) -> Result<Settings> {
+    let secrets = Secrets::at_hand(&project.config.secrets);
+    for label in &mut settings.labels {
+        *label = secrets.redact(&label.to_string()).parse()?;
+    }
+    Ok(settings)
 }
 
 /// Appends `draft` unless the log is turned off, and tells the user.

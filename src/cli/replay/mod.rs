@@ -3,9 +3,8 @@
 mod flags;
 mod watch;
 
-use std::collections::HashSet;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use flags::ReplayFlags;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -16,7 +15,7 @@ use super::output;
 use super::reports::ReportArgs;
 use crate::audit::Kind;
 use crate::cast::Destination;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::project::Project;
 use crate::pty::{Orphans, signals};
 use crate::replay::{Options, Outcome, Pace, Pending, Shard, replay_suite};
@@ -75,20 +74,14 @@ pub struct Args {
 pub fn run(mut args: Args) -> Result<u8> {
     let project = Project::current()?;
     let settings = args.audit.settings(&project)?;
-    let mut paths = recordings(&project, &args.recordings)?;
+    let mut paths = project.recordings_named(&args.recordings)?;
     if let Some(shard) = args.shard {
         paths = shard.select(paths);
     }
     let window = args.watch.then(Window::open).flatten();
     args.flags.pace = args.flags.pace.or(window.as_ref().map(|_| Pace::Recorded));
     let options = Options { viewer: window.as_ref().map(Window::viewer), ..args.flags.options(&project)? };
-    let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    let jobs = window
-        .as_ref()
-        .map(|_| NonZeroUsize::MIN)
-        .or(args.jobs)
-        .or(project.config.jobs)
-        .unwrap_or_else(cores);
+    let jobs = window.as_ref().map(|_| NonZeroUsize::MIN).or(args.jobs);
 
     signals::catch_stop()?;
     let orphans = Orphans::adopt();
@@ -130,26 +123,6 @@ pub fn run(mut args: Args) -> Result<u8> {
         results.iter().filter_map(|result| result.as_ref().err()).inspect(|error| output::error(error));
     let left = outcomes.iter().filter(|outcome| !outcome.updated).map(Outcome::verdict).max();
     Ok(if failures.count() > 0 { 2 } else { left.map_or(0, Verdict::exit_code) })
-}
-
-fn recordings(project: &Project, given: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let in_folder = |folder: &Path| match Project::recordings_in(folder)? {
-        found if found.is_empty() => {
-            Err(Error::invalid(format!("there are no recordings in {}", folder.display()))
-                .with_hint("`tuirec record NAME -- COMMAND` makes one"))
-        }
-        found => Ok(found),
-    };
-    if given.is_empty() {
-        return in_folder(&project.recordings_folder());
-    }
-    let (mut paths, mut seen) = (Vec::new(), HashSet::new());
-    for recording in given {
-        let path = project.recording_path(recording)?;
-        let found = if path.is_dir() { in_folder(&path)? } else { vec![path] };
-        paths.extend(found.into_iter().filter(|path| seen.insert(path.clone())));
-    }
-    Ok(paths)
 }
 
 /// It shows only on a terminal.

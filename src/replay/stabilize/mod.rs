@@ -125,10 +125,5 @@ pub fn store(path: &Path, lessons: &[Lesson]) -> Result<()> {
             }
         }
     }
-    cast::rewrite(path, &header, |reader, writer| {
-        while let Some(timed) = reader.next_event()? {
-            writer.write(&timed);
-        }
-        Ok(())
-    })
+    cast::replace_header(path, &header)
 }

@@ -68,11 +68,6 @@ enum Origin {
     Token(Vec<u8>),
 }
 
-/// `text` with token shapes and the values of `TUIREC_SECRET_n` hidden.
-pub fn redact_text(text: &str) -> String {
-    Secrets::numbered_from_environment().redact(text)
-}
-
 impl Secrets {
     fn numbered_from_environment() -> Self {
         let mut secrets = Self::default();

@@ -1,0 +1,181 @@
+//! `tuirec session`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anstyle::{AnsiColor, Style};
+
+use super::audit::{self, AuditArgs};
+use super::start::StartArgs;
+use super::table::aligned;
+use super::{output, record, steps};
+use crate::error::Result;
+use crate::host::{self, HostKind, Job, Listed, Name, Parting, Start, State};
+use crate::project::{Project, current_folder};
+use crate::values::text::one_line;
+
+const EXAMPLES: &str = "Example:
+  tuirec session start edit -- vim notes.txt
+  tuirec session do edit 'type ihello; key Escape; screenshot -'
+  tuirec session close edit";
+
+const ATTACH_HELP: &str = "Ctrl+\\ and then d detaches. Ctrl+\\ and then s or m work as in `tuirec record`.
+
+Example:
+  tuirec session attach edit --read-only";
+
+/// Keep a program running between commands, and record all that is done to it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Start a program under a name. It outlives this command
+    #[command(
+        after_help = "Example:\n  tuirec session start agent --host tmux --resume-with 'claude --continue' -- claude"
+    )]
+    Start(Box<StartCommand>),
+    /// Run steps in a session
+    #[command(after_help = format!("{}\n\nExample:\n  tuirec session do edit 'line :w; wait-for written; screenshot -'", steps::SUMMARY))]
+    Do {
+        name: Name,
+        #[arg(allow_hyphen_values = true)]
+        steps: String,
+    },
+    /// List the sessions
+    #[command(after_help = "Example:\n  tuirec session ls --json")]
+    Ls {
+        /// Print one JSON object for each session
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a session on this terminal, and type at it
+    #[command(after_help = ATTACH_HELP)]
+    Attach {
+        name: Name,
+        /// Only watch
+        #[arg(long)]
+        read_only: bool,
+    },
+    /// End the program, and keep the session
+    #[command(after_help = "Example:\n  tuirec session suspend edit")]
+    Suspend { name: Name },
+    /// Start the program of a session again, into a new recording
+    #[command(after_help = "Example:\n  tuirec session resume edit")]
+    Resume { name: Name },
+    /// End a session, move its recordings to recordings/, and log them
+    #[command(after_help = "Example:\n  tuirec session close edit --label done")]
+    Close {
+        name: Name,
+        #[command(flatten)]
+        audit: AuditArgs,
+    },
+    /// The process that `start` starts
+    #[command(hide = true)]
+    Host { rendezvous: PathBuf },
+}
+
+#[derive(clap::Args)]
+struct StartCommand {
+    name: Name,
+
+    /// Where the session lives
+    #[arg(long, default_value = "builtin")]
+    host: HostKind,
+
+    /// What `resume` runs [default: the same command]
+    #[arg(long, value_name = "CMD")]
+    resume_with: Option<String>,
+
+    /// The program and its arguments [default: the session's in tuirec.toml, or $SHELL]
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<OsString>,
+
+    #[command(flatten)]
+    start: StartArgs,
+
+    #[command(flatten)]
+    audit: AuditArgs,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    match args.action {
+        Action::Start(command) => start(*command)?,
+        Action::Do { name, steps } => {
+            let job = Job::new(&steps, current_folder()?)?;
+            host::perform(&name, &job, &mut |bytes| output::print_bytes(bytes).map(drop))?;
+        }
+        Action::Ls { json } => list(json)?,
+        Action::Attach { name, read_only } => match host::attach(&name, read_only)? {
+            Parting::Detached => output::notice(format_args!("Detached from {name}.")),
+            Parting::SessionEnded => output::notice(format_args!("{name} no longer runs.")),
+        },
+        Action::Suspend { name } => match host::suspend(&name)? {
+            true => output::notice(format_args!("Suspended {name}.")),
+            false => output::notice(format_args!("{name} was not running.")),
+        },
+        Action::Resume { name } => match host::resume(&name)? {
+            Some(crowded_out) => tell_of_start("Resumed", &name, &crowded_out),
+            None => output::notice(format_args!("{name} is running.")),
+        },
+        Action::Close { name, audit } => {
+            let closed = host::close(&name)?;
+            closed
+                .recordings
+                .iter()
+                .for_each(|(path, recorded)| record::tell_of(recorded, &closed.project, path));
+            let settings = audit.on_top_of(closed.audit.clone(), &closed.project)?;
+            audit::commit(&closed.project, settings.as_ref(), closed.audit_draft())?;
+        }
+        Action::Host { rendezvous } => host::serve(&rendezvous)?,
+    }
+    Ok(0)
+}
+
+fn start(StartCommand { name, host, resume_with, command, start, audit }: StartCommand) -> Result<()> {
+    let project = Project::current()?;
+    let start =
+        Start { options: start.options(command)?, host, resume_with, audit: audit.settings(&project)? };
+    host::start(&project, &name, start).map(|crowded_out| tell_of_start("Started", &name, &crowded_out))
+}
+
+fn tell_of_start(verb: &str, name: &Name, crowded_out: &[Name]) {
+    crowded_out
+        .iter()
+        .for_each(|other| output::notice(format_args!("Suspended {other}, to stay within max_active.")));
+    output::notice(format_args!("{verb} {name}."));
+}
+
+fn list(as_json: bool) -> Result<()> {
+    let mut table =
+        vec![(Style::new().bold(), ["NAME", "STATE", "PID", "LABELS", "COMMAND"].map(str::to_owned))];
+    for listed in host::list()? {
+        match listed {
+            Ok(listed) if as_json => drop(output::print_json(&listed)?),
+            Ok(listed) => table.push(row(listed)),
+            Err(error) => output::warning(error.message()),
+        }
+    }
+    match table.len() {
+        _ if as_json => {}
+        1 => output::notice("There are no sessions."),
+        _ => drop(output::print(aligned(&table))?),
+    }
+    Ok(())
+}
+
+fn row(listed: Listed) -> (Style, [String; 5]) {
+    let (state, style) = match (listed.state, listed.exit) {
+        (State::Running, _) => ("running".to_owned(), Style::new()),
+        (State::Suspended, _) => ("suspended".to_owned(), AnsiColor::Yellow.on_default()),
+        (State::Exited, Some(status)) => (format!("exited ({})", status.code()), Style::new().dimmed()),
+        (State::Exited, None) => ("exited".to_owned(), Style::new().dimmed()),
+    };
+    let pid = listed.pid.map_or("-".to_owned(), |pid| pid.to_string());
+    let labels = listed.labels.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    (style, [listed.name.to_string(), state, pid, labels, one_line(&shell_words::join(listed.command))])
+}

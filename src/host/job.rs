@@ -1,0 +1,69 @@
+//! Steps for a named session, with all that they need from their caller.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::compare::Masks;
+use crate::error::Result;
+use crate::report::screenshot::{self, Format};
+use crate::script::{Checkpoints, Context, Script};
+use crate::session::Session;
+use crate::session::secrets::Secrets;
+
+const SOURCE_NAME: &str = "steps";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Job {
+    steps: String,
+    /// The caller's, for the paths in steps.
+    folder: PathBuf,
+    secrets: Vec<(String, OsString)>,
+    /// Prints the settled screen after the steps, with or without the scrollback.
+    pub look: Option<(Format, bool)>,
+}
+
+impl Job {
+    pub fn new(steps: &str, folder: PathBuf) -> Result<Self> {
+        let script = Script::parse(steps, SOURCE_NAME)?;
+        let known = Secrets::from_environment(script.secrets())?;
+        let value =
+            |name: &str| (name.to_owned(), OsString::from_vec(known.value(name).unwrap_or_default().into()));
+        Ok(Self {
+            steps: steps.to_owned(),
+            folder,
+            secrets: script.secrets().map(value).collect(),
+            look: None,
+        })
+    }
+
+    pub(super) fn only_looks(&self) -> bool {
+        self.steps.is_empty() && self.look.is_some()
+    }
+
+    pub(super) fn run(
+        &self,
+        session: &mut Session,
+        masks: &Arc<Masks>,
+        presets: &[String],
+        print: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        self.secrets
+            .iter()
+            .for_each(|(name, value)| session.secrets().insert(name, value.clone().into_vec()));
+        let (folder, masks) = (self.folder.clone(), Arc::clone(masks));
+        let mut context = Context { folder, masks, presets, checkpoints: Checkpoints::BetweenInputs, print };
+        Script::parse(&self.steps, SOURCE_NAME)?.run(session, &mut context)?;
+        let Some((format, with_scrollback)) = self.look else { return Ok(()) };
+        context.come_to_rest(session)?;
+        let screen = session.screen();
+        (context.print)(&screenshot::render(
+            &screen,
+            session.scrollback().filter(|_| with_scrollback),
+            format,
+        )?)
+    }
+}

@@ -1,0 +1,159 @@
+//! The process that hosts a session: it starts the program, and runs callers' jobs one at a time.
+
+use std::fs::{self, File};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+
+use super::connection::{Shared, Task};
+use super::profile::{HostKind, Profile};
+use super::store::Place;
+use super::wire::{self, Order, Receiver, Reply};
+use crate::cast::{self, Existing, Format, Reader};
+use crate::error::{Context as _, Error, Result};
+use crate::project::Project;
+use crate::pty::{replace_environment, signals};
+use crate::report::screenshot;
+use crate::script::{Checkpoints, Context};
+use crate::session::secrets::Secrets;
+use crate::session::{CastTarget, Front, Recorder, argv};
+
+/// These describe the host's own window, where it has one.
+const WINDOW_VARIABLES: [&str; 2] = ["TERM", "COLORTERM"];
+
+struct Host {
+    place: Place,
+    profile: Profile,
+    recorder: Recorder,
+    occupied: File,
+}
+
+/// Takes its order from the caller that listens at `rendezvous`, and runs until the session stops.
+pub fn serve(rendezvous: &Path) -> Result<()> {
+    let caller = UnixStream::connect(rendezvous).cannot_on("connect to", rendezvous)?;
+    let order: Option<Order> = Receiver::new(&caller).next().cannot("read the order")?;
+    let started =
+        Host::start(order.ok_or_else(|| Error::system("the caller has gone"))?).and_then(Host::listen);
+    // A session outlives its caller, also one that does not wait for it.
+    let _ = wire::send(&caller, &Reply::done(started.as_ref().map(drop).map_err(Error::clone)));
+    drop(caller);
+    let (host, shared, tasks) = started?;
+    host.run(&shared, tasks)
+}
+
+impl Host {
+    fn start(Order { place, mut profile, mut environment, start }: Order) -> Result<Self> {
+        let has_window = profile.host != HostKind::Builtin;
+        if has_window {
+            let is_of_window = |name: &std::ffi::OsStr| WINDOW_VARIABLES.iter().any(|known| name == *known);
+            environment.retain(|(name, _)| !is_of_window(name));
+            environment.extend(std::env::vars_os().filter(|(name, _)| is_of_window(name)));
+        } else {
+            rustix::process::setsid().cannot("leave the caller's terminal")?;
+        }
+        replace_environment(&environment);
+        signals::catch_stop()?;
+        let occupied = place.occupy()?;
+        let project = Project::containing(&profile.root)?;
+        let (mut recipe, secrets) = match start {
+            Some((options, resume_command)) => {
+                let (recipe, mut secrets) = options.recipe(&project, has_window)?;
+                let words = argv(&resume_command, &options.folder);
+                profile.resume_argv =
+                    words.iter().map(|word| secrets.refer(word).relative_to(&project.root)).collect();
+                (recipe, secrets)
+            }
+            None => {
+                let mut recipe = place.header()?.0.recipe.unwrap_or_default();
+                if !profile.resume_argv.is_empty() {
+                    recipe.argv.clone_from(&profile.resume_argv);
+                }
+                let mut secrets = Secrets::from_environment(recipe.secrets())?;
+                recipe.secrets().for_each(|name| drop(secrets.reference(name, 0)));
+                (recipe, secrets)
+            }
+        };
+        profile.leaks_secret = false;
+        profile.store_in(&mut recipe)?;
+        let target = CastTarget { path: place.next_cast(), existing: Existing::Refuse, format: Format::V3 };
+        let front = if has_window { Front::SharedConsole } else { Front::Headless };
+        let recorder = Recorder::start_recipe(&project, recipe, secrets, profile.size, front, Some(&target))?;
+        Ok(Self { place, profile, recorder, occupied })
+    }
+
+    fn listen(mut self) -> Result<(Self, Arc<Shared>, mpsc::Receiver<Task>)> {
+        let socket = self.place.socket()?;
+        // A host that was killed leaves its socket.
+        let _ = fs::remove_file(&socket);
+        let listener = UnixListener::bind(&socket).cannot_on("listen at", &socket)?;
+        let follows_viewers = self.profile.host == HostKind::Builtin && self.profile.size.is_none();
+        let (shared, tasks) = Shared::answer(listener, &mut self.recorder.session, follows_viewers)?;
+        // The first input then finds a checkpoint, however soon it comes.
+        self.come_to_rest()?;
+        Ok((self, shared, tasks))
+    }
+
+    fn come_to_rest(&mut self) -> Result<()> {
+        let Recorder { session, masks, presets, .. } = &mut self.recorder;
+        let (folder, masks) = (Default::default(), Arc::clone(masks));
+        Context { folder, masks, presets, checkpoints: Checkpoints::None, print: &mut |_| Ok(()) }
+            .come_to_rest(session)
+    }
+
+    fn run(mut self, shared: &Shared, tasks: mpsc::Receiver<Task>) -> Result<()> {
+        // The caller whose task ends the session hears of it only once the session is listed as ended.
+        let (reason, last_word) = loop {
+            let Recorder { session, masks, presets, .. } = &mut self.recorder;
+            if session.exit_status().is_some() {
+                break ("end".to_owned(), None);
+            }
+            match tasks.try_recv() {
+                Ok(Task::Perform { job, replies, interrupter }) => {
+                    session.interrupter = Some(interrupter);
+                    let mut print = |bytes: &[u8]| {
+                        Reply::printed(bytes).for_each(|piece| drop(replies.send(piece)));
+                        Ok(())
+                    };
+                    let result = job.run(session, masks, presets, &mut print);
+                    session.interrupter = None;
+                    if session.exit_status().is_some() {
+                        break ("end".to_owned(), Some((replies, result)));
+                    }
+                    let _ = replies.send(Reply::done(result));
+                }
+                Ok(Task::Stop { reason, replies }) => break (reason, Some((replies, self.come_to_rest()))),
+                Err(_) if session.pump(None).is_err() => break ("signal".to_owned(), None),
+                Err(_) => {}
+            }
+        };
+        let finished = self.finish(&reason);
+        if let Some((replies, result)) = last_word {
+            let _ = replies.send(Reply::done(finished.clone().and(result)));
+        }
+        drop(tasks);
+        shared.say_goodbye();
+        finished
+    }
+
+    fn finish(mut self, reason: &str) -> Result<()> {
+        let _ = self.place.socket().map(fs::remove_file);
+        let last_screen =
+            screenshot::render(&self.recorder.session.screen(), None, screenshot::Format::Ansi)?;
+        if self.recorder.finish(reason)?.leaks_secret {
+            let path = self.place.last_cast()?;
+            let mut header = Reader::open(&path)?.header;
+            self.profile.leaks_secret = true;
+            self.profile.store_in(header.recipe.get_or_insert_default())?;
+            cast::replace_header(&path, &header)?;
+        }
+        if self.profile.host == HostKind::Tmux {
+            // The dead pane keeps this, also where it stood on the alternate screen. tmux adds a line.
+            let _ = rustix::io::write(
+                std::io::stdout(),
+                &[b"\x1b[H\x1b[J", last_screen.trim_ascii_end()].concat(),
+            );
+        }
+        drop(self.occupied);
+        Ok(())
+    }
+}

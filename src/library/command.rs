@@ -1,0 +1,96 @@
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use super::Terminal;
+use crate::cast::{Existing, Format};
+use crate::error::{Context, Result};
+use crate::project::{Project, current_folder};
+use crate::session::{CastTarget, Front, Recorder, StartOptions};
+use crate::values::{Mask, Size};
+
+/// A program to start on a [`Terminal`], as `tuirec run` and `tuirec record` start one.
+///
+/// The project's `tuirec.toml` applies. No audit entry is written.
+///
+/// ```
+/// let mut terminal = tuirec::Command::new("sh").args(["-c", "echo $WORD; stty size"])
+///     .env("WORD", "hello")
+///     .size(100, 30)
+///     .start()?;
+/// terminal.run("wait-exit 0")?;
+/// assert_eq!(terminal.screen().text(), "hello\n30 100");
+/// # Ok::<(), tuirec::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Command {
+    options: StartOptions,
+    size: Option<(u16, u16)>,
+    recording: Option<PathBuf>,
+}
+
+impl Command {
+    /// A bare name is looked up on `PATH`.
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self { options: StartOptions::default(), size: None, recording: None }.args([program])
+    }
+
+    /// Adds arguments.
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.options.command.extend(arguments.into_iter().map(|argument| OsString::from(&argument)));
+        self
+    }
+
+    /// Sets a variable for the program.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.options.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// The terminal's size, in place of 80x24.
+    pub fn size(self, cols: u16, rows: u16) -> Self {
+        Self { size: Some((cols, rows)), ..self }
+    }
+
+    /// Acts as if tuirec were run in `folder`: the program runs there, and the project is found from there.
+    pub fn current_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.options.folder = folder.as_ref().to_owned();
+        self
+    }
+
+    /// Runs the program in a fresh copy of `folder`, as `--fixture` does.
+    pub fn fixture(mut self, folder: impl AsRef<Path>) -> Self {
+        self.options.fixture = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Leaves what matches `regex` out of comparisons, and out of the wait for a settled screen.
+    pub fn mask(mut self, regex: impl Into<String>) -> Self {
+        self.options.masks.push(Mask::Regex(regex.into()));
+        self
+    }
+
+    /// Keeps a recording under this name or path, replacing one that is there.
+    pub fn record(self, recording: impl AsRef<Path>) -> Self {
+        Self { recording: Some(recording.as_ref().to_owned()), ..self }
+    }
+
+    /// Starts the program.
+    pub fn start(&self) -> Result<Terminal> {
+        let folder = absolute(&self.options.folder)?;
+        let project = Project::containing(&folder)?;
+        let path = self.recording.as_ref().map(|recording| project.recording_path_from(&folder, recording));
+        let target = path.map(|path| CastTarget { path, existing: Existing::Replace, format: Format::V3 });
+        let size = self.size.map(|(cols, rows)| Size::new(cols, rows)).transpose()?;
+        let options = StartOptions { folder, size, ..self.options.clone() };
+        Ok(Terminal::of(
+            Recorder::start(&project, &options, Front::Headless, target.as_ref())?,
+            options.folder,
+        ))
+    }
+}
+
+/// An empty path is the current folder.
+pub(super) fn absolute(folder: &Path) -> Result<PathBuf> {
+    current_folder()?.join(folder).canonicalize().cannot_on("find", folder)
+}

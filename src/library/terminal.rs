@@ -1,0 +1,109 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::pty::MemoryProgram;
+use crate::screen::Screen;
+use crate::script::{Checkpoints, Context, Script};
+use crate::session::secrets::Secrets;
+use crate::session::{Recorder, Session};
+use crate::values::{ExitStatus, Size};
+
+/// A running program and its screen. Dropping it ends the program, and all that the program started.
+///
+/// ```
+/// let mut terminal = tuirec::Command::new("sh").env("PS1", "> ").start()?;
+/// terminal.run("line 'echo $((6 * 7))'; wait-for ^42$")?;
+/// assert_eq!(terminal.screen().lines()[1], "42");
+///
+/// terminal.run("line exit 3; wait-exit")?;
+/// assert_eq!(terminal.finish()?.code(), 3);
+/// # Ok::<(), tuirec::Error>(())
+/// ```
+pub struct Terminal {
+    /// `None` once it is finished.
+    recorder: Option<Recorder>,
+    folder: PathBuf,
+}
+
+impl Terminal {
+    pub(super) fn of(recorder: Recorder, folder: PathBuf) -> Self {
+        Self { recorder: Some(recorder), folder }
+    }
+
+    /// A terminal with no PTY and no process, for testing the code that drives one.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use tuirec::{MemoryProgram, Size, Terminal};
+    ///
+    /// let program = MemoryProgram::new(
+    ///     |start| _ = start.print("Deploy? [y/n] "),
+    ///     |keys, reaction| match keys {
+    ///         b"y" => reaction.sleep(Duration::from_secs(90)).print("done").exit(0),
+    ///         _ => reaction.exit(1),
+    ///     },
+    /// );
+    /// let mut terminal = Terminal::in_memory(program, Size::new(40, 5)?);
+    /// // The 90 seconds pass on the program's own clock.
+    /// terminal.run("expect Deploy; key y; wait-for done 2m; wait-exit 0")?;
+    /// # Ok::<(), tuirec::Error>(())
+    /// ```
+    pub fn in_memory(program: MemoryProgram, size: Size) -> Self {
+        Self::of(Recorder::around(Session::in_memory(program, size)), PathBuf::new())
+    }
+
+    fn recorder(&mut self) -> &mut Recorder {
+        self.recorder.as_mut().expect("only finishing takes the recorder")
+    }
+
+    /// Runs steps, in the language of `--exec`, and waits until the program has dealt with their input.
+    /// Gives what `screenshot -` and `debug -` printed.
+    ///
+    /// # Errors
+    ///
+    /// A failed `expect` or wait is an [`ErrorKind::StepFailed`](crate::ErrorKind::StepFailed) that shows
+    /// the screen. After a mistake in the text, no step has run.
+    pub fn run(&mut self, steps: &str) -> Result<String> {
+        let (script, folder) = (Script::parse(steps, "steps")?, self.folder.clone());
+        let Recorder { session, masks, presets, .. } = self.recorder();
+        let secrets = Secrets::from_environment(script.secrets())?;
+        for name in script.secrets() {
+            session.secrets().insert(name, secrets.value(name).unwrap_or_default().into());
+        }
+        let mut printed = String::new();
+        let mut print = |bytes: &[u8]| {
+            printed += &String::from_utf8_lossy(bytes);
+            Ok(())
+        };
+        let checkpoints = if session.keeps_cast() { Checkpoints::All } else { Checkpoints::None };
+        let mut context =
+            Context { folder, masks: Arc::clone(masks), presets, checkpoints, print: &mut print };
+        script.run(session, &mut context)?;
+        context.catch_up(session).map(|()| printed)
+    }
+
+    /// The screen as the last steps left it. The program's output is read only while steps run.
+    pub fn screen(&mut self) -> Screen {
+        Screen::clone(&self.recorder().session.screen())
+    }
+
+    /// Ends the program if it still runs, and completes the recording if there is one.
+    pub fn finish(mut self) -> Result<ExitStatus> {
+        let recorder = self.recorder.take().expect("only finishing takes the recorder");
+        recorder.finish("end").map(|recorded| recorded.status)
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        // Finishing also takes late-known secrets out of the recording.
+        let _ = self.recorder.take().map(|recorder| recorder.finish("end"));
+    }
+}
+
+impl std::fmt::Debug for Terminal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Terminal").finish_non_exhaustive()
+    }
+}
