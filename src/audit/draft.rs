@@ -85,7 +85,7 @@ pub struct RecordingDraft {
 #[derive(Clone, Debug)]
 pub struct CastFile {
     pub path: PathBuf,
-    /// Keeps the cast itself out of git, because it holds a secret.
+    /// Keeps the cast itself out of git, because it may hold a secret.
     pub hash_only: bool,
 }
 

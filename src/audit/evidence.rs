@@ -69,7 +69,7 @@ impl<'a> Evidence<'a> {
         let sha256 = Sha256::of_file(&path)?;
         let place = layout::cast_path(sha256);
         let left_out = if hash_only {
-            Some("it holds a secret")
+            Some("it may hold a secret")
         } else if let Some(stored) = self.store.item(self.tip.as_ref(), &place)? {
             self.files.insert(place, stored.id());
             None

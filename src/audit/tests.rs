@@ -69,7 +69,7 @@ fn a_cast_with_a_secret_is_in_no_git_object() {
     let mut recording = scratch.recording("login", b"hunter2", Verdict::Same);
     recording.cast.as_mut().unwrap().hash_only = true;
     let (appended, _) = scratch.replay(vec![recording]);
-    assert_eq!(appended.notices, ["A cast of login is logged by its hash only: it holds a secret."]);
+    assert_eq!(appended.notices, ["A cast of login is logged by its hash only: it may hold a secret."]);
     let blob = git2::Oid::hash_object(git2::ObjectType::Blob, b"hunter2").unwrap();
     assert!(!git2::Repository::open(&scratch.project.root).unwrap().odb().unwrap().exists(blob));
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::difference::Signature;
 use super::line::Line;
 use super::masks::Cover;
-use super::{Difference, DifferenceKind, Masks, RowChange, ScrolledLines, Side, Step, general_masks, rows};
+use super::{
+    Difference, DifferenceKind, Masks, RowChange, ScrolledLines, Side, Step, general_masks, reflow, rows,
+};
 use crate::cast::Ending;
 use crate::screen::{Cursor, Screen};
 use crate::values::text::count;
@@ -151,14 +153,16 @@ impl Comparer {
 }
 
 fn cursor_change((was, old): (Cursor, &[Line]), (is, new): (Cursor, &[Line])) -> Option<Signature> {
-    let (old, new) = (&old[was.row], &new[is.row]);
+    let (sides, old, new) = (((was, old), (is, new)), &old[was.row], &new[is.row]);
     // Also just after a masked part, where a spinner leaves it.
     let is_masked = |line: &Line, col: usize| {
         [col, col.saturating_sub(1)].into_iter().any(|col| line.cover_at(col) == Some(Cover::Rectangle))
     };
     let same_col =
         was.col == is.col || was.col - old.matched_before(was.col) == is.col - new.matched_before(is.col);
-    let same_place = (was.row == is.row && same_col) || (is_masked(old, was.col) && is_masked(new, is.col));
+    let same_place = (was.row == is.row && same_col)
+        || (is_masked(old, was.col) && is_masked(new, is.col))
+        || reflow::same_place(sides.0, sides.1, same_col);
     let moved =
         |from: usize, to: usize| if was.visible && is.visible { to as isize - from as isize } else { 0 };
     (was.visible != is.visible || (was.visible && !same_place)).then(|| Signature::Cursor {

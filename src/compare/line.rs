@@ -90,7 +90,7 @@ impl<'a> Line<'a> {
         (self.glyphs(spacing), other.glyphs(spacing))
     }
 
-    fn matches(&self) -> impl Iterator<Item = &Span> {
+    pub fn matches(&self) -> impl Iterator<Item = &Span> {
         self.spans.iter().filter(|span| span.cover != Cover::Rectangle)
     }
 
@@ -99,14 +99,24 @@ impl<'a> Line<'a> {
             return true;
         }
         let (ours, theirs) = self.glyph_pair(other);
-        ours.len() == theirs.len()
-            && ours.iter().zip(&theirs).all(|(a, b)| a.text == b.text && a.has_style_of(b))
+        all_alike(&ours, &theirs)
     }
 
     /// The unmasked text, with one blank for each gap.
     pub fn wording(&self) -> String {
         self.glyphs(Spacing::Elastic).iter().map(|glyph| glyph.text).collect()
     }
+}
+
+pub fn all_alike(ours: &[Glyph], theirs: &[Glyph]) -> bool {
+    ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.text == b.text && a.has_style_of(b))
+}
+
+/// Makes one of the parts of a match that runs over several rows.
+pub fn join<'a>(glyphs: impl Iterator<Item = Glyph<'a>>) -> Vec<Glyph<'a>> {
+    let mut joined: Vec<_> = glyphs.collect();
+    joined.dedup_by(|next, last| next.text == MATCH && last.text == MATCH);
+    joined
 }
 
 /// Leaves one blank of each gap, and none beside a masked match.

@@ -7,6 +7,7 @@ mod line;
 mod masks;
 mod pattern;
 mod probes;
+mod reflow;
 mod rows;
 mod scrolled;
 mod suggest;

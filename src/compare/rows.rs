@@ -19,7 +19,8 @@ pub fn changed_rows(expected: &Screen, actual: &Screen, masks: &Masks) -> Vec<Ro
 }
 
 pub(super) fn all_same(expected: &[Line], actual: &[Line]) -> bool {
-    expected.len() == actual.len() && expected.iter().zip(actual).all(|(a, b)| a.looks_like(b))
+    (expected.len() == actual.len() && expected.iter().zip(actual).all(|(a, b)| a.looks_like(b)))
+        || super::reflow::same_rows(expected, actual)
 }
 
 /// Empty exactly when [`all_same`].

@@ -61,6 +61,20 @@ fn what_looks_the_same_is_the_same() {
 }
 
 #[test]
+fn a_match_of_another_length_may_move_where_its_line_wraps() {
+    let (masks, line) =
+        (regexes(&["/[a-z/]+"]), |path, rest| format!("cannot open {path} for reading{rest}"));
+    for path in ["/a/longer/path", "/a/path/that/is/so/long/that/it/wraps/too"] {
+        for rest in ["", "\n$ "] {
+            assert_eq!(kinds(&line("/short", rest), &line(path, rest), &masks), [], "{path} {rest:?}");
+            assert_eq!(kinds(&line("/just/wraps", rest), &line(path, rest), &masks), [], "{path} {rest:?}");
+        }
+        assert_eq!(kinds(&line("/short", ""), &line(path, "!"), &masks), [Text]);
+        assert_eq!(kinds(&line("/short", "\n$ "), &line(path, "\n$"), &masks), [CursorKind]);
+    }
+}
+
+#[test]
 fn each_kind_of_change_is_caught() {
     for (old, new, kind) in [
         ("abc", "abd", Text),

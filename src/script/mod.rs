@@ -102,3 +102,6 @@ impl Script {
 fn failed(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::StepFailed, message)
 }
+
+#[cfg(test)]
+mod tests;

@@ -205,7 +205,7 @@ impl Session {
         self.last_output_at
     }
 
-    /// When the program was last typed at or resized.
+    /// When the program was last typed at, resized, or stirred by a side command.
     pub fn last_input_at(&self) -> Option<Duration> {
         self.last_input_at
     }
@@ -307,6 +307,7 @@ impl Session {
     pub fn shell(&mut self, command: &Template) -> Result<()> {
         let mut running = self.launch.invocation.side_command(&OsString::from_vec(self.fill(command)?))?;
         self.record_step(Event::Shell(command.relative_to(&self.launch.root)));
+        self.last_input_at = Some(self.now());
         while !launch::has_succeeded(&mut running, command, &self.tape.secrets)? {
             self.pump(Some(self.now() + launch::SIDE_COMMAND_POLL))?;
         }

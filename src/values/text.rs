@@ -58,9 +58,14 @@ pub fn count(number: usize, noun: &str) -> String {
 /// The candidate that `typo` most likely stands for.
 pub fn closest<'a>(typo: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typo = typo.to_lowercase();
+    // In a short word, two swapped letters leave little likeness by the usual measure.
+    let likeness = |word: &str| {
+        let is_one_slip = word.len() > 2 && strsim::osa_distance(&typo, word) == 1;
+        strsim::jaro_winkler(&typo, word).max(if is_one_slip { 0.9 } else { 0.0 })
+    };
     candidates
         .into_iter()
-        .map(|candidate| (strsim::jaro_winkler(&typo, &candidate.to_lowercase()), candidate))
+        .map(|candidate| (likeness(&candidate.to_lowercase()), candidate))
         .filter(|(likeness, _)| *likeness > 0.75)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)

@@ -1,11 +1,22 @@
 //! The real `tuirec` binary in scratch projects, one file for each feature.
 
+mod accept;
 mod audit;
 mod audit_faults;
 mod audit_head;
 mod audit_probes;
 mod audit_sync;
 mod audit_verify;
+mod bisect;
+mod hosts;
+mod html;
+mod outside;
 mod probe;
+mod record;
+mod replay;
+mod secrets;
+mod sessions;
 mod show;
+mod steps;
+mod suite;
 mod support;

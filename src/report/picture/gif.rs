@@ -106,8 +106,11 @@ impl Canvas {
     fn draw(&mut self, sheet: &Sheet, is_first: bool) -> Result<Option<Frame<'static>>> {
         let (width, blank) = (self.width, Row::default());
         let mut changed = vec![is_first; self.pixels.len()];
-        let (mut across, mut down) =
-            if is_first { (0..width, 0..self.pixels.len() / width) } else { (width..0, usize::MAX..0) };
+        let (mut across, mut down) = if is_first {
+            (0..width, 0..self.pixels.len() / width)
+        } else {
+            (width..0, self.pixels.len()..0)
+        };
         for (index, shown) in self.shown.iter_mut().enumerate() {
             let (row, cursor) = (sheet.rows.get(index).copied().unwrap_or(&blank), sheet.cursor_on(index));
             if (&shown.0, shown.1) == (row, cursor) {

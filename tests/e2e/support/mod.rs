@@ -1,13 +1,19 @@
 //! What the end-to-end tests share.
 
+mod browser;
+mod recordings;
 mod scratch;
-
-pub use scratch::{Ran, Scratch};
+mod window;
 
 use std::time::{Duration, Instant};
 
+pub use browser::Browser;
+pub use recordings::{differences, quirky};
+pub use scratch::{Ran, Scratch};
+pub use window::Window;
+
 /// Only a broken test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 #[track_caller]
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
@@ -16,4 +22,16 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// A zombie counts as gone.
+pub fn is_alive(pid: &str) -> bool {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).unwrap_or_default();
+    stat.rsplit_once(") ").is_some_and(|(_, fields)| !fields.starts_with('Z'))
+}
+
+/// Signals a process that the test started.
+pub fn kill(pid: impl ToString, signal: rustix::process::Signal) {
+    let pid = rustix::process::Pid::from_raw(pid.to_string().trim().parse().unwrap()).unwrap();
+    rustix::process::kill_process(pid, signal).unwrap();
 }

@@ -1,0 +1,92 @@
+//! Many recordings in one run.
+
+use std::process::Stdio;
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use crate::support::{Ran, Scratch, Window, is_alive, kill};
+
+fn verdicts(ran: &Ran) -> Vec<String> {
+    let in_brief =
+        |one: &Value| format!("{} {}", one["recording"].as_str().unwrap(), one["verdict"].as_str().unwrap());
+    ran.json()["results"].as_array().unwrap().iter().map(in_brief).collect()
+}
+
+fn three_recordings() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.sh("for name in a b c; do tuirec record $name --no-audit -- echo $name || exit; done").succeeds();
+    scratch
+}
+
+#[test]
+fn a_broken_recording_stops_no_other_and_all_are_one_entry() {
+    let scratch = three_recordings();
+    scratch.write(
+        "recordings/b.cast",
+        "{\"version\":3,\"term\":{\"cols\":80,\"rows\":24}}\n[0,\"o\",\"b\"]\nnot JSON\n[0,\"x\",\"0\"]\n",
+    );
+    let ran = scratch
+        .tuirec(&["replay", "--json", "--junit", "out/r.xml", "--markdown", "r.md"])
+        .exits(2)
+        .prints("b.cast");
+    assert_eq!(verdicts(&ran), ["a same", "b error", "c same"]);
+    assert!(scratch.read("out/r.xml").contains(r#"tests="3""#) && scratch.read("r.md").contains("b.cast"));
+    assert_eq!(
+        scratch
+            .entries()
+            .iter()
+            .map(|entry| entry["recordings"].as_array().unwrap().len())
+            .collect::<Vec<_>>(),
+        [3]
+    );
+    scratch.tuirec(&["audit", "verify"]).succeeds();
+}
+
+#[test]
+fn shards_cover_each_recording_once() {
+    let scratch = three_recordings();
+    let shard = |shard| verdicts(&scratch.tuirec(&["replay", "--json", "--shard", shard]).succeeds());
+    assert_eq!(
+        [shard("1/2"), shard("2/2"), shard("4/4")],
+        [vec!["a same", "c same"], vec!["b same"], vec![]]
+    );
+    scratch.tuirec(&["replay", "--shard", "0/2"]).exits(2).says("I from 1 to N");
+    Scratch::new().tuirec(&["replay"]).exits(2).says("no recordings");
+}
+
+#[test]
+fn recordings_with_fixtures_run_at_once_and_those_in_one_folder_in_turn() {
+    let scratch = Scratch::new();
+    scratch.write("fixture/.gitkeep", "");
+    scratch.script("alone", "mkdir ~/turn && sleep 0.1 && rmdir ~/turn");
+    scratch.sh("for n in 1 2 3; do tuirec record alone$n -- ./alone && tuirec record both$n --fixture fixture -- true; done").succeeds();
+    scratch.sh("tuirec replay alone1 alone2 alone3 --jobs 3 --no-retry").succeeds();
+    scratch.script("meet", r#"touch "$1/$$"; until [ "$(ls "$1" | wc -l)" = 3 ]; do sleep 0.01; done"#);
+    scratch
+        .sh(r#"mkdir met; tuirec replay both1 both2 both3 --jobs 3 --no-retry -- ./meet "$PWD/met""#)
+        .succeeds();
+}
+
+#[test]
+fn an_interrupt_ends_every_child_and_still_reports() {
+    let scratch = three_recordings();
+    scratch.script("stuck", "echo $$ > pid; exec sleep 600");
+    let mut replay = scratch.tuirec_command(&["replay", "--json", "--timeout", "1m", "--", "./stuck"]);
+    let replay = replay.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let program = scratch.await_line("pid");
+    kill(replay.id(), Signal::INT);
+    let ran = Ran::from(replay.wait_with_output().unwrap()).exits(2).prints("interrupted");
+    assert_eq!(verdicts(&ran), ["a error", "b error", "c error"]);
+    assert!(!is_alive(&program));
+    assert_eq!(scratch.entries()[0]["verdict"], "error");
+}
+
+#[test]
+fn only_a_terminal_gets_a_progress_bar() {
+    let scratch = three_recordings();
+    assert!(!scratch.tuirec(&["replay"]).succeeds().stderr.contains("/3"));
+    let mut window = Window::open(&scratch, "tuirec replay");
+    window.shows("3 recordings: 3 same").exits(0);
+    assert!(window.has_received(b" 0/3") && !window.text().contains("/3"));
+}
