@@ -36,7 +36,34 @@ pub const GENERAL: [Preset; 8] = [
     masking("spinner", &[r"[⠁-⣿]", r"[◐-◓◴-◷]"]),
 ];
 
-const PROGRAMS: [Preset; 0] = [];
+/// The version and the model in the banner are left to differ: they do not vary between runs.
+const CLAUDE_CODE: Preset = Preset {
+    name: "claude-code",
+    masks: &[
+        // `✢ Gallivanting… (4s · ↓ 2 tokens)`, and the `✻ Sautéed for 1s · done 5:15 PM` that it leaves.
+        r"^[·✢✳*✶✻✽] \p{Lu}[\w'’ -]*….*",
+        r"^[·✢✳*✶✻✽] \p{Lu}[\w'’-]* for \d.*",
+        r"--resume [0-9a-f-]{36}",
+    ],
+    optional_masks: &[
+        // The logo, which moves.
+        r"[▀▄█▌▐▖-▟]([▀▄█▌▐▖-▟ ]*[▀▄█▌▐▖-▟])?",
+        // Notices that vanish after some seconds, and the rule that one may be set into.
+        r"\S \w+ · /effort",
+        r"▔+",
+        r"(Failed to install )?Anthropic marketplace.*",
+        // Whether this hint shows depends on how fast the keys before it came.
+        r"· ← for agents",
+        // Suggestions that are picked at random.
+        r#"Try "[^"]*"?"#,
+        r"⎿\s+Tip: .*",
+    ],
+    // These dialogs ignore keys for up to 400 ms.
+    screen_holds: &[(r"(?i)trust (this folder|the files)|new MCP servers? found", 500)],
+    enter_hold: 30,
+};
+
+const PROGRAMS: [Preset; 1] = [CLAUDE_CODE];
 
 impl Preset {
     pub fn named(name: &str) -> Result<&'static Self> {

@@ -36,6 +36,7 @@ pub enum Attempted {
 pub struct Finished {
     pub comparison: Comparison,
     pub stopped: Option<Stop>,
+    pub typed_blind: bool,
     /// Its program has ended, and its cast is whole.
     pub session: Session,
 }
@@ -50,6 +51,7 @@ struct Attempt<'a> {
     comparison: Comparison,
     /// A difference is confirmed.
     differs: bool,
+    typed_blind: bool,
 }
 
 enum Next {
@@ -74,6 +76,7 @@ pub fn attempt(plan: &Plan, mut session: Session, purpose: Purpose) -> Result<At
         progress: Progress::default(),
         comparison: Comparison::default(),
         differs: false,
+        typed_blind: false,
     };
     attempt.run()
 }
@@ -195,8 +198,9 @@ impl Attempt<'_> {
         if input.secrets().next().is_some() && !(is_same_tty && comparer.same_prompt(&step.screen, &screen)) {
             return Some(StopReason::WrongPrompt);
         }
-        let may_be_lost = self.differs && step.is_checkpoint() && !self.plan.options.keep_going;
-        (may_be_lost && comparer.has_lost_step(&step.screen, &screen)).then_some(StopReason::LostStep)
+        let is_lost = self.differs && step.is_checkpoint() && comparer.has_lost_step(&step.screen, &screen);
+        self.typed_blind |= is_lost && self.plan.options.keep_going;
+        (is_lost && !self.plan.options.keep_going).then_some(StopReason::LostStep)
     }
 
     /// Lets the holds pass. Gives the reason why the step cannot be taken then, if there is one.
@@ -261,6 +265,11 @@ impl Attempt<'_> {
         };
         let mut session = self.pacer.session;
         session.finish(reason, || self.plan.outline.changed_files.clone())?;
-        Ok(Attempted::Finished(Box::new(Finished { comparison: self.comparison, stopped, session })))
+        Ok(Attempted::Finished(Box::new(Finished {
+            comparison: self.comparison,
+            stopped,
+            typed_blind: self.typed_blind,
+            session,
+        })))
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use serde::Serialize;
 
 use super::Outcome;
-use crate::compare::DifferenceKind;
+use crate::compare::{Difference, DifferenceKind};
 use crate::error::Result;
 use crate::values::Verdict;
 
@@ -42,19 +42,18 @@ pub struct Answer {
 
 impl Finding {
     pub fn of(outcome: &Outcome, only: Option<DifferenceKind>) -> Self {
-        // A program that stopped early has not made its later calls, which is no change in them.
-        let counts = |kind: DifferenceKind| {
-            outcome.differences().iter().filter(|difference| difference.kind == kind).any(|difference| {
-                kind != DifferenceKind::Probe
-                    || outcome.stopped.is_none()
-                    || !difference.extra_calls.is_empty()
-            })
+        // A program that was off its course has not made its later calls, which is no change in them.
+        let is_off_course = outcome.stopped.is_some() || outcome.typed_blind;
+        let counts = |difference: &Difference| {
+            difference.kind != DifferenceKind::Probe || !is_off_course || !difference.extra_calls.is_empty()
         };
+        let of_kind = || outcome.differences().iter().filter(|difference| Some(difference.kind) == only);
         match (&outcome.error, only, outcome.stopped) {
             (Some(error), ..) => Self::Skipped(error.message().to_owned()),
             (_, None, _) if outcome.verdict() == Verdict::Differs => Self::Differs,
-            (_, Some(kind), _) if counts(kind) => Self::Differs,
+            _ if of_kind().any(counts) => Self::Differs,
             (_, _, Some(stop)) => Self::Skipped(format!("the replay {stop}")),
+            _ if of_kind().next().is_some() => Self::Skipped("the replay lost step, and lacks calls".into()),
             _ => Self::Same,
         }
     }

@@ -26,6 +26,8 @@ pub struct Outcome {
     /// A mismatch was gone in a second run, at the recorded pace.
     pub(crate) retried: bool,
     pub(crate) stopped: Option<Stop>,
+    /// It lost step, and went on because it was told to.
+    pub(crate) typed_blind: bool,
     pub(crate) error: Option<Error>,
     /// What to know, or to run next.
     pub(crate) hints: Vec<String>,

@@ -74,7 +74,7 @@ impl Plan<'_> {
             let purpose = Purpose { suspicion, is_last: !may_retry || run == MAX_RUNS, stays_slow };
             let (attempted, cast, program) = self.run_once(start, purpose)?;
             outcome.program = Some(program);
-            let Finished { comparison, stopped, mut session } = match attempted {
+            let Finished { comparison, stopped, typed_blind, mut session } = match attempted {
                 Attempted::Suspected(new) => {
                     let slow_from = suspicion.map_or(new.slow_from, |old| old.slow_from.min(new.slow_from));
                     suspicion = Some(Suspicion { slow_from, ..new });
@@ -85,7 +85,7 @@ impl Plan<'_> {
             scrub(&cast, session.secrets())?;
             outcome.retried = run > 1 && comparison.differences.is_empty();
             outcome.probes = session.probes.drain(..).map(|(_, call)| call).collect();
-            (outcome.comparison, outcome.stopped) = (comparison, stopped);
+            (outcome.comparison, outcome.stopped, outcome.typed_blind) = (comparison, stopped, typed_blind);
             outcome.new_cast = Some(NewCast::Temporary(cast));
             break;
         }

@@ -54,4 +54,5 @@ fn a_version_that_cannot_be_prepared_or_stops_early_is_skipped_and_never_blamed(
     let answer = scratch.sh(&format!("{BISECT} --only probe --json -- ./v{{}}")).exits(1).json();
     let expected = json!({ "first_different": "6", "last_same": "3", "skipped": ["4", "5"], "candidates": ["4", "5", "6"] });
     assert_eq!(answer, expected);
+    assert_eq!(scratch.sh(&format!("{BISECT} --only probe --json --keep-going -- ./v{{}}")).json(), expected);
 }
