@@ -2,14 +2,15 @@
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Stdio;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-const TUIREC: &str = env!("CARGO_BIN_EXE_tuirec");
+use crate::measure::{TUIREC, command, median, timed};
+
 const LENGTHS: [usize; 2] = [100, 100_000];
 const RUNS: usize = 51;
 
@@ -24,7 +25,7 @@ pub fn run() {
             times.push(append(log.path()));
         }
     }
-    let medians = times.map(|mut times| *times.select_nth_unstable(RUNS / 2).1);
+    let medians = times.map(median);
 
     println!(
         "| Entries | Append, median of {RUNS} | Against the first row | Append, no trailers | Verify, no trailers |"
@@ -70,19 +71,4 @@ fn log_of(length: usize) -> TempDir {
 
 fn append(folder: &Path) -> Duration {
     timed(command(TUIREC, folder).args(["audit", "add", "-m", "benchmark"])).0
-}
-
-fn command(program: &str, folder: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.current_dir(folder).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-    command.env("HOME", folder).env("GIT_CONFIG_NOSYSTEM", "1");
-    command
-}
-
-fn timed(command: &mut Command) -> (Duration, Vec<u8>) {
-    let start = Instant::now();
-    let output = command.output().unwrap();
-    let time = start.elapsed();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    (time, output.stdout)
 }

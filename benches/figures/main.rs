@@ -1,12 +1,37 @@
 //! The figures in the docs, as Markdown: `cargo bench` for all, `cargo bench -- audit` for one.
+//! docs/benchmarks.md lists the programs that they need.
 
 mod audit;
+mod driving;
+mod measure;
+#[path = "../../tests/programs/quirky.rs"]
+mod quirky;
+mod recording;
+mod replay;
+mod scale;
+mod sessions;
+mod window;
 
 use std::process::ExitCode;
 
-const BENCHMARKS: &[(&str, fn())] = &[("audit", audit::run)];
+const BENCHMARKS: &[(&str, fn())] = &[
+    ("replay", replay::speed),
+    ("load", replay::false_alarms),
+    ("regressions", replay::regressions),
+    ("replay-peers", replay::against_peers),
+    ("recording", recording::run),
+    ("driving", driving::run),
+    ("memory", scale::memory),
+    ("suite", scale::suite),
+    ("audit", audit::run),
+];
 
 fn main() -> ExitCode {
+    // Benchmarks build no examples, so this program doubles as the test TUI.
+    if std::env::var_os("QUIRKS").is_some() {
+        quirky::main();
+        return ExitCode::SUCCESS;
+    }
     // cargo adds `--bench`.
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let names: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();

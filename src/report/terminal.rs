@@ -1,5 +1,6 @@
 //! The printed diff. It has colours, and reads as well with them stripped.
 
+use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -9,7 +10,7 @@ use crate::replay::Outcome;
 use crate::values::text::{count, one_line, printable};
 use crate::values::{Verdict, duration};
 
-/// Differences printed in full for one recording. The first ones tell the cause.
+/// Differences printed for one recording, besides the first of each kind. The first ones tell the cause.
 const MAX_DIFFERENCES: usize = 8;
 const MAX_ROWS: usize = 30;
 
@@ -90,7 +91,10 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     }
     let differences = outcome.differences();
     let mut last_step = None;
-    for difference in differences.iter().take(MAX_DIFFERENCES) {
+    let mut kinds = HashSet::new();
+    let mut printed: Vec<_> = differences.iter().enumerate().collect();
+    printed.retain(|(index, difference)| kinds.insert(difference.kind) || *index < MAX_DIFFERENCES);
+    for (_, difference) in &printed {
         if detail == Detail::OneLine {
             writeln!(out, "  step {}: {}", difference.step, one_line(&difference.message))?;
             continue;
@@ -103,9 +107,9 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     if detail == Detail::Screens && !differences.is_empty() {
         writeln!(out)?;
     }
-    let unprinted = differences.len().saturating_sub(MAX_DIFFERENCES) + outcome.comparison.omitted;
+    let unprinted = differences.len() - printed.len() + outcome.comparison.omitted;
     if unprinted > 0 {
-        writeln!(out, "  and {}", count(unprinted, "later difference"))?;
+        writeln!(out, "  and {}", count(unprinted, "more difference"))?;
     }
     outcome.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))?;
     if outcome.updated {

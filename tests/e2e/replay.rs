@@ -65,6 +65,21 @@ fn the_diff_names_the_step_the_keys_the_cells_and_the_next_command() {
 }
 
 #[test]
+fn many_differences_of_one_kind_do_not_crowd_out_another() {
+    let scratch = Scratch::new();
+    scratch.script(
+        "app",
+        "echo a banner with enough words; for n in $(seq 12); do read line; echo $1$n; done; exit $2",
+    );
+    scratch.record("a", &"key Enter;".repeat(12), &["./app", "old", "0"]);
+    scratch
+        .replay_changed(&["--keep-going", "--", "./app", "new", "3"])
+        .exits(1)
+        .prints("exit status 3")
+        .prints("more differences");
+}
+
+#[test]
 fn the_cursor_position_gets_one_right_answer() {
     let scratch = Scratch::new();
     scratch.record_quirky("a", "", "key ?; wait-for '3;7R'; key q");
