@@ -14,7 +14,7 @@ pub fn memory() {
             "record a --overwrite --exec 'wait-exit 0 1h' -- sh -c '{}' {bytes}",
             flood.replace('\'', "\"")
         );
-        [&record, "show a", "replay a --timeout 1h", "diff a a"].map(|arguments| {
+        [&record, "show a", "replay a", "diff a a"].map(|arguments| {
             let start = Instant::now();
             shell(folder.path(), &format!("env time -f %M -o peak tuirec {arguments}"));
             let kilobytes: f64 =

@@ -1,6 +1,7 @@
 //! One run of the program against the recording.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::holds::Holds;
 use super::limits::{Limits, Phase, Tempo};
@@ -83,16 +84,17 @@ pub fn attempt(plan: &Plan, mut session: Session, purpose: Purpose) -> Result<At
 
 impl Attempt<'_> {
     fn run(mut self) -> Result<Attempted> {
-        while let Some(step) = self.timeline.next_step()? {
+        loop {
+            let began = self.pacer.session.now();
+            let step = self.timeline.next_step()?.expect("a timeline's last step is its end");
             self.progress.reach(&step);
-            match self.step(&step)? {
+            match self.step(&step, self.pacer.session.now() - began)? {
                 Next::Step => {}
                 Next::End => return self.finish(&step, None),
                 Next::Stop(reason) => return self.finish(&step, Some(Stop { step: step.number, reason })),
                 Next::Retry => return Ok(Attempted::Suspected(self.progress.suspicion(step.number))),
             }
         }
-        unreachable!("a timeline's last step is its end")
     }
 
     fn phase(&self, step: usize) -> Phase {
@@ -113,9 +115,9 @@ impl Attempt<'_> {
         }
     }
 
-    fn step(&mut self, step: &Step) -> Result<Next> {
+    fn step(&mut self, step: &Step, drawing: Duration) -> Result<Next> {
         let (phase, tempo) = (self.phase(step.number), self.tempo(step.number));
-        let limits = Limits::of(step, phase, tempo, self.plan.timeout);
+        let limits = Limits::of(step, phase, tempo, self.plan.timeout).allowing_for(drawing);
         let mut arrival = self.pacer.arrive(step, self.timeline.view(step), limits, tempo)?;
         if phase == Phase::Differing && arrival == Arrival::Mismatched && self.reason_to_stop(step).is_some()
         {

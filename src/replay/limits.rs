@@ -73,6 +73,18 @@ impl Limits {
         Self { pause, reaction, soft, soft_if_silent, quiet, full: reaction + timeout }
     }
 
+    /// Drawing a flood is tuirec's work, and must not use up the program's time. `drawing` is what the
+    /// recorded output took; the live output is drawn too, and stored.
+    pub fn allowing_for(self, drawing: Duration) -> Self {
+        let extra = 4 * drawing;
+        Self {
+            soft: self.soft + extra,
+            soft_if_silent: self.soft_if_silent + extra,
+            full: self.full + extra,
+            ..self
+        }
+    }
+
     /// The same with no early verdict, for where a mismatch ends the run.
     pub fn patient(self) -> Self {
         Self { soft: self.full, soft_if_silent: self.full, ..self }

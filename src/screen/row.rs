@@ -47,9 +47,14 @@ pub struct Run<'a> {
 
 impl Row {
     /// Adds a cell at the right.
+    #[inline]
     pub(super) fn push(&mut self, character: char, marks: &[char], style: Style) {
         let start = self.text.len();
         self.text.push(character);
+        // Most cells of a flood end here.
+        if marks.is_empty() && self.styles.is_empty() && style == Style::default() {
+            return;
+        }
         self.text.extend(marks);
         let style = if is_blank(&self.text[start..]) { style.on_blank() } else { style };
         if style != self.styles.last().map_or_else(Style::default, |(_, last)| *last) {

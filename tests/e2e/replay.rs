@@ -80,6 +80,15 @@ fn many_differences_of_one_kind_do_not_crowd_out_another() {
 }
 
 #[test]
+fn the_time_that_drawing_a_flood_takes_is_not_the_programs() {
+    let scratch = Scratch::new();
+    scratch.tuirec(&["record", "a", "--", "seq", "400000"]).succeeds();
+    // As if the recorder's machine had been far faster than this one.
+    scratch.sh(r"sed 's/^\[[0-9.]*,/[0,/' recordings/a.cast > fast.cast").succeeds();
+    scratch.tuirec(&["replay", "fast.cast", "--no-retry", "--timeout", "500ms"]).succeeds();
+}
+
+#[test]
 fn the_cursor_position_gets_one_right_answer() {
     let scratch = Scratch::new();
     scratch.record_quirky("a", "", "key ?; wait-for '3;7R'; key q");

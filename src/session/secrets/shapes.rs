@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::{Found, Origin};
 
@@ -18,7 +18,11 @@ const SHAPES: [(&str, usize); 21] = [
 const MAX_BODY: usize = 4096;
 
 static PREFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::new(SHAPES.map(|(prefix, _)| prefix)).expect("a few short patterns always compile")
+    // Only the leftmost kinds search with vector instructions.
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(SHAPES.map(|(prefix, _)| prefix))
+        .expect("a few short patterns always compile")
 });
 
 fn is_in_body(prefix: &str, byte: u8) -> bool {
