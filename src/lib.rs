@@ -21,6 +21,9 @@ mod cast;
 mod cli;
 mod compare;
 mod error;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod host;
 mod input;
 mod library;

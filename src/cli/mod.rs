@@ -33,9 +33,14 @@ use clap::{ColorChoice, Parser, Subcommand};
 
 use crate::error::{ErrorKind, Result};
 
+const EXAMPLE: &str = "Example:
+  tuirec record edit --fixture tests/notes -- vim todo.txt
+  tuirec replay edit --diff --bin ~/src/vim/src/vim
+  git log tuirec/audit";
+
 /// Record a terminal program once, replay it against a new binary, and diff the screens
 #[derive(Parser)]
-#[command(name = "tuirec", version, max_term_width = 100)]
+#[command(name = "tuirec", version, max_term_width = 100, after_help = EXAMPLE)]
 struct Cli {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]

@@ -1,8 +1,6 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use proptest::prelude::*;
-
 use super::Script;
 use crate::{ErrorKind, MemoryProgram, Size, Terminal};
 
@@ -72,15 +70,4 @@ fn a_wait_sees_each_screen_and_a_time_out_shows_the_last() {
     let error = counter().run("wait-for never 1m").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::StepFailed);
     assert!(error.message().ends_with("waiting for `never`\nThe screen:\n  | tick 3"), "{error}");
-}
-
-proptest! {
-    #![proptest_config(crate::seeded(2000))]
-
-    #[test]
-    fn any_text_is_steps_or_an_error(text in "(type|key|wait-for|shell|click|[ ;#'\"\\\\\n\r]|[0-9a-z(é世]){0,12}") {
-        if let Err(error) = Script::parse(&text, "s") {
-            prop_assert!(error.message().starts_with("s:"), "{error}");
-        }
-    }
 }

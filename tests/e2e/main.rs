@@ -8,6 +8,7 @@ mod audit_probes;
 mod audit_sync;
 mod audit_verify;
 mod bisect;
+mod formats;
 mod hosts;
 mod html;
 mod outside;

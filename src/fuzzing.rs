@@ -1,0 +1,84 @@
+//! What must hold for any bytes at all. The targets in fuzz/ call these, and so do the tests below.
+
+use std::io::Cursor;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::cast::{Outline, Reader};
+use crate::compare::{Masks, compare_casts};
+use crate::input::{Arrival, ReplySplitter, describe, strokes};
+use crate::screen::{Emulator, Query};
+use crate::script::Script;
+use crate::values::{Mask, Size};
+
+const HEADER: &[u8] = br#"{"version":3,"term":{"cols":9,"rows":3},"tuirec":{"argv":["p"]}}"#;
+
+/// A file is a recording or an error, and a recording never differs from itself.
+pub fn cast(bytes: &[u8]) {
+    for file in [bytes.to_vec(), [HEADER, b"\n", bytes].concat()] {
+        let open = || Reader::new(Cursor::new(file.clone()), Path::new("x.cast"));
+        let Ok(outline) = open().and_then(Outline::read) else { continue };
+        let masks =
+            Masks::new([Mask::Regex(r"\d+".into())]).and_then(|masks| masks.with_recording(&outline, None));
+        let Ok(masks) = masks else { continue };
+        let comparison =
+            compare_casts(open().unwrap(), open().unwrap(), &Arc::new(masks), |_, _| {}).unwrap();
+        assert!(comparison.differences.is_empty(), "{comparison:?}");
+    }
+}
+
+/// A mistake has a position.
+pub fn steps(bytes: &[u8]) {
+    if let Err(error) = Script::parse(&String::from_utf8_lossy(bytes), "s") {
+        assert!(error.message().starts_with("s:"), "{error}");
+    }
+}
+
+/// Reading input as keys and replies loses no byte.
+pub fn input(bytes: &[u8]) {
+    assert_eq!(strokes(bytes).flat_map(|(_, bytes)| bytes).copied().collect::<Vec<_>>(), bytes);
+    describe(bytes);
+    let mut splitter = ReplySplitter::default();
+    Query::asked_by("\x1b[6n").iter().for_each(|query| splitter.expect(query));
+    let arrived = splitter.split(bytes).into_iter().flat_map(|arrival| match arrival {
+        Arrival::Reply(reply) => reply.into_bytes(),
+        Arrival::Keys(keys) => keys,
+    });
+    assert!(bytes.starts_with(&arrived.collect::<Vec<_>>()));
+}
+
+/// Output draws one screen wherever it is split, and a resize after it is safe.
+pub fn output(bytes: &[u8]) {
+    let [split, cols, bytes @ ..] = bytes else { return };
+    let text = String::from_utf8_lossy(bytes);
+    let [whole, parts] = [0, text.floor_char_boundary((*split).into())].map(|at| {
+        let mut emulator = Emulator::new(Size::nearest(9, 4));
+        emulator.feed(&text[..at], None);
+        emulator.feed(&text[at..], None);
+        emulator.resize(Size::nearest((cols % 16).into(), (cols / 16).into()), None);
+        emulator.feed(&text, None);
+        emulator.screen()
+    });
+    assert_eq!(whole, parts);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn they_hold_for_likely_text(
+            events in r#"(\[[0-9.]{1,3},"[oimrxabtu]","([0-9x]|\\u001b\[|[HJm世]){0,6}"\]\n){0,6}"#,
+            steps in "(type|key|wait-for|shell|click|[ ;#'\"\\\\\n\r]|[0-9a-z(é世]){0,12}",
+            sequences in "(\x1b|\x1b\\[|[0-9;?<]|[HJKRMmu~@世\r\n\t]){0,24}",
+        ) {
+            super::cast(events.as_bytes());
+            super::steps(steps.as_bytes());
+            super::input(sequences.as_bytes());
+            super::output(sequences.as_bytes());
+        }
+    }
+}
