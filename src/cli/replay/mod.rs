@@ -100,7 +100,7 @@ pub fn run(mut args: Args) -> Result<u8> {
             Verdict::Differs if args.update => {
                 stage_update(outcome, &options).map(|staged| updates.extend(staged))
             }
-            Verdict::Differs => keep_for_review(&project, outcome, &options, args.diff),
+            Verdict::Differs => keep_for_review(&project, outcome, &options),
             Verdict::Same => Pending::discard(&project, &outcome.path),
             Verdict::Error => Ok(()),
         });
@@ -150,15 +150,7 @@ fn stage_update(outcome: &mut Outcome, options: &Options) -> Result<Option<Desti
     }
 }
 
-fn keep_for_review(
-    project: &Project,
-    outcome: &mut Outcome,
-    options: &Options,
-    has_diff: bool,
-) -> Result<()> {
-    if !has_diff {
-        outcome.hints.push("add --diff to see the screens".into());
-    }
+fn keep_for_review(project: &Project, outcome: &mut Outcome, options: &Options) -> Result<()> {
     let is_ci = std::env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
     let Ok(cast) = outcome.acceptable_cast(options.keep_going) else {
         return Pending::discard(project, &outcome.path);
@@ -182,8 +174,11 @@ fn print(outcomes: &[Outcome], as_json: bool, detail: Detail) -> Result<()> {
     for outcome in outcomes {
         output::print(terminal::outcome(outcome, detail))?;
     }
-    match outcomes.len() {
-        1 => Ok(()),
-        _ => output::print_line(terminal::summary(outcomes)).map(drop),
+    if outcomes.len() != 1 {
+        output::print_line(terminal::summary(outcomes))?;
     }
+    if detail == Detail::OneLine && outcomes.iter().any(|outcome| outcome.verdict() == Verdict::Differs && !outcome.updated) {
+        output::hint("add --diff to see the screens");
+    }
+    Ok(())
 }
