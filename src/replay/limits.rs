@@ -47,6 +47,7 @@ pub struct Limits {
     /// How long a screen stands before it is at rest.
     pub quiet: Duration,
     pub full: Duration,
+    pub phase: Phase,
 }
 
 impl Limits {
@@ -70,7 +71,7 @@ impl Limits {
         let soft = reaction + grace;
         let is_answered = step.reaction.is_some() || matches!(step.action, Action::End(_));
         let soft_if_silent = if is_answered { soft.max(step.gap.min(reaction + trial_grace)) } else { soft };
-        Self { pause, reaction, soft, soft_if_silent, quiet, full: reaction + timeout }
+        Self { pause, reaction, soft, soft_if_silent, quiet, full: reaction + timeout, phase }
     }
 
     /// Drawing a flood is tuirec's work, and must not use up the program's time. `drawing` is what the

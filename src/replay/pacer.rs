@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::limits::{Limits, Tempo};
+use super::limits::{Limits, Phase, Tempo};
 use super::plan::Plan;
 use super::readiness::{Readiness, Waited};
 use super::upcoming::Upcoming;
@@ -175,9 +175,12 @@ impl<'a> Pacer<'a> {
             return self.session.pump(Some(next_look)).map(|()| None);
         }
 
-        let is_working = matches!(self.session.activity(), Activity::Running | Activity::Napping);
+        let activity = self.session.activity();
+        let is_working = matches!(activity, Activity::Running | Activity::Napping);
+        // A program that reads where it should exit may have dropped a key, which the next run will show.
+        let wants_key = limits.phase == Phase::Trial && activity == Activity::Reading;
         let is_stuck = self.session.has_unread_input()
-            || step.awaits_exit()
+            || (step.awaits_exit() && !wants_key)
             || (is_working && is_silent && step.reaction.is_some());
         if self.session.take_output() && elapsed < limits.full {
             return Ok(None);

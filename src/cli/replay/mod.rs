@@ -177,7 +177,9 @@ fn print(outcomes: &[Outcome], as_json: bool, detail: Detail) -> Result<()> {
     if outcomes.len() != 1 {
         output::print_line(terminal::summary(outcomes))?;
     }
-    if detail == Detail::OneLine && outcomes.iter().any(|outcome| outcome.verdict() == Verdict::Differs && !outcome.updated) {
+    if detail == Detail::OneLine
+        && outcomes.iter().any(|outcome| outcome.verdict() == Verdict::Differs && !outcome.updated)
+    {
         output::hint("add --diff to see the screens");
     }
     Ok(())
