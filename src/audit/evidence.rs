@@ -151,12 +151,12 @@ mod tests {
     #[test]
     fn only_whole_folders_are_replaced() {
         for (text, expected) in [
-            ("/work/app", "."),
-            ("cannot read /work/app/a.cast: no /work/app/b", "cannot read a.cast: no b"),
-            ("--dir=/work/app/", "--dir=./"),
-            ("/work/application /net/work/app/x", "/work/application /net/work/app/x"),
+            ("/srv/app", "."),
+            ("cannot read /srv/app/a.cast: no /srv/app/b", "cannot read a.cast: no b"),
+            ("--dir=/srv/app/", "--dir=./"),
+            ("/srv/application /net/srv/app/x", "/srv/application /net/srv/app/x"),
         ] {
-            assert_eq!(replace_folder(text, Path::new("/work/app"), "", "."), expected);
+            assert_eq!(replace_folder(text, Path::new("/srv/app"), "", "."), expected);
         }
         assert_eq!(replace_folder("/usr/bin/vi", Path::new("/"), "", "."), "/usr/bin/vi");
     }

@@ -139,10 +139,10 @@ fn a_purge_is_followed_on_request_and_not_undone() {
 #[test]
 fn a_project_with_no_repository_syncs_to_a_path() {
     let project = Scratch::without_git();
-    git(&project, &["init", "-q", "--bare", "../shared.git"]);
+    git(&project, &["init", "-q", "--bare", "../remote.git"]);
     add(&project, "one", &[]);
-    sync(&project, &["../shared.git"]).succeeds();
-    assert_eq!(git(&project, &["--git-dir=../shared.git", "log", "--format=%s", BRANCH]), "note: one");
+    sync(&project, &["../remote.git"]).succeeds();
+    assert_eq!(git(&project, &["--git-dir=../remote.git", "log", "--format=%s", BRANCH]), "note: one");
 }
 
 #[test]
