@@ -15,7 +15,7 @@ use crate::project::{Project, current_folder};
 use crate::values::text::one_line;
 
 const EXAMPLES: &str = "Example:
-  tuirec session start edit -- vim notes.txt
+  tuirec session start edit --fixture tests/notes -- vim todo.txt
   tuirec session do edit 'type ihello; key Escape; screenshot -'
   tuirec session close edit";
 
