@@ -1,12 +1,11 @@
 //! The flags that give steps, and running those steps to the program's end.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::output;
 use crate::error::Result;
 use crate::project::current_folder;
-use crate::script::{Checkpoints, Context, Script};
+use crate::script::Script;
 use crate::session::Recorder;
 use crate::values::text::read_file;
 
@@ -39,15 +38,7 @@ impl StepsArgs {
     }
 }
 
-/// Runs `script`, and lets the program deal with the last of its input.
+/// Runs `script` from the current folder, printing to standard output.
 pub fn drive(script: &Script, recorder: &mut Recorder) -> Result<()> {
-    let mut context = Context {
-        folder: current_folder()?,
-        masks: Arc::clone(&recorder.masks),
-        presets: &recorder.presets,
-        checkpoints: if recorder.session.keeps_cast() { Checkpoints::All } else { Checkpoints::None },
-        print: &mut |bytes| output::print_bytes(bytes).map(drop),
-    };
-    script.run(&mut recorder.session, &mut context)?;
-    context.catch_up(&mut recorder.session)
+    script.drive(recorder, current_folder()?, &mut |bytes| output::print_bytes(bytes).map(drop))
 }

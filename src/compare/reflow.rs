@@ -35,6 +35,9 @@ pub fn same_rows(old: &[Line], new: &[Line]) -> bool {
 
 /// Whether the cursors are at one place of the unwrapped text.
 pub fn same_place((was, old): (Cursor, &[Line]), (is, new): (Cursor, &[Line]), same_col: bool) -> bool {
+    if !has_reflow(old) && !has_reflow(new) {
+        return false;
+    }
     let [(old_index, old_wraps, old_before, old_at_end), (new_index, new_wraps, new_before, new_at_end)] =
         [(was, old), (is, new)].map(|(cursor, lines)| {
             let above = &lines[..cursor.row];
@@ -48,8 +51,7 @@ pub fn same_place((was, old): (Cursor, &[Line]), (is, new): (Cursor, &[Line]), s
             let wraps = start < cursor.row || lines[cursor.row].row.wrapped;
             (above.iter().filter(|line| !line.row.wrapped).count(), wraps, before, is_at_end)
         });
-    (has_reflow(old) || has_reflow(new))
-        && old_index == new_index
+    old_index == new_index
         && if old_wraps || new_wraps {
             old_before == new_before || (old_at_end && new_at_end)
         } else {

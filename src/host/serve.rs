@@ -69,7 +69,7 @@ impl Host {
                     recipe.argv.clone_from(&profile.resume_argv);
                 }
                 let mut secrets = Secrets::from_environment(recipe.secrets())?;
-                recipe.secrets().for_each(|name| drop(secrets.reference(name, 0)));
+                secrets.reserve(recipe.secrets());
                 (recipe, secrets)
             }
         };

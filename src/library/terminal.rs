@@ -1,10 +1,9 @@
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use crate::error::Result;
 use crate::pty::MemoryProgram;
 use crate::screen::Screen;
-use crate::script::{Checkpoints, Context, Script};
+use crate::script::Script;
 use crate::session::secrets::Secrets;
 use crate::session::{Recorder, Session};
 use crate::values::{ExitStatus, Size};
@@ -66,21 +65,17 @@ impl Terminal {
     /// the screen. After a mistake in the text, no step has run.
     pub fn run(&mut self, steps: &str) -> Result<String> {
         let (script, folder) = (Script::parse(steps, "steps")?, self.folder.clone());
-        let Recorder { session, masks, presets, .. } = self.recorder();
+        let recorder = self.recorder();
         let secrets = Secrets::from_environment(script.secrets())?;
         for name in script.secrets() {
-            session.secrets().insert(name, secrets.value(name).unwrap_or_default().into());
+            recorder.session.secrets().insert(name, secrets.value(name).unwrap_or_default().into());
         }
         let mut printed = String::new();
         let mut print = |bytes: &[u8]| {
             printed += &String::from_utf8_lossy(bytes);
             Ok(())
         };
-        let checkpoints = if session.keeps_cast() { Checkpoints::All } else { Checkpoints::None };
-        let mut context =
-            Context { folder, masks: Arc::clone(masks), presets, checkpoints, print: &mut print };
-        script.run(session, &mut context)?;
-        context.catch_up(session).map(|()| printed)
+        script.drive(recorder, folder, &mut print).map(|()| printed)
     }
 
     /// The screen as the last steps left it. The program's output is read only while steps run.

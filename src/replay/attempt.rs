@@ -214,8 +214,7 @@ impl Attempt<'_> {
             session.pass_time_until(due)?;
             session.wait_until_idle()?;
         }
-        let (deadline, mut pauses) =
-            (self.pacer.since + limits.soft.max(limits.soft_if_silent), Pauses::default());
+        let (deadline, mut pauses) = (self.pacer.since + limits.soft_if_silent, Pauses::default());
         loop {
             match self.reason_to_stop(step) {
                 // An unchecked secret may come before its prompt, and echo may go off after the prompt shows.
@@ -254,8 +253,8 @@ impl Attempt<'_> {
         if stopped.is_some_and(|stop| stop.reason == StopReason::WrongPrompt)
             && self.comparison.differences.is_empty()
         {
-            let (recorded, live) = (last.tty.map(|tty| tty.to_string()), self.pacer.session.tty_mode());
-            let message = match recorded.filter(|recorded| *recorded != live.to_string()) {
+            let live = self.pacer.session.tty_mode();
+            let message = match last.tty.filter(|recorded| *recorded != live) {
                 Some(recorded) => format!("the terminal's mode at a secret differs: {recorded} -> {live}"),
                 None => "the prompt for a secret differs".to_owned(),
             };

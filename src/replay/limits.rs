@@ -42,7 +42,7 @@ pub struct Limits {
     pub reaction: Duration,
     /// From here on, a program that is at rest on another screen has mismatched.
     pub soft: Duration,
-    /// As `soft`, for a program that has printed nothing where the recording has output.
+    /// As `soft`, and never earlier, for a program that has printed nothing where the recording has output.
     pub soft_if_silent: Duration,
     /// How long a screen stands before it is at rest.
     pub quiet: Duration,

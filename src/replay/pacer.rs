@@ -85,11 +85,7 @@ impl<'a> Pacer<'a> {
                 Some(_) => {
                     let time = now - *ready_from.get_or_insert(now);
                     let has_paused = tempo != Tempo::Fast && step.is_checkpoint();
-                    let waited = Waited {
-                        time,
-                        has_paused,
-                        for_probes: limits.soft.max(limits.soft_if_silent) + step.gap,
-                    };
+                    let waited = Waited { time, has_paused, for_probes: limits.soft_if_silent + step.gap };
                     if step.unsettled == Some(Unsettled::TypedAhead)
                         || self.readiness.allows(&mut self.session, step, &waited)
                     {

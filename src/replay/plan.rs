@@ -35,8 +35,7 @@ impl<'a> Plan<'a> {
         let set_secrets = config.secrets.iter().filter(|name| std::env::var_os(name).is_some());
         let mut secrets =
             Secrets::from_environment(outline.secrets.iter().chain(set_secrets).map(String::as_str))?;
-        // A token in the flags must not get the number of a secret that the recording has.
-        outline.secrets.iter().for_each(|name| drop(secrets.reference(name, 0)));
+        secrets.reserve(outline.secrets.iter().map(String::as_str));
 
         let recorded = match outline.header.own_recipe() {
             Some(recipe) => recipe.clone(),

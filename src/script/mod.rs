@@ -16,7 +16,7 @@ use self::step::Step;
 use self::words::Position;
 use crate::compare::Masks;
 use crate::error::{Error, ErrorKind, Result};
-use crate::session::Session;
+use crate::session::{Recorder, Session};
 use crate::values::limits::MAX_TEXT_FILE_BYTES;
 use crate::values::text::BYTE_ORDER_MARK;
 
@@ -50,12 +50,7 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// Waits until the program has dealt with its input so far, as `screenshot` does.
-    pub fn catch_up(&mut self, session: &mut Session) -> Result<()> {
-        Runner::new(session, self)?.catch_up()
-    }
-
-    /// The same, and then until the screen has settled.
+    /// Waits until the program has dealt with its input so far, and its screen has settled.
     pub fn come_to_rest(&mut self, session: &mut Session) -> Result<()> {
         let mut runner = Runner::new(session, self)?;
         runner.catch_up().and_then(|()| runner.settle())
@@ -85,6 +80,20 @@ impl Script {
             Step::Secret(name) => Some(name.as_str()),
             _ => None,
         })
+    }
+
+    /// Runs the steps, each a checkpoint if a cast is kept, and lets the program deal with the last of their input.
+    pub fn drive(
+        &self,
+        recorder: &mut Recorder,
+        folder: PathBuf,
+        print: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let Recorder { session, masks, presets, .. } = recorder;
+        let checkpoints = if session.keeps_cast() { Checkpoints::All } else { Checkpoints::None };
+        let mut context = Context { folder, masks: Arc::clone(masks), presets, checkpoints, print };
+        self.run(session, &mut context)?;
+        Runner::new(session, &mut context)?.catch_up()
     }
 
     /// Stops at the first step that fails. Its error shows the screen.

@@ -144,6 +144,11 @@ impl Secrets {
         name
     }
 
+    /// Keeps the numbers of a recording's variables from being given to a secret that is learnt later.
+    pub fn reserve<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        self.numbers_in_use.extend(names.into_iter().filter_map(number_of));
+    }
+
     /// A gap for a variable.
     pub fn reference(&mut self, name: &str, skip: usize) -> Part {
         self.numbers_in_use.extend(number_of(name));
@@ -218,7 +223,7 @@ impl Secrets {
         let mut referring = Template::default();
         for part in template.parts() {
             let Some(bytes) = part.literal() else {
-                self.numbers_in_use.extend(template.secrets().filter_map(number_of));
+                self.reserve(template.secrets());
                 referring.push(part.clone());
                 continue;
             };
