@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Template;
 use super::header::stored_size;
+use super::{EndReason, Template};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::values::{Size, TtyMode};
@@ -37,7 +37,7 @@ pub enum Event {
     /// The name of the signal that the program died of.
     Signal(String),
     /// tuirec ended the program, and why.
-    Ended(String),
+    Ended(EndReason),
     /// The files that changed in the program's folder.
     Changed(Vec<String>),
     /// The project's root, stored only if the program printed it.
@@ -88,7 +88,7 @@ impl Event {
             "b" => Self::Input(serde_json::from_str(&text).map_err(|_| invalid("a list of parts"))?),
             "c" => Self::Shell(serde_json::from_str(&text).map_err(|_| invalid("a command"))?),
             "d" => Self::Root(text),
-            "e" => Self::Ended(text),
+            "e" => Self::Ended(text.into()),
             "f" => Self::Changed(serde_json::from_str(&text).map_err(|_| invalid("a list of files"))?),
             "k" => Self::Signal(text),
             "p" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
@@ -112,7 +112,7 @@ impl Event {
             Self::Reply(text) => ("a", text.into()),
             Self::Shell(command) => ("c", serde_json::to_string(command)?.into()),
             Self::Root(path) => ("d", path.into()),
-            Self::Ended(reason) => ("e", reason.into()),
+            Self::Ended(reason) => ("e", reason.to_string().into()),
             Self::Changed(files) => ("f", serde_json::to_string(files)?.into()),
             Self::Signal(name) => ("k", name.into()),
             Self::Probe(call) => ("p", serde_json::to_string(call)?.into()),

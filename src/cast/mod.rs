@@ -1,5 +1,6 @@
 //! Recordings: asciicast v1, v2 and v3, and what tuirec adds to them. docs/formats.md has the format.
 
+mod end_reason;
 mod event;
 mod header;
 mod outline;
@@ -12,6 +13,7 @@ mod tests;
 mod v1;
 mod writer;
 
+pub use end_reason::EndReason;
 pub use event::{Event, Timed, Unsettled};
 pub use header::{Format, Header};
 pub use outline::{Ending, Outline};

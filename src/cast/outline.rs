@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Event, Header, Reader};
+use super::{EndReason, Event, Header, Reader};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::screen::{Emulator, Query};
@@ -19,7 +19,7 @@ const MAX_REMEMBERED: usize = 1000;
 pub enum Ending {
     Exited(ExitStatus),
     /// tuirec ended the program, for this reason.
-    Ended(String),
+    Ended(EndReason),
     /// The recording does not say.
     #[default]
     Unknown,
@@ -44,7 +44,7 @@ impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exited(status) => status.fmt(f),
-            Self::Ended(reason) => write!(f, "still running (ended by {})", one_line(reason)),
+            Self::Ended(reason) => write!(f, "still running (ended by {})", one_line(&reason.to_string())),
             Self::Unknown => f.write_str("no exit status"),
         }
     }

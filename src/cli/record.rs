@@ -8,7 +8,7 @@ use super::output;
 use super::start::StartArgs;
 use super::steps::{self, StepsArgs};
 use crate::audit::Kind;
-use crate::cast::{Existing, Format};
+use crate::cast::{EndReason, Existing, Format};
 use crate::error::{ErrorKind, Result};
 use crate::project::Project;
 use crate::pty::{Orphans, signals};
@@ -93,9 +93,9 @@ pub fn run(args: Args) -> Result<u8> {
         None => recorder.follow_console(options.command.is_empty()),
     };
     let recorded = recorder.finish(match driven.as_ref().map_err(|error| error.kind()) {
-        Ok(()) => "end",
-        Err(ErrorKind::Interrupted) => "signal",
-        Err(_) => "failure",
+        Ok(()) => EndReason::End,
+        Err(ErrorKind::Interrupted) => EndReason::Signal,
+        Err(_) => EndReason::Failure,
     })?;
     drop(orphans);
 

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::job::Job;
 use super::lifecycle;
-use super::store::{CROWDED_OUT, Name, Place, State};
+use super::store::{Name, Place, State};
 use super::wire::{self, Receiver, Reply, Request, Status};
-use crate::cast::{Ending, Moment, Outline, Playback, Reader};
+use crate::cast::{EndReason, Ending, Moment, Outline, Playback, Reader};
 use crate::error::{Context, Error, Result};
 use crate::session::Session;
 use crate::values::ExitStatus;
@@ -58,8 +58,8 @@ pub fn await_answer(replies: &mut Receiver, print: &mut dyn FnMut(&[u8]) -> Resu
 }
 
 /// Ends the program and its host. Gives whether they ran.
-pub fn stop(place: &Place, reason: &str, interrupts: bool) -> Result<bool> {
-    let Some(stream) = call(place, &Request::Stop { reason: reason.to_owned(), interrupts })? else {
+pub fn stop(place: &Place, reason: EndReason, interrupts: bool) -> Result<bool> {
+    let Some(stream) = call(place, &Request::Stop { reason, interrupts })? else {
         return Ok(false);
     };
     let mut replies = Receiver::new(&stream);
@@ -93,7 +93,7 @@ pub fn perform(name: &Name, job: &Job, print: &mut dyn FnMut(&[u8]) -> Result<()
             ending if job.only_looks() || State::after(&ending) == State::Exited => {
                 ExitStatus::of_signal(libc::SIGHUP)
             }
-            Ending::Ended(reason) if reason == CROWDED_OUT => {
+            Ending::Ended(EndReason::CrowdedOut) => {
                 lifecycle::resume(name)?;
                 continue;
             }

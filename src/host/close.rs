@@ -5,15 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::client;
 use super::profile::Profile;
-use super::store::{CLOSED, Name, Place};
+use super::store::{Name, Place};
 use crate::audit::{Draft, Kind, Settings};
-use crate::cast::{Destination, Event, Existing, Outline, Reader, Timed};
+use crate::cast::{Destination, EndReason, Event, Existing, Outline, Reader, Timed};
 use crate::error::{Context, Result};
 use crate::project::Project;
 use crate::session::Recorded;
-
-/// The end of a cast whose host was killed.
-const LOST: &str = "crash";
 
 pub struct Closed {
     pub project: Project,
@@ -38,7 +35,7 @@ pub fn close(name: &Name) -> Result<Closed> {
     let place = Place::of(name)?;
     let _turn = place.take_turn()?;
     place.last_cast()?;
-    client::stop(&place, CLOSED, true)?;
+    client::stop(&place, EndReason::Close, true)?;
     let (_, profile) = place
         .header()
         .map_err(|error| error.with_hint(format!("remove {} to free the name", place.folder.display())))?;
@@ -72,7 +69,7 @@ fn keep(cast: &Path, path: &Path) -> Result<Recorded> {
     let mut writer = destination.writer(&header)?;
     let time = writer.copy_from(&mut Reader::open(cast)?)?;
     if incomplete.is_some() {
-        for event in [Event::Ended(LOST.into()), Event::Exit(128 + libc::SIGHUP)] {
+        for event in [Event::Ended(EndReason::HostLost), Event::Exit(128 + libc::SIGHUP)] {
             writer.write(&Timed { time, event });
         }
     }

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::job::Job;
 use super::wire::{self, Receiver, Reply, Request, Status};
+use crate::cast::EndReason;
 use crate::error::{Error, Result};
 use crate::report::painter::Painter;
 use crate::screen::Screen;
@@ -24,7 +25,7 @@ const FRAME: Duration = Duration::from_millis(8);
 
 pub enum Task {
     Perform { job: Job, replies: mpsc::Sender<Reply>, interrupter: Arc<AtomicBool> },
-    Stop { reason: String, replies: mpsc::Sender<Reply> },
+    Stop { reason: EndReason, replies: mpsc::Sender<Reply> },
 }
 
 pub struct Shared {
@@ -163,7 +164,7 @@ impl Shared {
         })
     }
 
-    fn stop(&self, reason: String, interrupts: bool, stream: &UnixStream) -> io::Result<()> {
+    fn stop(&self, reason: EndReason, interrupts: bool, stream: &UnixStream) -> io::Result<()> {
         let jobs = if interrupts { self.scene().interrupters.clone() } else { Vec::new() };
         jobs.iter().for_each(|job| self.interrupt(job));
         let (replies, queue) = mpsc::channel();

@@ -6,8 +6,9 @@ use std::fs::File;
 use super::client;
 use super::launch::launch;
 use super::profile::{HostKind, Profile};
-use super::store::{CROWDED_OUT, Name, Place, SUSPENDED, take_pool_turn};
+use super::store::{Name, Place, take_pool_turn};
 use crate::audit::Settings;
+use crate::cast::EndReason;
 use crate::error::{Error, Result};
 use crate::project::{CommandLine, Project};
 use crate::session::{StartOptions, command_words};
@@ -79,7 +80,7 @@ pub fn resume(name: &Name) -> Result<Option<Vec<Name>>> {
 pub fn suspend(name: &Name) -> Result<bool> {
     let place = Place::of(name)?;
     place.last_cast()?;
-    client::stop(&place, SUSPENDED, true)
+    client::stop(&place, EndReason::Suspend, true)
 }
 
 /// Suspends the least recently used of the project's sessions. No other starts while the turn is held.
@@ -95,6 +96,6 @@ fn make_room(project: &Project) -> Result<(Option<File>, Vec<Name>)> {
         (is_in_use, place.last_used())
     });
     running.truncate((running.len() + 1).saturating_sub(max_active.get()));
-    running.iter().try_for_each(|place| client::stop(place, CROWDED_OUT, false).map(drop))?;
+    running.iter().try_for_each(|place| client::stop(place, EndReason::CrowdedOut, false).map(drop))?;
     Ok((Some(turn), running.into_iter().map(|place| place.name).collect()))
 }

@@ -9,7 +9,7 @@ use super::connection::{Shared, Task};
 use super::profile::{HostKind, Profile};
 use super::store::Place;
 use super::wire::{self, Order, Receiver, Reply};
-use crate::cast::{self, Existing, Format, Reader};
+use crate::cast::{self, EndReason, Existing, Format, Reader};
 use crate::error::{Context as _, Error, Result};
 use crate::project::Project;
 use crate::pty::{replace_environment, signals};
@@ -105,7 +105,7 @@ impl Host {
         let (reason, last_word) = loop {
             let Recorder { session, masks, presets, .. } = &mut self.recorder;
             if session.exit_status().is_some() {
-                break ("end".to_owned(), None);
+                break (EndReason::End, None);
             }
             match tasks.try_recv() {
                 Ok(Task::Perform { job, replies, interrupter }) => {
@@ -117,16 +117,16 @@ impl Host {
                     let result = job.run(session, masks, presets, &mut print);
                     session.interrupter = None;
                     if session.exit_status().is_some() {
-                        break ("end".to_owned(), Some((replies, result)));
+                        break (EndReason::End, Some((replies, result)));
                     }
                     let _ = replies.send(Reply::done(result));
                 }
                 Ok(Task::Stop { reason, replies }) => break (reason, Some((replies, self.come_to_rest()))),
-                Err(_) if session.pump(None).is_err() => break ("signal".to_owned(), None),
+                Err(_) if session.pump(None).is_err() => break (EndReason::Signal, None),
                 Err(_) => {}
             }
         };
-        let finished = self.finish(&reason);
+        let finished = self.finish(reason);
         if let Some((replies, result)) = last_word {
             let _ = replies.send(Reply::done(finished.clone().and(result)));
         }
@@ -135,7 +135,7 @@ impl Host {
         finished
     }
 
-    fn finish(mut self, reason: &str) -> Result<()> {
+    fn finish(mut self, reason: EndReason) -> Result<()> {
         let _ = self.place.socket().map(fs::remove_file);
         let last_screen =
             screenshot::render(&self.recorder.session.screen(), None, screenshot::Format::Ansi)?;

@@ -11,19 +11,13 @@ use std::time::SystemTime;
 use serde::Serialize;
 
 use super::profile::Profile;
-use crate::cast::{Ending, Header, Reader};
+use crate::cast::{EndReason, Ending, Header, Reader};
 use crate::error::{Context, Error, Result};
 use crate::probe::private_folder;
 use crate::values::text::closest;
 use crate::values::{Sha256, serde_as_string};
 
 const MAX_NAME_CHARS: usize = 60;
-
-/// The reasons that a cast gives for its end.
-pub const SUSPENDED: &str = "suspend";
-pub const CROWDED_OUT: &str = "max_active";
-pub const CLOSED: &str = "close";
-const QUIT: &str = "quit";
 
 /// It is also the name of a folder, of a recording and of a tmux window.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,7 +60,7 @@ impl State {
     pub fn after(ending: &Ending) -> Self {
         match ending {
             Ending::Exited(_) => Self::Exited,
-            Ending::Ended(reason) if reason == QUIT => Self::Exited,
+            Ending::Ended(EndReason::Quit) => Self::Exited,
             _ => Self::Suspended,
         }
     }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::job::Job;
 use super::profile::Profile;
 use super::store::Place;
+use crate::cast::EndReason;
 use crate::error::{Error, ErrorKind};
 use crate::session::StartOptions;
 use crate::values::Size;
@@ -32,7 +33,7 @@ pub enum Request {
     Perform(Job),
     /// `interrupts` does not wait for the steps that are running.
     Stop {
-        reason: String,
+        reason: EndReason,
         interrupts: bool,
     },
     Attach {

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use crate::cast::EndReason;
 use crate::error::Result;
 use crate::pty::MemoryProgram;
 use crate::screen::Screen;
@@ -86,14 +87,14 @@ impl Terminal {
     /// Ends the program if it still runs, and completes the recording if there is one.
     pub fn finish(mut self) -> Result<ExitStatus> {
         let recorder = self.recorder.take().expect("only finishing takes the recorder");
-        recorder.finish("end").map(|recorded| recorded.status)
+        recorder.finish(EndReason::End).map(|recorded| recorded.status)
     }
 }
 
 impl Drop for Terminal {
     fn drop(&mut self) {
         // Finishing also takes late-known secrets out of the recording.
-        let _ = self.recorder.take().map(|recorder| recorder.finish("end"));
+        let _ = self.recorder.take().map(|recorder| recorder.finish(EndReason::End));
     }
 }
 

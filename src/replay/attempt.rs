@@ -9,7 +9,7 @@ use super::pacer::{Arrival, Pacer, live_view};
 use super::plan::Plan;
 use super::suspicion::{Progress, Suspicion};
 use super::{Pace, Stop, StopReason};
-use crate::cast::{Ending, Reader, Unsettled};
+use crate::cast::{EndReason, Ending, Reader, Unsettled};
 use crate::compare::{
     Action, Comparer, Comparison, Difference, DifferenceKind, ScrolledLines, Step, Timeline, probe_difference,
 };
@@ -261,8 +261,8 @@ impl Attempt<'_> {
             self.comparison.add([Difference::new(DifferenceKind::Text, last, message)]);
         }
         let reason = match &last.action {
-            Action::End(Ending::Ended(reason)) => reason,
-            _ => "replay",
+            Action::End(Ending::Ended(reason)) => reason.clone(),
+            _ => EndReason::Replay,
         };
         let mut session = self.pacer.session;
         session.finish(reason, || self.plan.outline.changed_files.clone())?;

@@ -11,7 +11,7 @@ use super::run::Started;
 use super::stabilize::{self, Failure};
 use super::{Options, Outcome, Pace, StopReason};
 use crate::audit::Program;
-use crate::cast::{Destination, Existing, Format, Header, Recipe, Template};
+use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe, Template};
 use crate::compare::DifferenceKind::{self, Exit, Text, Timeout};
 use crate::project::Project;
 use crate::pty::{Activity, Effect, MemoryProgram, Reaction};
@@ -49,7 +49,7 @@ fn record(program: MemoryProgram, keys: &[(u64, &str)]) -> Recording {
     while session.now() < end && session.exit_status().is_none() {
         session.pump(Some(end)).unwrap();
     }
-    session.finish("end", Vec::new).unwrap();
+    session.finish(EndReason::End, Vec::new).unwrap();
     destination.publish().unwrap();
     Recording { project, path, _folder: folder }
 }

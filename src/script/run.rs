@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::step::{Sink, Step};
 use super::{Checkpoints, Context};
-use crate::cast::Template;
+use crate::cast::{EndReason, Template};
 use crate::error::{Context as _, Error, ErrorKind, Result};
 use crate::report::screenshot::{self, Format};
 use crate::session::{PresetHolds, Session};
@@ -73,7 +73,7 @@ impl<'a, 'b> Runner<'a, 'b> {
                 self.reach_checkpoint()?;
                 self.session.shell(&Template::of(command.as_bytes()))
             }
-            Step::Quit => self.reach_checkpoint().map(|()| self.session.stop("quit")),
+            Step::Quit => self.reach_checkpoint().map(|()| self.session.stop(EndReason::Quit)),
         }
     }
 

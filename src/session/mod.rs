@@ -42,7 +42,7 @@ use self::readiness::Readiness;
 use self::remote::Inbox;
 use self::secrets::{ScreenRedactor, Secrets};
 use self::tape::Tape;
-use crate::cast::{Ending, Event, Playback, Template, Unsettled, Writer};
+use crate::cast::{EndReason, Ending, Event, Playback, Template, Unsettled, Writer};
 use crate::compare::{SETTLE, ScrolledLines};
 use crate::error::{Error, ErrorKind, Result};
 use crate::probe::Call;
@@ -332,11 +332,11 @@ impl Session {
 
     /// Ends the program, unless it has exited. The cast will give `reason` if tuirec ended it.
     /// The screen stays as it was before that.
-    pub fn stop(&mut self, reason: &str) {
+    pub fn stop(&mut self, reason: EndReason) {
         self.stopped = Some(self.end_program(reason));
     }
 
-    fn end_program(&mut self, reason: &str) -> Stopped {
+    fn end_program(&mut self, reason: EndReason) -> Stopped {
         if let Some(stopped) = self.stopped.clone() {
             return stopped;
         }
@@ -349,14 +349,14 @@ impl Session {
         if exited.is_some() && self.console.as_ref().is_some_and(Console::has_keyboard) {
             self.program.release();
         }
-        let ending = exited.map_or_else(|| Ending::Ended(reason.to_owned()), Ending::Exited);
+        let ending = exited.map_or(Ending::Ended(reason), Ending::Exited);
         Stopped { at, ending, status: self.program.end() }
     }
 
     /// Stops the program and ends the cast. `changed_files` is asked once nothing runs any more.
     pub fn finish(
         &mut self,
-        reason: &str,
+        reason: EndReason,
         changed_files: impl FnOnce() -> Vec<String>,
     ) -> Result<ExitStatus> {
         let Stopped { at, ending, status } = self.end_program(reason);

@@ -8,7 +8,7 @@ use super::changes::FolderWatch;
 use super::console::Console;
 use super::secrets::Secrets;
 use super::{Launch, Recorded, Scrolled, Session, StartOptions, program_sha256};
-use crate::cast::{Destination, Existing, Format, Header, Recipe};
+use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::compare::{Masks, SETTLE};
 use crate::error::Result;
 use crate::project::Project;
@@ -126,8 +126,8 @@ impl Recorder {
         Ok(())
     }
 
-    /// Ends the program, if it still runs, for `reason`: one word, such as `quit` or `suspend`.
-    pub fn finish(mut self, reason: &str) -> Result<Recorded> {
+    /// Ends the program, if it still runs, for `reason`.
+    pub fn finish(mut self, reason: EndReason) -> Result<Recorded> {
         let duration = self.session.now();
         let mut changed_files = Vec::new();
         let own_files = std::mem::take(&mut self.session.own_files);
