@@ -38,6 +38,7 @@ mod screen;
 mod script;
 mod session;
 mod values;
+mod world;
 
 pub use compare::{Difference, DifferenceKind};
 pub use error::{Error, ErrorKind, Result};

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::recipe::{self, Recipe};
+use super::recipe::Recipe;
+use super::version::{LATEST, recipe_needs_2};
 use crate::error::{Error, Result};
 use crate::values::Size;
 use crate::values::limits::MIN_COLS;
@@ -90,22 +91,24 @@ impl Header {
         };
         let stored_recipe = other.remove("tuirec");
         let version = stored_recipe.as_ref().and_then(|recipe| recipe["format"].as_u64());
-        if let Some(version) = version.filter(|version| *version > recipe::FORMAT.into()) {
-            let message =
-                format!("this tuirec reads recordings up to format {}, not {version}", recipe::FORMAT);
+        if let Some(version) = version.filter(|version| *version > LATEST) {
+            let message = format!("this tuirec reads recordings up to format {LATEST}, not {version}");
             return Err(Error::invalid(message).with_hint("upgrade tuirec"));
         }
         let recipe = stored_recipe.map(serde_json::from_value).transpose().map_err(invalid)?;
         Ok(Self { format, size: stored_size(cols, rows)?, recipe, other, other_of_term })
     }
 
-    pub(super) fn to_json(&self) -> serde_json::Result<String> {
+    /// `events_need_2` says that the recording has events of format 2.
+    pub(super) fn to_json(&self, events_need_2: bool) -> serde_json::Result<String> {
         let mut other = self.other.clone();
         if let Some(recipe) = self.own_recipe() {
             other.insert("command".into(), shell_words::join(recipe.command()).into());
         }
         if let Some(recipe) = &self.recipe {
-            other.insert("tuirec".into(), serde_json::to_value(recipe)?);
+            let mut stored = serde_json::to_value(recipe)?;
+            stored["format"] = if events_need_2 || recipe_needs_2(recipe) { 2 } else { 1 }.into();
+            other.insert("tuirec".into(), stored);
         }
         let (cols, rows) = (self.size.cols().into(), self.size.rows().into());
         match self.format {

@@ -11,6 +11,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod v1;
+mod version;
 mod writer;
 
 pub use end_reason::EndReason;

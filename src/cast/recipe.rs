@@ -8,13 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::Template;
 use crate::values::{Mask, Sha256};
 
-/// The version of this key and of the private events.
-pub const FORMAT: u32 = 1;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Recipe {
-    pub format: u32,
     /// Empty where another tool made the recording, and tuirec only added masks or holds.
     pub argv: Vec<Template>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,26 +48,6 @@ pub struct Recipe {
 pub struct Hold {
     pub step: usize,
     pub ms: u64,
-}
-
-impl Default for Recipe {
-    fn default() -> Self {
-        Self {
-            format: FORMAT,
-            argv: Vec::new(),
-            program_sha256: None,
-            folder: None,
-            fixture: None,
-            setup: Vec::new(),
-            env: BTreeMap::new(),
-            terminal_env: BTreeMap::new(),
-            masks: Vec::new(),
-            presets: Vec::new(),
-            holds: Vec::new(),
-            probes: Vec::new(),
-            session: None,
-        }
-    }
 }
 
 impl Recipe {

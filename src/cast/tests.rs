@@ -76,7 +76,7 @@ fn limits_are_named() {
     assert!(read(long).unwrap_err().message().contains("line 2: the line is past the limit of 16 MiB"));
     let nested = format!("{V3}\n[1, \"z\", {}", "[".repeat(100_000));
     assert!(read(nested).unwrap_err().message().contains("recursion limit"));
-    let later = r#"{"version": 2, "width": 9, "height": 9, "tuirec": {"format": 2, "argv": 5}}"#;
+    let later = r#"{"version": 2, "width": 9, "height": 9, "tuirec": {"format": 3, "argv": 5}}"#;
     assert_eq!(read(later).unwrap_err().hint(), Some("upgrade tuirec"));
 }
 

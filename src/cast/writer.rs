@@ -2,12 +2,13 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempPath};
 
+use super::version::event_needs_2;
 use super::{Format, Header, Reader, Timed};
 use crate::error::{Context, Error, Result};
 
@@ -22,14 +23,25 @@ pub struct Writer {
     format: Format,
     lines: Vec<u8>,
     last_micros: u128,
+    /// Where the header has the digit of its `format`, while that is 1.
+    format_1_at: Option<usize>,
     failure: Option<io::Error>,
 }
 
 impl Writer {
     fn new(file: File, name: &Path, header: &Header) -> Result<Self> {
-        let lines = (header.to_json().cannot_on("write", name)? + "\n").into_bytes();
-        let mut writer =
-            Self { file, name: name.to_owned(), format: header.format, lines, last_micros: 0, failure: None };
+        let lines = (header.to_json(false).cannot_on("write", name)? + "\n").into_bytes();
+        let raised = header.to_json(true).cannot_on("write", name)?;
+        let format_1_at = raised.bytes().zip(&lines).position(|(raised, written)| raised != *written);
+        let mut writer = Self {
+            file,
+            name: name.to_owned(),
+            format: header.format,
+            lines,
+            last_micros: 0,
+            format_1_at,
+            failure: None,
+        };
         writer.flush();
         writer.failure.take().map_or(Ok(()), Err).cannot_on("write", name)?;
         Ok(writer)
@@ -43,6 +55,11 @@ impl Writer {
     }
 
     pub fn write(&mut self, Timed { time, event }: &Timed) {
+        if event_needs_2(event)
+            && let Some(digit) = self.format_1_at.take()
+        {
+            self.failure = self.failure.take().or(self.file.write_all_at(b"2", digit as u64).err());
+        }
         let micros = time.as_micros().max(self.last_micros);
         let stored = match self.format {
             Format::V2 => micros,

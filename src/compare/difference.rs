@@ -6,8 +6,13 @@ use std::ops::Range;
 use serde::{Serialize, Serializer};
 
 use super::Step;
+use super::detail::{DetailLine, Sign};
 use crate::screen::Row;
 use crate::values::Mask;
+use crate::values::text::count;
+
+/// Detail lines kept in one difference.
+const MAX_LINES: usize = 400;
 
 /// What differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, clap::ValueEnum)]
@@ -28,6 +33,16 @@ pub enum DifferenceKind {
     Probe,
     /// The program hung
     Timeout,
+    /// A file that the program created, changed or removed
+    File,
+    /// What the program wrote to its state file
+    State,
+    /// The terminal's modes, such as the mouse, and what was left behind at the exit
+    Mode,
+    /// A stored `expect`, `wait-for`, `check` or the like
+    Assertion,
+    /// The HTTP requests
+    Request,
 }
 
 impl fmt::Display for DifferenceKind {
@@ -47,6 +62,11 @@ pub struct Difference {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) at: Option<String>,
     pub(crate) message: String,
+    /// What it is about, such as a path, a JSON pointer or a step. The message names it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) subject: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) lines: Vec<DetailLine>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) rows: Vec<RowChange>,
     /// Unchanged rows near the changed ones, from the recording.
@@ -70,6 +90,8 @@ impl Difference {
             keys: step.keys.clone(),
             at: step.name(),
             message: message.into(),
+            subject: None,
+            lines: Vec::new(),
             rows: Vec::new(),
             context: Vec::new(),
             missing_calls: Vec::new(),
@@ -78,9 +100,28 @@ impl Difference {
         }
     }
 
-    /// Drops all that quotes a screen or a key.
+    #[allow(dead_code)]
+    pub(crate) fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
+    }
+
+    pub(crate) fn with_lines(mut self, lines: impl IntoIterator<Item = DetailLine>) -> Self {
+        let mut lines = lines.into_iter();
+        self.lines = lines.by_ref().take(MAX_LINES).collect();
+        let more = lines.count();
+        if more > 0 {
+            self.lines.push(DetailLine::new(Sign::Context, &format!("and {}", count(more, "more line"))));
+        }
+        self
+    }
+
+    /// Drops all that quotes a screen, a key or what the program wrote elsewhere.
     pub(crate) fn forget_screens(&mut self) {
         (self.keys, self.rows, self.context, self.suggested_masks) = Default::default();
+        // A probe's arguments are redacted whole, so no secret is in pieces there.
+        if self.kind != DifferenceKind::Probe {
+            self.lines.clear();
+        }
     }
 
     /// What differs.

@@ -2,7 +2,11 @@
 
 mod casts;
 mod comparer;
+#[allow(dead_code)]
+mod detail;
 mod difference;
+#[allow(dead_code)]
+mod json;
 mod line;
 mod masks;
 mod pattern;
@@ -17,7 +21,11 @@ mod timeline;
 
 pub use casts::{Comparison, compare_casts};
 pub use comparer::{Comparer, View};
+#[allow(unused_imports)]
+pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, Side};
+#[allow(unused_imports)]
+pub use json::{JsonChange, json_changes};
 pub use masks::{Masks, compile};
 pub use pattern::{Pattern, find_text};
 pub use probes::probe_difference;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Difference, DifferenceKind, Masks, Step};
+use super::{DetailLine, Difference, DifferenceKind, Masks, Sign, Step};
 use crate::probe::{Argument, Call};
 use crate::values::text::count;
 
@@ -29,7 +29,10 @@ pub fn probe_difference(
     }
     [difference.missing_calls, difference.extra_calls] = [missing, extra]
         .map(|calls| calls.iter().take(MAX_CALLS).map(|(_, call)| call.to_string()).collect());
-    Some(difference)
+    let removed = difference.missing_calls.iter().map(|call| DetailLine::new(Sign::Removed, call));
+    let added = difference.extra_calls.iter().map(|call| DetailLine::new(Sign::Added, call));
+    let lines: Vec<_> = removed.chain(added).collect();
+    Some(difference.with_lines(lines))
 }
 
 /// The calls of `ours` that `theirs` has too few of.

@@ -54,7 +54,7 @@ fn settings(header: &Header) -> Result<String> {
     text.extend(header.command().map(|command| format!("command: {}\n", one_line(command))));
     let recipe = serde_json::to_value(&header.recipe).cannot("write the settings")?;
     for (key, value) in recipe.as_object().into_iter().flatten() {
-        if !matches!(key.as_str(), "format" | "argv") {
+        if key != "argv" {
             let _ = writeln!(text, "{key}: {}", one_line(&value.to_string()));
         }
     }

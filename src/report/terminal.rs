@@ -1,11 +1,11 @@
 //! The printed diff. It has colours, and reads as well with them stripped.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::compare::{Difference, DifferenceKind, RowChange, Side};
+use crate::compare::{DetailLine, Difference, DifferenceKind, RowChange, Side, Sign};
 use crate::replay::Outcome;
 use crate::values::text::{count, one_line, printable};
 use crate::values::{Verdict, duration};
@@ -132,13 +132,12 @@ pub fn place(difference: &Difference) -> String {
 
 fn write_difference(out: &mut String, difference: &Difference) -> fmt::Result {
     write!(out, "  {}", one_line(&difference.message))?;
-    if !difference.rows.is_empty() || difference.kind == DifferenceKind::Probe {
+    let has_sides = difference.lines.iter().any(|line| matches!(line.sign, Sign::Removed | Sign::Added));
+    if has_sides || !difference.rows.is_empty() {
         write!(out, "  {DIM}({DIM:#}{OLD}- recorded{OLD:#}{DIM},{DIM:#} {NEW}+ now{NEW:#}{DIM}){DIM:#}")?;
     }
     writeln!(out)?;
-    for (calls, sign, style) in [(&difference.missing_calls, '-', OLD), (&difference.extra_calls, '+', NEW)] {
-        calls.iter().take(MAX_ROWS).try_for_each(|call| writeln!(out, "  {style}{sign} {call}{style:#}"))?;
-    }
+    write_lines(out, &difference.lines)?;
     let rows = &difference.rows[..difference.rows.len().min(MAX_ROWS)];
     let index =
         |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
@@ -154,6 +153,31 @@ fn write_difference(out: &mut String, difference: &Difference) -> fmt::Result {
     match difference.rows.len() - rows.len() {
         0 => context.try_for_each(|side| printer.context(side)),
         more => writeln!(out, "    and at least {}", count(more, "more row")),
+    }
+}
+
+/// Each sign has its own room, so that many removed lines do not crowd out the added ones.
+fn write_lines(out: &mut String, lines: &[DetailLine]) -> fmt::Result {
+    let mut seen: HashMap<Sign, usize> = HashMap::new();
+    let mut left_out = 0;
+    for DetailLine { sign, text } in lines {
+        let number = seen.entry(*sign).or_default();
+        *number += 1;
+        if *number > MAX_ROWS || (*sign == Sign::Context && left_out > 0) {
+            left_out += 1;
+            continue;
+        }
+        let style = match sign {
+            Sign::Removed => OLD,
+            Sign::Added => NEW,
+            Sign::Changed => Style::new(),
+            Sign::Context => DIM,
+        };
+        writeln!(out, "  {style}{} {text}{style:#}", sign.symbol())?;
+    }
+    match left_out {
+        0 => Ok(()),
+        more => writeln!(out, "    and at least {}", count(more, "more line")),
     }
 }
 

@@ -51,7 +51,7 @@ fn masks_that_hide(difference: &Difference) -> Vec<Mask> {
             };
             general.filter(in_both).collect()
         }
-        DifferenceKind::Cursor | DifferenceKind::Exit | DifferenceKind::Timeout => Vec::new(),
+        _ => Vec::new(),
     }
 }
 

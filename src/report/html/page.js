@@ -10,6 +10,12 @@ const sayings = {
   unreached: "The run did not get this far",
   recorded: "As recorded",
 };
+const signs = {
+  removed: { symbol: "−", tone: "differs" },
+  added: { symbol: "+", tone: "same" },
+  changed: { symbol: "~", tone: "" },
+  context: { symbol: " ", tone: "unchecked" },
+};
 
 // The open recording, its steps and rows, and the place of the step that shows.
 let opened = -1, walk = null, at = 0;
@@ -103,11 +109,10 @@ function showStep(place) {
   );
   const sides = steps.some(({ actual }) => actual) ? [step.expected, step.actual] : [step.expected];
   fillPair($("screens"), sides, ({ cols, rows }) => `${cols}×${rows.length}`, 0);
-  $("extras").replaceChildren(...found.flatMap(({ scrolled, missing, extra }) => [
+  $("extras").replaceChildren(...found.flatMap(({ scrolled, kind, subject, lines }) => [
     scrolled && fillPair(make("div", "pair"), scrolled, () => "changed lines that scrolled off", step.expected.cols),
-    missing.length + extra.length > 0 && card("Probe calls that differ",
-      ...missing.map((call) => make("code", "differs", `− ${call}`)),
-      ...extra.map((call) => make("code", "same", `+ ${call}`))),
+    lines.length > 0 && card(subject ? `${kind}: ${subject}` : `${kind} difference`,
+      ...lines.map(({ sign, text }) => make("code", signs[sign].tone, `${signs[sign].symbol} ${text}`))),
   ]).filter(Boolean));
 
   Object.assign($("here").style, { left: `${100 * at / steps.length}%`, width: `${100 / steps.length}%` });

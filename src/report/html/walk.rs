@@ -8,7 +8,8 @@ use serde::Serialize;
 use super::Item;
 use crate::cast::Reader;
 use crate::compare::{
-    Action, Difference, DifferenceKind, RowChange, Side, Step, Timeline, changed_rows, compare_casts,
+    Action, DetailLine, Difference, DifferenceKind, RowChange, Side, Step, Timeline, changed_rows,
+    compare_casts,
 };
 use crate::error::Result;
 use crate::replay::Outcome;
@@ -79,8 +80,8 @@ struct Finding {
     step: usize,
     kind: DifferenceKind,
     message: String,
-    missing: Vec<String>,
-    extra: Vec<String>,
+    subject: Option<String>,
+    lines: Vec<DetailLine>,
     /// The changed lines that are on neither screen, as recorded and now.
     scrolled: Option<[Picture; 2]>,
 }
@@ -204,7 +205,6 @@ impl Builder<'_> {
 
     fn finding(&mut self, difference: &Difference) -> Finding {
         let is_shown = !self.outcome.leaks_secret;
-        let calls = |calls: &[String]| if is_shown { calls.to_vec() } else { Vec::new() };
         let has_lines =
             is_shown && difference.kind == DifferenceKind::Scrollback && !difference.rows.is_empty();
         Finding {
@@ -215,8 +215,8 @@ impl Builder<'_> {
             } else {
                 format!("{} differs", difference.kind)
             },
-            missing: calls(&difference.missing_calls),
-            extra: calls(&difference.extra_calls),
+            subject: difference.subject.as_deref().filter(|_| is_shown).map(one_line),
+            lines: if is_shown { difference.lines.clone() } else { Vec::new() },
             scrolled: has_lines.then(|| {
                 let rows = &difference.rows;
                 [self.lines(rows, |change| &change.expected), self.lines(rows, |change| &change.actual)]

@@ -1,0 +1,36 @@
+//! The `format` that a recording states: 2 exactly if a tuirec that knows only 1 would replay it wrongly.
+//!
+//! The two functions name every field and event, so that a new one cannot be added without a decision.
+
+use super::{Event, Recipe};
+
+/// The latest version of the `tuirec` key and of the private events.
+pub const LATEST: u64 = 2;
+
+pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
+    let Recipe {
+        argv: _,
+        program_sha256: _,
+        folder: _,
+        fixture: _,
+        setup: _,
+        env: _,
+        terminal_env: _,
+        masks: _,
+        presets: _,
+        holds: _,
+        probes: _,
+        session: _,
+    } = recipe;
+    false
+}
+
+/// The header is written first, so the writer raises its `format` when such an event comes.
+pub(super) fn event_needs_2(event: &Event) -> bool {
+    match event {
+        Event::Output(_) | Event::Input(_) | Event::Resize(_) | Event::Marker(_) | Event::Exit(_) => false,
+        Event::Reply(_) | Event::Tty(_) | Event::Unsettled(_) | Event::Probe(_) | Event::Shell(_) => false,
+        Event::Signal(_) | Event::Ended(_) | Event::Changed(_) | Event::Root(_) => false,
+        Event::Other { .. } => false,
+    }
+}

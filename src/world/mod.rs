@@ -1,0 +1,1 @@
+//! What surrounds the program, apart from its terminal.
