@@ -5,20 +5,18 @@ use std::path::PathBuf;
 
 use chrono::{SubsecRound, Utc};
 use git2::build::TreeUpdateBuilder;
-use git2::{FileMode, Oid};
+use git2::{FileMode, Oid, Tree};
 
-use super::checkout::Checkout;
-use super::commit::Identity;
 use super::draft::Draft;
-use super::entry::{Entry, VERSION};
+use super::entry::{Entry, VERSION, Who};
 use super::evidence::{Evidence, without_machine_paths};
+use super::git::{self, Checkout, GitResult, Identity, Turn};
+use super::heads;
 use super::layout::{self, AUDITS, EntryPaths};
 use super::message::{self, Trailers};
 use super::settings::{Settings, Target};
 use super::spool::Waiting;
-use super::store::{GitResult, Store, Tip};
-use super::turn::Turn;
-use super::{durable, heads, trees};
+use super::store::{Store, Tip};
 use crate::error::{Context, Error, Result};
 use crate::probe::Call;
 use crate::project::Project;
@@ -63,15 +61,15 @@ impl Log {
         self.append_in_turn(draft).map_err(not_logged)
     }
 
-    /// What to tell the user if the log is not in the project's own repository.
+    /// What to tell the user about the place of the log.
     pub fn notice(&self) -> Option<String> {
-        self.store.fallback_notice()
+        self.store.notice.clone()
     }
 
     fn append_in_turn(&self, draft: Draft) -> Result<Appended> {
         let mut notices = Vec::from_iter(self.notice());
         let prepared = self.prepare(draft, &mut notices)?;
-        let turn = Turn::take(&self.store)?;
+        let turn = Turn::take(&self.store.repo)?;
         for _ in 0..ATTEMPTS {
             let tip = self.store.tip()?;
             let waiting = Waiting::in_log(&self.store, tip.commit.as_ref(), &self.root)?;
@@ -93,13 +91,13 @@ impl Log {
 
     fn prepare(&self, draft: Draft, notices: &mut Vec<String>) -> Result<Prepared> {
         let mut evidence = Evidence::new(&self.store, &self.root, self.settings.max_cast_bytes)?;
-        let identity = Identity::of(&self.store)?;
+        let identity = Identity::of(&self.store.repo)?;
         let diff = draft.diff.filter(|diff| !diff.is_empty());
         let entry = Entry {
             version: VERSION,
             time: Utc::now(),
             kind: draft.kind.name().to_owned(),
-            who: identity.who(),
+            who: Who { name: identity.name(), email: identity.email() },
             labels: self.settings.labels.iter().map(ToString::to_string).collect(),
             verdict: draft.verdict,
             message: draft.message,
@@ -159,11 +157,13 @@ impl Log {
             (paths.entry, Some(json.as_bytes())),
         ] {
             if let Some(text) = text {
-                files.push((format!("{base}{path}"), repo.blob(text).git()?));
+                files.push((format!("{base}{path}"), repo.objects.blob(text).git()?));
             }
         }
 
-        let tree = self.tree_with(tip, &files)?;
+        let old =
+            tip.commit.as_ref().map_or_else(|| repo.empty_tree(), |commit| repo.tree(commit.tree_id()))?;
+        let tree = self.tree_with(&old, &files)?;
         let audits = tree.get_path(format!("{base}{AUDITS}").as_ref()).git()?.id();
         let text = message::compose(
             &entry,
@@ -171,9 +171,16 @@ impl Log {
             &Trailers { entry: sha256, tree: audits },
             base,
         );
-        let commit = prepared.identity.commit(&self.store, tree.id(), &Vec::from_iter(&tip.commit), &text)?;
-        durable::sync_commit(repo, commit, files.iter().map(|(path, _)| path.as_ref()))?;
-        let moved = self.publish(turn, tip, commit, &files, &format!("tuirec {}", entry.subject()))?;
+        let commit = prepared.identity.commit(repo, tree.id(), &Vec::from_iter(&tip.commit), &text)?;
+        git::sync_commit(repo, commit, files.iter().map(|(path, _)| path.as_ref()))?;
+        let moved = self.publish(
+            turn,
+            tip,
+            commit,
+            [old.id(), tree.id()],
+            files,
+            &format!("tuirec {}", entry.subject()),
+        )?;
         Ok(moved.then_some((sha256, commit)))
     }
 
@@ -184,14 +191,15 @@ impl Log {
         Some(lines).filter(|lines| !lines.is_empty())
     }
 
-    fn tree_with(&self, tip: &Tip<'_>, files: &[(String, Oid)]) -> Result<git2::Tree<'_>> {
+    fn tree_with(&self, old: &Tree<'_>, files: &[(String, Oid)]) -> Result<Tree<'_>> {
         let repo = &self.store.repo;
-        let old = tip.commit.as_ref().map_or_else(|| trees::empty(repo), |commit| commit.tree().git())?;
         let mut update = TreeUpdateBuilder::new();
         for (path, blob) in files {
+            // In a partial clone, this fetches the folders that are about to be rewritten.
+            repo.item(old.id(), path)?;
             update.upsert(path.as_str(), *blob, FileMode::Blob);
         }
-        update.create_updated(repo, &old).and_then(|tree| repo.find_tree(tree)).git()
+        repo.tree(update.create_updated(&repo.objects, old).git()?)
     }
 
     fn publish(
@@ -199,21 +207,25 @@ impl Log {
         turn: &Turn<'_>,
         tip: &Tip<'_>,
         commit: Oid,
-        files: &[(String, Oid)],
+        trees: [Oid; 2],
+        files: Vec<(String, Oid)>,
         reason: &str,
     ) -> Result<bool> {
+        let repo = &self.store.repo;
         if let (Some(remote), Some(start)) = (&tip.inherited_from, &tip.commit) {
             // Without it, `audit sync` has only the remote-tracking branch to go by.
-            let _ =
-                self.store.repo.reference(&self.store.seen_reference(remote), start.id(), false, "tuirec");
+            let seen = self.store.seen_reference(remote);
+            if repo.refs.resolve(&seen)?.is_none() {
+                repo.refs.set(&seen, start.id())?;
+            }
         }
-        match Checkout::of(&self.store, &tip.reference) {
-            // Once the index is locked, nobody can switch branches any more.
-            Some(checkout) => checkout.add(files, || {
-                Ok(self.store.tip()?.reference == tip.reference && turn.move_ref(tip, commit, reason)?)
-            }),
-            None => turn.move_ref(tip, commit, reason),
-        }
+        let Some(checkout) = Checkout::of(repo, &tip.reference)? else {
+            return tip.move_to(turn, commit, reason);
+        };
+        // Once the index is locked, nobody can switch branches any more.
+        checkout.add(turn, trees, files.into_iter().map(|(path, _)| path).collect(), || {
+            Ok(self.store.tip()?.reference == tip.reference && tip.move_to(turn, commit, reason)?)
+        })
     }
 }
 

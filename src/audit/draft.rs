@@ -2,38 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::entry::{Decision, Program};
+use super::entry::{Decision, Kind, Program};
 use crate::probe::Call;
 use crate::values::Verdict;
-
-/// What made an entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Record,
-    Replay,
-    Review,
-    Stabilize,
-    Bisect,
-    Session,
-    Note,
-}
-
-impl Kind {
-    pub const ALL: [Self; 7] =
-        [Self::Record, Self::Replay, Self::Review, Self::Stabilize, Self::Bisect, Self::Session, Self::Note];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Record => "record",
-            Self::Replay => "replay",
-            Self::Review => "review",
-            Self::Stabilize => "stabilize",
-            Self::Bisect => "bisect",
-            Self::Session => "session",
-            Self::Note => "note",
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Draft {

@@ -12,7 +12,7 @@ pub(super) const VERSION: u32 = 1;
 pub struct Entry {
     pub version: u32,
     pub time: DateTime<Utc>,
-    /// The name of a [`Kind`](super::Kind), or of one that a later release has.
+    /// The name of a [`Kind`], or of one that a later release has.
     pub kind: String,
     pub who: Who,
     pub labels: Vec<String>,
@@ -39,6 +39,35 @@ pub struct Entry {
     /// Keys of later releases.
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
+}
+
+/// What made an entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Record,
+    Replay,
+    Review,
+    Stabilize,
+    Bisect,
+    Session,
+    Note,
+}
+
+impl Kind {
+    pub const ALL: [Self; 7] =
+        [Self::Record, Self::Replay, Self::Review, Self::Stabilize, Self::Bisect, Self::Session, Self::Note];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Record => "record",
+            Self::Replay => "replay",
+            Self::Review => "review",
+            Self::Stabilize => "stabilize",
+            Self::Bisect => "bisect",
+            Self::Session => "session",
+            Self::Note => "note",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -10,8 +10,9 @@ use sha2::Digest;
 
 use super::draft::{Attachment, CastFile, RecordingDraft};
 use super::entry::{AttachedFile, Cast, Program, Recording};
+use super::git::GitResult;
 use super::layout;
-use super::store::{GitResult, Store};
+use super::store::Store;
 use crate::error::{Context, Error, Result};
 use crate::values::Sha256;
 use crate::values::limits::MAX_LOGGED_CAST_EXPANSION;
@@ -54,7 +55,7 @@ impl<'a> Evidence<'a> {
 
     pub fn attachment(&mut self, Attachment { name, content }: Attachment) -> Result<AttachedFile> {
         let sha256 = Sha256::of(&content);
-        self.files.insert(layout::attachment_path(sha256), self.store.repo.blob(&content).git()?);
+        self.files.insert(layout::attachment_path(sha256), self.store.repo.objects.blob(&content).git()?);
         Ok(AttachedFile { name, sha256, bytes: content.len() as u64 })
     }
 
@@ -86,7 +87,7 @@ impl<'a> Evidence<'a> {
 
     /// Streams the file into git, and checks that it is still the one that was hashed.
     fn write_blob(&self, path: &Path, bytes: u64, sha256: Sha256) -> Result<Oid> {
-        let objects = self.store.repo.odb().git()?;
+        let objects = self.store.repo.objects.odb().git()?;
         let mut blob =
             objects.writer(usize::try_from(bytes).cannot_on("store", path)?, ObjectType::Blob).git()?;
         let mut hasher = sha2::Sha256::new();

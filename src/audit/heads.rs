@@ -7,7 +7,7 @@ use git2::{Commit, Oid};
 use super::entry::Link;
 use super::layout::{AUDITS, Role, id_of};
 use super::message::Trailers;
-use super::store::{GitResult, Store};
+use super::store::Store;
 use super::trees::{self, LogFile};
 use crate::error::Result;
 use crate::values::Sha256;
@@ -22,9 +22,11 @@ pub fn find(store: &Store, tip: Option<&Commit<'_>>) -> Result<Vec<Sha256>> {
 
     let mut heads: BTreeSet<_> = known.iter().map(|known| known.entry).collect();
     let mut parents = HashSet::new();
-    for file in trees::only_in(&store.repo, AUDITS, Some(tree), known.map(|known| known.tree))? {
+    for file in
+        trees::to_read(&store.repo, AUDITS, Some(tree), known.map(|known| known.tree), LogFile::is_entry)?
+    {
         let Some(Role::Entry { id }) = file.role() else { continue };
-        let blob = store.repo.find_blob(file.blob).git()?;
+        let blob = store.repo.blob(file.blob)?;
         let sha256 = Sha256::of(blob.content());
         // A damaged entry is for `verify` to report. It stops no append, and gets no child.
         if let Ok(link) = serde_json::from_slice::<Link>(blob.content())

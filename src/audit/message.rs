@@ -5,6 +5,7 @@ use std::fmt::Write;
 use git2::{Commit, Oid};
 
 use super::entry::Entry;
+use super::git::parse_oid;
 use super::layout::AUDITS;
 use crate::values::text::{count, one_line};
 use crate::values::{Sha256, Verdict};
@@ -68,7 +69,7 @@ impl Trailers {
         let message = String::from_utf8_lossy(commit.message_bytes());
         let value = |key| message.lines().rev().find_map(|line| line.strip_prefix(key));
         let (tree, folder) = value("Tuirec-Tree: ")?.split_once(' ')?;
-        let trailers = Self { entry: value("Tuirec-Entry: ")?.parse().ok()?, tree: tree.parse().ok()? };
+        let trailers = Self { entry: value("Tuirec-Entry: ")?.parse().ok()?, tree: parse_oid(tree)? };
         (folder == folder_name(base)).then_some(trailers)
     }
 }

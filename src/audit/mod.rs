@@ -1,12 +1,11 @@
 //! The audit log: hash-chained entries, each in one git commit. docs/audit.md describes the format.
 
 mod append;
-mod checkout;
-mod commit;
 mod draft;
-mod durable;
 mod entry;
 mod evidence;
+mod fallback;
+mod git;
 mod heads;
 mod layout;
 mod message;
@@ -18,12 +17,11 @@ mod sync;
 #[cfg(test)]
 mod tests;
 mod trees;
-mod turn;
 mod verify;
 
 pub use append::{Appended, Log};
-pub use draft::{Attachment, CastFile, Draft, Kind, RecordingDraft};
-pub use entry::{Cast, Decision, Program, Recording};
+pub use draft::{Attachment, CastFile, Draft, RecordingDraft};
+pub use entry::{Cast, Decision, Kind, Program, Recording};
 pub use read::{Filter, Listing, Logged, Reader};
 pub use settings::{Settings, Target};
 pub use verify::Verification;

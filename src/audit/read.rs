@@ -1,4 +1,4 @@
-//! Reading entries and their files. Reading writes nothing and starts no program.
+//! Reading entries and their files.
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
@@ -8,10 +8,10 @@ use git2::{Commit, Oid};
 use serde::Serialize;
 
 use super::entry::{Entry, Link, VERSION};
-use super::layout::{self, AUDITS, EntryPaths, Role, id_of};
+use super::layout::{self, AUDITS, EntryPaths, PROBES, Role, id_of};
 use super::settings::Target;
 use super::spool::{self, Waiting};
-use super::store::{GitResult, Store};
+use super::store::Store;
 use super::trees::{self, LogFile};
 use crate::error::{Error, Result};
 use crate::probe::Call;
@@ -79,7 +79,7 @@ impl Reader {
 
     pub(super) fn snapshot(&self) -> Result<Option<(&Store, Commit<'_>)>> {
         let Some((store, tip)) = self.store.as_ref().zip(self.tip) else { return Ok(None) };
-        Ok(Some((store, store.repo.find_commit(tip).git()?)))
+        Ok(Some((store, store.repo.commit(tip)?)))
     }
 
     /// The entries that pass `filter`, newest first.
@@ -92,6 +92,7 @@ impl Reader {
         let mut unusable = 0;
         // Month by month, since a limit may make the older ones needless.
         for month in files.chunk_by(|a, b| a.path.split('/').nth(1) == b.path.split('/').nth(1)) {
+            store.repo.fetch_missing(month.iter().map(|file| file.blob))?;
             for file in month {
                 match load(store, file) {
                     Ok(logged) if filter.accepts(&logged.entry) => listing.items.push(logged),
@@ -133,7 +134,7 @@ impl Reader {
         files.retain(|file| matches!(file.role(), Some(Role::Entry { id }) if id.starts_with(&start) || start.starts_with(id)));
         match files.as_slice() {
             [] => Err(unknown()),
-            [file] => match load(store, file) {
+            [file] => match store.repo.fetch_missing([file.blob]).map(|()| load(store, file))? {
                 Ok(logged) if logged.sha256.to_string().starts_with(&start) => Ok(logged),
                 Ok(_) => Err(unknown()),
                 Err(Unusable::LaterVersion(version)) => Err(later_version(file, version)),
@@ -159,6 +160,9 @@ impl Reader {
     /// Every call, whether an entry has it yet or not, oldest first.
     pub fn all_probes(&self) -> Result<Listing<Call>> {
         let Listing { items: entries, mut warnings } = self.list(&Filter::default())?;
+        if let Some((store, tip)) = self.snapshot()? {
+            store.repo.fetch_missing(files_in(store, &tip, PROBES)?.iter().map(|file| file.blob))?;
+        }
         let mut calls = Vec::new();
         for logged in entries.iter().rev() {
             match self.probes(logged) {
@@ -194,7 +198,7 @@ impl Reader {
     fn file(&self, path: &str, sha256: Sha256) -> Result<Option<Vec<u8>>> {
         let Some((store, tip)) = self.snapshot()? else { return Ok(None) };
         let Some(item) = store.item(Some(&tip), path)? else { return Ok(None) };
-        let blob = store.repo.find_blob(item.id()).git().map_err(|error| error.at(path))?;
+        let blob = store.repo.blob(item.id()).map_err(|error| error.at(path))?;
         if Sha256::of(blob.content()) != sha256 {
             return Err(damaged(path));
         }
@@ -230,8 +234,7 @@ pub(super) fn files_in(store: &Store, commit: &Commit<'_>, folder: &str) -> Resu
 }
 
 pub(super) fn load(store: &Store, file: &LogFile) -> Result<Logged, Unusable> {
-    let blob =
-        store.repo.find_blob(file.blob).map_err(|cause| Unusable::Broken(cause.message().to_owned()))?;
+    let blob = store.repo.blob(file.blob).map_err(|cause| Unusable::Broken(cause.message().to_owned()))?;
     let broken = |cause: serde_json::Error| Unusable::Broken(cause.to_string());
     let sha256 = Sha256::of(blob.content());
     let id = id_of(sha256);

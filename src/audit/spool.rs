@@ -12,8 +12,9 @@ use chrono::{DateTime, Utc};
 use git2::{Commit, Oid};
 use serde::{Deserialize, Serialize};
 
+use super::git::parse_oid;
 use super::layout::PROBES;
-use super::store::{GitResult, Store};
+use super::store::Store;
 use super::trees;
 use crate::error::{Context, Result};
 use crate::probe::Call;
@@ -112,7 +113,7 @@ impl Waiting {
         if self.marks.is_empty() {
             return Ok(());
         }
-        let tree = store.folder(Some(&store.repo.find_commit(commit).git()?), PROBES)?;
+        let tree = store.folder(Some(&store.repo.commit(commit)?), PROBES)?;
         let old = Cache::load(store, root, tree).unwrap_or_default();
         let mut latest = old.latest;
         for_each_logged(store, tree, old.tree(), |call| latest = latest.max(Some(call.time)))?;
@@ -129,8 +130,8 @@ fn for_each_logged(
     since: Option<Oid>,
     mut visit: impl FnMut(Call),
 ) -> Result<()> {
-    for file in trees::only_in(&store.repo, PROBES, tree, since)? {
-        parse_calls(store.repo.find_blob(file.blob).git()?.content()).for_each(&mut visit);
+    for file in trees::to_read(&store.repo, PROBES, tree, since, |_| true)? {
+        parse_calls(store.repo.blob(file.blob)?.content()).for_each(&mut visit);
     }
     Ok(())
 }
@@ -138,7 +139,7 @@ fn for_each_logged(
 impl Cache {
     fn path(store: &Store, root: &Path) -> PathBuf {
         let key = format!("{}\n{}", root.display(), store.target);
-        store.state_folder().join(format!("probes-{}.json", Sha256::of(key.as_bytes()).short()))
+        store.repo.state_folder().join(format!("probes-{}.json", Sha256::of(key.as_bytes()).short()))
     }
 
     /// The cache, if `tree` still has all that its tree had.
@@ -149,7 +150,7 @@ impl Cache {
     }
 
     fn tree(&self) -> Option<Oid> {
-        self.tree.as_ref()?.parse().ok()
+        parse_oid(self.tree.as_ref()?)
     }
 }
 

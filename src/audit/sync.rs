@@ -3,29 +3,29 @@
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
-use std::process::Output;
 use std::thread;
 use std::time::Duration;
 
-use git2::{Commit, MergeOptions, Oid};
+use git2::{Commit, MergeOptions, ObjectType, Oid, Tree};
 use serde::Serialize;
 
 use super::append::Log;
-use super::checkout::Checkout;
-use super::commit::Identity;
+use super::git::{self, Checkout, GitResult, Identity, Run, Turn, short, wait_for_flock};
 use super::layout::AUDITS;
 use super::settings::Target;
-use super::store::{GitResult, Store, Tip};
-use super::turn::{Turn, wait_for_flock};
-use super::verify::{self, Problem, short};
-use super::{durable, trees};
-use crate::error::{Context, Error, ErrorKind, Result};
+use super::store::{Store, Tip};
+use super::trees;
+use super::verify::{self, Problem};
+use crate::error::{Error, ErrorKind, Result};
 
 /// In each round of a race one of the clones wins, and the pauses thin the race out.
 const ROUNDS: u32 = 50;
 const PAUSE_PER_ROUND: Duration = Duration::from_millis(100);
 
 const FETCHED: &str = "refs/tuirec/fetched";
+
+/// Names the repository that is being synced, for the hooks that git runs meanwhile.
+const SYNCING: &str = "TUIREC_SYNCING";
 
 /// How many entries went each way.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -50,27 +50,32 @@ impl Log {
     pub fn sync(&self, remote: &str, accept_rewrite: bool) -> Result<Synced> {
         let store = &self.store;
         let branch = store.tip()?.reference;
-        if store.target == Target::Head || Checkout::of(store, &branch).is_some() {
+        if store.target == Target::Head || Checkout::of(&store.repo, &branch)?.is_some() {
             return Err(Error::invalid(format!("the audit log on {} is checked out", store.target))
                 .with_hint("a checked-out log travels with `git pull` and `git push`"));
         }
-        let _only_sync = wait_for_flock(&store.state_folder().join("sync"))?;
-        let is_named = store.repo.find_remote(remote).is_ok();
+        // A pre-push hook that syncs is run again by this very sync, whose push has all that there is.
+        if std::env::var_os(SYNCING).is_some_and(|folder| folder == store.repo.place.common) {
+            return Ok(Synced::default());
+        }
+        let _only_sync = wait_for_flock(&store.repo.state_folder().join("sync"))?;
+        let is_named = store.repo.config()?.remotes().any(|name| name == remote);
         // git runs in the repository's folder, and the user's path starts from theirs.
         let path = Path::new(remote).canonicalize().ok().filter(|_| !is_named);
         let address = path.map_or_else(|| remote.into(), OsString::from);
         let seen = store.seen_reference(&address.to_string_lossy());
         if is_named
-            && store.resolve(&seen)?.is_none()
-            && let Some(tracked) = store.resolve(&format!("refs/remotes/{remote}/{}", store.target))?
+            && store.repo.refs.resolve(&seen)?.is_none()
+            && let Some(tracked) =
+                store.repo.refs.resolve(&format!("refs/remotes/{remote}/{}", store.target))?
         {
-            store.repo.reference(&seen, tracked, true, "tuirec").git()?;
+            store.repo.refs.set(&seen, tracked)?;
         }
         // A log that is only inherited would change under us, as fetching moves the remote-tracking branch.
         let tip = store.tip()?;
         if let (None, Some(inherited)) = (tip.current, &tip.commit) {
-            let start = store.resolve(&seen)?.unwrap_or(inherited.id());
-            Turn::take(store)?.move_ref(&tip, start, "tuirec audit sync")?;
+            let start = store.repo.refs.resolve(&seen)?.unwrap_or(inherited.id());
+            tip.move_to(&Turn::take(&store.repo)?, start, "tuirec audit sync")?;
         }
         Exchange { store, remote: address, branch, seen, accept_rewrite }.run()
     }
@@ -85,18 +90,17 @@ impl Exchange<'_> {
             if Some(merged) == theirs {
                 return Ok(synced);
             }
-            let pushed =
-                self.git(&["push", "--quiet", "--no-follow-tags"], &format!("{merged}:{}", self.branch))?;
-            if pushed.status.success() {
+            let refspec = format!("{merged}:{}", self.branch);
+            let Err(refused) = self.git("push", &["push", "--quiet", "--no-follow-tags"], &refspec) else {
                 self.remember(merged)?;
                 return Ok(Synced { sent: self.entries_only_in(Some(merged), theirs)?, ..synced });
-            }
+            };
             let chance = (RandomState::new().hash_one(round) % 1000) as u32;
             thread::sleep(PAUSE_PER_ROUND * round * chance / 1000);
             let before = std::mem::replace(&mut theirs, self.fetch()?);
             // The winner of a race may still have held the remote's lock at the first look.
             if before == theirs && round > 1 {
-                return Err(git_failed("push", &pushed));
+                return Err(refused);
             }
         }
         Err(Error::system("cannot push the audit log: others keep pushing first").with_hint("try again"))
@@ -104,34 +108,30 @@ impl Exchange<'_> {
 
     /// The remote's tip, if it has the branch.
     fn fetch(&self) -> Result<Option<Oid>> {
-        let listed = self.git(&["ls-remote"], &self.branch)?;
-        if !listed.status.success() {
-            return Err(git_failed("fetch", &listed));
-        }
-        let listed = String::from_utf8_lossy(&listed.stdout);
+        let listed = self.git("fetch", &["ls-remote"], &self.branch)?;
+        let listed = String::from_utf8_lossy(&listed);
         if !listed.lines().any(|line| line.split('\t').nth(1) == Some(&self.branch)) {
             return Ok(None);
         }
         let options = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-        let fetched = self.git(&options, &format!("+{}:{FETCHED}", self.branch))?;
-        if !fetched.status.success() {
-            return Err(git_failed("fetch", &fetched));
-        }
-        let mut reference = self.store.repo.find_reference(FETCHED).git()?;
-        let tip = reference.peel_to_commit().git()?.id();
-        reference.delete().git()?;
-        Ok(Some(tip))
+        self.git("fetch", &options, &format!("+{}:{FETCHED}", self.branch))?;
+        let tip = self.store.repo.refs.resolve(FETCHED)?;
+        self.store.repo.refs.delete(FETCHED)?;
+        Ok(tip)
     }
 
-    fn git(&self, command: &[&str], refspec: &str) -> Result<Output> {
-        self.store
-            .git_command()
+    fn git(&self, action: &str, command: &[&str], refspec: &str) -> Result<Vec<u8>> {
+        let mut git = self.store.repo.git();
+        git.env(SYNCING, &self.store.repo.place.common)
             .args(command)
             .arg("--")
             .arg(&self.remote)
-            .arg(refspec)
-            .output()
-            .cannot("run git")
+            .arg(refspec);
+        git.run().map_err(|error| {
+            error
+                .at(format_args!("cannot {action} the audit log"))
+                .with_hint("no entry was lost; REMOTE is the name of a git remote, a URL or a path")
+        })
     }
 
     /// Moves the branch to a commit that has both logs. `None` if neither side has one.
@@ -145,7 +145,7 @@ impl Exchange<'_> {
                 self.refuse_new_damage(merged, ours, theirs)?;
             }
             if tip.current == Some(merged)
-                || Turn::take(self.store)?.move_ref(&tip, merged, "tuirec audit sync")?
+                || tip.move_to(&Turn::take(&self.store.repo)?, merged, "tuirec audit sync")?
             {
                 *received += self.entries_only_in(Some(merged), ours)?;
                 theirs.map_or(Ok(()), |theirs| self.remember(theirs))?;
@@ -157,7 +157,7 @@ impl Exchange<'_> {
     fn combine(&self, tip: &Tip<'_>, theirs: Option<Oid>) -> Result<Option<Oid>> {
         let ours = tip.commit.as_ref().map(Commit::id);
         // If our own branch has dropped the commit too, the rewrite was made or accepted here.
-        if let Some(seen) = self.store.resolve(&self.seen)?
+        if let Some(seen) = self.store.repo.refs.resolve(&self.seen)?
             && !self.includes(theirs, seen)?
             && (tip.current.is_none() || self.includes(ours, seen)?)
         {
@@ -175,7 +175,7 @@ impl Exchange<'_> {
             }
         }
         let (Some(ours), Some(theirs)) = (ours, theirs) else { return Ok(ours.or(theirs)) };
-        match self.store.repo.merge_base(ours, theirs).if_found()? {
+        match self.store.repo.objects.merge_base(ours, theirs).if_found()? {
             Some(base) if base == theirs => Ok(Some(ours)),
             Some(base) if base == ours => Ok(Some(theirs)),
             base => self
@@ -207,10 +207,11 @@ impl Exchange<'_> {
         parents: &[Oid],
         message: &str,
     ) -> Result<Oid> {
-        let repo = durable::syncing_handle(self.store)?;
-        let tree = |commit| repo.find_commit(commit).and_then(|commit| commit.tree()).git();
-        let base = base.map_or_else(|| trees::empty(&repo), tree)?;
+        let repo = &self.store.repo;
+        let tree = |commit| self.whole_tree(commit);
+        let base = base.map_or_else(|| repo.empty_tree(), tree)?;
         let mut merged = repo
+            .objects
             .merge_trees(&base, &tree(ours)?, &tree(theirs)?, Some(MergeOptions::new().find_renames(false)))
             .git()?;
         // A file's name follows from its content, so only an edit can make two sides disagree.
@@ -222,20 +223,34 @@ impl Exchange<'_> {
             ))
             .with_hint("run `tuirec audit verify` here and in a fresh clone"));
         }
-        let tree = merged.write_tree_to(&repo).git()?;
-        let parents = parents
-            .iter()
-            .map(|parent| self.store.repo.find_commit(*parent).git())
-            .collect::<Result<Vec<_>>>()?;
-        let commit =
-            Identity::of(self.store)?.commit(self.store, tree, &Vec::from_iter(&parents), message)?;
-        durable::sync_commit(&self.store.repo, commit, std::iter::empty())?;
+        let tree = merged.write_tree_to(&git::syncing_handle(repo)?).git()?;
+        let parents = parents.iter().map(|parent| repo.commit(*parent)).collect::<Result<Vec<_>>>()?;
+        let commit = Identity::of(repo)?.commit(repo, tree, &Vec::from_iter(&parents), message)?;
+        git::sync_commit(repo, commit, std::iter::empty())?;
         Ok(commit)
+    }
+
+    /// A commit's tree, with all that a partial clone lacked of it: libgit2 merges only what is here.
+    fn whole_tree(&self, commit: Oid) -> Result<Tree<'_>> {
+        let repo = &self.store.repo;
+        let root = repo.commit(commit)?.tree_id();
+        let (mut folders, mut files) = (vec![root], Vec::new());
+        while let Some(folder) = folders.pop() {
+            for item in &repo.tree(folder)? {
+                match item.kind() {
+                    Some(ObjectType::Tree) => folders.push(item.id()),
+                    Some(ObjectType::Blob) => files.push(item.id()),
+                    _ => {}
+                }
+            }
+        }
+        repo.fetch_missing(files)?;
+        repo.tree(root)
     }
 
     /// Damage that one side lacks comes from the other. What both have stops no exchange.
     fn refuse_new_damage(&self, merged: Oid, ours: Option<Oid>, theirs: Option<Oid>) -> Result<()> {
-        let problems = |commit| verify::problems_at(self.store, &self.store.repo.find_commit(commit).git()?);
+        let problems = |commit| verify::problems_at(self.store, &self.store.repo.commit(commit)?);
         let found = problems(merged)?;
         if found.is_empty() {
             return Ok(());
@@ -254,13 +269,13 @@ impl Exchange<'_> {
 
     fn includes(&self, tip: Option<Oid>, commit: Oid) -> Result<bool> {
         tip.map_or(Ok(false), |tip| {
-            Ok(tip == commit || self.store.repo.graph_descendant_of(tip, commit).git()?)
+            Ok(tip == commit || self.store.repo.objects.graph_descendant_of(tip, commit).git()?)
         })
     }
 
     fn entries_only_in(&self, commit: Option<Oid>, other: Option<Oid>) -> Result<usize> {
         let audits = |commit: Option<Oid>| {
-            let commit = commit.map(|commit| self.store.repo.find_commit(commit)).transpose().git()?;
+            let commit = commit.map(|commit| self.store.repo.commit(commit)).transpose()?;
             self.store.folder(commit.as_ref(), AUDITS)
         };
         let files = trees::only_in(&self.store.repo, AUDITS, audits(commit)?, audits(other)?)?;
@@ -268,18 +283,10 @@ impl Exchange<'_> {
     }
 
     fn remember(&self, remote_tip: Oid) -> Result<()> {
-        self.store.repo.reference(&self.seen, remote_tip, true, "tuirec").git().map(drop)
+        self.store.repo.refs.set(&self.seen, remote_tip)
     }
 }
 
 fn refusal(message: String) -> Error {
     Error::new(ErrorKind::StepFailed, message)
-}
-
-fn git_failed(action: &str, output: &Output) -> Error {
-    Error::system(format!(
-        "cannot {action} the audit log: {}",
-        String::from_utf8_lossy(&output.stderr).trim()
-    ))
-    .with_hint("no entry was lost; REMOTE is the name of a git remote, a URL or a path")
 }

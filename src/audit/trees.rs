@@ -1,9 +1,9 @@
 //! The log's files in git trees, and how two trees differ.
 
-use git2::{ObjectType, Oid, Repository, Tree, TreeEntry};
+use git2::{ObjectType, Oid};
 
+use super::git::{Repo, as_folder};
 use super::layout::Role;
-use super::store::GitResult;
 use crate::error::Result;
 
 /// `YYYY-MM/xx`: no file of the log lies deeper in `audits` or `probes`.
@@ -29,13 +29,13 @@ impl LogFile {
 /// The log's files that `tree`, the folder `name`, has and `other` lacks or has with other content.
 ///
 /// Equal subtrees are not entered, as they are by libgit2's own diff, so the cost follows the change.
-pub fn only_in(repo: &Repository, name: &str, tree: Option<Oid>, other: Option<Oid>) -> Result<Vec<LogFile>> {
+pub fn only_in(repo: &Repo, name: &str, tree: Option<Oid>, other: Option<Oid>) -> Result<Vec<LogFile>> {
     let mut files = Vec::new();
     let mut folders = vec![(name.to_owned(), 0, tree, other)];
     while let Some((folder, level, tree, other)) = folders.pop() {
         let Some(tree) = tree.filter(|_| tree != other) else { continue };
-        let other = other.map(|other| repo.find_tree(other)).transpose().git()?;
-        for item in &repo.find_tree(tree).git()? {
+        let other = other.map(|other| repo.tree(other)).transpose()?;
+        for item in &repo.tree(tree)? {
             let twin = other.as_ref().and_then(|other| other.get_name_bytes(item.name_bytes()));
             if twin.as_ref().is_some_and(|twin| twin.id() == item.id()) {
                 continue;
@@ -51,10 +51,16 @@ pub fn only_in(repo: &Repository, name: &str, tree: Option<Oid>, other: Option<O
     Ok(files)
 }
 
-pub fn as_folder(item: &TreeEntry<'_>) -> Option<Oid> {
-    (item.kind() == Some(ObjectType::Tree)).then(|| item.id())
-}
-
-pub fn empty(repo: &Repository) -> Result<Tree<'_>> {
-    repo.treebuilder(None).and_then(|builder| builder.write()).and_then(|id| repo.find_tree(id)).git()
+/// As [`only_in`], for files that will be read: a partial clone fetches them all at once.
+pub fn to_read(
+    repo: &Repo,
+    name: &str,
+    tree: Option<Oid>,
+    other: Option<Oid>,
+    wanted: impl Fn(&LogFile) -> bool,
+) -> Result<Vec<LogFile>> {
+    let mut files = only_in(repo, name, tree, other)?;
+    files.retain(wanted);
+    repo.fetch_missing(files.iter().map(|file| file.blob))?;
+    Ok(files)
 }

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use git2::{Commit, Oid};
+use git2::Commit;
 use serde::Serialize;
 
-use super::checkout::{Change, Checkout};
+use super::git::{Change, Checkout, GitResult, short};
 use super::layout::{self, AUDITS, PROBES, Role, id_of};
 use super::message::Trailers;
 use super::read::{self, Logged, Reader, Unusable};
-use super::store::{GitResult, Store};
+use super::store::Store;
 use super::trees::{self, LogFile};
 use crate::error::{Error, Result};
 use crate::values::Sha256;
@@ -102,9 +102,10 @@ struct Check {
 impl Check {
     fn commit(&mut self, store: &Store, tip: &Commit<'_>) -> Result<()> {
         let files = [read::files_in(store, tip, AUDITS)?, read::files_in(store, tip, PROBES)?].concat();
+        store.repo.fetch_missing(files.iter().map(|file| file.blob))?;
         let (entries, others): (Vec<_>, Vec<_>) = files.into_iter().partition(LogFile::is_entry);
         for file in &others {
-            let hash = store.repo.find_blob(file.blob).git().map(|blob| Sha256::of(blob.content()));
+            let hash = store.repo.blob(file.blob).map(|blob| Sha256::of(blob.content()));
             self.hashes.insert(file.path.clone(), hash);
         }
         for file in &entries {
@@ -192,10 +193,10 @@ impl Check {
 
     /// No other entry names the newest ones, but the commits that are at hand remember them.
     fn history(&mut self, store: &Store, tip: &Commit<'_>) -> Result<()> {
-        let mut commits = store.repo.revwalk().git()?;
+        let mut commits = store.repo.objects.revwalk().git()?;
         commits.push(tip.id()).git()?;
         for id in commits {
-            let commit = id.and_then(|id| store.repo.find_commit(id)).git()?;
+            let commit = id.and_then(|id| store.repo.objects.find_commit(id)).git()?;
             if let Some(trailers) = Trailers::of(&commit, &store.base) {
                 self.require(trailers.entry, &format!("commit {} added it", short(commit.id())));
                 continue;
@@ -216,7 +217,7 @@ impl Check {
 
     /// Where the log is checked out, people read it from the work tree.
     fn work_tree(&mut self, store: &Store) -> Result<()> {
-        let Some(checkout) = Checkout::of(store, &store.tip()?.reference) else { return Ok(()) };
+        let Some(checkout) = Checkout::of(&store.repo, &store.tip()?.reference)? else { return Ok(()) };
         for (path, change) in
             checkout.changed_files(&[AUDITS, PROBES].map(|name| format!("{}{name}", store.base)))?
         {
@@ -268,8 +269,4 @@ impl Check {
             ..self.found
         }
     }
-}
-
-pub fn short(commit: Oid) -> String {
-    commit.to_string()[..10].to_owned()
 }

@@ -151,10 +151,10 @@ fn head_the_index_and_the_work_tree_are_not_touched() {
 }
 
 #[test]
-fn without_a_repository_that_libgit2_opens_the_log_is_a_bare_one() {
+fn without_a_repository_that_git_opens_the_log_is_a_bare_one() {
     let unknown_format = Scratch::new();
     unknown_format
-        .write(".git/config", "[core]\nrepositoryformatversion = 1\n[extensions]\nrefstorage = reftable\n");
+        .write(".git/config", "[core]\nrepositoryformatversion = 1\n[extensions]\nofLaterYears = true\n");
     for (project, reason) in [(Scratch::without_git(), "no git repository"), (unknown_format, "cannot open")]
     {
         assert!(entries(&project, &[]).is_empty());

@@ -166,7 +166,8 @@ fn with_fault_at_each(call: &str, fault: &str, mode: &[&str], check: impl Fn(Ran
     let traced = |number: usize| -> Command {
         project.write(".git/attached", format!("{call} {number}"));
         let mut strace = project.command("strace");
-        strace.args(["-f", "-o", ".git/trace", "-e", &format!("trace=?{call}"), "-e"]);
+        // The faults are for tuirec's threads, not for the git that it runs.
+        strace.args(["-f", "-b", "execve", "-o", ".git/trace", "-e", &format!("trace=?{call}"), "-e"]);
         strace.arg(format!("inject=?{call}:{fault}:when={number}"));
         strace.arg(TUIREC).args(ADD).args(["--attach", ".git/attached"]).args(mode);
         strace

@@ -3,6 +3,7 @@
 mod accept;
 mod audit;
 mod audit_faults;
+mod audit_git;
 mod audit_head;
 mod audit_probes;
 mod audit_sync;

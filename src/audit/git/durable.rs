@@ -9,9 +9,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use git2::{ConfigLevel, Oid, Repository, RepositoryOpenFlags};
+use git2::{ConfigLevel, Oid, Repository};
 
-use super::store::{self, GitResult, Store};
+use super::libgit2::{self, GitResult};
+use super::repo::Repo;
 use crate::error::{Context, Error, Result};
 
 const SYNCING_CONFIG: &str = "[core]\n\tfsyncObjectFiles = true\n";
@@ -20,19 +21,19 @@ const SYNCING_CONFIG: &str = "[core]\n\tfsyncObjectFiles = true\n";
 const SYNC_THREADS: usize = 8;
 
 /// A second handle on the repository, which syncs all that it writes.
-pub fn syncing_handle(store: &Store) -> Result<Repository> {
-    let config_file = store.state_folder().join("fsync.config");
+pub fn syncing_handle(repo: &Repo) -> Result<Repository> {
+    let config_file = repo.state_folder().join("fsync.config");
     if !fs::read(&config_file).is_ok_and(|text| text == SYNCING_CONFIG.as_bytes()) {
         fs::write(&config_file, SYNCING_CONFIG).cannot_on("write", &config_file)?;
     }
-    let repo = store::open(store.repo.path(), RepositoryOpenFlags::NO_SEARCH).git()?;
-    repo.config().and_then(|mut config| config.add_file(&config_file, ConfigLevel::App, true)).git()?;
-    Ok(repo)
+    let handle = libgit2::open(&repo.place.git_folder).git()?;
+    handle.config().and_then(|mut config| config.add_file(&config_file, ConfigLevel::App, true)).git()?;
+    Ok(handle)
 }
 
 /// Syncs a commit, the files at `paths` in it, and the trees that lead to them.
-pub fn sync_commit<'a>(repo: &Repository, commit: Oid, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
-    let tree = repo.find_commit(commit).and_then(|commit| commit.tree()).git()?;
+pub fn sync_commit<'a>(repo: &Repo, commit: Oid, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let tree = repo.tree(repo.commit(commit)?.tree_id())?;
     let steps: BTreeSet<_> = paths.flat_map(Path::ancestors).collect();
     let mut objects = vec![commit, tree.id()];
     for step in steps.into_iter().filter(|step| !step.as_os_str().is_empty()) {
@@ -42,7 +43,7 @@ pub fn sync_commit<'a>(repo: &Repository, commit: Oid, paths: impl Iterator<Item
     let mut files = BTreeSet::new();
     for object in objects {
         let name = object.to_string();
-        let file = repo.commondir().join("objects").join(&name[..2]).join(&name[2..]);
+        let file = repo.place.common.join("objects").join(&name[..2]).join(&name[2..]);
         // An object with no file of its own was in a pack already.
         let Ok(metadata) = file.metadata() else { continue };
         if metadata.len() == 0 {

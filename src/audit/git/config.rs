@@ -1,0 +1,68 @@
+//! The configuration as git reads it: with every kind of include, `git -c` and `GIT_CONFIG_COUNT`.
+
+use std::io;
+
+use git2::Repository;
+
+use super::command::{Place, items, printed};
+use super::libgit2::GitResult;
+use crate::error::{Context, Error, Result};
+
+/// Keys and values in the order of git's reading, so the last of a key wins. A bare key has no value.
+pub struct Config(Vec<(String, Option<String>)>);
+
+impl Config {
+    pub fn read(place: &Place, repo: &Repository) -> Result<Self> {
+        // `GIT_CONFIG` is for the command `git config` alone.
+        let output = match place.git().args(["config", "--list", "-z"]).env_remove("GIT_CONFIG").output() {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Self::without_git(repo),
+            output => output.cannot("run git")?,
+        };
+        let setting = |item| {
+            let item = String::from_utf8_lossy(item);
+            match item.split_once('\n') {
+                Some((key, value)) => (key.to_owned(), Some(value.to_owned())),
+                None => (item.into_owned(), None),
+            }
+        };
+        Ok(Self(items(&printed(output)?).map(setting).collect()))
+    }
+
+    fn without_git(repo: &Repository) -> Result<Self> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let mut settings = Vec::new();
+        let config = repo.config().git()?;
+        let add = |entry: &git2::ConfigEntry<'_>| {
+            settings.push((text(entry.name_bytes()), entry.has_value().then(|| text(entry.value_bytes()))));
+        };
+        config.entries(None).git()?.for_each(add).git()?;
+        Ok(Self(settings))
+    }
+
+    fn last(&self, key: &str) -> Option<Option<&str>> {
+        self.0.iter().rev().find(|(name, _)| name == key).map(|(_, value)| value.as_deref())
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.last(key).flatten()
+    }
+
+    pub fn is_on(&self, key: &str) -> Result<bool> {
+        match self.last(key) {
+            None => Ok(false),
+            Some(None) => Ok(true),
+            Some(Some(value)) => git2::Config::parse_bool(value)
+                .map_err(|_| Error::invalid(format!("git's setting {key} is {value:?}, not true or false"))),
+        }
+    }
+
+    pub fn remotes(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"))
+    }
+
+    /// Whether git fetches the objects that are missing here, when they are needed.
+    pub fn is_partial_clone(&self) -> bool {
+        self.text("extensions.partialclone").is_some()
+            || self.remotes().any(|remote| self.is_on(&format!("remote.{remote}.promisor")).unwrap_or(false))
+    }
+}

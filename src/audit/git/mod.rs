@@ -1,0 +1,27 @@
+//! A git repository, as the user's own git sees it. Nothing here knows of entries.
+//!
+//! libgit2 reads and writes objects, and refs that are files: those formats are fixed, and it needs no
+//! process for them. All that depends on git's release or settings is left to `git`: which repository
+//! this is, its configuration, the index, reftables, signatures and the network.
+
+mod checkout;
+mod command;
+mod config;
+mod durable;
+mod identity;
+mod libgit2;
+mod locate;
+mod locks;
+mod refs;
+mod repo;
+mod turn;
+
+pub use checkout::{Change, Checkout};
+pub use command::Run;
+pub use durable::{sync_all, sync_commit, syncing_handle};
+pub use identity::Identity;
+pub use libgit2::{GitResult, parse_oid, short};
+pub use locate::{Located, locate};
+pub use locks::wait_for_flock;
+pub use repo::{Repo, as_folder};
+pub use turn::Turn;
