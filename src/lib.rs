@@ -29,6 +29,7 @@ mod input;
 mod library;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod operations;
 mod probe;
 mod project;
 mod pty;

@@ -44,6 +44,7 @@ impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exited(status) => status.fmt(f),
+            Self::Ended(EndReason::Failure) => f.write_str("a step failed"),
             Self::Ended(reason) => write!(f, "still running (ended by {})", one_line(&reason.to_string())),
             Self::Unknown => f.write_str("no exit status"),
         }
@@ -117,10 +118,16 @@ impl Outline {
         }
     }
 
-    /// A recording without its end must never pass for a whole one.
+    /// Whether the steps that made the recording did not all succeed.
+    pub fn has_failed(&self) -> bool {
+        self.ending == Ending::Ended(EndReason::Failure)
+    }
+
+    /// A recording that lacks its end, or whose steps failed, must never pass for a whole one.
     pub fn require_complete(&self, path: &Path) -> Result<()> {
-        match &self.incomplete {
-            Some(why) => Err(Error::invalid(why.clone())
+        let failed = self.has_failed().then_some("the recording failed: its steps did not reach their end");
+        match self.incomplete.as_deref().or(failed) {
+            Some(why) => Err(Error::invalid(why)
                 .at(path.display())
                 .with_hint("record it again; `tuirec show` prints what it has")),
             None => Ok(()),

@@ -190,3 +190,10 @@ pub fn rewrite(
 pub fn replace_header(path: &Path, header: &Header) -> Result<()> {
     rewrite(path, header, |reader, writer| writer.copy_from(reader).map(drop))
 }
+
+/// A temporary copy of a recording's events, under another header.
+pub fn copy_with_header(path: &Path, header: &Header) -> Result<TempPath> {
+    let (mut writer, copy) = Writer::temporary(header)?;
+    writer.copy_from(&mut Reader::open(path)?)?;
+    writer.finish().map(|()| copy)
+}

@@ -58,6 +58,7 @@ pub fn run(args: Args) -> Result<u8> {
 impl Listed {
     fn state(&self) -> (&'static str, Style) {
         match &self.outline {
+            Ok(outline) if outline.has_failed() => ("failed", AnsiColor::Red.on_default()),
             Ok(Outline { incomplete: None, .. }) => ("complete", Style::new()),
             Ok(_) => ("incomplete", AnsiColor::Yellow.on_default()),
             Err(_) => ("broken", AnsiColor::Red.on_default()),

@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::{Context, Error, Result};
+use crate::operations::Notice;
 use crate::values::text::printable;
 
 /// Whether anyone still reads the results.
@@ -54,6 +55,16 @@ pub fn warning(text: impl Display) {
 
 pub fn hint(text: impl Display) {
     tell("Hint: ", AnsiColor::Cyan.on_default().bold(), text);
+}
+
+pub fn notices(notices: Vec<Notice>) {
+    for one in notices {
+        match one {
+            Notice::Info(text) => notice(text),
+            Notice::Warning(text) => warning(text),
+            Notice::Hint(text) => hint(text),
+        }
+    }
 }
 
 pub fn error(error: &Error) {

@@ -3,15 +3,11 @@
 use std::io::{IsTerminal, stdin};
 use std::path::PathBuf;
 
-use super::audit::{self, AuditArgs};
+use super::audit::AuditArgs;
 use super::output;
-use crate::audit::{Decision, Kind, Settings};
-use crate::cast::Destination;
-use crate::compare::Masks;
+use crate::audit::Decision;
 use crate::error::{Context, Error, Result};
-use crate::project::Project;
-use crate::replay::{Outcome, Pending};
-use crate::report::entry;
+use crate::operations::{Workspace, review};
 use crate::report::terminal::{self, Detail};
 use crate::values::text::count;
 
@@ -42,9 +38,14 @@ enum Choice {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let project = Project::current()?;
-    let settings = args.audit.settings(&project)?;
-    let waiting = current_runs(&project, &args.recordings)?;
+    args.audit.in_workspace(|workspace| review_all(workspace, &args))
+}
+
+fn review_all(workspace: &mut Workspace, args: &Args) -> Result<u8> {
+    let wanted = args.recordings.iter().map(|name| workspace.project.recording_path(name));
+    let wanted = wanted.collect::<Result<Vec<_>>>()?;
+    let waiting = review::waiting(workspace, &wanted)?;
+    output::notices(workspace.take_notices());
     if waiting.is_empty() {
         output::notice("Nothing is waiting for a review.");
         return Ok(0);
@@ -52,12 +53,7 @@ pub fn run(args: Args) -> Result<u8> {
     let for_all =
         args.accept_all.then_some(Decision::Accepted).or(args.reject_all.then_some(Decision::Rejected));
     for (index, pending) in waiting.iter().enumerate() {
-        let masks =
-            Masks::of_project(&project)?.with(pending.masks.clone())?.with_presets(&pending.presets)?;
-        let mut outcome =
-            Outcome::of_diff(&project, &pending.recording(&project), &pending.cast(&project), masks);
-        outcome.error.take().map_or(Ok(()), Err)?;
-        outcome.leaks_secret = pending.leaks_secret;
+        let outcome = review::compare(&workspace.project, pending)?;
         output::print(terminal::outcome(
             &outcome,
             if for_all.is_some() { Detail::OneLine } else { Detail::Screens },
@@ -68,10 +64,11 @@ pub fn run(args: Args) -> Result<u8> {
             None => Choice::Skip,
         };
         match choice {
-            Choice::Decide(decision) => decide(&project, settings.as_ref(), pending, outcome, decision)?,
+            Choice::Decide(decision) => review::decide(workspace, pending, outcome, decision)?,
             Choice::Skip => {}
             Choice::Quit => break,
         }
+        output::notices(workspace.take_notices());
     }
     if for_all.is_none() && !stdin().is_terminal() {
         return Err(Error::invalid(format!(
@@ -81,23 +78,6 @@ pub fn run(args: Args) -> Result<u8> {
         .with_hint("pass --accept-all or --reject-all"));
     }
     Ok(0)
-}
-
-/// Drops the runs whose recording has changed since: accepting one would undo that change.
-fn current_runs(project: &Project, recordings: &[PathBuf]) -> Result<Vec<Pending>> {
-    let wanted = recordings.iter().map(|name| project.recording_path(name)).collect::<Result<Vec<_>>>()?;
-    let mut current = Vec::new();
-    for pending in Pending::all(project) {
-        let recording = pending.recording(project);
-        if !pending.is_current(project) {
-            let name = project.recording_name(&recording);
-            output::notice(format_args!("{name} has changed since its replay, so that run is dropped."));
-            Pending::discard(project, &recording)?;
-        } else if wanted.is_empty() || wanted.contains(&recording) {
-            current.push(pending);
-        }
-    }
-    Ok(current)
 }
 
 fn ask(number: usize, of: usize) -> Result<Choice> {
@@ -112,31 +92,4 @@ fn ask(number: usize, of: usize) -> Result<Choice> {
             _ => continue,
         });
     }
-}
-
-fn decide(
-    project: &Project,
-    settings: Option<&Settings>,
-    pending: &Pending,
-    outcome: Outcome,
-    decision: Decision,
-) -> Result<()> {
-    if !pending.is_current(project) {
-        return Err(Error::invalid("it has changed during the review")
-            .at(&outcome.name)
-            .with_hint("review it again"));
-    }
-    let is_accepted = decision == Decision::Accepted;
-    let update =
-        is_accepted.then(|| Destination::holding(&outcome.path, &pending.cast(project))).transpose()?;
-    let word = if is_accepted { "accepted" } else { "rejected" };
-    let mut draft = entry::audit_draft(Kind::Review, std::slice::from_ref(&outcome));
-    draft.message = Some(word.to_owned());
-    draft.recordings.iter_mut().for_each(|recording| recording.decision = Some(decision));
-    // A recording is replaced only once the log has it.
-    audit::commit(project, settings, draft)?;
-    update.map_or(Ok(()), Destination::publish)?;
-    Pending::discard(project, &outcome.path)?;
-    output::notice(format_args!("{}: {word}.", outcome.name));
-    Ok(())
 }

@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use super::start::StartArgs;
 use super::steps::{self, StepsArgs};
 use crate::error::{Error, Result};
+use crate::operations::Workspace;
+use crate::operations::record::{self, Input};
 use crate::project::Project;
-use crate::pty::{Orphans, signals};
-use crate::session::{Front, Recorder};
 
 const EXAMPLES: &str = "Examples:
   tuirec run --exec 'key G; expect END; screenshot -' -- less README.md
@@ -32,12 +32,7 @@ pub fn run(args: Args) -> Result<u8> {
     let script = args.steps.parse()?.ok_or_else(|| {
         Error::invalid("there are no steps to run").with_hint("give them with --exec or --script")
     })?;
-    let project = Project::current()?;
-    let mut options = args.start.options(args.command)?;
-    options.typed_secrets.extend(script.secrets().map(str::to_owned));
-    signals::catch_stop()?;
-    let _orphans = Orphans::adopt();
-    let mut recorder = Recorder::start(&project, &options, Front::Headless, None)?;
-    steps::drive(&script, &mut recorder)?;
-    Ok(0)
+    let mut workspace = Workspace::owning_process(Project::current()?, None);
+    let input = Input::Steps { script: &script, print: &mut steps::print };
+    record::run(&mut workspace, args.start.options(args.command)?, input).map(|()| 0)
 }

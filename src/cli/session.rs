@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
 
-use super::audit::{self, AuditArgs};
+use super::audit::AuditArgs;
 use super::start::StartArgs;
 use super::table::aligned;
-use super::{output, record, steps};
+use super::{output, steps};
+use crate::cast::Existing;
 use crate::error::Result;
 use crate::host::{self, HostKind, Job, Listed, Name, Parting, Start, State};
+use crate::operations::{Workspace, close};
 use crate::project::{Project, current_folder};
 use crate::values::text::one_line;
 
@@ -71,6 +73,9 @@ enum Action {
     #[command(after_help = "Example:\n  tuirec session close edit --label done")]
     Close {
         name: Name,
+        /// Replace the recording of that name, in place of adding NAME-2
+        #[arg(long)]
+        overwrite: bool,
         #[command(flatten)]
         audit: AuditArgs,
     },
@@ -107,7 +112,7 @@ pub fn run(args: Args) -> Result<u8> {
         Action::Start(command) => start(*command)?,
         Action::Do { name, steps } => {
             let job = Job::new(&steps, current_folder()?)?;
-            host::perform(&name, &job, &mut |bytes| output::print_bytes(bytes).map(drop))?;
+            host::perform(&name, &job, &mut steps::print)?;
         }
         Action::Ls { json } => list(json)?,
         Action::Attach { name, read_only } => match host::attach(&name, read_only)? {
@@ -122,15 +127,7 @@ pub fn run(args: Args) -> Result<u8> {
             Some(crowded_out) => tell_of_start("Resumed", &name, &crowded_out),
             None => output::notice(format_args!("{name} is running.")),
         },
-        Action::Close { name, audit } => {
-            let closed = host::close(&name)?;
-            closed
-                .recordings
-                .iter()
-                .for_each(|(path, recorded)| record::tell_of(recorded, &closed.project, path));
-            let settings = audit.on_top_of(closed.audit.clone(), &closed.project)?;
-            audit::commit(&closed.project, settings.as_ref(), closed.audit_draft())?;
-        }
+        Action::Close { name, overwrite, audit } => close(&name, overwrite, &audit)?,
         Action::Host { rendezvous } => host::serve(&rendezvous)?,
     }
     Ok(0)
@@ -141,6 +138,16 @@ fn start(StartCommand { name, host, resume_with, command, start, audit }: StartC
     let start =
         Start { options: start.options(command)?, host, resume_with, audit: audit.settings(&project)? };
     host::start(&project, &name, start).map(|crowded_out| tell_of_start("Started", &name, &crowded_out))
+}
+
+fn close(name: &Name, overwrite: bool, audit: &AuditArgs) -> Result<()> {
+    let session = host::begin_closing(name)?;
+    let settings = audit.on_top_of(session.audit.clone(), &session.project)?;
+    let mut workspace = Workspace::owning_process(session.project.clone(), settings);
+    let existing = if overwrite { Existing::Replace } else { Existing::Refuse };
+    let closed = close::close(&mut workspace, session, existing);
+    output::notices(workspace.take_notices());
+    closed.map(drop)
 }
 
 fn tell_of_start(verb: &str, name: &Name, crowded_out: &[Name]) {

@@ -4,17 +4,16 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::audit::{self, AuditArgs};
+use super::audit::AuditArgs;
 use super::output;
-use crate::audit::{Draft, Kind, RecordingDraft};
 use crate::error::Result;
-use crate::project::{Project, current_folder};
-use crate::pty::{Orphans, signals};
+use crate::operations::stabilize;
+use crate::project::current_folder;
 use crate::replay::Options;
-use crate::replay::stabilize::{self, Failure};
+use crate::replay::stabilize::Failure;
 use crate::report::terminal::plain_diff;
-use crate::values::text::{count, one_line};
-use crate::values::{Sha256, duration};
+use crate::values::duration;
+use crate::values::text::count;
 
 /// Learn the masks and holds that a recording needs, from the program that made it
 #[derive(clap::Args)]
@@ -44,40 +43,31 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let project = Project::current()?;
-    let settings = args.audit.settings(&project)?;
-    let path = project.recording_path(&args.recording)?;
-    let name = project.recording_name(&path);
-    // The program is the recorded one, so a screen of random words is no dialog to stop at.
-    let options = Options {
-        folder: current_folder()?,
-        timeout: Some(args.timeout),
-        keep_going: true,
-        ..Options::default()
-    };
-    signals::catch_stop()?;
-    let orphans = Orphans::adopt();
-    let learnt = stabilize::learn(&project, &path, &options, args.runs.get());
-    drop(orphans);
-    let lessons = match learnt {
-        Ok(lessons) => lessons,
-        Err(Failure::Unstable(outcome, error)) => return output::print(plain_diff(&outcome)).and(Err(error)),
-        Err(Failure::Other(error)) => return Err(error),
-    };
-    let lines: String = lessons.iter().map(|lesson| format!("{}\n", one_line(&lesson.to_string()))).collect();
-    output::print(&lines)?;
-    let passed = format!("{name} passed {} in a row", count(args.runs.get(), "run"));
-    if lessons.is_empty() || args.dry_run {
-        output::notice(format_args!("{passed}. Nothing was stored."));
-        return Ok(0);
-    }
-    let old_hash = Sha256::of_file(&path)?;
-    stabilize::store(&path, &lessons)?;
-    output::notice(format_args!("{passed} with these, and now holds them."));
-    // A mask weakens a check, so the log tells who added it. Replays log the cast itself.
-    let mut draft = Draft { message: Some(lines), ..Draft::new(Kind::Stabilize) };
-    draft.recordings.push(RecordingDraft { name, ..RecordingDraft::default() });
-    draft.details =
-        Some(serde_json::json!({ "old_sha256": old_hash, "new_sha256": Sha256::of_file(&path)? }));
-    audit::commit(&project, settings.as_ref(), draft).map(|()| 0)
+    args.audit.in_workspace(|workspace| {
+        let path = workspace.project.recording_path(&args.recording)?;
+        // The program is the recorded one, so a screen of random words is no dialog to stop at.
+        let options = Options {
+            folder: current_folder()?,
+            timeout: Some(args.timeout),
+            keep_going: true,
+            ..Options::default()
+        };
+        let learnt = match stabilize::learn(workspace, &path, &options, args.runs) {
+            Ok(learnt) => learnt,
+            Err(Failure::Unstable(outcome, error)) => {
+                return output::print(plain_diff(&outcome)).and(Err(error));
+            }
+            Err(Failure::Other(error)) => return Err(error),
+        };
+        output::print(learnt.lines())?;
+        let name = workspace.project.recording_name(&path);
+        let passed = format!("{name} passed {} in a row", count(args.runs.get(), "run"));
+        if learnt.lessons.is_empty() || args.dry_run {
+            output::notice(format_args!("{passed}. Nothing was stored."));
+        } else {
+            learnt.store(workspace)?;
+            output::notice(format_args!("{passed} with these, and now holds them."));
+        }
+        Ok(0)
+    })
 }

@@ -1,12 +1,10 @@
-//! The flags that give steps, and running those steps to the program's end.
+//! The flags that give steps.
 
 use std::path::PathBuf;
 
 use super::output;
 use crate::error::Result;
-use crate::project::current_folder;
 use crate::script::Script;
-use crate::session::Recorder;
 use crate::values::text::read_file;
 
 pub const SUMMARY: &str = "Steps, split at `;` or a line end:
@@ -38,7 +36,7 @@ impl StepsArgs {
     }
 }
 
-/// Runs `script` from the current folder, printing to standard output.
-pub fn drive(script: &Script, recorder: &mut Recorder) -> Result<()> {
-    script.drive(recorder, current_folder()?, &mut |bytes| output::print_bytes(bytes).map(drop))
+/// Takes what `screenshot -` and `debug -` print.
+pub fn print(bytes: &[u8]) -> Result<()> {
+    output::print_bytes(bytes).map(drop)
 }

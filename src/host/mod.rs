@@ -17,7 +17,7 @@ mod wire;
 
 pub use attach::{Parting, attach};
 pub use client::perform;
-pub use close::close;
+pub use close::{Closing, begin_closing};
 pub use job::Job;
 pub use lifecycle::{Start, resume, start, suspend};
 pub use listing::{Listed, list};

@@ -8,13 +8,16 @@ use rmcp::model::ContentBlock;
 use serde_json::json;
 
 use super::parameters::{self, LookFormat};
-use crate::audit::{Draft, Filter, Kind, Log, Reader, Settings, Target};
+use crate::audit::{Filter, Reader, Settings, Target};
+use crate::cast::Existing;
 use crate::error::{Context, Error, Result};
 use crate::host::{self, Job, Name, State};
+use crate::operations::replay::Replayed;
+use crate::operations::{self, Workspace};
 use crate::project::Project;
-use crate::replay::{Options, replay_suite};
+use crate::replay::Options;
 use crate::report::screenshot::Format;
-use crate::report::{entry, terminal};
+use crate::report::terminal;
 use crate::session::StartOptions;
 use crate::session::secrets::Secrets;
 use crate::values::{Label, Mask};
@@ -44,14 +47,19 @@ fn labels(project: &Project, given: &[String]) -> Result<Vec<Label>> {
     given.iter().map(|label| secrets.redact(label).parse()).collect()
 }
 
-/// Says what became of the entry. A failure to log must not hide the result that it was about.
-fn log(project: &Project, settings: Option<Settings>, labels: Vec<Label>, draft: Draft) -> String {
-    let Some(mut settings) = settings else { return String::new() };
-    settings.labels.extend(labels);
-    match Log::open(project, &settings).and_then(|log| log.append(draft)) {
-        Ok(appended) => format!("Logged as {}.", appended.id),
-        Err(error) => format!("NOT LOGGED: {error}"),
+fn workspace(project: Project, mut audit: Option<Settings>, labels: Vec<Label>) -> Workspace {
+    if let Some(settings) = &mut audit {
+        settings.labels.extend(labels);
     }
+    Workspace::new(project, audit)
+}
+
+/// An operation's result with its notices. A failure makes it an error, and does not hide the result.
+fn reply(result: String, mut workspace: Workspace, failures: &[Error]) -> Content {
+    let notices = workspace.take_notices().into_iter().map(|notice| notice.to_string());
+    let errors = failures.iter().map(|failure| format!("Error: {failure}"));
+    let all = [result].into_iter().chain(notices).chain(errors).collect::<Vec<_>>().join("\n");
+    if failures.is_empty() { text(all) } else { Err(Error::system(all)) }
 }
 
 impl Workplace {
@@ -136,11 +144,19 @@ impl Workplace {
     pub(super) fn close(&self, close: parameters::Close) -> Content {
         let (name, labels) = (close.name.parse()?, labels(&self.project()?, &close.labels)?);
         let screen = self.screen_after(&name, "", false)?;
-        let closed = host::close(&name)?;
-        let kept: Vec<_> =
-            closed.recordings.iter().map(|(path, _)| closed.project.recording_name(path)).collect();
-        let logged = log(&closed.project, closed.audit.clone(), labels, closed.audit_draft());
-        text(format!("{screen}\nClosed, and kept as the recording {}. {logged}", kept.join(", ")))
+        let session = host::begin_closing(&name)?;
+        let mut workspace = workspace(session.project.clone(), session.audit.clone(), labels);
+        match operations::close::close(&mut workspace, session, Existing::Refuse) {
+            Ok(paths) => {
+                let kept: Vec<_> = paths.iter().map(|path| workspace.project.recording_name(path)).collect();
+                reply(
+                    format!("{screen}\nClosed, and kept as the recording {}.", kept.join(", ")),
+                    workspace,
+                    &[],
+                )
+            }
+            Err(error) => reply(screen, workspace, &[error]),
+        }
     }
 
     pub(super) fn replay(&self, replay: parameters::Replay) -> Content {
@@ -154,10 +170,11 @@ impl Workplace {
             masks: replay.masks.into_iter().map(Mask::Regex).collect(),
             ..Options::default()
         };
-        let outcomes = replay_suite(&project, &paths, &options, None, |_| {});
-        let logged = log(&project, self.audit.clone(), labels, entry::audit_draft(Kind::Replay, &outcomes));
+        let mut workspace = workspace(project, self.audit.clone(), labels);
+        let ran = operations::replay::run(&workspace, &paths, options, None, |_| {})?;
+        let Replayed { outcomes, failures } = ran.conclude(&mut workspace, false, |_| Ok(()));
         let each: String = outcomes.iter().map(ToString::to_string).collect();
-        text(format!("{each}{}. {logged}", terminal::summary(&outcomes)))
+        reply(format!("{each}{}.", terminal::summary(&outcomes)), workspace, &failures)
     }
 
     pub(super) fn audit_log(&self, query: parameters::AuditLog) -> Content {

@@ -20,7 +20,7 @@ pub struct Pending {
     /// From the project's root.
     recording: PathBuf,
     /// The recording that the run was compared with.
-    baseline: Sha256,
+    pub baseline: Sha256,
     /// The run itself, so that a note is never taken for that of another run's cast.
     run: Sha256,
     /// What the replay was given besides the recording's own.
@@ -52,11 +52,17 @@ impl Outcome {
 }
 
 impl Pending {
-    pub fn keep(project: &Project, outcome: &Outcome, cast: &Path, options: &super::Options) -> Result<()> {
+    pub fn keep(
+        project: &Project,
+        outcome: &Outcome,
+        baseline: Sha256,
+        cast: &Path,
+        options: &super::Options,
+    ) -> Result<()> {
         project.create_local_folder()?;
         let pending = Self {
             recording: project.relative(&outcome.path).to_owned(),
-            baseline: Sha256::of_file(&outcome.path)?,
+            baseline,
             run: Sha256::of_file(cast)?,
             masks: options.masks.clone(),
             presets: options.presets.clone(),

@@ -83,7 +83,7 @@ impl Recording {
         };
         let plan = Plan::new(&self.project, &self.path, &options).unwrap();
         let lessons = stabilize::learn_from(plan, &mut start, 3, Duration::ZERO)?;
-        stabilize::store(&self.path, &lessons).unwrap();
+        std::fs::copy(stabilize::with_lessons(&self.path, &lessons).unwrap(), &self.path).unwrap();
         Ok(lessons.iter().map(ToString::to_string).collect())
     }
 }

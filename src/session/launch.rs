@@ -9,7 +9,6 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::environment;
-use super::sandbox::Sandbox;
 use super::secrets::Secrets;
 use crate::cast::{Recipe, Template};
 use crate::error::{Error, ErrorKind, Result};
@@ -17,6 +16,7 @@ use crate::probe::Listener;
 use crate::probe::stand_in::StandIns;
 use crate::pty::{Invocation, Program, PtyProgram, SideCommand, signals};
 use crate::values::{Sha256, Size};
+use crate::world::fixture::FixtureCopy;
 
 /// How often a side command is checked on.
 pub(super) const SIDE_COMMAND_POLL: Duration = Duration::from_millis(1);
@@ -28,7 +28,7 @@ pub struct Launch {
     pub root: PathBuf,
     pub(super) listener: Option<Listener>,
     _stand_ins: Option<StandIns>,
-    _sandbox: Option<Sandbox>,
+    _sandbox: Option<FixtureCopy>,
 }
 
 impl Launch {
@@ -37,7 +37,7 @@ impl Launch {
         let fill =
             |template: &Template| template.fill(root, |name| secrets.value(name)).map(OsString::from_vec);
         let sandbox =
-            recipe.fixture.as_ref().map(|fixture| Sandbox::copy_of(&root.join(fixture))).transpose()?;
+            recipe.fixture.as_ref().map(|fixture| FixtureCopy::of(&root.join(fixture))).transpose()?;
         let folder = match (&sandbox, &recipe.folder) {
             (Some(sandbox), _) => sandbox.folder(),
             (None, Some(folder)) => root.join(folder),

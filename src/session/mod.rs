@@ -15,7 +15,6 @@ mod readiness;
 mod recorded;
 mod recorder;
 mod remote;
-mod sandbox;
 pub mod secrets;
 mod tape;
 
@@ -359,6 +358,7 @@ impl Session {
         reason: EndReason,
         changed_files: impl FnOnce() -> Vec<String>,
     ) -> Result<ExitStatus> {
+        let has_failed = reason == EndReason::Failure;
         let Stopped { at, ending, status } = self.end_program(reason);
         if let Some(mut console) = self.console.take() {
             if self.types_secretly {
@@ -368,6 +368,8 @@ impl Session {
         }
         let changed = Some(changed_files()).filter(|files| !files.is_empty()).map(Event::Changed);
         let cause = match &ending {
+            // Also if the program had exited by itself: such a recording must never pass.
+            _ if has_failed => Some(Event::Ended(EndReason::Failure)),
             Ending::Exited(status) => status.signal.clone().map(Event::Signal),
             Ending::Ended(reason) => Some(Event::Ended(reason.clone())),
             Ending::Unknown => None,

@@ -52,14 +52,14 @@ impl Recorded {
         Ok(Self { program: self.program, status: self.status, ..stored })
     }
 
-    /// The entry for this session, whose cast is at `path`.
-    pub fn audit_draft(&self, kind: Kind, project: &Project, path: &Path) -> Draft {
+    /// The entry for this session, whose `cast` is to be the recording at `path`.
+    pub fn audit_draft(&self, kind: Kind, project: &Project, path: &Path, cast: &Path) -> Draft {
         let program = project.relative(&self.program).display().to_string();
         let recording = RecordingDraft {
             name: project.recording_name(path),
             command: self.recipe.command(),
             program: Some(Program { path: program, sha256: self.recipe.program_sha256 }),
-            cast: Some(CastFile { path: path.to_owned(), hash_only: self.leaks_secret }),
+            cast: Some(CastFile { path: cast.to_owned(), hash_only: self.leaks_secret }),
             steps: Some(self.steps),
             ..RecordingDraft::default()
         };

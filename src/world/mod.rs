@@ -1,1 +1,3 @@
 //! What surrounds the program, apart from its terminal.
+
+pub mod fixture;

@@ -1,8 +1,9 @@
 //! What the commands that use the audit log share.
 
-use crate::audit::{Appended, Draft, Log, Reader, Settings, Target};
+use crate::audit::{Appended, Reader, Settings, Target};
 use crate::cli::output;
 use crate::error::Result;
+use crate::operations::Workspace;
 use crate::project::Project;
 use crate::session::secrets::Secrets;
 use crate::values::Label;
@@ -25,6 +26,21 @@ pub struct AuditArgs {
 }
 
 impl AuditArgs {
+    /// The current project, with the log that these flags ask for.
+    pub fn workspace(&self) -> Result<Workspace> {
+        let project = Project::current()?;
+        let settings = self.settings(&project)?;
+        Ok(Workspace::owning_process(project, settings))
+    }
+
+    /// Runs an operation there, and then prints its notices, also if it fails.
+    pub fn in_workspace<T>(&self, operation: impl FnOnce(&mut Workspace) -> Result<T>) -> Result<T> {
+        let mut workspace = self.workspace()?;
+        let result = operation(&mut workspace);
+        output::notices(workspace.take_notices());
+        result
+    }
+
     /// How to write the log, or `None` if it is turned off.
     pub fn settings(&self, project: &Project) -> Result<Option<Settings>> {
         let enabled = self.audit_branch.is_some() || project.config.audit.enabled != Some(false);
@@ -67,19 +83,6 @@ fn without_secrets(mut settings: Settings, project: &Project) -> Result<Settings
         *label = secrets.redact(&label.to_string()).parse()?;
     }
     Ok(settings)
-}
-
-/// Appends `draft` unless the log is turned off, and tells the user.
-pub fn commit(project: &Project, settings: Option<&Settings>, draft: Draft) -> Result<()> {
-    commit_quietly(project, settings, draft).map(|appended| appended.iter().for_each(tell_of))
-}
-
-pub fn commit_quietly(
-    project: &Project,
-    settings: Option<&Settings>,
-    draft: Draft,
-) -> Result<Option<Appended>> {
-    settings.map(|settings| Log::open(project, settings)?.append(draft)).transpose()
 }
 
 pub fn tell_of(appended: &Appended) {

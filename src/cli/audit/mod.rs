@@ -8,7 +8,7 @@ mod show;
 mod sync;
 mod verify;
 
-pub use flags::{AuditArgs, commit, commit_quietly, tell_of};
+pub use flags::AuditArgs;
 
 use anstyle::{AnsiColor, Style};
 use chrono::{DateTime, Local, Utc};

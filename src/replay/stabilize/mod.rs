@@ -112,8 +112,8 @@ fn unsteady() -> Failure {
     Failure::Other(Error::new(ErrorKind::StepFailed, "the program does not run the same way twice"))
 }
 
-/// Adds `lessons` to the recording's header.
-pub fn store(path: &Path, lessons: &[Lesson]) -> Result<()> {
+/// A copy of the recording, with `lessons` in its header.
+pub fn with_lessons(path: &Path, lessons: &[Lesson]) -> Result<tempfile::TempPath> {
     let mut header = cast::Reader::open(path)?.header;
     let recipe = header.recipe.get_or_insert_default();
     for lesson in lessons {
@@ -125,5 +125,5 @@ pub fn store(path: &Path, lessons: &[Lesson]) -> Result<()> {
             }
         }
     }
-    cast::replace_header(path, &header)
+    cast::copy_with_header(path, &header)
 }

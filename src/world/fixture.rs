@@ -16,12 +16,12 @@ use crate::pty::without_forks;
 const FILE_TIME: Duration = Duration::from_secs(1_577_836_800);
 
 /// Removed when dropped.
-pub struct Sandbox {
+pub struct FixtureCopy {
     top: PathBuf,
 }
 
-impl Sandbox {
-    pub fn copy_of(fixture: &Path) -> Result<Self> {
+impl FixtureCopy {
+    pub fn of(fixture: &Path) -> Result<Self> {
         if !fixture.is_dir() {
             return Err(Error::invalid(format!("the fixture {} is not a folder", fixture.display()))
                 .with_hint("git keeps no empty folder; a file such as .gitkeep in it helps"));
@@ -30,23 +30,21 @@ impl Sandbox {
         let temporary = Path::new("/tmp").canonicalize().cannot("find /tmp")?;
         let top = temporary.join(format!("tuirec-{:08x}", RandomState::new().hash_one(0) as u32));
         fs::DirBuilder::new().mode(0o700).create(&top).cannot_on("create", &top)?;
-        let sandbox = Self { top };
+        let copy = Self { top };
         let entries = WalkDir::new(fixture).into_iter();
-        for entry in
-            entries.filter_entry(|entry| entry.file_name() != ".tuirec" && entry.path() != sandbox.top)
+        for entry in entries.filter_entry(|entry| entry.file_name() != ".tuirec" && entry.path() != copy.top)
         {
             let entry = entry.cannot_on("copy", fixture)?;
-            let target = sandbox.folder().join(entry.path().strip_prefix(fixture).unwrap_or(entry.path()));
+            let target = copy.folder().join(entry.path().strip_prefix(fixture).unwrap_or(entry.path()));
             copy_entry(&entry, &target).cannot_on("copy", entry.path())?;
         }
-        fs::create_dir_all(sandbox.home()).cannot_on("create", &sandbox.home())?;
-        for entry in WalkDir::new(&sandbox.top).into_iter().flatten().filter(|entry| !entry.path_is_symlink())
-        {
+        fs::create_dir_all(copy.home()).cannot_on("create", &copy.home())?;
+        for entry in WalkDir::new(&copy.top).into_iter().flatten().filter(|entry| !entry.path_is_symlink()) {
             let dated = File::open(entry.path())
                 .and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH + FILE_TIME));
             dated.cannot_on("set the time of", entry.path())?;
         }
-        Ok(sandbox)
+        Ok(copy)
     }
 
     /// Its last part is always the same, since prompts and titles show it.
@@ -79,7 +77,7 @@ fn copy_entry(entry: &walkdir::DirEntry, target: &Path) -> io::Result<()> {
     fs::set_permissions(target, Permissions::from_mode(mode))
 }
 
-impl Drop for Sandbox {
+impl Drop for FixtureCopy {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.top);
     }

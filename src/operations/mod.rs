@@ -1,0 +1,13 @@
+//! What each command does, apart from parsing and printing: what is run, kept, logged and warned of.
+//! The command line and MCP both call these, so that they cannot come to differ.
+
+mod baseline;
+pub mod bisect;
+pub mod close;
+pub mod record;
+pub mod replay;
+pub mod review;
+pub mod stabilize;
+mod workspace;
+
+pub use workspace::{Notice, Workspace};

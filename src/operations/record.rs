@@ -1,0 +1,169 @@
+//! Makes a recording, by steps or at the console.
+
+use std::path::{Path, PathBuf};
+
+use super::Workspace;
+use super::baseline::{self, Baseline};
+use crate::audit::{Draft, Kind};
+use crate::cast::{Destination, EndReason, Existing};
+use crate::error::{Context, ErrorKind, Result};
+use crate::script::Script;
+use crate::session::{CastTarget, Front, Recorded, Recorder, StartOptions};
+use crate::values::duration::brief;
+use crate::values::text::count;
+
+/// In the project's local folder: the last run of each name that could not take its recording's place.
+const ASIDE: &str = "failed";
+
+/// What types at the program.
+pub enum Input<'a> {
+    Console,
+    /// `print` takes what `screenshot -` and `debug -` print.
+    Steps {
+        script: &'a Script,
+        print: &'a mut dyn FnMut(&[u8]) -> Result<()>,
+    },
+}
+
+/// A new recording is written in its place as it happens. One that replaces another is written elsewhere,
+/// and takes that place only once it has succeeded.
+pub fn record(
+    workspace: &mut Workspace,
+    target: &CastTarget,
+    options: StartOptions,
+    input: Input,
+) -> Result<Recorded> {
+    let path = &target.path;
+    if target.existing == Existing::Refuse || !path.exists() {
+        let target = CastTarget { existing: Existing::Refuse, ..target.clone() };
+        let run = Run::of(workspace, Some(&target), options, input)?;
+        if run.driven.is_ok() || !run.is_scripted {
+            tell_of(workspace, &run.recorded, path);
+        } else {
+            let name = workspace.project.relative(path).display();
+            workspace.inform(format!("{name} is marked as failed: it can be read, and never passes."));
+            warn_of(workspace, &run.recorded);
+        }
+        return run.log(workspace, path, path);
+    }
+
+    // A place that cannot be written to is better known before the typing than after it.
+    Destination::new(path, Existing::Replace)?;
+    let baseline = Baseline::as_it_is(path);
+    let folder = tempfile::tempdir().cannot("create a temporary folder")?;
+    let cast = folder.path().join("new.cast");
+    let run = Run::of(workspace, Some(&CastTarget { path: cast.clone(), ..target.clone() }), options, input)?;
+    if run.driven.is_err() {
+        put_aside(workspace, &cast, path);
+        warn_of(workspace, &run.recorded);
+        return run.log(workspace, path, &cast);
+    }
+    let draft = run.draft(workspace, path, &cast);
+    if let Err(error) = baseline::replace(workspace, &baseline, &cast, draft) {
+        put_aside(workspace, &cast, path);
+        warn_of(workspace, &run.recorded);
+        return Err(error);
+    }
+    tell_of(workspace, &run.recorded, path);
+    Ok(run.recorded)
+}
+
+/// Runs a program in the same way, and keeps nothing.
+pub fn run(workspace: &mut Workspace, options: StartOptions, input: Input) -> Result<()> {
+    Run::of(workspace, None, options, input)?.driven
+}
+
+struct Run {
+    recorded: Recorded,
+    is_scripted: bool,
+    driven: Result<()>,
+}
+
+impl Run {
+    fn of(
+        workspace: &mut Workspace,
+        target: Option<&CastTarget>,
+        mut options: StartOptions,
+        input: Input,
+    ) -> Result<Self> {
+        let is_scripted = matches!(input, Input::Steps { .. });
+        let (front, _orphans) = match &input {
+            Input::Steps { script, .. } => {
+                options.typed_secrets.extend(script.secrets().map(str::to_owned));
+                (Front::Headless, workspace.supervise()?)
+            }
+            // A daemon that a person starts is theirs to end.
+            Input::Console => (Front::Console, workspace.catch_stop().map(|()| None)?),
+        };
+        let mut recorder = Recorder::start(&workspace.project, &options, front, target)?;
+        let driven = match input {
+            Input::Steps { script, print } => script.drive(&mut recorder, options.folder, print),
+            Input::Console => recorder.follow_console(options.command.is_empty()),
+        };
+        let recorded = recorder.finish(match &driven {
+            Ok(()) => EndReason::End,
+            // What a person typed up to a signal is whole. Steps that were cut short are not.
+            Err(error) if error.kind() == ErrorKind::Interrupted && !is_scripted => EndReason::Signal,
+            Err(_) => EndReason::Failure,
+        })?;
+        Ok(Self { recorded, is_scripted, driven })
+    }
+
+    fn draft(&self, workspace: &Workspace, path: &Path, cast: &Path) -> Draft {
+        // The cause would quote the steps, which may hold a password.
+        let message = self.driven.is_err().then(|| "stopped early".to_owned());
+        Draft { message, ..self.recorded.audit_draft(Kind::Record, &workspace.project, path, cast) }
+    }
+
+    /// Logs a run that replaces nothing, whether it succeeded or not.
+    fn log(self, workspace: &mut Workspace, path: &Path, cast: &Path) -> Result<Recorded> {
+        let logged = workspace.log(self.draft(workspace, path, cast));
+        if let (Err(first), Err(_)) = (&self.driven, &logged) {
+            workspace.warn(first.to_string());
+        }
+        logged.and(self.driven).map(|()| self.recorded)
+    }
+}
+
+fn put_aside(workspace: &mut Workspace, cast: &Path, path: &Path) {
+    let project = &workspace.project;
+    let keep = || -> Result<PathBuf> {
+        let aside = project.create_local_folder()?.join(ASIDE).join(path.file_name().unwrap_or_default());
+        Destination::holding(&aside, cast)?.publish()?;
+        Ok(aside)
+    };
+    let this_run = match keep() {
+        Ok(aside) => format!("This run is kept as {}", project.relative(&aside).display()),
+        Err(error) => format!("This run is not kept: {}", error.message()),
+    };
+    workspace.inform(format!("{} is not replaced. {this_run}.", project.relative(path).display()));
+}
+
+/// Tells what was recorded in `path`, and what its replay will need.
+pub(super) fn tell_of(workspace: &mut Workspace, recorded: &Recorded, path: &Path) {
+    let (steps, duration) = (count(recorded.steps, "step"), brief(recorded.duration));
+    workspace
+        .inform(format!("Recorded {} ({steps}, {duration}).", workspace.project.relative(path).display()));
+    warn_of(workspace, recorded);
+}
+
+fn warn_of(workspace: &mut Workspace, recorded: &Recorded) {
+    if !recorded.changed_files.is_empty() {
+        workspace.warn(format!(
+            "files changed during the recording, so a replay will not start from the same state: {}",
+            recorded.changed_files.join(", ")
+        ));
+        workspace.hint(
+            "--fixture DIR runs the program in a fresh copy of DIR each time, which makes it repeatable",
+        );
+    }
+    if !recorded.needed_secrets.is_empty() {
+        let names = recorded.needed_secrets.join(", ");
+        workspace.inform(format!("Secrets are not stored. A replay needs these variables: {names}"));
+    }
+    if recorded.leaks_secret {
+        workspace.warn("a secret can still be read from this recording, so the audit log gets only its hash");
+        workspace
+            .hint("do not commit or share the file; the program drew the secret in pieces, as when it wraps");
+    }
+}

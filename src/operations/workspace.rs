@@ -1,0 +1,85 @@
+//! Where an operation works, and what it has to tell besides its result.
+
+use std::fmt;
+
+use crate::audit::{Draft, Log, Settings};
+use crate::error::Result;
+use crate::project::Project;
+use crate::pty::{Orphans, signals};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    Info(String),
+    Warning(String),
+    /// What to do about the notice before it.
+    Hint(String),
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Info(text) => f.write_str(text),
+            Self::Warning(text) => write!(f, "Warning: {text}"),
+            Self::Hint(text) => write!(f, "Hint: {text}"),
+        }
+    }
+}
+
+pub struct Workspace {
+    pub project: Project,
+    /// `None` writes no entry.
+    pub audit: Option<Settings>,
+    /// The process does nothing else, so an operation may take over its signals and its orphans.
+    owns_process: bool,
+    notices: Vec<Notice>,
+}
+
+impl Workspace {
+    /// For a server, whose other requests go on meanwhile.
+    pub fn new(project: Project, audit: Option<Settings>) -> Self {
+        Self { project, audit, owns_process: false, notices: Vec::new() }
+    }
+
+    /// For a command, which has the process to itself.
+    pub fn owning_process(project: Project, audit: Option<Settings>) -> Self {
+        Self { owns_process: true, ..Self::new(project, audit) }
+    }
+
+    /// What there is to tell so far. An operation that fails leaves its notices too.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.notices)
+    }
+
+    pub(super) fn inform(&mut self, text: impl Into<String>) {
+        self.notices.push(Notice::Info(text.into()));
+    }
+
+    pub(super) fn warn(&mut self, text: impl Into<String>) {
+        self.notices.push(Notice::Warning(text.into()));
+    }
+
+    pub(super) fn hint(&mut self, text: impl Into<String>) {
+        self.notices.push(Notice::Hint(text.into()));
+    }
+
+    /// From now on Ctrl-C asks for a stop, and what is under way is tidied up.
+    pub(super) fn catch_stop(&self) -> Result<()> {
+        if self.owns_process { signals::catch_stop() } else { Ok(()) }
+    }
+
+    /// Hold this while programs run. Dropping it ends the daemons that they left, so drop it before
+    /// logging, which may start a signing agent.
+    pub(super) fn supervise(&self) -> Result<Option<Orphans>> {
+        self.catch_stop()?;
+        Ok(self.owns_process.then(Orphans::adopt))
+    }
+
+    /// Appends an entry, unless the log is turned off.
+    pub(super) fn log(&mut self, draft: Draft) -> Result<()> {
+        let Some(settings) = &self.audit else { return Ok(()) };
+        let appended = Log::open(&self.project, settings)?.append(draft)?;
+        self.notices.extend(appended.notices.into_iter().map(Notice::Info));
+        self.inform(format!("Logged as {} on {}.", appended.id, appended.target));
+        Ok(())
+    }
+}
