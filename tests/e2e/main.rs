@@ -14,6 +14,7 @@ mod hosts;
 mod html;
 mod outside;
 mod probe;
+mod promises;
 mod record;
 mod replay;
 mod secrets;
