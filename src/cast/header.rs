@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::recipe::Recipe;
 use super::version::{LATEST, recipe_needs_2};
 use crate::error::{Error, Result};
+use crate::screen::Palette;
 use crate::values::Size;
 use crate::values::limits::MIN_COLS;
 
@@ -24,6 +25,8 @@ pub struct Header {
     pub format: Format,
     pub size: Size,
     pub recipe: Option<Recipe>,
+    /// The file gave 0 for its width or height.
+    lacks_size: bool,
     /// The other keys, which a rewrite keeps: of the header, and of its `term`.
     other: Map<String, Value>,
     other_of_term: Map<String, Value>,
@@ -54,9 +57,17 @@ struct Term {
     other: Map<String, Value>,
 }
 
-/// Other recorders store a window of one column, which is drawn two wide here.
+/// Other recorders store a window of one column, which is drawn two wide here, and 0 where the terminal
+/// told no size, which programs take as the usual one.
 pub(super) fn stored_size(cols: u64, rows: u64) -> Result<Size> {
-    Size::checked(if cols == 1 { MIN_COLS.into() } else { cols }, rows)
+    let usual = Size::default();
+    let or_usual = |stored, usual: u16| if stored == 0 { usual.into() } else { stored };
+    Size::checked(or_usual(cols, usual.cols()).max(MIN_COLS.into()), or_usual(rows, usual.rows()))
+}
+
+/// `#rrggbb`
+fn theme_colour(text: &str) -> Option<[u8; 3]> {
+    hex::FromHex::from_hex(text.strip_prefix('#')?).ok()
 }
 
 impl Header {
@@ -72,13 +83,18 @@ impl Header {
         header
     }
 
-    pub(super) fn of_v1(size: Size, other: Map<String, Value>) -> Self {
-        Self { size, other, ..Self::default() }
+    pub(super) fn of_v1(cols: u64, rows: u64, other: Map<String, Value>) -> Result<Self> {
+        Ok(Self {
+            size: stored_size(cols, rows)?,
+            lacks_size: cols == 0 || rows == 0,
+            other,
+            ..Self::default()
+        })
     }
 
     pub(super) fn parse(format: Format, line: &[u8]) -> Result<Self> {
         let invalid =
-            |cause| Error::invalid(format!("the header is not valid: {}", super::reader::cause(&cause)));
+            |cause| Error::invalid(format!("the header is not valid: {}", super::json::cause(&cause)));
         let (cols, rows, mut other, other_of_term) = match format {
             Format::V2 => {
                 let V2 { width, height, other, .. } = serde_json::from_slice(line).map_err(invalid)?;
@@ -96,7 +112,14 @@ impl Header {
             return Err(Error::invalid(message).with_hint("upgrade tuirec"));
         }
         let recipe = stored_recipe.map(serde_json::from_value).transpose().map_err(invalid)?;
-        Ok(Self { format, size: stored_size(cols, rows)?, recipe, other, other_of_term })
+        Ok(Self {
+            format,
+            size: stored_size(cols, rows)?,
+            lacks_size: cols == 0 || rows == 0,
+            recipe,
+            other,
+            other_of_term,
+        })
     }
 
     /// `events_need_2` says that the recording has events of format 2.
@@ -137,6 +160,28 @@ impl Header {
 
     pub fn terminal_type(&self) -> Option<&str> {
         self.other_of_term.get("type").and_then(Value::as_str).or_else(|| self.variable("TERM"))
+    }
+
+    /// What the reader of this recording should be told.
+    pub fn notice(&self) -> Option<String> {
+        self.lacks_size.then(|| format!("the header gives a size of 0, so it is drawn at {}", self.size))
+    }
+
+    /// The colours of the terminal that it was recorded in. One that is not valid is passed over.
+    pub fn theme(&self) -> Palette {
+        let mut palette = Palette::default();
+        let Some(theme) = self.other_of_term.get("theme").or(self.other.get("theme")) else { return palette };
+        let text = |key| theme[key].as_str().unwrap_or_default();
+        let listed: Vec<_> = text("palette").split(':').collect();
+        // Of eight colours, each is also its bright one.
+        let indexed = listed.iter().copied().cycle().take(if listed.len() >= 8 { 16 } else { 0 }).enumerate();
+        let defaults = [(Palette::FOREGROUND_SLOT, text("fg")), (Palette::BACKGROUND_SLOT, text("bg"))];
+        for (slot, colour) in indexed.chain(defaults) {
+            if let Some(rgb) = theme_colour(colour) {
+                palette.set(slot, rgb);
+            }
+        }
+        palette
     }
 
     /// The longest pause that players should show, in seconds.

@@ -3,6 +3,7 @@
 mod end_reason;
 mod event;
 mod header;
+mod json;
 mod outline;
 mod playback;
 mod reader;

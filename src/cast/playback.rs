@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::outline::incompleteness;
 use super::{Event, Reader, Timed};
 use crate::error::{Error, Result};
-use crate::screen::{Emulator, History, Modes, Screen, Scrollback};
+use crate::screen::{Emulator, History, Modes, Palette, Screen, Scrollback};
 use crate::values::duration;
 
 /// A place in a recording, as `--at` names it.
@@ -48,12 +48,19 @@ pub struct Playback {
     pub reader: Reader,
     pub emulator: Emulator,
     pub scrollback: Option<Scrollback>,
+    theme: Palette,
     has_exit: bool,
 }
 
 impl Playback {
     pub fn new(reader: Reader) -> Self {
-        Self { emulator: Emulator::new(reader.header.size), reader, scrollback: None, has_exit: false }
+        Self {
+            emulator: Emulator::new(reader.header.size),
+            theme: reader.header.theme(),
+            reader,
+            scrollback: None,
+            has_exit: false,
+        }
     }
 
     pub fn with_scrollback(self) -> Self {
@@ -70,8 +77,10 @@ impl Playback {
         }
     }
 
+    /// In the recording's own colours.
     pub fn screen(&self) -> Screen {
-        self.emulator.screen()
+        let screen = self.emulator.screen();
+        Screen { palette: screen.palette.over(&self.theme), ..screen }
     }
 
     pub fn modes(&self) -> Modes {

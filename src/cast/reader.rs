@@ -1,18 +1,19 @@
 //! Reads a recording one event at a time.
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
 
+use super::json::{Fragment, Joiner, cause};
 use super::{Event, Format, Header, Template, Timed, v1};
 use crate::error::{Context, Error, Result};
 use crate::input::{Arrival, ReplySplitter};
 use crate::screen::Emulator;
 use crate::values::limits::{MAX_CAST_LINE_BYTES, MAX_SECONDS};
+use crate::values::pipes;
 use crate::values::text::BYTE_ORDER_MARK;
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
@@ -25,6 +26,8 @@ pub struct Reader {
     /// Other recorders store the terminal's replies as input. This finds the queries that they answer.
     foreign: Option<(Emulator, ReplySplitter)>,
     ready: VecDeque<Event>,
+    output: Joiner,
+    input: Joiner,
 }
 
 struct Lines {
@@ -65,15 +68,9 @@ impl Lines {
     }
 }
 
-/// A JSON error without its position, which counts from the start of the line and would mislead.
-pub(super) fn cause(error: &serde_json::Error) -> String {
-    let text = error.to_string();
-    text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).to_owned()
-}
-
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(|cause| match cause.kind() {
+        let file = pipes::open(path).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => Error::invalid(format!("there is no recording at {}", path.display()))
                 .with_hint("`tuirec ls` lists the recordings, and `tuirec record` makes one"),
             _ => Error::system(format!("cannot read {}: {cause}", path.display())),
@@ -96,7 +93,16 @@ impl Reader {
             .recipe
             .is_none()
             .then(|| (Emulator::without_screen(header.size), ReplySplitter::default()));
-        Ok(Self { header, lines, time: Duration::ZERO, cut_off_at: None, foreign, ready: VecDeque::new() })
+        Ok(Self {
+            header,
+            lines,
+            time: Duration::ZERO,
+            cut_off_at: None,
+            foreign,
+            ready: VecDeque::new(),
+            output: Joiner::default(),
+            input: Joiner::default(),
+        })
     }
 
     /// The number of the last line, if it was cut off. Known once the events have run out.
@@ -112,10 +118,11 @@ impl Reader {
             let message = format!("the line is past the limit of {} MiB", MAX_CAST_LINE_BYTES >> 20);
             return Err(self.lines.locate(Error::invalid(message)));
         }
-        match serde_json::from_slice::<(f64, String, Value)>(self.lines.line.trim_ascii()) {
+        match parse_line(self.lines.line.trim_ascii()) {
             Ok((time, code, data)) => self
                 .advance_clock(time)
-                .and_then(|()| Event::decode(&code, data, self.header.recipe.is_some()))
+                .and_then(|()| self.whole(&code, data))
+                .and_then(|data| Event::decode(&code, data, self.header.recipe.is_some()))
                 .map(Some)
                 .map_err(|error| self.lines.locate(error)),
             Err(error) => {
@@ -129,6 +136,22 @@ impl Reader {
                 self.cut_off_at = Some(number);
                 Ok(None)
             }
+        }
+    }
+
+    /// The data, with what the stream's last event left of a character.
+    fn whole(&mut self, code: &str, data: Data) -> Result<Value> {
+        let joiner = match code {
+            "o" => &mut self.output,
+            "i" => &mut self.input,
+            _ => &mut Joiner::default(),
+        };
+        match data {
+            Data::Whole(Value::String(text)) if joiner.is_holding() => {
+                joiner.join(Fragment(text.into_bytes())).map(Value::String)
+            }
+            Data::Whole(value) => Ok(value),
+            Data::Cut(fragment) => joiner.join(fragment).map(Value::String),
         }
     }
 
@@ -176,6 +199,24 @@ impl Reader {
                 None => return Ok(None),
             }
         }
+    }
+}
+
+enum Data {
+    Whole(Value),
+    Cut(Fragment),
+}
+
+fn parse_line(line: &[u8]) -> serde_json::Result<(f64, String, Data)> {
+    match serde_json::from_slice(line) {
+        Ok((time, code, data)) => Ok((time, code, Data::Whole(data))),
+        Err(error) => match serde_json::from_slice(line) {
+            // Read as bytes, a string may hold control characters, which JSON forbids.
+            Ok(_) if line.iter().any(u8::is_ascii_control) => Err(error),
+            Ok((time, code, data)) => Ok((time, code, Data::Cut(data))),
+            Err(cut_off) if cut_off.is_eof() => Err(cut_off),
+            Err(_) => Err(error),
+        },
     }
 }
 

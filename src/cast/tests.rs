@@ -91,6 +91,41 @@ fn another_recorders_replies_are_told_from_its_keys() {
 }
 
 #[test]
+fn a_character_that_is_split_between_events_is_whole() {
+    let output = |cast: &[u8]| -> String {
+        let text = |(_, event)| if let Event::Output(text) = event { Some(text) } else { None };
+        read(cast).unwrap().into_iter().filter_map(text).collect()
+    };
+    let v3 = |first: &[u8], second: &[u8]| {
+        let between = b"\"]\n[0, \"i\", \"x\"]\n[0, \"o\", \"";
+        [V3.as_bytes(), b"\n[0, \"o\", \"", first, between, second, b"\"]"].concat()
+    };
+    assert_eq!(output(&v3(br"a\ud83d", br"\ude00b")), "a😀b");
+    assert_eq!(output(&v3(b"a\xf0\x9f", b"\x98\x80b")), "a😀b");
+    assert_eq!(output(&v3(br"\udc80a\ud83d", b"b")), "\u{fffd}a\u{fffd}b");
+    let v1 = br#"{"version": 1, "width": 9, "height": 2, "stdout": [[0, "\ud83d"], [0, "\ude00"]]}"#;
+    assert_eq!(output(v1), "😀");
+    assert_eq!(read(v3(b"caf\xe9 ", b"")).unwrap_err().message(), "x.cast: line 2: the text is not UTF-8");
+
+    let typed = read(format!("{V3}\n[0, \"i\", \"\\ud83d\"]\n[0, \"i\", \"\\ude00\"]")).unwrap();
+    assert_eq!(typed, [(0, Event::Input(Template::of("😀".as_bytes())))]);
+}
+
+#[test]
+fn a_size_of_0_is_the_usual_one() {
+    for (cast, size) in [
+        (r#"{"version": 1, "width": 0, "height": 0, "stdout": []}"#, "80x24"),
+        (r#"{"version": 2, "width": 0, "height": 5}"#, "80x5"),
+        (r#"{"version": 3, "term": {"cols": 9, "rows": 0}}"#, "9x24"),
+    ] {
+        let notice = format!("the header gives a size of 0, so it is drawn at {size}");
+        assert_eq!(open(cast).unwrap().header.notice(), Some(notice));
+    }
+    assert_eq!(open(V3).unwrap().header.notice(), None);
+    assert_eq!(read(format!("{V3}\n[0, \"r\", \"0x0\"]")).unwrap(), [(0, Event::Resize(Default::default()))]);
+}
+
+#[test]
 fn only_the_root_itself_becomes_a_gap() {
     let template = Template::of(b"-I/p/a:/p:/pp:/x/p").relative_to(Path::new("/p"));
     assert_eq!(template.fill(Path::new("/new"), |_| None).unwrap(), b"-I/p/a:/new:/pp:/x/p");

@@ -7,8 +7,8 @@ use std::io::{BufWriter, Read, Seek, Write};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 use serde_json::Map;
 
-use super::header::{Header, stored_size};
-use super::reader::cause;
+use super::header::Header;
+use super::json::{Fragment, Joiner, cause};
 use crate::error::{Error, Result};
 use crate::values::limits::{MAX_SECONDS, MAX_V1_CAST_BYTES};
 
@@ -34,7 +34,7 @@ pub fn read(source: impl Read) -> Result<(Header, File)> {
         return Err(Error::invalid("line 1: the header must stand on one line"));
     }
     let other = Map::from_iter(cast.command.map(|command| ("command".to_owned(), command.into())));
-    Ok((Header::of_v1(stored_size(cast.width, cast.height)?, other), cast.stdout.0))
+    Ok((Header::of_v1(cast.width, cast.height, other)?, cast.stdout.0))
 }
 
 impl<'de> Deserialize<'de> for Frames {
@@ -54,7 +54,9 @@ impl<'de> Visitor<'de> for FrameCopier {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut frames: A) -> Result<Frames, A::Error> {
         let mut events = BufWriter::new(tempfile::tempfile().map_err(de::Error::custom)?);
-        while let Some((delay, text)) = frames.next_element::<(f64, String)>()? {
+        let mut joiner = Joiner::default();
+        while let Some((delay, text)) = frames.next_element::<(f64, Fragment)>()? {
+            let text = joiner.join(text).map_err(|error| de::Error::custom(error.message()))?;
             if !(0.0..=MAX_SECONDS as f64).contains(&delay) {
                 return Err(de::Error::custom(format!("{delay} is not a delay")));
             }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::masks::MaskArgs;
-use super::output;
 use super::reports::ReportArgs;
+use super::{output, source};
 use crate::error::Result;
 use crate::project::Project;
 use crate::replay::Outcome;
@@ -15,7 +15,7 @@ use crate::report::terminal::Detail;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tuirec diff login /tmp/login-new.cast --mask '\\d+ms'")]
 pub struct Args {
-    /// The recording that is taken as right: a name or a path
+    /// The recording that is taken as right: a name, a path, or - for standard input
     #[arg(value_name = "A")]
     expected: PathBuf,
 
@@ -36,7 +36,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let project = Project::current()?;
-    let (expected, actual) = (project.recording_path(&args.expected)?, project.recording_path(&args.actual)?);
+    let (expected, actual) =
+        (source::path_of(&project, &args.expected)?, source::path_of(&project, &args.actual)?);
     let outcomes = [Outcome::of_diff(&project, &expected, &actual, args.masks.compile(&project)?)];
     let written = args.reports.write(&outcomes);
     match &outcomes[0].error {

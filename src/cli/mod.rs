@@ -21,6 +21,7 @@ mod review;
 mod run;
 mod session;
 mod show;
+mod source;
 mod stabilize;
 mod start;
 mod steps;

@@ -1,5 +1,6 @@
 //! `tuirec play`
 
+use std::fs::File;
 use std::io::{IsTerminal, stdin, stdout};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 use super::output::{self, Reader};
+use super::source;
 use super::tempo::TempoArgs;
 use crate::cast::Moment;
 use crate::error::{Context, Error, Result};
@@ -19,7 +21,7 @@ use crate::pty::signals::{self, WindowChanges};
 use crate::report::painter::Painter;
 use crate::report::player::{Control, Player, Way};
 use crate::report::screenshot::{self, Format};
-use crate::values::Size;
+use crate::values::{Size, pipes};
 
 const KEYS_AND_EXAMPLES: &str = "Keys:
   Space       Pause or play            .      The next frame
@@ -40,7 +42,7 @@ const REMINDER: &str = "Space pause  ←→ step  [] marker  -+ speed  b bar  q 
 #[derive(clap::Args)]
 #[command(after_help = KEYS_AND_EXAMPLES)]
 pub struct Args {
-    /// A name, or the path of any asciicast file
+    /// A name, the path of any asciicast file, or - for standard input
     #[arg(value_name = "REC")]
     recording: PathBuf,
 
@@ -53,7 +55,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let path = Project::current()?.recording_path(&args.recording)?;
+    let path = source::path_of(&Project::current()?, &args.recording)?;
+    // The recording took up standard input, so the keys come from the terminal itself.
+    if path.as_os_str() == pipes::STDIN
+        && stdout().is_terminal()
+        && let Ok(keyboard) = File::open("/dev/tty")
+    {
+        rustix::stdio::dup2_stdin(keyboard).cannot("read the keyboard")?;
+    }
     let mut player = Player::new(args.tempo.reel(&path, Duration::MAX)?, args.tempo.speed())?;
     if let Some(moment) = &args.at {
         player.pause_at(moment)?;

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use super::tempo::TempoArgs;
-use super::{destination, output};
+use super::{destination, output, source};
 use crate::cast::{Moment, Outline, Playback, Reader};
 use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
@@ -15,13 +15,13 @@ const EXAMPLES: &str = "Examples:
   tuirec show login
   tuirec show login --at step:3 --format ansi
   tuirec show login -o login.png
-  tuirec show login -o login.gif --speed 2";
+  tuirec show login -o login.gif --speed 2 --keys";
 
 /// Print a recording's screen or make a picture of it, without running anything
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A name, or the path of any asciicast file
+    /// A name, the path of any asciicast file, or - for standard input
     #[arg(value_name = "REC")]
     recording: PathBuf,
 
@@ -43,6 +43,10 @@ pub struct Args {
 
     #[command(flatten, next_help_heading = "For a GIF")]
     tempo: TempoArgs,
+
+    /// Show the keys under the screen, as they are pressed
+    #[arg(long)]
+    keys: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -65,7 +69,7 @@ enum Format {
 
 pub fn run(args: Args) -> Result<u8> {
     let project = Project::current()?;
-    let path = project.recording_path(&args.recording)?;
+    let path = source::path_of(&project, &args.recording)?;
     let is_named_gif = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif"));
     let format = args.format.or(is_named_gif.then_some(Format::Gif));
     args.check_fit(format)?;
@@ -77,7 +81,7 @@ pub fn run(args: Args) -> Result<u8> {
         Some(Format::Json) => args.screen(&path, screenshot::Format::Json),
         Some(Format::Svg) => args.screen(&path, screenshot::Format::Svg),
         Some(Format::Png) => args.screen(&path, screenshot::Format::Png),
-        None => args.screen(&path, screenshot::Format::of_path(&args.output)),
+        None => args.screen(&path, screenshot::Format::of_path(&args.output)?),
     };
     if let Some(why) = incomplete? {
         output::warning(format_args!("{}: {why}", path.display()));
@@ -94,8 +98,8 @@ impl Args {
                 "--at and --scrollback are for one screen, and this format shows them all",
             ));
         }
-        if format != Some(Format::Gif) && self.tempo.is_given() {
-            return Err(Error::invalid("--speed and --idle-limit are for a GIF"));
+        if format != Some(Format::Gif) && (self.tempo.is_given() || self.keys) {
+            return Err(Error::invalid("--speed, --idle-limit and --keys are for a GIF"));
         }
         let is_binary = matches!(format, Some(Format::Png | Format::Gif));
         if is_binary && self.output == Path::new(destination::STDOUT) && io::stdout().is_terminal() {
@@ -118,8 +122,9 @@ impl Args {
             playback = playback.with_scrollback();
         }
         let screen = playback.screen_at(&self.at, &markers)?;
-        let bytes = screenshot::render(&screen, playback.scrollback.as_ref(), format)?;
-        self.write(path, |out| out.write_all(&bytes).cannot("write the screen"))?;
+        let taken = screenshot::take(&screen, playback.scrollback.as_ref(), format)?;
+        self.write(path, |out| out.write_all(&taken.bytes).cannot("write the screen"))?;
+        taken.notice.into_iter().for_each(output::warning);
         Ok(playback.warning())
     }
 
@@ -134,9 +139,12 @@ impl Args {
     fn animation(&self, path: &Path) -> Result<Option<String>> {
         const USUAL_IDLE_LIMIT: std::time::Duration = std::time::Duration::from_secs(2);
         let animation =
-            picture::Animation::new(self.tempo.reel(path, USUAL_IDLE_LIMIT)?, self.tempo.speed())?;
+            picture::Animation::new(self.tempo.reel(path, USUAL_IDLE_LIMIT)?, self.tempo.speed(), self.keys)?;
         let warning = animation.warning();
-        self.write(path, |out| animation.write(out))?;
+        self.write(path, |out| {
+            animation.write(out)?.into_iter().for_each(output::warning);
+            Ok(())
+        })?;
         Ok(warning)
     }
 

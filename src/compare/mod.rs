@@ -8,6 +8,7 @@ mod difference;
 #[allow(dead_code)]
 mod json;
 mod line;
+mod lookalikes;
 mod masks;
 mod pattern;
 mod probes;
@@ -26,7 +27,7 @@ pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, Side};
 #[allow(unused_imports)]
 pub use json::{JsonChange, json_changes};
-pub use masks::{Masks, compile};
+pub use masks::Masks;
 pub use pattern::{Pattern, find_text};
 pub use probes::probe_difference;
 pub use rows::changed_rows;

@@ -9,7 +9,7 @@ mod tests;
 
 pub use decode::{Stroke, describe, strokes};
 pub use key::Key;
-pub use mouse::{Button, Mouse, MouseAction};
+pub use mouse::{Button, HeldKeys, Mouse, MouseAction};
 pub use replies::{Arrival, ReplySplitter};
 
 pub const PASTE_START: &str = "\x1b[200~";

@@ -7,6 +7,8 @@ use crate::screen::{Modes, MouseEncoding, MouseTracking};
 
 const MOTION_BIT: u32 = 32;
 const MODIFIER_BITS: u32 = 4 | 8 | 16;
+/// The first three are the names that are printed.
+const MODIFIERS: [(&str, u32); 5] = [("Ctrl", 16), ("Alt", 8), ("Shift", 4), ("Control", 16), ("Meta", 8)];
 /// The older encodings add this to each number, to make it printable.
 const OFFSET: u32 = 32;
 
@@ -28,10 +30,36 @@ pub enum MouseAction {
     Move,
 }
 
+/// The modifier keys that are down, as their bits in a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HeldKeys(u32);
+
+impl HeldKeys {
+    /// Splits a word such as `Ctrl+Shift+left`.
+    pub fn before(word: &str) -> (Self, &str) {
+        let (mut bits, mut rest) = (0, word);
+        while let Some((name, after)) = rest.split_once('+')
+            && let Some((_, bit)) = MODIFIERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
+        {
+            (bits, rest) = (bits | bit, after);
+        }
+        (Self(bits), rest)
+    }
+}
+
+/// `Ctrl+Shift+`, or nothing.
+impl fmt::Display for HeldKeys {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut held = MODIFIERS[..3].iter().filter(|(_, bit)| self.0 & bit != 0);
+        held.try_for_each(|(name, _)| write!(f, "{name}+"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mouse {
     pub action: MouseAction,
     pub button: Button,
+    pub held: HeldKeys,
     pub col: u16,
     pub row: u16,
 }
@@ -51,11 +79,14 @@ impl Mouse {
         if modes.mouse < needed {
             return Ok(None);
         }
+        // The X10 protocol reports no modifiers.
+        let held = if modes.mouse == MouseTracking::Press { 0 } else { self.held.0 };
+        let code = code | held;
         let (x, y) = (u32::from(self.col) + 1, u32::from(self.row) + 1);
         let numbers = [code, x, y].map(|number| number + OFFSET);
         Ok(Some(match (modes.mouse_encoding, self.action) {
             (MouseEncoding::Sgr, MouseAction::Release) => {
-                format!("\x1b[<{};{x};{y}m", self.button as u32).into()
+                format!("\x1b[<{};{x};{y}m", self.button as u32 | held).into()
             }
             (MouseEncoding::Sgr, _) => format!("\x1b[<{code};{x};{y}M").into(),
             (MouseEncoding::Urxvt, _) => format!("\x1b[{};{x};{y}M", numbers[0]).into(),
@@ -87,7 +118,13 @@ impl Mouse {
             _ if is_release => MouseAction::Release,
             _ => MouseAction::Press,
         };
-        Self { action, button, col: x.saturating_sub(1) as u16, row: y.saturating_sub(1) as u16 }
+        Self {
+            action,
+            button,
+            held: HeldKeys(code & MODIFIER_BITS),
+            col: x.saturating_sub(1) as u16,
+            row: y.saturating_sub(1) as u16,
+        }
     }
 
     pub(super) fn from_legacy_report(bytes: [u8; 3]) -> Self {
@@ -110,6 +147,6 @@ impl fmt::Display for Mouse {
             (_, Button::Right) => "RightClick",
             _ => "Click",
         };
-        write!(f, "{what}({},{})", self.col, self.row)
+        write!(f, "{}{what}({},{})", self.held, self.col, self.row)
     }
 }

@@ -47,7 +47,13 @@ fn a_wrong_key_name_gets_a_suggestion() {
 
 #[test]
 fn the_mouse_uses_the_encoding_that_is_on() {
-    let click = Mouse { action: MouseAction::Press, button: Button::Left, col: 10, row: 5 };
+    let click = Mouse {
+        action: MouseAction::Press,
+        button: Button::Left,
+        col: 10,
+        row: 5,
+        held: HeldKeys::default(),
+    };
     let release = Mouse { action: MouseAction::Release, ..click };
     let encode = |mouse: Mouse, output| mouse.encode(modes(output)).unwrap();
     assert_eq!(encode(click, "\x1b[?1000h").unwrap(), b"\x1b[M +&");

@@ -116,7 +116,7 @@ impl Player {
         }
         self.position += real_time.mul_f64(self.speed);
         match self.reel.due().and_then(|due| self.position.checked_sub(due)) {
-            Some(overdue) => self.reel.advance_frame(overdue),
+            Some(overdue) => self.reel.advance_frame(overdue).map(drop),
             None => Ok(()),
         }
     }

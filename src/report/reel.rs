@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::cast::{Event, Playback, Reader, Timed};
+use crate::cast::{Event, Playback, Reader, Template, Timed};
 use crate::error::Result;
 use crate::screen::Screen;
 
@@ -105,10 +105,11 @@ impl Reel {
         Ok(())
     }
 
-    /// Draws the next event and those within `span` of it, and then the rest of a `?2026` frame.
-    pub fn advance_frame(&mut self, span: Duration) -> Result<()> {
-        let Some(start) = self.due() else { return Ok(()) };
-        let mut bytes = 0;
+    /// Draws the next event and those within `span` of it, and then the rest of a `?2026` frame. Gives the inputs
+    /// among them.
+    pub fn advance_frame(&mut self, span: Duration) -> Result<Vec<Template>> {
+        let (mut inputs, mut bytes) = (Vec::new(), 0);
+        let Some(start) = self.due() else { return Ok(inputs) };
         while let Some(due) = self.due().filter(|_| bytes < MAX_FRAME_BYTES) {
             let is_updating = self.playback.modes().synchronized_update;
             if due > start + span + if is_updating { LONGEST_UPDATE } else { Duration::ZERO } {
@@ -116,9 +117,12 @@ impl Reel {
             }
             // Counting each event as some bytes bounds a flood of empty ones too.
             bytes += 16 + if let Some(Event::Output(text)) = self.upcoming() { text.len() } else { 0 };
+            if let Some(Event::Input(input)) = self.upcoming() {
+                inputs.push(input.clone());
+            }
             self.advance()?;
         }
-        Ok(())
+        Ok(inputs)
     }
 
     /// Goes to the screen that showed at this time of the recording.

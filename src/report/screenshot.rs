@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::picture::{self, Sheet};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::screen::{Row, Screen, Scrollback};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -17,29 +17,53 @@ pub enum Format {
     Png,
 }
 
+/// The extensions that people give to a screen's text.
+const TEXT: [&str; 10] =
+    ["txt", "text", "log", "out", "md", "screen", "snap", "golden", "expected", "actual"];
+
 impl Format {
-    /// By the extension, in any letter case. Text unless it names another format.
-    pub fn of_path(path: &Path) -> Self {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("ansi") => Self::Ansi,
-            Some("json") => Self::Json,
-            Some("svg") => Self::Svg,
-            Some("png") => Self::Png,
-            _ => Self::Text,
-        }
+    /// By the extension, in any letter case. A name that has none is text: the "2" of `v1.2` is none.
+    pub fn of_path(path: &Path) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        Ok(match extension.as_str() {
+            "ansi" | "ans" => Self::Ansi,
+            "json" => Self::Json,
+            "svg" => Self::Svg,
+            "png" => Self::Png,
+            other if TEXT.contains(&other) || !other.contains(char::is_alphabetic) => Self::Text,
+            other => {
+                return Err(Error::invalid(format!("tuirec cannot make a .{other} file of a screen")).with_hint(
+                    "the formats are .txt, .ansi, .json, .svg and .png, and `tuirec show` also makes a .gif",
+                ));
+            }
+        })
     }
 }
 
-/// `scrollback` goes above the screen.
+pub struct Screenshot {
+    pub bytes: Vec<u8>,
+    /// Names the characters that no font has.
+    pub notice: Option<String>,
+}
+
+/// The bytes of [`take`], for a caller that has nobody to give a notice to.
 pub fn render(screen: &Screen, scrollback: Option<&Scrollback>, format: Format) -> Result<Vec<u8>> {
+    take(screen, scrollback, format).map(|screenshot| screenshot.bytes)
+}
+
+/// `scrollback` goes above the screen.
+pub fn take(screen: &Screen, scrollback: Option<&Scrollback>, format: Format) -> Result<Screenshot> {
     let scrolled = || scrollback.into_iter().flat_map(Scrollback::rows);
     let rows = scrolled().chain(&screen.rows);
-    Ok(match format {
+    let bytes = match format {
         Format::Text => lines(rows.map(Row::trimmed)),
         Format::Ansi => lines(rows.map(Row::to_ansi)),
         Format::Svg => picture::svg::document(&Sheet::new(screen, scrollback)).into_bytes(),
         #[cfg(feature = "images")]
-        Format::Png => picture::png(&Sheet::new(screen, scrollback))?,
+        Format::Png => {
+            let (bytes, notice) = picture::png(&Sheet::new(screen, scrollback))?;
+            return Ok(Screenshot { bytes, notice });
+        }
         #[cfg(not(feature = "images"))]
         Format::Png => return Err(picture::not_built()),
         Format::Json => {
@@ -49,7 +73,8 @@ pub fn render(screen: &Screen, scrollback: Option<&Scrollback>, format: Format) 
             }
             format!("{json}\n").into_bytes()
         }
-    })
+    };
+    Ok(Screenshot { bytes, notice: None })
 }
 
 /// Each with its line end, and without the empty ones at the bottom.

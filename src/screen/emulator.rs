@@ -120,7 +120,15 @@ impl Emulator {
         });
         let rows = rows.collect();
         let (size, cursor, modes) = (self.size, self.cursor(), self.modes());
-        Screen { size, rows, cursor, modes, title: self.tracked.title.clone(), links }
+        Screen {
+            size,
+            rows,
+            cursor,
+            modes,
+            title: self.tracked.title.clone(),
+            links,
+            palette: self.tracked.palette.clone(),
+        }
     }
 }
 

@@ -7,11 +7,11 @@ use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::vte::ansi::{
     Attr, CharsetIndex, ClearMode, Handler, Hyperlink, KeyboardModes, KeyboardModesApplyBehavior,
-    LineClearMode, Mode, ModifyOtherKeys, PrivateMode, StandardCharset, TabulationClearMode,
+    LineClearMode, Mode, ModifyOtherKeys, PrivateMode, Rgb, StandardCharset, TabulationClearMode,
 };
 use unicode_width::UnicodeWidthChar;
 
-use super::{History, Modes, grid};
+use super::{History, Modes, Palette, grid};
 use crate::values::limits::MAX_MARKS_PER_CELL;
 
 /// Of titles and of keyboard flags. Pushing one more drops the oldest.
@@ -25,6 +25,7 @@ const HISTORY_BATCH: usize = 64;
 pub struct Tracked {
     pub modes: Modes,
     pub title: String,
+    pub palette: Palette,
     titles: Vec<String>,
     keyboard_stack: Vec<u8>,
     /// The keyboard flags and their stack on the screen that is not shown.
@@ -232,6 +233,14 @@ impl Handler for Guard<'_, '_> {
 
     fn unset_keypad_application_mode(&mut self) {
         self.tracked.modes.application_keypad = false;
+    }
+
+    fn set_color(&mut self, slot: usize, Rgb { r, g, b }: Rgb) {
+        self.tracked.palette.set(slot, [r, g, b]);
+    }
+
+    fn reset_color(&mut self, slot: usize) {
+        self.tracked.palette.reset(slot);
     }
 
     fn set_title(&mut self, title: Option<String>) {

@@ -5,6 +5,7 @@ mod grid;
 mod guard;
 mod history;
 mod modes;
+mod palette;
 mod query;
 mod row;
 pub mod sequence;
@@ -18,6 +19,7 @@ use serde_json::{Value, json};
 pub use emulator::Emulator;
 pub use history::{History, Scrollback, line_limit};
 pub use modes::{Modes, MouseEncoding, MouseTracking};
+pub use palette::Palette;
 pub use query::{Query, Question};
 pub use row::{Cell, Row};
 pub use style::{Attribute, BACKGROUND, Color, FOREGROUND, Style};
@@ -33,6 +35,7 @@ pub struct Screen {
     pub(crate) modes: Modes,
     pub(crate) title: String,
     pub(crate) links: Vec<Link>,
+    pub(crate) palette: Palette,
 }
 
 /// Where the cursor is, counted from 0.

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use super::step::{Point, Sink, Step};
+use super::step::{Grip, Point, Sink, Step};
 use super::waits::{DEFAULT_QUIET, DEFAULT_TIMEOUT};
 use super::words::{Parsed, Position, Word};
 use crate::compare::Pattern;
 use crate::error::{Error, Result};
-use crate::input::{Button, Key};
+use crate::input::{Button, HeldKeys, Key};
+use crate::report::screenshot::Format;
 use crate::values::duration;
 use crate::values::text::closest;
 
@@ -21,10 +22,15 @@ const STEPS: [(&str, &str, Parser); 21] = [
     ("secret", "VAR", |words| words.required(variable).map(Step::Secret)),
     ("key", "NAME...", |words| words.keys().map(Step::Keys)),
     ("click", "X Y [left|middle|right]", |words| {
-        Ok(Step::Click(words.point()?, words.optional(button)?.unwrap_or(Button::Left)))
+        Ok(Step::Click(words.point()?, words.optional(button)?.unwrap_or_default()))
     }),
-    ("click-text", "TEXT", |words| words.required_text(|text| !text.trim().is_empty()).map(Step::ClickText)),
-    ("drag", "X Y X Y", |words| Ok(Step::Drag(words.point()?, words.point()?))),
+    ("click-text", "TEXT", |words| {
+        let grip = words.last_button_with_keys().unwrap_or_default();
+        Ok(Step::ClickText(words.required_text(|text| !text.trim().is_empty())?, grip))
+    }),
+    ("drag", "X Y X Y [left|middle|right]", |words| {
+        Ok(Step::Drag(words.point()?, words.point()?, words.optional(button)?.unwrap_or_default()))
+    }),
     ("scroll", "up|down [N]", |words| {
         Ok(Step::Scroll(words.required(wheel)?, words.optional(number)?.unwrap_or(1)))
     }),
@@ -44,7 +50,7 @@ const STEPS: [(&str, &str, Parser); 21] = [
     ("expect", "REGEX", |words| words.pattern().map(Step::Expect)),
     ("mark", "NAME", |words| words.required_text(|name| !name.is_empty()).map(Step::Mark)),
     ("screenshot", "FILE|- [screen|all]", |words| {
-        let to = words.required(sink)?;
+        let to = words.required(picture_sink)?;
         let extent = words.optional(|word| one_of(word, &[("screen", false), ("all", true)]))?;
         Ok(Step::Screenshot { to, with_scrollback: extent.unwrap_or(false) })
     }),
@@ -144,6 +150,17 @@ impl<'a> Arguments<'a> {
         Ok(Point { col: self.required(number)?, row: self.required(number)? })
     }
 
+    /// A last word such as `Ctrl+left`. Without a modifier, or in quotes, it belongs to the text.
+    fn last_button_with_keys(&mut self) -> Option<Grip> {
+        let [_, .., last] = self.rest else { return None };
+        let grip = button(&self.source[last.source.clone()]).ok()?;
+        if grip.held == HeldKeys::default() {
+            return None;
+        }
+        self.rest.split_off_last();
+        Some(grip)
+    }
+
     fn pattern(&mut self) -> Parsed<Pattern> {
         let words = self.all()?;
         let regex = words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ");
@@ -177,12 +194,17 @@ fn one_of<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T> {
     })
 }
 
-fn button(word: &str) -> Result<Button> {
-    one_of(word, &[("left", Button::Left), ("middle", Button::Middle), ("right", Button::Right)])
+fn grip(word: &str, buttons: &[(&str, Button)]) -> Result<Grip> {
+    let (held, name) = HeldKeys::before(word);
+    Ok(Grip { button: one_of(name, buttons)?, held })
 }
 
-fn wheel(word: &str) -> Result<Button> {
-    one_of(word, &[("up", Button::WheelUp), ("down", Button::WheelDown)])
+fn button(word: &str) -> Result<Grip> {
+    grip(word, &[("left", Button::Left), ("middle", Button::Middle), ("right", Button::Right)])
+}
+
+fn wheel(word: &str) -> Result<Grip> {
+    grip(word, &[("up", Button::WheelUp), ("down", Button::WheelDown)])
 }
 
 fn number(word: &str) -> Result<u16> {
@@ -200,6 +222,10 @@ fn sink(word: &str) -> Result<Sink> {
         "-" => Ok(Sink::Printed),
         path => Ok(Sink::File(path.into())),
     }
+}
+
+fn picture_sink(word: &str) -> Result<Sink> {
+    Format::of_path(word.as_ref()).and_then(|_| sink(word))
 }
 
 /// The error leaves the word out, since it may be the secret itself.

@@ -4,48 +4,48 @@ use std::time::Duration;
 
 use super::failed;
 use super::run::Runner;
-use super::step::Point;
+use super::step::{Grip, Point};
 use super::waits::DEFAULT_TIMEOUT;
 use crate::compare::find_text;
 use crate::error::Result;
-use crate::input::{Button, Mouse, MouseAction};
+use crate::input::{Mouse, MouseAction};
 use crate::screen::MouseTracking;
 
 /// A program may turn the mouse on a little after it has drawn.
 const MOUSE_PATIENCE: Duration = Duration::from_secs(1);
 
 impl Runner<'_, '_> {
-    pub fn click(&mut self, point: Point, button: Button) -> Result<()> {
+    pub fn click(&mut self, point: Point, grip: Grip) -> Result<()> {
         self.await_mouse(&[point])?;
-        self.report(MouseAction::Press, button, point)?;
-        self.report(MouseAction::Release, button, point)
+        self.report(MouseAction::Press, grip, point)?;
+        self.report(MouseAction::Release, grip, point)
     }
 
-    pub fn click_text(&mut self, text: &str) -> Result<()> {
+    pub fn click_text(&mut self, text: &str, grip: Grip) -> Result<()> {
         // The last input may still move the text.
         self.await_turn(self.wants_checkpoint())?;
         let (col, row) =
             self.watch(DEFAULT_TIMEOUT, &format!("`{text}`"), |screen| find_text(screen, text))?;
-        self.click(Point { col, row }, Button::Left)
+        self.click(Point { col, row }, grip)
     }
 
     /// The pointer passes each cell on the way.
-    pub fn drag(&mut self, from: Point, to: Point) -> Result<()> {
+    pub fn drag(&mut self, from: Point, to: Point, grip: Grip) -> Result<()> {
         self.await_mouse(&[from, to])?;
-        self.report(MouseAction::Press, Button::Left, from)?;
+        self.report(MouseAction::Press, grip, from)?;
         let moves = i32::from(from.col.abs_diff(to.col).max(from.row.abs_diff(to.row)));
         for done in 1..=moves {
             let along = |from: u16, to: u16| {
                 from.saturating_add_signed(((i32::from(to) - i32::from(from)) * done / moves) as i16)
             };
             let point = Point { col: along(from.col, to.col), row: along(from.row, to.row) };
-            self.report(MouseAction::Move, Button::Left, point)?;
+            self.report(MouseAction::Move, grip, point)?;
         }
-        self.report(MouseAction::Release, Button::Left, to)
+        self.report(MouseAction::Release, grip, to)
     }
 
     /// Where the pointer was left, or else in the middle of the screen.
-    pub fn scroll(&mut self, wheel: Button, notches: u16) -> Result<()> {
+    pub fn scroll(&mut self, wheel: Grip, notches: u16) -> Result<()> {
         self.await_mouse(&[])?;
         let size = self.session.size();
         let left_at = self.session.pointer.filter(|(col, row)| *col < size.cols() && *row < size.rows());
@@ -69,7 +69,12 @@ impl Runner<'_, '_> {
         self.await_turn(self.wants_checkpoint())
     }
 
-    fn report(&mut self, action: MouseAction, button: Button, Point { col, row }: Point) -> Result<()> {
+    fn report(
+        &mut self,
+        action: MouseAction,
+        Grip { button, held }: Grip,
+        Point { col, row }: Point,
+    ) -> Result<()> {
         self.session.wait_until_idle()?;
         let modes = self.session.modes();
         // The press may have ended the program, or what it used the mouse for.
@@ -77,7 +82,7 @@ impl Runner<'_, '_> {
         if is_over && action != MouseAction::Press {
             return Ok(());
         }
-        if let Some(report) = (Mouse { action, button, col, row }).encode(modes)? {
+        if let Some(report) = (Mouse { action, button, held, col, row }).encode(modes)? {
             self.session.type_keys(&report);
         }
         self.session.pointer = Some((col, row));

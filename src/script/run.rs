@@ -52,9 +52,9 @@ impl<'a, 'b> Runner<'a, 'b> {
             Step::Paste(text) => self.paste(text),
             Step::Secret(name) => self.type_secret(name),
             Step::Keys(keys) => keys.iter().try_for_each(|key| self.press(*key, self.wants_checkpoint())),
-            Step::Click(point, button) => self.click(*point, *button),
-            Step::ClickText(text) => self.click_text(text),
-            Step::Drag(from, to) => self.drag(*from, *to),
+            Step::Click(point, grip) => self.click(*point, *grip),
+            Step::ClickText(text, grip) => self.click_text(text, *grip),
+            Step::Drag(from, to, grip) => self.drag(*from, *to, *grip),
             Step::Scroll(wheel, notches) => self.scroll(*wheel, *notches),
             Step::Resize(size) => {
                 self.await_turn(self.wants_checkpoint())?;
@@ -91,7 +91,7 @@ impl<'a, 'b> Runner<'a, 'b> {
 
     fn screenshot(&mut self, to: &Sink, with_scrollback: bool) -> Result<()> {
         self.catch_up()?;
-        let format = if let Sink::File(path) = to { Format::of_path(path) } else { Format::Text };
+        let format = if let Sink::File(path) = to { Format::of_path(path)? } else { Format::Text };
         let screen = self.session.screen();
         let bytes =
             screenshot::render(&screen, self.session.scrollback().filter(|_| with_scrollback), format)?;

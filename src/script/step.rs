@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::compare::Pattern;
-use crate::input::{Button, Key};
+use crate::input::{Button, HeldKeys, Key};
 use crate::values::Size;
 
 #[derive(Clone, Debug)]
@@ -14,10 +14,10 @@ pub enum Step {
     Paste(String),
     Secret(String),
     Keys(Vec<Key>),
-    Click(Point, Button),
-    ClickText(String),
-    Drag(Point, Point),
-    Scroll(Button, u16),
+    Click(Point, Grip),
+    ClickText(String, Grip),
+    Drag(Point, Point, Grip),
+    Scroll(Grip, u16),
     Resize(Size),
     Wait(Duration),
     WaitFor(Pattern, Duration),
@@ -30,6 +30,19 @@ pub enum Step {
     Debug(Sink),
     Shell(String),
     Quit,
+}
+
+/// A button or the wheel, with the keys that are held while it is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grip {
+    pub button: Button,
+    pub held: HeldKeys,
+}
+
+impl Default for Grip {
+    fn default() -> Self {
+        Self { button: Button::Left, held: HeldKeys::default() }
+    }
 }
 
 /// A cell, counted from 0.

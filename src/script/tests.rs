@@ -71,3 +71,22 @@ fn a_wait_sees_each_screen_and_a_time_out_shows_the_last() {
     assert_eq!(error.kind(), ErrorKind::StepFailed);
     assert!(error.message().ends_with("waiting for `never`\nThe screen:\n  | tick 3"), "{error}");
 }
+
+#[test]
+fn modifiers_go_before_a_button_or_a_direction() {
+    let start = "\x1b[?1002h\x1b[?1006hOK Ctrl+left";
+    assert_eq!(reads(start, "click 1 2 ctrl+right"), ["\x1b[<18;2;3M", "\x1b[<18;2;3m"]);
+    assert_eq!(reads(start, "scroll Ctrl+Alt+down"), ["\x1b[<89;41;13M"]);
+    assert_eq!(reads(start, "drag 0 0 1 0 Shift+left"), ["\x1b[<4;1;1M", "\x1b[<36;2;1M", "\x1b[<4;2;1m"]);
+    assert_eq!(reads(start, "click-text OK Alt+middle")[0], "\x1b[<9;2;1M");
+    assert_eq!(reads(start, "click-text OK 'Ctrl+left'")[0], "\x1b[<0;7;1M");
+    assert_eq!(reads("\x1b[?1000h>", "click 0 0 Ctrl+left"), ["\x1b[M0!!", "\x1b[M3!!"]);
+    assert_eq!(reads("\x1b[?9h>", "click 0 0 Ctrl+left"), ["\x1b[M !!"]);
+}
+
+#[test]
+fn a_screenshot_of_an_unknown_format_is_a_mistake() {
+    for name in ["a.jpg", "a.GIF", "a.pdf"] {
+        assert!(mistake(&format!("screenshot {name}")).starts_with("s:1:12: tuirec cannot make a ."));
+    }
+}

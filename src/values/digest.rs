@@ -1,5 +1,4 @@
 use std::fmt;
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::str::FromStr;
@@ -18,7 +17,7 @@ impl Sha256 {
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {
-        let mut file = BufReader::with_capacity(1 << 16, File::open(path).cannot_on("read", path)?);
+        let mut file = BufReader::with_capacity(1 << 16, super::pipes::open(path).cannot_on("read", path)?);
         let mut hasher = sha2::Sha256::new();
         loop {
             let block = file.fill_buf().cannot_on("read", path)?;

@@ -8,6 +8,9 @@ pub const MAX_ROWS: u16 = 1000;
 /// A version 1 recording, which is one JSON value.
 pub const MAX_V1_CAST_BYTES: u64 = 256 << 20;
 
+/// A recording that comes through a pipe, and is kept in a temporary file.
+pub const MAX_PIPED_BYTES: u64 = 2 << 30;
+
 /// One line of a recording.
 pub const MAX_CAST_LINE_BYTES: usize = 16 << 20;
 

@@ -5,6 +5,7 @@ pub(crate) mod duration;
 mod label;
 pub(crate) mod limits;
 mod mask;
+pub(crate) mod pipes;
 mod size;
 pub(crate) mod text;
 mod tty;

@@ -240,7 +240,7 @@ impl Builder<'_> {
         if let Some(place) = self.places.get(row) {
             return *place;
         }
-        let (place, markup) = (self.walk.rows.len(), svg::row(row, self.shapes));
+        let (place, markup) = (self.walk.rows.len(), svg::row(row, &Default::default(), self.shapes));
         self.spend(markup.len() + row.text().len());
         self.walk.rows.push(markup);
         self.places.insert(row.clone(), place);

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use ::gif::{DisposalMethod, Encoder, EncodingError, Frame, Repeat};
 
+use super::caption::Caption;
 use super::ink::Rgb;
 use super::raster::{Raster, pixels_within};
-use super::{CELL_HEIGHT, MARGIN, Sheet};
+use super::sheet::{CELL_HEIGHT, MARGIN, Sheet};
 use crate::error::{Context, Result};
 use crate::report::reel::Reel;
-use crate::screen::{BACKGROUND, Row};
+use crate::screen::{Palette, Row};
 use crate::values::limits::MAX_GIF_PIXELS;
 
 /// Browsers slow down frames that are much shorter.
@@ -27,13 +28,15 @@ const UNCHANGED: u8 = 0;
 pub struct Animation {
     reel: Reel,
     speed: f64,
+    /// A row under the screen, which shows the keys.
+    caption: Option<Caption>,
     width: usize,
     rows: usize,
 }
 
 impl Animation {
     /// Plays the reel once to find the largest screen, so that a broken one fails before anything is written.
-    pub fn new(mut reel: Reel, speed: f64) -> Result<Self> {
+    pub fn new(mut reel: Reel, speed: f64, shows_keys: bool) -> Result<Self> {
         let (mut cols, mut rows) = (0, 0);
         loop {
             reel.advance_frame(SHORTEST_FRAME.mul_f64(speed))?;
@@ -44,8 +47,10 @@ impl Animation {
                 break;
             }
         }
+        let caption = shows_keys.then(|| Caption::new(cols, speed));
+        rows += usize::from(shows_keys);
         let (width, _) = pixels_within(MAX_GIF_PIXELS, cols, rows)?;
-        Ok(Self { reel, speed, width, rows })
+        Ok(Self { reel, speed, caption, width, rows })
     }
 
     /// Why the recording is incomplete.
@@ -53,14 +58,16 @@ impl Animation {
         self.reel.warning()
     }
 
-    pub fn write(self, out: &mut dyn Write) -> Result<()> {
-        let Self { mut reel, speed, width, rows } = self;
+    /// Gives a notice if some characters could not be drawn.
+    pub fn write(self, out: &mut dyn Write) -> Result<Option<String>> {
+        let Self { mut reel, speed, mut caption, width, rows } = self;
         reel.rewind()?;
         let height = rows * CELL_HEIGHT + 2 * MARGIN;
         let mut canvas = Canvas {
             raster: Raster::new(),
             width,
-            pixels: vec![BACKGROUND; width * height],
+            pixels: vec![Rgb::default(); width * height],
+            palette: None,
             shown: vec![(Row::default(), None); rows],
         };
         let written = |result: Result<(), EncodingError>| result.cannot("write the GIF");
@@ -69,21 +76,35 @@ impl Animation {
         // A frame is written when the next one tells how long it stands.
         let mut waiting: Option<(Frame, Duration)> = None;
         loop {
-            let time = reel.due().unwrap_or_default().div_f64(speed);
-            reel.advance_frame(SHORTEST_FRAME.mul_f64(speed))?;
-            if let Some(frame) = canvas.draw(&Sheet::new(&reel.screen(), None), waiting.is_none())?
+            // Keys leave the caption in a pause too, with no event to mark that moment.
+            let fades_at = caption.as_ref().and_then(Caption::fades_at).filter(|at| Some(*at) < reel.due());
+            let clock = fades_at.or(reel.due()).unwrap_or_default();
+            let inputs = if fades_at.is_none() {
+                reel.advance_frame(SHORTEST_FRAME.mul_f64(speed))?
+            } else {
+                Vec::new()
+            };
+            let keys = caption.as_mut().map(|caption| caption.row_at(clock, inputs));
+            let (screen, is_last) = (reel.screen(), reel.due().is_none());
+            // Many viewers show the first frame as the preview.
+            if waiting.is_none() && !is_last && screen.text().trim().is_empty() {
+                continue;
+            }
+            let time = clock.div_f64(speed);
+            if let Some(frame) = canvas.draw(&Sheet::new(&screen, None), keys.as_ref())?
                 && let Some((earlier, since)) = waiting.replace((frame, time))
             {
                 written(encoder.write_frame(&lasting(earlier, since..time)))?;
             }
-            if reel.due().is_none() {
+            if is_last {
                 break;
             }
         }
         if let Some((last, since)) = waiting {
             written(encoder.write_frame(&lasting(last, since..since + LAST_FRAME)))?;
         }
-        encoder.into_inner().map_err(io::Error::other).and_then(Write::flush).cannot("write the GIF")
+        encoder.into_inner().map_err(io::Error::other).and_then(Write::flush).cannot("write the GIF")?;
+        Ok(canvas.raster.notice())
     }
 }
 
@@ -97,28 +118,38 @@ struct Canvas {
     raster: Raster,
     width: usize,
     pixels: Vec<Rgb>,
+    /// `None` before the first frame.
+    palette: Option<Palette>,
     /// Each row as it is drawn, with the cursor's column.
     shown: Vec<(Row, Option<usize>)>,
 }
 
 impl Canvas {
     /// The frame that leads from the last sheet to this one, if they look different.
-    fn draw(&mut self, sheet: &Sheet, is_first: bool) -> Result<Option<Frame<'static>>> {
+    fn draw(&mut self, sheet: &Sheet, caption: Option<&Row>) -> Result<Option<Frame<'static>>> {
         let (width, blank) = (self.width, Row::default());
-        let mut changed = vec![is_first; self.pixels.len()];
-        let (mut across, mut down) = if is_first {
+        let is_all_new = self.palette.as_ref() != Some(sheet.palette);
+        if is_all_new {
+            self.palette = Some(sheet.palette.clone());
+            self.pixels.fill(sheet.palette.background());
+            self.shown.fill((Row::default(), None));
+        }
+        let mut changed = vec![is_all_new; self.pixels.len()];
+        let (mut across, mut down) = if is_all_new {
             (0..width, 0..self.pixels.len() / width)
         } else {
             (width..0, self.pixels.len()..0)
         };
+        let last = self.shown.len() - 1;
         for (index, shown) in self.shown.iter_mut().enumerate() {
-            let (row, cursor) = (sheet.rows.get(index).copied().unwrap_or(&blank), sheet.cursor_on(index));
+            let row = caption.filter(|_| index == last).or(sheet.rows.get(index).copied()).unwrap_or(&blank);
+            let cursor = sheet.cursor_on(index);
             if (&shown.0, shown.1) == (row, cursor) {
                 continue;
             }
             *shown = (row.clone(), cursor);
             let start = (MARGIN + index * CELL_HEIGHT) * width;
-            for (at, pixel) in (start..).zip(self.raster.strip(row, cursor, width)?) {
+            for (at, pixel) in (start..).zip(self.raster.strip(row, cursor, sheet.palette, width)?) {
                 if std::mem::replace(&mut self.pixels[at], pixel) != pixel {
                     changed[at] = true;
                     let (x, y) = (at % width, at / width);
@@ -153,7 +184,7 @@ fn indexed(pixels: impl Iterator<Item = Option<Rgb>> + Clone) -> (Vec<Rgb>, Vec<
     pixels.clone().flatten().for_each(|colour| *counts.entry(colour).or_default() += 1);
     let mut colours: Vec<_> = counts.keys().copied().collect();
     colours.sort_unstable_by_key(|colour| (std::cmp::Reverse(counts[colour]), *colour));
-    let palette: Vec<Rgb> = [BACKGROUND].into_iter().chain(colours.iter().copied().take(255)).collect();
+    let palette: Vec<Rgb> = [Rgb::default()].into_iter().chain(colours.iter().copied().take(255)).collect();
     let nearest = |colour: Rgb| {
         let distance =
             |entry: &Rgb| (0..3).map(|n| u32::from(entry[n].abs_diff(colour[n])).pow(2)).sum::<u32>();

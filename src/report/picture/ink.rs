@@ -1,6 +1,6 @@
 //! The colours that a style comes to.
 
-use crate::screen::{Attribute, BACKGROUND, FOREGROUND, Style};
+use crate::screen::{Attribute, Palette, Style};
 
 pub type Rgb = [u8; 3];
 
@@ -15,10 +15,10 @@ pub struct Ink {
 }
 
 impl Ink {
-    pub fn of(style: Style) -> Self {
+    pub fn of(style: Style, palette: &Palette) -> Self {
         let has = |attribute| style.attributes.has(attribute);
-        let (mut text, mut background) =
-            (style.fg.rgb().unwrap_or(FOREGROUND), style.bg.rgb().unwrap_or(BACKGROUND));
+        let mut text = palette.rgb(style.fg).unwrap_or_else(|| palette.foreground());
+        let mut background = palette.rgb(style.bg).unwrap_or_else(|| palette.background());
         if has(Attribute::Inverse) {
             std::mem::swap(&mut text, &mut background);
         }
@@ -29,7 +29,7 @@ impl Ink {
         Self {
             text,
             background,
-            underline: style.underline_color.rgb().unwrap_or(text),
+            underline: palette.rgb(style.underline_color).unwrap_or(text),
             bold: has(Attribute::Bold),
             italic: has(Attribute::Italic),
             hidden: has(Attribute::Hidden),

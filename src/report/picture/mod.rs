@@ -1,63 +1,21 @@
 //! Screens as pictures. SVG says how each cell looks; PNG and GIF are drawn from the same markup.
 
 #[cfg(feature = "images")]
+mod caption;
+#[cfg(feature = "images")]
 mod gif;
 mod ink;
 #[cfg(feature = "images")]
 mod raster;
 mod shapes;
+mod sheet;
 pub mod svg;
 #[cfg(all(test, feature = "images"))]
 mod tests;
 
+pub use self::sheet::{CELL_HEIGHT, CELL_WIDTH, Sheet, shown_rows};
 #[cfg(feature = "images")]
 pub use self::{gif::Animation, raster::png};
-use crate::screen::{Cursor, Row, Screen, Scrollback};
-
-/// In pixels.
-pub const CELL_WIDTH: usize = 10;
-pub const CELL_HEIGHT: usize = 20;
-const MARGIN: usize = 10;
-
-/// A screen taller than this is no real window, but a way to keep a program from scrolling.
-const TALLEST_WINDOW: usize = 100;
-
-/// What a picture shows.
-pub struct Sheet<'a> {
-    cols: usize,
-    rows: Vec<&'a Row>,
-    cursor: Cursor,
-}
-
-impl<'a> Sheet<'a> {
-    pub fn new(screen: &'a Screen, scrollback: Option<&'a Scrollback>) -> Self {
-        let mut rows: Vec<_> = scrollback.into_iter().flat_map(Scrollback::rows).collect();
-        let cursor = Cursor { row: rows.len() + screen.cursor.row, ..screen.cursor };
-        // Lines that scrolled off before the window shrank may be wider than it is now.
-        let widest = rows.iter().filter_map(|row| row.cells().last()).map(|cell| cell.col + cell.width).max();
-        rows.extend(shown_rows(screen));
-        Self { cols: widest.unwrap_or(0).max(screen.size.cols().into()), rows, cursor }
-    }
-
-    /// The cursor's column, if it shows on this row.
-    fn cursor_on(&self, row: usize) -> Option<usize> {
-        (self.cursor.visible && self.cursor.row == row).then_some(self.cursor.col)
-    }
-}
-
-/// All rows, but for the unused ones at the bottom of a very tall screen.
-pub fn shown_rows(screen: &Screen) -> &[Row] {
-    if screen.rows.len() <= TALLEST_WINDOW {
-        return &screen.rows;
-    }
-    let last_used = screen.rows.iter().rposition(|row| !row.text().is_empty()).unwrap_or(0);
-    &screen.rows[..=last_used.max(if screen.cursor.visible { screen.cursor.row } else { 0 })]
-}
-
-/// The width and height of a picture, with its margin.
-fn pixels(cols: usize, rows: usize) -> (usize, usize) {
-    (cols * CELL_WIDTH + 2 * MARGIN, rows * CELL_HEIGHT + 2 * MARGIN)
-}
 
 #[cfg(not(feature = "images"))]
 pub fn not_built() -> crate::error::Error {

@@ -1,6 +1,6 @@
 //! Rows as pixels. Each glyph's SVG is rendered once, and then stamped in any colour.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::sync::Arc;
 
@@ -8,9 +8,10 @@ use resvg::tiny_skia::{Pixmap, Point, Transform};
 use resvg::usvg::{self, FontdbResolver, fontdb};
 
 use super::ink::{Ink, Rgb};
-use super::{CELL_HEIGHT, CELL_WIDTH, MARGIN, Sheet, pixels, shapes, svg};
+use super::sheet::{CELL_HEIGHT, CELL_WIDTH, MARGIN, Sheet, pixels};
+use super::{shapes, svg};
 use crate::error::{Context, Error, Result};
-use crate::screen::{BACKGROUND, FOREGROUND, Row};
+use crate::screen::{Palette, Row};
 use crate::values::limits::MAX_PNG_PIXELS;
 
 /// A wide character, and a margin on each side for what leans out of it.
@@ -19,7 +20,11 @@ const STAMP_WIDTH: usize = 2 * CELL_WIDTH + 2 * MARGIN;
 /// Past this many, the stamps are made anew.
 const MAX_STAMPS: usize = 2000;
 
-pub fn png(sheet: &Sheet) -> Result<Vec<u8>> {
+/// A notice names this many of the characters that no font has.
+const NAMED_CHARACTERS: usize = 8;
+
+/// The file, and a notice if some characters could not be drawn.
+pub fn png(sheet: &Sheet) -> Result<(Vec<u8>, Option<String>)> {
     let (width, height) = pixels_within(MAX_PNG_PIXELS, sheet.cols, sheet.rows.len())?;
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
@@ -28,14 +33,14 @@ pub fn png(sheet: &Sheet) -> Result<Vec<u8>> {
     let mut stream = writer.stream_writer().cannot("make the PNG")?;
     let mut write = |pixels: &[Rgb]| stream.write_all(pixels.as_flattened()).cannot("make the PNG");
     let mut raster = Raster::new();
-    let margin = vec![BACKGROUND; width * MARGIN];
+    let margin = vec![sheet.palette.background(); width * MARGIN];
     write(&margin)?;
     for (index, row) in sheet.rows.iter().enumerate() {
-        write(&raster.strip(row, sheet.cursor_on(index), width)?)?;
+        write(&raster.strip(row, sheet.cursor_on(index), sheet.palette, width)?)?;
     }
     write(&margin)?;
     stream.finish().and_then(|()| writer.finish()).cannot("make the PNG")?;
-    Ok(file)
+    Ok((file, raster.notice()))
 }
 
 pub(super) fn pixels_within(limit: usize, cols: usize, rows: usize) -> Result<(usize, usize)> {
@@ -55,6 +60,8 @@ type Stamp = Vec<(u8, u8, [u8; 4])>;
 pub(super) struct Raster {
     fonts: FontdbResolver,
     stamps: HashMap<String, Stamp>,
+    /// The characters that were drawn as a box, because no font has them.
+    missing: BTreeSet<char>,
 }
 
 /// These come first, so that what they can draw looks the same on every machine.
@@ -83,16 +90,34 @@ impl Raster {
     }
 
     pub fn with_fonts(load: fn() -> fontdb::Database) -> Self {
-        Self { fonts: FontdbResolver::new(load), stamps: HashMap::new() }
+        Self { fonts: FontdbResolver::new(load), stamps: HashMap::new(), missing: BTreeSet::new() }
+    }
+
+    pub fn notice(&self) -> Option<String> {
+        let name = |character: &char| format!("{character} (U+{:04X})", u32::from(*character));
+        let mut names = self.missing.iter().take(NAMED_CHARACTERS).map(name).collect::<Vec<_>>().join(", ");
+        if self.missing.len() > NAMED_CHARACTERS {
+            names += &format!(" and {} more", self.missing.len() - NAMED_CHARACTERS);
+        }
+        (!names.is_empty()).then(|| {
+            format!("no font has {names}, so the picture shows a box there; install a font that does, or make an SVG")
+        })
     }
 
     /// One row's lines of pixels, each `width` long with the margins.
-    pub fn strip(&mut self, row: &Row, cursor: Option<usize>, width: usize) -> Result<Vec<Rgb>> {
-        let mut strip = vec![BACKGROUND; width * CELL_HEIGHT];
+    pub fn strip(
+        &mut self,
+        row: &Row,
+        cursor: Option<usize>,
+        palette: &Palette,
+        width: usize,
+    ) -> Result<Vec<Rgb>> {
+        let background = palette.background();
+        let mut strip = vec![background; width * CELL_HEIGHT];
         let mut marks = Vec::new();
         for cell in row.cells() {
-            let (ink, span) = (Ink::of(cell.style), cell.width * CELL_WIDTH);
-            if ink.background != BACKGROUND {
+            let (ink, span) = (Ink::of(cell.style, palette), cell.width * CELL_WIDTH);
+            if ink.background != background {
                 for line in strip.chunks_mut(width) {
                     line[MARGIN + cell.col * CELL_WIDTH..][..span].fill(ink.background);
                 }
@@ -104,12 +129,12 @@ impl Raster {
                 };
                 marks.push((cell.col, glyph, ink.text));
             }
-            let rules = svg::rules(cell.style, (0, span));
+            let rules = svg::rules(cell.style, ink, (0, span));
             marks.extend(
                 rules.map(|(outline, colour)| (cell.col, format!(r#"<path d="{outline}"/>"#), colour)),
             );
         }
-        marks.extend(cursor.map(|col| (col, svg::cursor(0), FOREGROUND)));
+        marks.extend(cursor.map(|col| (col, svg::cursor(0, ""), palette.cursor())));
         for (col, markup, colour) in marks {
             let stamp = self.stamp(markup)?;
             // An emoji keeps its own colours.
@@ -132,12 +157,13 @@ impl Raster {
             if self.stamps.len() == MAX_STAMPS {
                 self.stamps.clear();
             }
-            self.stamps.insert(markup.clone(), self.render(&markup)?);
+            let stamp = self.render(&markup)?;
+            self.stamps.insert(markup.clone(), stamp);
         }
         Ok(&self.stamps[&markup])
     }
 
-    fn render(&self, markup: &str) -> Result<Stamp> {
+    fn render(&mut self, markup: &str) -> Result<Stamp> {
         let document = format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{STAMP_WIDTH}" height="{CELL_HEIGHT}" fill="white" {}>{markup}</svg>"#,
             svg::FONT
@@ -145,6 +171,7 @@ impl Raster {
         let resolvers = usvg::Resolvers { font: &self.fonts, ..Default::default() };
         let tree = usvg::Tree::from_str(&document, &usvg::Options::default(), &resolvers)
             .cannot("draw a character")?;
+        find_missing(tree.root(), &mut self.missing);
         let mut pixmap = Pixmap::new(STAMP_WIDTH as u32, CELL_HEIGHT as u32).expect("the size is not zero");
         let place = Transform::from_translate(MARGIN as f32, 0.0);
         resvg::render(&tree, place, &mut pixmap.as_mut());
@@ -152,6 +179,21 @@ impl Raster {
         let covered =
             pixmap.data().as_chunks::<4>().0.iter().enumerate().filter(|(_, [.., alpha])| *alpha > 0);
         Ok(covered.map(|(at, rgba)| ((at % STAMP_WIDTH) as u8, (at / STAMP_WIDTH) as u8, *rgba)).collect())
+    }
+}
+
+/// Glyph 0 of every font is its box for a character that it lacks.
+fn find_missing(group: &usvg::Group, missing: &mut BTreeSet<char>) {
+    for node in group.children() {
+        match node {
+            usvg::Node::Group(inner) => find_missing(inner, missing),
+            usvg::Node::Text(text) => {
+                let glyphs = text.layouted().iter().flat_map(|span| &span.positioned_glyphs);
+                let boxes = glyphs.filter(|glyph| glyph.id.0 == 0);
+                missing.extend(boxes.flat_map(|glyph| glyph.text.chars()).filter(|c| !c.is_ascii()));
+            }
+            _ => {}
+        }
     }
 }
 

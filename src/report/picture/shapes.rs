@@ -1,7 +1,7 @@
 //! Characters that are drawn rather than taken from a font: those that must join their neighbours
 //! exactly, and common ones that fonts tend to lack.
 
-use super::{CELL_HEIGHT, CELL_WIDTH};
+use super::sheet::{CELL_HEIGHT, CELL_WIDTH};
 
 const WIDTH: i32 = CELL_WIDTH as i32;
 const HEIGHT: i32 = CELL_HEIGHT as i32;

@@ -5,9 +5,9 @@ use std::fmt::Write;
 
 use super::ink::{Ink, Rgb};
 use super::shapes::{shape, stretches};
-use super::{CELL_HEIGHT, CELL_WIDTH, MARGIN, Sheet, pixels};
+use super::sheet::{CELL_HEIGHT, CELL_WIDTH, MARGIN, Sheet, pixels};
 use crate::report::markup::escaped;
-use crate::screen::{Attribute, BACKGROUND, Cell, FOREGROUND, Row, Style};
+use crate::screen::{Attribute, Cell, Palette, Row, Style};
 
 /// For the element around the rows. At this size DejaVu Sans Mono and its kin fill a cell exactly.
 pub const FONT: &str = concat!(
@@ -21,7 +21,8 @@ pub fn document(sheet: &Sheet) -> String {
     let mut shapes = Shapes::default();
     let mut rows = String::new();
     for (index, cells) in sheet.rows.iter().enumerate() {
-        let markup = row(cells, &mut shapes) + &sheet.cursor_on(index).map(cursor).unwrap_or_default();
+        let mut markup = row(cells, sheet.palette, &mut shapes);
+        markup.extend(sheet.cursor_on(index).map(|col| cursor(col, &fill(sheet.palette.cursor()))));
         if !markup.is_empty() {
             let _ = writeln!(
                 rows,
@@ -37,9 +38,9 @@ pub fn document(sheet: &Sheet) -> String {
 <rect width="{width}" height="{height}" rx="6"{}/>
 {rows}</svg>
 "#,
-        fill(FOREGROUND),
+        fill(sheet.palette.foreground()),
         shapes.definitions(),
-        fill(BACKGROUND),
+        fill(sheet.palette.background()),
     )
 }
 
@@ -72,15 +73,15 @@ pub(super) fn drawn_character(cell: &Cell) -> Option<char> {
 }
 
 /// A row at the origin, inside an element that has [`FONT`] and the default colour.
-pub fn row(row: &Row, shapes: &mut Shapes) -> String {
-    let cells: Vec<_> = row.cells().map(|cell| (cell, Ink::of(cell.style))).collect();
+pub fn row(row: &Row, palette: &Palette, shapes: &mut Shapes) -> String {
+    let cells: Vec<_> = row.cells().map(|cell| (cell, Ink::of(cell.style, palette))).collect();
     let extent = |run: &[(Cell, Ink)]| {
         (run[0].0.col * CELL_WIDTH, run.iter().map(|(cell, _)| cell.width * CELL_WIDTH).sum::<usize>())
     };
     let mut svg = String::new();
     for run in cells.chunk_by(|a, b| a.1.background == b.1.background) {
         let ((x, width), colour) = (extent(run), run[0].1.background);
-        if colour != BACKGROUND {
+        if colour != palette.background() {
             let _ = write!(
                 svg,
                 r#"<rect x="{x}" width="{width}" height="{CELL_HEIGHT}"{} shape-rendering="crispEdges"/>"#,
@@ -90,7 +91,7 @@ pub fn row(row: &Row, shapes: &mut Shapes) -> String {
     }
     let mut rest = &cells[..];
     while let [(cell, ink), ..] = rest {
-        let colour = if ink.text == FOREGROUND { String::new() } else { fill(ink.text) };
+        let colour = if ink.text == palette.foreground() { String::new() } else { fill(ink.text) };
         let mut length = 1;
         if cell.is_blank() || ink.hidden {
             // Only its background shows.
@@ -114,7 +115,7 @@ pub fn row(row: &Row, shapes: &mut Shapes) -> String {
         rest = &rest[length..];
     }
     for run in cells.chunk_by(|a, b| a.0.style == b.0.style) {
-        for (outline, colour) in rules(run[0].0.style, extent(run)) {
+        for (outline, colour) in rules(run[0].0.style, run[0].1, extent(run)) {
             let _ = write!(svg, r#"<path d="{outline}"{}/>"#, fill(colour));
         }
     }
@@ -134,29 +135,33 @@ pub(super) fn text(words: &str, (x, width): (usize, usize), ink: &Ink, colour: &
 }
 
 /// The outlines of a style's underline and strikethrough, each with its colour.
-pub(super) fn rules(style: Style, (x, width): (usize, usize)) -> impl Iterator<Item = (String, Rgb)> {
+pub(super) fn rules(
+    style: Style,
+    ink: Ink,
+    (x, width): (usize, usize),
+) -> impl Iterator<Item = (String, Rgb)> {
     use Attribute::*;
     let solid = move |y: usize| format!("M{x} {y}h{width}v1H{x}Z");
     let repeated = move |period: usize, piece: &str| -> String {
         (x..x + width).step_by(period).map(|x| format!("M{x} 17{piece}Z")).collect()
     };
     let all = [Underline, DoubleUnderline, CurlyUnderline, DottedUnderline, DashedUnderline, Strikethrough];
-    all.into_iter().filter(move |rule| style.attributes.has(*rule)).map(move |rule| {
-        let ink = Ink::of(style);
-        match rule {
-            Strikethrough => (solid(10), ink.text),
-            DoubleUnderline => (solid(16) + &solid(18), ink.underline),
-            CurlyUnderline => (repeated(CELL_WIDTH, "q2.5-3 5 0t5 0v1.3q-2.5 3-5 0t-5 0"), ink.underline),
-            DottedUnderline => (repeated(2, "h1v1h-1"), ink.underline),
-            DashedUnderline => (repeated(5, "h3v1h-3"), ink.underline),
-            _ => (solid(17), ink.underline),
-        }
+    all.into_iter().filter(move |rule| style.attributes.has(*rule)).map(move |rule| match rule {
+        Strikethrough => (solid(10), ink.text),
+        DoubleUnderline => (solid(16) + &solid(18), ink.underline),
+        CurlyUnderline => (repeated(CELL_WIDTH, "q2.5-3 5 0t5 0v1.3q-2.5 3-5 0t-5 0"), ink.underline),
+        DottedUnderline => (repeated(2, "h1v1h-1"), ink.underline),
+        DashedUnderline => (repeated(5, "h3v1h-3"), ink.underline),
+        _ => (solid(17), ink.underline),
     })
 }
 
-/// A block in the default colour, through which its character shows.
-pub(super) fn cursor(col: usize) -> String {
-    format!(r#"<rect x="{}" width="{CELL_WIDTH}" height="{CELL_HEIGHT}" opacity=".5"/>"#, col * CELL_WIDTH)
+/// A block through which its character shows.
+pub(super) fn cursor(col: usize, colour: &str) -> String {
+    format!(
+        r#"<rect x="{}" width="{CELL_WIDTH}" height="{CELL_HEIGHT}" opacity=".5"{colour}/>"#,
+        col * CELL_WIDTH
+    )
 }
 
 pub fn fill(colour: Rgb) -> String {

@@ -1,14 +1,16 @@
 use super::ink::Rgb;
 use super::raster::{Raster, bundled_fonts};
+use super::sheet::{MARGIN, pixels};
 use super::*;
-use crate::screen::{BACKGROUND, FOREGROUND};
+use crate::screen::{BACKGROUND, FOREGROUND, Screen};
 
 /// The lines of pixels of a screen, without margins, drawn with no system font.
 fn drawn(size: &str, output: &str) -> Vec<Vec<Rgb>> {
     let screen = Screen::drawn(size, output);
     let (width, _) = pixels(screen.size.cols().into(), 0);
     let mut raster = Raster::with_fonts(bundled_fonts);
-    let all: Vec<_> = screen.rows.iter().flat_map(|row| raster.strip(row, None, width).unwrap()).collect();
+    let all: Vec<_> =
+        screen.rows.iter().flat_map(|row| raster.strip(row, None, &screen.palette, width).unwrap()).collect();
     all.chunks(width).map(|line| line[MARGIN..width - MARGIN].to_vec()).collect()
 }
 
@@ -87,4 +89,23 @@ fn a_very_tall_screen_is_cut_below_its_text_and_a_huge_one_is_refused() {
     assert_eq!(shown_rows(&Screen::drawn("80x50", "a")).len(), 50);
     let error = png(&Sheet::new(&Screen::drawn("1000x1000", "\x1b[1000Hx"), None)).unwrap_err();
     assert!(error.message().contains("past the limit"), "{error}");
+}
+
+#[test]
+fn a_program_can_set_colours_and_take_them_back() {
+    let corners = |output: &str| {
+        let lines = drawn("3x1", &format!("{output}█\x1b[41m \x1b[m"));
+        [0, 1, 2].map(|col| lines[0][col * CELL_WIDTH])
+    };
+    let set = "\x1b]10;#010203\x07\x1b]4;1;rgb:04/05/06\x07\x1b]11;rgb:0707/0808/0909\x1b\\";
+    assert_eq!(corners(set), [[1, 2, 3], [4, 5, 6], [7, 8, 9]]);
+    assert_eq!(corners(&format!("{set}\x1b]110\x07\x1b]111\x07\x1b]104\x07")), corners(""));
+}
+
+#[test]
+fn characters_that_no_font_has_are_named() {
+    let screen = Screen::drawn("9x1", "é─⏺世\u{10fffd}");
+    let mut raster = Raster::with_fonts(bundled_fonts);
+    raster.strip(&screen.rows[0], None, &screen.palette, pixels(9, 1).0).unwrap();
+    assert!(raster.notice().unwrap().starts_with("no font has 世 (U+4E16), \u{10fffd} (U+10FFFD), so "));
 }
