@@ -17,7 +17,7 @@ use crate::values::text::count;
 const CONTEXT_ROWS: usize = 2;
 
 /// Changed rows kept in one difference.
-const MAX_ROWS: usize = 200;
+pub(super) const MAX_ROWS: usize = 200;
 
 /// What one side shows at a checkpoint.
 #[derive(Clone, Copy)]

@@ -52,6 +52,10 @@ impl DetailLine {
     pub fn new(sign: Sign, text: &str) -> Self {
         Self { sign, text: one_line(&shortened(text, MAX_CHARS)) }
     }
+
+    pub(super) fn is_shortened(&self) -> bool {
+        self.text.chars().count() > MAX_CHARS
+    }
 }
 
 pub(super) fn shortened(text: &str, max_chars: usize) -> String {

@@ -12,7 +12,7 @@ use crate::values::Mask;
 use crate::values::text::count;
 
 /// Detail lines kept in one difference.
-const MAX_LINES: usize = 400;
+pub(super) const MAX_LINES: usize = 400;
 
 /// What differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, clap::ValueEnum)]

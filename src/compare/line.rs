@@ -6,7 +6,7 @@ use super::masks::{Cover, Span};
 use crate::screen::{Row, Style};
 
 /// Stands for a masked match, whatever its length. No cell can hold it.
-const MATCH: &str = "\0";
+pub(super) const MATCH: &str = "\0";
 const BLANK: &str = " ";
 
 pub struct Line<'a> {

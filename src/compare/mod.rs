@@ -1,6 +1,7 @@
 //! The one comparison: checkpoints, masks and differences. It runs nothing.
 
 mod casts;
+mod change;
 mod comparer;
 #[allow(dead_code)]
 mod detail;
@@ -21,6 +22,7 @@ mod tests;
 mod timeline;
 
 pub use casts::{Comparison, compare_casts};
+pub use change::Change;
 pub use comparer::{Comparer, View};
 #[allow(unused_imports)]
 pub use detail::{DetailLine, Sign, text_diff};

@@ -1,12 +1,16 @@
 //! Markdown for a job summary or a pull request's comment.
 
+use super::changes::{self, SharedChange};
 use super::{details, gist, terminal};
 use crate::replay::{Outcome, overall_verdict};
 use crate::values::Verdict;
 use crate::values::text::{count, one_line};
 
 /// The table and the diffs each get this much, so that the whole fits a GitHub comment (65,536 characters).
-const ROOM: usize = 30_000;
+const ROOM: usize = 28_000;
+
+/// And the changes get this much.
+const ROOM_FOR_CHANGES: usize = 8_000;
 
 /// Of one recording's diff, so that the first leaves room for others.
 const MAX_DIFF_BYTES: usize = 10_000;
@@ -17,13 +21,15 @@ const MAX_CELL_CHARS: usize = 200;
 pub fn render(outcomes: &[Outcome]) -> String {
     let mut text =
         format!("## {} tuirec: {}\n", symbol(overall_verdict(outcomes)), terminal::summary(outcomes));
+    text += &change_table(&changes::of(outcomes));
     let (same, others): (Vec<_>, Vec<_>) =
         outcomes.iter().partition(|outcome| outcome.verdict() == Verdict::Same);
     if !outcomes.is_empty() {
         text += "\n| Verdict | Recording | Steps checked | First finding |\n|---|---|---|---|\n";
     }
-    text += &within_room(others.iter().chain(&same).map(|outcome| table_row(outcome)), "more recording");
-    text + &within_room(others.into_iter().map(diff), "more diff")
+    text +=
+        &within_room(others.iter().chain(&same).map(|outcome| table_row(outcome)), "more recording", ROOM);
+    text + &within_room(others.into_iter().map(diff), "more diff", ROOM)
 }
 
 fn symbol(verdict: Verdict) -> &'static str {
@@ -35,10 +41,10 @@ fn symbol(verdict: Verdict) -> &'static str {
 }
 
 /// The first parts, and a line that counts the rest.
-fn within_room(mut parts: impl Iterator<Item = String>, noun: &str) -> String {
+fn within_room(mut parts: impl Iterator<Item = String>, noun: &str, room: usize) -> String {
     let mut text = String::new();
     while let Some(part) = parts.next() {
-        if text.len() + part.len() > ROOM {
+        if text.len() + part.len() > room {
             return format!("{text}\nAnd {}.\n", count(1 + parts.count(), noun));
         }
         text += &part;
@@ -46,10 +52,34 @@ fn within_room(mut parts: impl Iterator<Item = String>, noun: &str) -> String {
     text
 }
 
+fn change_table(all: &[SharedChange]) -> String {
+    if all.is_empty() {
+        return String::new();
+    }
+    let mut rows = Vec::new();
+    for (first, more) in changes::shown(all) {
+        for shared in first {
+            let (id, summary) = (&shared.change.id, cell(&shared.change.summary));
+            rows.push(format!("| `{id}` | {summary} | {} |\n", cell(&shared.places())));
+        }
+        if more > 0 {
+            rows.push(format!("| | and {more} more there | |\n"));
+        }
+    }
+    if let more @ 1.. = changes::unshown(all) {
+        rows.push(format!("| | and {more} more | |\n"));
+    }
+    "\n| Change | What | Where |\n|---|---|---|\n".to_owned()
+        + &within_room(rows.into_iter(), "more row", ROOM_FOR_CHANGES)
+}
+
+/// A table is split at its bars before code is looked for.
+fn cell(text: &str) -> String {
+    code(text).replace('|', "\\|")
+}
+
 fn table_row(outcome: &Outcome) -> String {
     let verdict = outcome.verdict();
-    // A table is split at its bars before code is looked for.
-    let cell = |text: &str| code(text).replace('|', "\\|");
     format!(
         "| {} {verdict}{} | {} | {} of {} | {} |\n",
         symbol(verdict),

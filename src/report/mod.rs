@@ -1,5 +1,6 @@
 //! Shows results and screens to people and to CI systems.
 
+pub mod changes;
 pub mod entry;
 pub mod html;
 pub mod junit;
@@ -11,6 +12,7 @@ pub mod player;
 pub mod reel;
 pub mod screenshot;
 pub mod storyboard;
+pub mod suite;
 pub mod terminal;
 
 use serde_json::{Value, json};
@@ -25,6 +27,7 @@ const WITHHELD: &str = "a secret shows in this recording or its replay, so scree
 pub fn json(outcomes: &[Outcome]) -> Value {
     json!({
         "verdict": overall_verdict(outcomes),
+        "changes": changes::of(outcomes),
         "results": outcomes.iter().map(Outcome::to_json).collect::<Vec<_>>(),
     })
 }

@@ -38,11 +38,11 @@ pub fn plain_diff(outcome: &Outcome) -> String {
 
 /// One recording's verdict, its differences, and what to run next.
 pub fn outcome(outcome: &Outcome, detail: Detail) -> String {
-    let mut text = findings(outcome, detail);
-    for hint in outcome.all_hints() {
-        let _ = writeln!(text, "  {NOTE}Hint:{NOTE:#} {}", one_line(hint));
-    }
-    text
+    findings(outcome, detail) + &outcome.all_hints().map(hint).collect::<String>()
+}
+
+pub(super) fn hint(text: &str) -> String {
+    format!("  {NOTE}Hint:{NOTE:#} {}\n", one_line(text))
 }
 
 impl fmt::Display for Outcome {
@@ -65,7 +65,7 @@ pub fn summary(outcomes: &[Outcome]) -> String {
     format!("{}: {tallies}", count(outcomes.len(), "recording")).trim_end_matches([':', ' ']).to_owned()
 }
 
-fn findings(outcome: &Outcome, detail: Detail) -> String {
+pub(super) fn findings(outcome: &Outcome, detail: Detail) -> String {
     let mut text = String::new();
     let _ = write_findings(&mut text, outcome, detail);
     text

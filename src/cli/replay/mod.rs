@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::operations::replay;
 use crate::replay::{Options, Outcome, Pace, Shard};
 use crate::report;
-use crate::report::terminal::{self, Detail};
+use crate::report::terminal::Detail;
 use crate::values::Verdict;
 use crate::values::text::one_line;
 
@@ -111,12 +111,7 @@ fn print(outcomes: &[Outcome], as_json: bool, detail: Detail) -> Result<()> {
     if as_json {
         return output::print_json(&report::json(outcomes)).map(drop);
     }
-    for outcome in outcomes {
-        output::print(terminal::outcome(outcome, detail))?;
-    }
-    if outcomes.len() != 1 {
-        output::print_line(terminal::summary(outcomes))?;
-    }
+    output::print(report::suite::render(outcomes, detail))?;
     if detail == Detail::OneLine
         && outcomes.iter().any(|outcome| outcome.verdict() == Verdict::Differs && !outcome.updated)
     {
