@@ -1,6 +1,6 @@
 //! What one pass over a whole recording tells, before any screen is drawn.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use std::time::Duration;
@@ -8,12 +8,9 @@ use std::time::Duration;
 use super::{EndReason, Event, Header, Reader};
 use crate::error::{Error, Result};
 use crate::probe::Call;
-use crate::screen::{Emulator, Query};
+use crate::screen::{Emulator, Replies};
 use crate::values::ExitStatus;
 use crate::values::text::one_line;
-
-/// Of different queries, and of replies to one. Past it, the last reply stands for the later ones.
-const MAX_REMEMBERED: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Ending {
@@ -64,8 +61,7 @@ pub struct Outline {
     pub incomplete: Option<String>,
     /// The variables that replay needs.
     pub secrets: BTreeSet<String>,
-    /// Each query that was asked, with the terminal's replies in order.
-    pub replies: HashMap<Query, Vec<String>>,
+    pub replies: Replies,
     /// Each probe call, with the step that it came before.
     pub probes: Vec<(usize, Call)>,
     pub changed_files: Vec<String>,
@@ -91,12 +87,10 @@ impl Outline {
             match timed.event {
                 Event::Output(text) => {
                     for question in emulator.feed(&text, None) {
-                        if outline.replies.len() < MAX_REMEMBERED {
-                            outline.replies.entry(question.query).or_default();
-                        }
+                        outline.replies.note_query(question.query);
                     }
                 }
-                Event::Reply(reply) => outline.remember_reply(reply),
+                Event::Reply(reply) => outline.replies.note_reply(reply),
                 Event::Input(template) | Event::Shell(template) => {
                     outline.secrets.extend(template.secrets().map(str::to_owned));
                 }
@@ -109,13 +103,6 @@ impl Outline {
         }
         outline.incomplete = incompleteness(&reader, has_exit);
         Ok(outline)
-    }
-
-    fn remember_reply(&mut self, reply: String) {
-        let replies = Query::answered_by(&reply).and_then(|query| self.replies.get_mut(&query));
-        if let Some(replies) = replies.filter(|replies| replies.len() < MAX_REMEMBERED) {
-            replies.push(reply);
-        }
     }
 
     /// Whether the steps that made the recording did not all succeed.

@@ -15,7 +15,7 @@ use crate::cast::Outline;
 use crate::error::{Context, Error, Result};
 use crate::pty::UserTerminal;
 use crate::pty::signals::{self, WindowChanges};
-use crate::screen::{Emulator, Modes};
+use crate::screen::Emulator;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Parting {
@@ -63,8 +63,7 @@ fn show(stream: &UnixStream) -> Result<Parting> {
             _ => break Parting::SessionEnded,
         }
     };
-    let restore = format!("\x1b[0m\x1b[?7h{}\x1b[?25h", terminal.modes().change_to(Modes::default()));
-    write(restore.as_bytes()).map(|()| parting).cannot("write to the terminal")
+    write(terminal.undo().as_bytes()).map(|()| parting).cannot("write to the terminal")
 }
 
 fn pass_input(stream: &UnixStream, resizes: &WindowChanges, parted: &impl AsFd) -> io::Result<()> {

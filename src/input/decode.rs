@@ -85,11 +85,7 @@ fn csi_stroke(body: &str) -> Option<Stroke> {
 }
 
 fn character_key(code: u32, modifiers: u8) -> Option<Stroke> {
-    let character = char::from_u32(code)?;
-    Some(Stroke::Key(match modifiers {
-        SHIFT if character.is_ascii_graphic() => Key::plain(Char(character.to_ascii_uppercase())),
-        _ => Key { code: Char(character), modifiers },
-    }))
+    Some(Stroke::Key(Key::chord(char::from_u32(code)?, modifiers)))
 }
 
 /// Input in words: `":wq" Enter`.

@@ -1,20 +1,21 @@
-//! Keys by name, and the bytes that a terminal sends for them.
+//! Keys by name, on a US keyboard.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
-use crate::screen::Modes;
 use crate::values::text::closest;
 
 pub(super) const SHIFT: u8 = 1;
 pub(super) const ALT: u8 = 2;
 pub(super) const CTRL: u8 = 4;
 
-const KITTY_DISAMBIGUATE: u8 = 1;
-const KITTY_ALL_KEYS: u8 = 8;
-const KITTY_TEXT: u8 = 16;
+/// The keys that type another symbol with Shift, and those symbols.
+const UNSHIFTED: &str = "`1234567890-=[]\\;',./";
+const SHIFTED: &str = "~!@#$%^&*()_+{}|:\"<>?";
 
+/// Each key has one form. Shift is a part of the character where it changes it: `Shift+1` is `!`. Only with Ctrl
+/// does a letter stay small, since `Ctrl+C` is written without meaning Shift.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key {
     pub code: KeyCode,
@@ -60,6 +61,18 @@ impl Key {
         Self { code: Char(character), modifiers: CTRL }
     }
 
+    /// The key of `character`, which may be the shifted one, with these modifiers held.
+    pub(super) fn chord(character: char, modifiers: u8) -> Self {
+        let base = unshifted(character);
+        let shift = if base == character { modifiers & SHIFT } else { SHIFT };
+        let keeps_shift = shifted(base) == base || (base.is_alphabetic() && modifiers & CTRL != 0);
+        if shift == 0 || keeps_shift {
+            Self { code: Char(base), modifiers: modifiers | shift }
+        } else {
+            Self { code: Char(shifted(base)), modifiers: modifiers & !SHIFT }
+        }
+    }
+
     /// The key that types `character`.
     pub fn typing(character: char) -> Self {
         Self::plain(Char(if character == '\n' { '\r' } else { character }))
@@ -72,55 +85,27 @@ impl Key {
             _ => None,
         }
     }
+}
 
-    /// What a terminal in these modes sends.
-    pub fn encode(self, modes: Modes) -> String {
-        let kitty = modes.kitty_keyboard & (KITTY_DISAMBIGUATE | KITTY_ALL_KEYS) != 0;
-        let parameter = self.modifiers + 1;
-        match (self.code, self.modifiers) {
-            // `CSI R` is the cursor position's reply, so the kitty protocol moved F3.
-            (Letter('R'), _) if kitty => Self { code: Tilde(13), ..self }.encode(modes),
-            (Letter(letter), 0) if !kitty && (modes.application_cursor || letter >= 'P') => {
-                format!("\x1bO{letter}")
-            }
-            (Letter(letter), 0) => format!("\x1b[{letter}"),
-            (Letter(letter), _) => format!("\x1b[1;{parameter}{letter}"),
-            (Tilde(number), 0) => format!("\x1b[{number}~"),
-            (Tilde(number), _) => format!("\x1b[{number};{parameter}~"),
-            (Char(character), 0) if character != '\x1b' && modes.kitty_keyboard & KITTY_ALL_KEYS == 0 => {
-                character.into()
-            }
-            (Char(character), _) if kitty => self.encode_kitty(character, modes.kitty_keyboard),
-            (Char('\t'), SHIFT) => "\x1b[Z".into(),
-            (Char(character), 1..) if modes.modify_other_keys == 2 => {
-                format!("\x1b[27;{parameter};{}~", u32::from(character))
-            }
-            (Char(character), _) => self.encode_legacy(character),
-        }
-    }
+/// What the key of `character` types with Shift.
+pub(super) fn shifted(character: char) -> char {
+    let symbol = UNSHIFTED.find(character).map(|index| char::from(SHIFTED.as_bytes()[index]));
+    symbol.or_else(|| other_case(character)).filter(|_| !character.is_uppercase()).unwrap_or(character)
+}
 
-    fn encode_kitty(self, character: char, flags: u8) -> String {
-        let shift = if character.is_ascii_uppercase() { SHIFT } else { 0 };
-        let (code, parameter) = (u32::from(character.to_ascii_lowercase()), (self.modifiers | shift) + 1);
-        match self.text() {
-            Some(text) if flags & KITTY_TEXT != 0 => format!("\x1b[{code};{parameter};{}u", u32::from(text)),
-            _ if parameter == 1 => format!("\x1b[{code}u"),
-            _ => format!("\x1b[{code};{parameter}u"),
-        }
-    }
+/// What the key of `character` types without Shift.
+pub(super) fn unshifted(character: char) -> char {
+    let symbol = SHIFTED.find(character).map(|index| char::from(UNSHIFTED.as_bytes()[index]));
+    symbol.or_else(|| other_case(character)).filter(|_| !character.is_lowercase()).unwrap_or(character)
+}
 
-    fn encode_legacy(self, character: char) -> String {
-        let sent = match character.to_ascii_uppercase() {
-            _ if self.modifiers & CTRL == 0 => character,
-            upper @ '@'..='_' => char::from(upper as u8 & 0x1f),
-            ' ' | '2' => '\0',
-            '/' | '-' => '\x1f',
-            '?' => '\x7f',
-            '\x7f' => '\x08',
-            _ => character,
-        };
-        if self.modifiers & ALT == 0 { sent.into() } else { format!("\x1b{sent}") }
-    }
+/// `None` unless the two are a pair, as `ß` and `SS` are not.
+fn other_case(letter: char) -> Option<char> {
+    let flip = |letter: char| {
+        let (small, capital) = (letter.to_lowercase().next(), letter.to_uppercase().next());
+        if letter.is_uppercase() { small } else { capital }
+    };
+    flip(letter).filter(|other| flip(*other) == Some(letter))
 }
 
 impl FromStr for Key {
@@ -135,18 +120,15 @@ impl FromStr for Key {
             (rest, modifiers) = (after, modifiers | bit);
         }
         let named = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(rest));
-        let code = match (named, rest.parse::<char>()) {
-            (Some((_, code)), _) => *code,
+        match (named, rest.parse::<char>()) {
+            (Some((_, code)), _) => Ok(Self { code: *code, modifiers }),
             // `Ctrl+C` means Ctrl and the C key, with no Shift.
-            (_, Ok(character)) if modifiers & CTRL != 0 => Char(character.to_ascii_lowercase()),
-            (_, Ok(letter)) if modifiers & SHIFT != 0 && letter.is_ascii_alphabetic() => {
-                modifiers &= !SHIFT;
-                Char(letter.to_ascii_uppercase())
+            (_, Ok(letter)) if modifiers & CTRL != 0 && letter.is_alphabetic() => {
+                Ok(Self::chord(unshifted(letter), modifiers))
             }
-            (_, Ok(character)) => Char(character),
-            _ => return Err(unknown_key(text, rest)),
-        };
-        Ok(Self { code, modifiers })
+            (_, Ok(character)) => Ok(Self::chord(character, modifiers)),
+            _ => Err(unknown_key(text, rest)),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What goes into a program: keys, the mouse, and the terminal's replies.
 
 mod decode;
+mod encode;
 mod key;
 mod mouse;
 mod replies;

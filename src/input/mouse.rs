@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::screen::{Modes, MouseEncoding, MouseTracking};
+use crate::screen::{CELL_PIXELS, Modes, MouseEncoding, MouseTracking};
 
 const MOTION_BIT: u32 = 32;
 const MODIFIER_BITS: u32 = 4 | 8 | 16;
@@ -82,13 +82,16 @@ impl Mouse {
         // The X10 protocol reports no modifiers.
         let held = if modes.mouse == MouseTracking::Press { 0 } else { self.held.0 };
         let code = code | held;
-        let (x, y) = (u32::from(self.col) + 1, u32::from(self.row) + 1);
+        let (width, height) =
+            if modes.mouse_encoding == MouseEncoding::Pixels { CELL_PIXELS } else { (1, 1) };
+        let middle = |cell: u16, size: u16| u32::from(cell) * u32::from(size) + u32::from(size.div_ceil(2));
+        let (x, y) = (middle(self.col, width), middle(self.row, height));
         let numbers = [code, x, y].map(|number| number + OFFSET);
         Ok(Some(match (modes.mouse_encoding, self.action) {
-            (MouseEncoding::Sgr, MouseAction::Release) => {
+            (MouseEncoding::Sgr | MouseEncoding::Pixels, MouseAction::Release) => {
                 format!("\x1b[<{};{x};{y}m", self.button as u32 | held).into()
             }
-            (MouseEncoding::Sgr, _) => format!("\x1b[<{code};{x};{y}M").into(),
+            (MouseEncoding::Sgr | MouseEncoding::Pixels, _) => format!("\x1b[<{code};{x};{y}M").into(),
             (MouseEncoding::Urxvt, _) => format!("\x1b[{};{x};{y}M", numbers[0]).into(),
             (MouseEncoding::Utf8, _) => "\x1b[M"
                 .chars()

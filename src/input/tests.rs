@@ -30,12 +30,40 @@ fn keys_are_encoded_for_the_modes_that_are_on() {
         ("\x1b[>1u", "F3", "\x1b[13~"),
         ("\x1b[>8u", "A", "\x1b[97;2u"),
         ("\x1b[>24u", "A", "\x1b[97;2;65u"),
+        ("", "Shift+1", "!"),
+        ("", "Alt+Shift+/", "\x1b?"),
+        ("\x1b[>4;1m", "Ctrl+1", "\x1b[27;5;49~"),
+        ("\x1b[>4;2m", "Ctrl+Shift+A", "\x1b[27;6;65~"),
+        ("\x1b[>4;2m", "Ctrl+~", "\x1b[27;6;126~"),
+        ("\x1b[>1u", "Ctrl+_", "\x1b[45;6u"),
+        ("\x1b[>15u", "A", "\x1b[97:65;2u"),
+        ("\x1b[>15u", "Shift+1", "\x1b[49:33;2u"),
+        ("\x1b[>15u", "Ctrl+Shift+A", "\x1b[97:65;6u"),
+        ("\x1b[>15u", "É", "\x1b[233:201;2u"),
+        ("\x1b[>15u", "ß", "\x1b[223u"),
+        ("\x1b[>31u", "a", "\x1b[97;;97u"),
     ];
     for (output, name, bytes) in cases {
         let key: Key = name.parse().unwrap();
         assert_eq!(key.encode(modes(output)), bytes, "{name} after {output:?}");
         assert_eq!(strokes(bytes.as_bytes()).collect::<Vec<_>>(), [(Stroke::Key(key), bytes.as_bytes())]);
     }
+}
+
+#[test]
+fn ctrl_with_a_digit_or_a_symbol_sends_its_control_character() {
+    let sent = |symbol| format!("Ctrl+{symbol}").parse::<Key>().unwrap().encode(Modes::default());
+    assert_eq!("123456789".chars().map(sent).collect::<String>(), "1\0\x1b\x1c\x1d\x1e\x1f\x7f9");
+    assert_eq!("`{|}~?".chars().map(sent).collect::<String>(), "\0\x1b\x1c\x1d\x1e\x7f");
+}
+
+#[test]
+fn a_release_is_reported_only_to_a_program_that_asks() {
+    let release = |name: &str, output| name.parse::<Key>().unwrap().encode_release(modes(output));
+    assert_eq!(release("a", "\x1b[>1u"), None);
+    assert_eq!(release("Enter", "\x1b[>3u"), None);
+    assert_eq!(release("Up", "\x1b[>3u").unwrap(), "\x1b[1;1:3A");
+    assert_eq!(release("A", "\x1b[>31u").unwrap(), "\x1b[97:65;2:3u");
 }
 
 #[test]

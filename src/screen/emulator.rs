@@ -7,11 +7,12 @@ use alacritty_terminal::event::VoidListener;
 use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::{Config, TermMode};
-use alacritty_terminal::vte::ansi::{Processor, Timeout};
+use alacritty_terminal::vte::ansi::{CharsetIndex, Processor, StandardCharset, Timeout};
 
-use super::guard::{Guard, Tracked};
-use super::query::State;
+use super::answer::answer;
+use super::guard::Guard;
 use super::sequence::{Piece, Scanner};
+use super::tracked::{Area, Tracked};
 use super::{Cursor, History, Modes, Query, Question, Screen, grid};
 use crate::values::Size;
 
@@ -23,7 +24,6 @@ pub struct Emulator {
     parser: Processor<NeverPending>,
     scanner: Scanner,
     tracked: Tracked,
-    size: Size,
     draws: bool,
 }
 
@@ -34,8 +34,7 @@ impl Emulator {
             term: Term::new(config, &size, VoidListener),
             parser: Processor::new(),
             scanner: Scanner::default(),
-            tracked: Tracked::default(),
-            size,
+            tracked: Tracked::new(size),
             draws: true,
         }
     }
@@ -47,25 +46,20 @@ impl Emulator {
 
     /// Takes in output, and gives the questions in it.
     pub fn feed(&mut self, output: &str, history: Option<&mut (dyn History + '_)>) -> Vec<Question> {
-        let Self { term, parser, scanner, tracked, size, draws } = self;
+        let Self { term, parser, scanner, tracked, draws } = self;
         let mut guard = Guard { term, tracked, history };
         let mut questions = Vec::new();
         scanner.scan(output, |piece| match piece {
+            _ if guard.tracked.is_printing => guard.tracked.is_printing = piece != Piece::Sequence("\x1b[4i"),
             Piece::Text(text) if *draws => parser.advance(&mut guard, text.as_bytes()),
             Piece::Text(_) => {}
             Piece::Sequence(sequence) => {
                 for query in Query::asked_by(sequence) {
-                    let state = State { size: *size, cursor: cursor(guard.term), modes: guard.tracked.modes };
-                    questions.push(Question { answer: query.answer(&state), query });
+                    questions.push(Question { answer: answer(&query, &guard), query });
                 }
-                match sequence.as_bytes() {
-                    // Strings that draw nothing. The parser would print a `k` title as text.
-                    [_, b'P' | b'X' | b'^' | b'_' | b'k', ..] => {}
-                    bytes @ ([_, b'[', b'<'..=b'?', ..] | [_, b'=' | b'>' | b'c']) => {
-                        parser.advance(&mut guard, bytes);
-                    }
-                    bytes if *draws => parser.advance(&mut guard, bytes),
-                    _ => {}
+                if (*draws || !only_draws(sequence)) && !guard.control(sequence) {
+                    parser.advance(&mut guard, sequence.as_bytes());
+                    guard.follow_overline(sequence);
                 }
             }
         });
@@ -74,7 +68,9 @@ impl Emulator {
     }
 
     pub fn resize(&mut self, size: Size, history: Option<&mut (dyn History + '_)>) {
-        self.size = size;
+        if size != self.size() {
+            (self.tracked.size, self.tracked.margins) = (size, Area::all_of(size));
+        }
         self.term.resize(size);
         Guard { term: &mut self.term, tracked: &mut self.tracked, history }.hand_over_history();
     }
@@ -100,7 +96,7 @@ impl Emulator {
     }
 
     pub fn size(&self) -> Size {
-        self.size
+        self.tracked.size
     }
 
     pub fn modes(&self) -> Modes {
@@ -108,34 +104,58 @@ impl Emulator {
     }
 
     pub fn cursor(&self) -> Cursor {
-        cursor(&self.term)
+        let point = self.term.grid().cursor.point;
+        let visible = self.term.mode().contains(TermMode::SHOW_CURSOR);
+        Cursor { row: point.line.0 as usize, col: point.column.0, visible }
+    }
+
+    /// The sequences that undo, in a real terminal that was sent the same output, all that the output left set.
+    pub fn undo(&self) -> String {
+        let mut undo = self.tracked.undo();
+        let cursor = &self.term.grid().cursor;
+        if self.term.mode().contains(TermMode::INSERT) {
+            undo += "\x1b[4l";
+        }
+        if [CharsetIndex::G0, CharsetIndex::G1]
+            .iter()
+            .any(|set| cursor.charsets[*set] != StandardCharset::Ascii)
+        {
+            undo += "\x1b(B\x1b)B\x0f";
+        }
+        if cursor.template.hyperlink().is_some() {
+            undo += "\x1b]8;;\x07";
+        }
+        undo + "\x1b[0m"
     }
 
     pub fn screen(&self) -> Screen {
-        let mut links = Vec::new();
+        let (mut links, is_reversed) = (Vec::new(), self.tracked.is_on(5));
         let rows = (0..self.term.screen_lines()).map(|line| {
             let cells = &self.term.grid()[Line(line as i32)][..];
             grid::add_links(line, cells, &mut links);
-            grid::row(cells)
+            if is_reversed { grid::reversed_row(cells) } else { grid::row(cells) }
         });
-        let rows = rows.collect();
-        let (size, cursor, modes) = (self.size, self.cursor(), self.modes());
         Screen {
-            size,
-            rows,
-            cursor,
-            modes,
+            size: self.size(),
+            rows: rows.collect(),
+            cursor: self.cursor(),
+            modes: self.modes(),
             title: self.tracked.title.clone(),
             links,
             palette: self.tracked.palette.clone(),
+            bells: self.tracked.bells,
+            clipboard: self.tracked.clipboard.clone(),
         }
     }
 }
 
-fn cursor(term: &Term<VoidListener>) -> Cursor {
-    let point = term.grid().cursor.point;
-    let visible = term.mode().contains(TermMode::SHOW_CURSOR);
-    Cursor { row: point.line.0 as usize, col: point.column.0, visible }
+/// Whether it is one of the common sequences that change cells, their style or the cursor's place, and no mode.
+fn only_draws(sequence: &str) -> bool {
+    match sequence.as_bytes() {
+        [_, b'[', b'<'..=b'?', ..] => false,
+        [_, b'[', .., last] => matches!(last, b'@'..=b'g' | b'm' | b'v'..),
+        _ => false,
+    }
 }
 
 impl Dimensions for Size {

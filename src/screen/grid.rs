@@ -6,18 +6,26 @@ use unicode_width::UnicodeWidthChar;
 
 use super::{Attribute, Color, Link, Row, Style};
 
-/// alacritty has no flag for blinking, and leaves this bit unused.
+// alacritty has one unused bit, and a bit for each of five underlines that exclude each other. Writing two of those
+// as pairs of the other three makes room for what it lacks.
 pub const BLINK: Flags = Flags::from_bits_retain(1 << 15);
+pub const OVERLINE: Flags = Flags::DOTTED_UNDERLINE;
+/// Selective erasing spares the cell.
+pub const PROTECTED: Flags = Flags::DASHED_UNDERLINE;
+pub const DOTTED_UNDERLINE: Flags = Flags::UNDERLINE.union(Flags::UNDERCURL);
+pub const DASHED_UNDERLINE: Flags = Flags::UNDERLINE.union(Flags::DOUBLE_UNDERLINE);
+pub const UNDERLINES: Flags = DOTTED_UNDERLINE.union(DASHED_UNDERLINE);
 
-const ATTRIBUTES: [(Flags, Attribute); 12] = [
+const ATTRIBUTES: [(Flags, Attribute); 13] = [
     (Flags::BOLD, Attribute::Bold),
     (Flags::DIM, Attribute::Dim),
     (Flags::ITALIC, Attribute::Italic),
     (Flags::UNDERLINE, Attribute::Underline),
     (Flags::DOUBLE_UNDERLINE, Attribute::DoubleUnderline),
     (Flags::UNDERCURL, Attribute::CurlyUnderline),
-    (Flags::DOTTED_UNDERLINE, Attribute::DottedUnderline),
-    (Flags::DASHED_UNDERLINE, Attribute::DashedUnderline),
+    (DOTTED_UNDERLINE, Attribute::DottedUnderline),
+    (DASHED_UNDERLINE, Attribute::DashedUnderline),
+    (OVERLINE, Attribute::Overline),
     (BLINK, Attribute::Blink),
     (Flags::INVERSE, Attribute::Inverse),
     (Flags::HIDDEN, Attribute::Hidden),
@@ -26,6 +34,15 @@ const ATTRIBUTES: [(Flags, Attribute); 12] = [
 
 pub fn row(cells: &[Cell]) -> Row {
     let used = cells.iter().rposition(|cell| !shows_nothing(cell)).map_or(0, |last| last + 1);
+    styled_row(cells, used, style)
+}
+
+/// The row as it looks while the whole screen is in reverse video.
+pub fn reversed_row(cells: &[Cell]) -> Row {
+    styled_row(cells, cells.len(), |cell| style(cell).in_reverse_video())
+}
+
+fn styled_row(cells: &[Cell], used: usize, style: impl Fn(&Cell) -> Style) -> Row {
     let mut row = Row::with_capacity(used);
     row.wrapped = cells.last().is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE));
     let mut col = 0;
@@ -57,18 +74,19 @@ fn is_spacer(cell: &Cell) -> bool {
 }
 
 fn shows_nothing(cell: &Cell) -> bool {
-    let visible_on_blank = Flags::INVERSE.union(Flags::ALL_UNDERLINES).union(Flags::STRIKEOUT);
+    let visible_on_blank = Flags::INVERSE.union(UNDERLINES).union(OVERLINE).union(Flags::STRIKEOUT);
     matches!(cell.c, ' ' | '\t')
         && matches!(cell.bg, ansi::Color::Named(ansi::NamedColor::Background))
         && !cell.flags.intersects(visible_on_blank)
         && cell.zerowidth().is_none_or(<[char]>::is_empty)
 }
 
-fn style(cell: &Cell) -> Style {
+pub fn style(cell: &Cell) -> Style {
     let mut style = Style { fg: color(cell.fg), bg: color(cell.bg), ..Style::default() };
     if !cell.flags.is_empty() {
         for (flag, attribute) in ATTRIBUTES {
-            style.attributes.set(attribute, cell.flags.contains(flag));
+            let field = if UNDERLINES.contains(flag) { UNDERLINES } else { flag };
+            style.attributes.set(attribute, cell.flags.intersection(field) == flag);
         }
         if style.attributes.is_underlined() {
             style.underline_color = cell.underline_color().map_or(Color::Default, color);

@@ -1,26 +1,35 @@
 //! The emulated screen. Only this module knows the emulator crate.
 
+mod answer;
+mod controls;
 mod emulator;
 mod grid;
 mod guard;
+mod handler;
 mod history;
+mod margins;
 mod modes;
 mod palette;
 mod query;
+mod replies;
 mod row;
 pub mod sequence;
 mod style;
 #[cfg(test)]
 mod tests;
+mod tracked;
+
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 pub use emulator::Emulator;
 pub use history::{History, Scrollback, line_limit};
-pub use modes::{Modes, MouseEncoding, MouseTracking};
+pub use modes::{CELL_PIXELS, Modes, MouseEncoding, MouseTracking};
 pub use palette::Palette;
 pub use query::{Query, Question};
+pub use replies::Replies;
 pub use row::{Cell, Row};
 pub use style::{Attribute, BACKGROUND, Color, FOREGROUND, Style};
 
@@ -36,6 +45,10 @@ pub struct Screen {
     pub(crate) title: String,
     pub(crate) links: Vec<Link>,
     pub(crate) palette: Palette,
+    /// How often the bell has rung so far.
+    pub(crate) bells: usize,
+    /// What the program last copied, with OSC 52.
+    pub(crate) clipboard: Option<Arc<str>>,
 }
 
 /// Where the cursor is, counted from 0.

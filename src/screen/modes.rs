@@ -1,6 +1,9 @@
-//! The modes that decide how keys and clicks reach a program.
+//! The modes that decide how keys and clicks reach a program, and how its cursor looks.
 
 use serde::Serialize;
+
+/// The width and height of a cell, for programs that count in pixels.
+pub const CELL_PIXELS: (u16, u16) = (8, 16);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Modes {
@@ -8,6 +11,7 @@ pub struct Modes {
     pub application_cursor: bool,
     pub application_keypad: bool,
     pub bracketed_paste: bool,
+    pub cursor_shape: CursorShape,
     pub focus_events: bool,
     pub mouse: MouseTracking,
     pub mouse_encoding: MouseEncoding,
@@ -15,8 +19,20 @@ pub struct Modes {
     pub kitty_keyboard: u8,
     /// xterm's modifyOtherKeys level.
     pub modify_other_keys: u8,
+    /// LNM: a line feed also returns the carriage, and Enter sends both.
+    pub newline: bool,
     /// The program has begun a frame (`?2026`) and not yet ended it.
     pub synchronized_update: bool,
+}
+
+/// The values are DECSCUSR's for a cursor that does not blink.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CursorShape {
+    #[default]
+    Block = 2,
+    Underline = 4,
+    Bar = 6,
 }
 
 /// The values are the private modes' numbers.
@@ -40,17 +56,20 @@ pub enum MouseEncoding {
     Utf8 = 1005,
     Sgr = 1006,
     Urxvt = 1015,
+    Pixels = 1016,
 }
 
 const TRACKINGS: [MouseTracking; 4] =
     [MouseTracking::Press, MouseTracking::Click, MouseTracking::Drag, MouseTracking::Motion];
-const ENCODINGS: [MouseEncoding; 3] = [MouseEncoding::Utf8, MouseEncoding::Sgr, MouseEncoding::Urxvt];
+const ENCODINGS: [MouseEncoding; 4] =
+    [MouseEncoding::Utf8, MouseEncoding::Sgr, MouseEncoding::Urxvt, MouseEncoding::Pixels];
 
 impl Modes {
     pub(super) fn set_private(&mut self, number: u16, on: bool) {
         match number {
             1 => self.application_cursor = on,
             47 | 1047 | 1049 => self.alternate_screen = on,
+            66 => self.application_keypad = on,
             1004 => self.focus_events = on,
             2004 => self.bracketed_paste = on,
             2026 => self.synchronized_update = on,
@@ -66,8 +85,17 @@ impl Modes {
         }
     }
 
-    /// Each private mode that is tracked here, and whether it is on.
-    pub(super) fn private(self) -> impl Iterator<Item = (u16, bool)> {
+    /// `None` for a private mode that is not tracked here.
+    pub(super) fn is_on(self, number: u16) -> Option<bool> {
+        match number {
+            47 | 1047 => Some(self.alternate_screen),
+            66 => Some(self.application_keypad),
+            _ => self.private().find(|(known, _)| *known == number).map(|(_, on)| on),
+        }
+    }
+
+    /// The private modes that are tracked here, and whether each is on.
+    fn private(self) -> impl Iterator<Item = (u16, bool)> {
         let switches = [
             (1049, self.alternate_screen),
             (1, self.application_cursor),
@@ -104,6 +132,14 @@ impl Modes {
         }
         if self.modify_other_keys != target.modify_other_keys {
             sequences += &format!("\x1b[>4;{}m", target.modify_other_keys);
+        }
+        if self.newline != target.newline {
+            sequences += if target.newline { "\x1b[20h" } else { "\x1b[20l" };
+        }
+        match target.cursor_shape {
+            shape if shape == self.cursor_shape => {}
+            CursorShape::Block => sequences += "\x1b[0 q",
+            shape => sequences += &format!("\x1b[{} q", shape as u8),
         }
         sequences
     }

@@ -46,6 +46,34 @@ impl Palette {
         }
     }
 
+    /// The slot that an OSC names: `11`, or `4;1`.
+    pub(super) fn slot_named(name: &str) -> Option<usize> {
+        match name {
+            "10" => Some(Self::FOREGROUND_SLOT),
+            "11" => Some(Self::BACKGROUND_SLOT),
+            "12" => Some(Self::CURSOR_SLOT),
+            _ => name.strip_prefix("4;")?.parse::<u8>().ok().map(usize::from),
+        }
+    }
+
+    /// The sequence that gives a slot the terminal's own colour again.
+    pub(super) fn reset_sequence(slot: usize) -> String {
+        match slot.checked_sub(Self::FOREGROUND_SLOT) {
+            Some(offset) => format!("\x1b]{}\x07", 110 + offset),
+            None => format!("\x1b]104;{slot}\x07"),
+        }
+    }
+
+    /// What a slot looks like, whether it is set or not.
+    pub(super) fn shown_in(&self, slot: usize) -> Option<[u8; 3]> {
+        match slot {
+            Self::FOREGROUND_SLOT => Some(self.foreground()),
+            Self::BACKGROUND_SLOT => Some(self.background()),
+            Self::CURSOR_SLOT => Some(self.cursor()),
+            index => self.rgb(Color::Indexed(index.try_into().ok()?)),
+        }
+    }
+
     fn slot(&self, slot: usize) -> Option<[u8; 3]> {
         self.0.get(&slot).copied()
     }

@@ -1,9 +1,5 @@
 //! The questions that programs ask a terminal, and which question a reply belongs to.
 
-use super::style::{BACKGROUND, FOREGROUND};
-use super::{Color, Cursor, Modes};
-use crate::values::Size;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
     CursorPosition,
@@ -23,8 +19,8 @@ pub enum Query {
     Color(String),
     /// XTGETTCAP, with the name in hex.
     Capability(String),
-    /// DECRQSS.
-    Setting,
+    /// DECRQSS, with the control that it names: `m`. A refusal names none.
+    Setting(String),
     KittyGraphics,
     /// XTSMGRAPHICS, with its item.
     SixelGeometry(String),
@@ -35,13 +31,6 @@ pub enum Query {
 pub struct Question {
     pub query: Query,
     pub answer: Option<String>,
-}
-
-/// What an answer can depend on.
-pub(super) struct State {
-    pub size: Size,
-    pub cursor: Cursor,
-    pub modes: Modes,
 }
 
 /// A sequence's kind, and its body without the terminator.
@@ -55,6 +44,10 @@ fn is_numbers(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b';')
 }
 
+fn is_parameter(character: char) -> bool {
+    matches!(character, '0'..=';')
+}
+
 fn first_parameter(parameters: &str) -> &str {
     parameters.split([';', '=']).next().unwrap_or_default()
 }
@@ -65,7 +58,7 @@ impl Query {
         match split(sequence) {
             Some(('[', body)) => Self::asked_by_csi(body).into_iter().collect(),
             Some((']', body)) if body.ends_with(";?") => Self::asked_by_osc(body),
-            Some(('P', body)) if body.starts_with("$q") => vec![Self::Setting],
+            Some(('P', body)) if body.starts_with("$q") => vec![Self::Setting(body[2..].to_owned())],
             Some(('P', body)) if body.starts_with("+q") => {
                 body[2..].split(';').map(|name| Self::Capability(name.to_lowercase())).collect()
             }
@@ -128,7 +121,7 @@ impl Query {
             ('P', body) => match (body.get(..2)?, body.get(1..3)) {
                 (">|", _) => Some(Self::Version),
                 ("!|", _) => Some(Self::DeviceAttributes(3)),
-                (_, Some("$r")) => Some(Self::Setting),
+                (_, Some("$r")) => Some(Self::Setting(body[3..].trim_start_matches(is_parameter).to_owned())),
                 (_, Some("+r")) => Some(Self::Capability(first_parameter(&body[3..]).to_lowercase())),
                 _ => None,
             },
@@ -167,46 +160,5 @@ impl Query {
             self,
             Self::CursorPosition | Self::ExtendedCursorPosition | Self::KittyKeyboard | Self::Dimensions(8)
         )
-    }
-
-    /// The answer of a fixed, modern xterm that also knows the kitty keyboard protocol.
-    pub(super) fn answer(&self, state: &State) -> Option<String> {
-        const CELL_PIXELS: (u16, u16) = (8, 16);
-        let (row, col) = (state.cursor.row + 1, state.cursor.col + 1);
-        let (rows, cols) = (state.size.rows(), state.size.cols());
-        Some(match self {
-            Self::CursorPosition => format!("\x1b[{row};{col}R"),
-            Self::ExtendedCursorPosition => format!("\x1b[?{row};{col};1R"),
-            Self::Status => "\x1b[0n".into(),
-            Self::ColorScheme => "\x1b[?997;1n".into(),
-            Self::DeviceAttributes(1) => "\x1b[?64;1;2;6;9;15;22c".into(),
-            Self::DeviceAttributes(2) => "\x1b[>41;390;0c".into(),
-            Self::DeviceAttributes(_) => "\x1bP!|00000000\x1b\\".into(),
-            Self::Version => "\x1bP>|XTerm(390)\x1b\\".into(),
-            Self::Mode(mode) => {
-                let mut known = state.modes.private().chain([(25, state.cursor.visible)]);
-                let on = known.find(|(number, _)| format!("?{number}") == *mode);
-                format!("\x1b[{mode};{}$y", on.map_or(0, |(_, on)| if on { 1 } else { 2 }))
-            }
-            Self::KittyKeyboard => format!("\x1b[?{}u", state.modes.kitty_keyboard),
-            Self::ModifyOtherKeys => format!("\x1b[>4;{}m", state.modes.modify_other_keys),
-            Self::Dimensions(4) => format!("\x1b[4;{};{}t", rows * CELL_PIXELS.1, cols * CELL_PIXELS.0),
-            Self::Dimensions(6) => format!("\x1b[6;{};{}t", CELL_PIXELS.1, CELL_PIXELS.0),
-            Self::Dimensions(_) => format!("\x1b[8;{rows};{cols}t"),
-            Self::Color(which) => {
-                let rgb = match which.strip_prefix("4;") {
-                    Some(index) => Color::Indexed(index.parse().ok()?).rgb()?,
-                    None if which == "11" => BACKGROUND,
-                    None => FOREGROUND,
-                };
-                let [r, g, b] = rgb.map(|channel| u16::from(channel) * 0x101);
-                format!("\x1b]{which};rgb:{r:04x}/{g:04x}/{b:04x}\x1b\\")
-            }
-            Self::Capability(name) if name.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-                format!("\x1bP0+r{name}\x1b\\")
-            }
-            Self::Setting => "\x1bP0$r\x1b\\".into(),
-            Self::Capability(_) | Self::KittyGraphics | Self::SixelGeometry(_) => return None,
-        })
     }
 }

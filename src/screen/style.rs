@@ -53,12 +53,13 @@ impl Color {
     }
 
     /// `base` is 30 in front, 40 behind and 50 for underlines.
-    fn write_sgr(self, base: u8, out: &mut String) {
+    fn write_sgr(self, base: u8, separator: char, out: &mut String) {
         let _ = match self {
             Self::Default => Ok(()),
             Self::Indexed(index @ 0..8) if base < 50 => write!(out, ";{}", base + index),
             Self::Indexed(index @ 8..16) if base < 50 => write!(out, ";{}", base + 52 + index),
-            Self::Indexed(index) => write!(out, ";{};5;{index}", base + 8),
+            Self::Indexed(index) => write!(out, ";{}{separator}5{separator}{index}", base + 8),
+            Self::Rgb([r, g, b]) if separator == ':' => write!(out, ";{}:2::{r}:{g}:{b}", base + 8),
             Self::Rgb([r, g, b]) => write!(out, ";{};2;{r};{g};{b}", base + 8),
         };
     }
@@ -96,11 +97,12 @@ pub enum Attribute {
     Inverse,
     Hidden,
     Strikethrough,
+    Overline,
 }
 
 impl Attribute {
     /// Each with its name and its SGR parameter.
-    const ALL: [(Self, &str, &str); 12] = [
+    const ALL: [(Self, &str, &str); 13] = [
         (Self::Bold, "bold", "1"),
         (Self::Dim, "dim", "2"),
         (Self::Italic, "italic", "3"),
@@ -113,6 +115,7 @@ impl Attribute {
         (Self::Inverse, "inverse", "7"),
         (Self::Hidden, "hidden", "8"),
         (Self::Strikethrough, "strikethrough", "9"),
+        (Self::Overline, "overline", "53"),
     ];
 }
 
@@ -173,13 +176,27 @@ pub struct Style {
 impl Style {
     /// Without what a cell with no character in it cannot show.
     pub(super) fn on_blank(mut self) -> Self {
-        if self.attributes.is_underlined() || self.attributes.has(Attribute::Strikethrough) {
+        let has = |attribute| self.attributes.has(attribute);
+        if self.attributes.is_underlined() || has(Attribute::Strikethrough) || has(Attribute::Overline) {
             return self;
         }
         let inverse = self.attributes.has(Attribute::Inverse);
         self.attributes = Attributes::default();
         self.attributes.set(Attribute::Inverse, inverse);
         *(if inverse { &mut self.bg } else { &mut self.fg }) = Color::Default;
+        self
+    }
+
+    /// With the default colours changing places.
+    pub(super) fn in_reverse_video(mut self) -> Self {
+        match (self.fg, self.bg) {
+            (Color::Default, Color::Default) => {
+                self.attributes.set(Attribute::Inverse, !self.attributes.has(Attribute::Inverse));
+            }
+            (Color::Default, _) => self.fg = Color::Rgb(BACKGROUND),
+            (_, Color::Default) => self.bg = Color::Rgb(FOREGROUND),
+            _ => {}
+        }
         self
     }
 
@@ -218,14 +235,19 @@ impl Style {
 
     /// The escape sequence that sets exactly this style.
     pub fn sgr(self) -> String {
-        let mut sequence = String::from("\x1b[0");
+        format!("\x1b[{}m", self.parameters(';'))
+    }
+
+    /// Those of its SGR. `separator` stands between the numbers of a colour.
+    pub(super) fn parameters(self, separator: char) -> String {
+        let mut parameters = String::from("0");
         for (.., parameter) in self.attributes.present() {
-            sequence.push(';');
-            sequence.push_str(parameter);
+            parameters.push(';');
+            parameters.push_str(parameter);
         }
-        self.fg.write_sgr(30, &mut sequence);
-        self.bg.write_sgr(40, &mut sequence);
-        self.underline_color.write_sgr(50, &mut sequence);
-        sequence + "m"
+        self.fg.write_sgr(30, separator, &mut parameters);
+        self.bg.write_sgr(40, separator, &mut parameters);
+        self.underline_color.write_sgr(50, separator, &mut parameters);
+        parameters
     }
 }

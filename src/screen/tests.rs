@@ -29,6 +29,69 @@ fn each_answer_is_known_as_the_reply_to_its_query() {
 }
 
 #[test]
+fn the_terminal_claims_only_what_it_does() {
+    assert_eq!(answers("\x1b[c\x1b[>c\x1b[>q"), ["\x1b[?62;6;22c", "\x1b[>1;390;0c", "\x1bP>|tuirec\x1b\\"]);
+    assert_eq!(answers("\x1b[?2048h\x1b[?2048$p\x1b[?2027$p"), ["\x1b[?2048;0$y", "\x1b[?2027;0$y"]);
+    assert_eq!(answers("\x1bP+q436f;5463\x1b\\"), ["\x1bP1+r436F=323536\x1b\\", "\x1bP0+r5463\x1b\\"]);
+}
+
+#[test]
+fn a_refusal_belongs_to_the_setting_that_was_asked_for() {
+    let mut replies = Replies::default();
+    ["r", "m", " q"].into_iter().for_each(|name| replies.note_query(Query::Setting(name.into())));
+    ["\x1bP1$r0m\x1b\\", "\x1bP0$r\x1b\\"].into_iter().for_each(|reply| replies.note_reply(reply.into()));
+    let to = |name: &str| Vec::from(replies.by_query[&Query::Setting(name.into())].clone()).concat();
+    assert_eq!([to("r"), to("m"), to(" q")], ["", "\x1bP1$r0m\x1b\\", "\x1bP0$r\x1b\\"]);
+}
+
+#[test]
+fn overline_and_each_underline_are_styles_of_their_own() {
+    let style = |sgr: &str| {
+        let screen = Screen::drawn("4x1", &format!("\x1b[{sgr}mx"));
+        screen.rows[0].runs()[0].style.attributes.to_string()
+    };
+    let cases = [
+        ("53", "overline"),
+        ("0;53;4:4", "dotted underline overline"),
+        ("4:5;53;55", "dashed underline"),
+        ("53;4;24", "overline"),
+        ("53;0", "plain"),
+        ("38;5;53", "plain"),
+        ("53;48;2;0;55;0", "overline"),
+        ("1;21", "bold double underline"),
+    ];
+    cases.into_iter().for_each(|(sgr, words)| assert_eq!(style(sgr), words, "{sgr}"));
+}
+
+#[test]
+fn reverse_video_swaps_the_default_colors() {
+    assert_eq!(
+        Screen::drawn("3x1", "a\x1b[7mb\x1b[?5h").rows,
+        Screen::drawn("3x1", "\x1b[7ma\x1b[mb\x1b[7m ").rows
+    );
+    assert_eq!(Screen::drawn("3x1", "a\x1b[?5h\x1b[?5l"), Screen::drawn("3x1", "a"));
+}
+
+#[test]
+fn all_that_a_program_left_set_is_undone() {
+    let cases = [
+        ("\x1b[?2048;2031h\x1b[?1016h", "\x1b[?1016l\x1b[?2031l\x1b[?2048l"),
+        ("\x1b[?7l\x1b[?25l\x1b[?5h\x1b[4h", "\x1b[?5l\x1b[?7h\x1b[?25h\x1b[4l"),
+        ("\x1b[>1u\x1b[?1049h\x1b[=3u", "\x1b[=0u\x1b[?1049l\x1b[<1u"),
+        ("\x1b[?69h\x1b[2;5s\x1b[2;5r", "\x1b[?69l\x1b7\x1b[r\x1b8"),
+        ("\x1b[1 q\x1b]4;1;#ff0000\x07\x1b]12;red\x07\x1b]11;?\x07", "\x1b[0 q\x1b]104;1\x07\x1b]112\x07"),
+        ("\x1b[22;0t\x1b(0\x1b]8;;file:///\x07", "\x1b[23;0t\x1b(B\x1b)B\x0f\x1b]8;;\x07"),
+        ("\x1b[?2048h\x1b[?2048l\x1b[?2;3h\x1b[5 q\x1b[0 q\x1b[?1000s\x1b[?1000h\x1b[?1000r", ""),
+    ];
+    for (output, undo) in cases {
+        for mut emulator in [Emulator::new, Emulator::without_screen].map(|new| new(Size::default())) {
+            emulator.feed(output, None);
+            assert_eq!(emulator.undo(), format!("{undo}\x1b[0m"), "{output:?}");
+        }
+    }
+}
+
+#[test]
 fn keys_are_not_replies() {
     for key in ["\x1b[A", "\x1bOR", "\x1b[R", "\x1b[27u", "\x1b[<0;1;1m", "\x1b[200~", "\x1b[I", "\x1b[1;2S"]
     {
@@ -70,6 +133,23 @@ fn a_resize_through_a_wide_character_leaves_a_blank() {
     emulator.resize("2x1".parse().unwrap(), None);
     emulator.feed("界界", None);
     assert_eq!(emulator.screen().text(), "界");
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::seeded(2000))]
+
+    #[test]
+    fn no_control_leaves_the_screen(
+        output in r#"(\x1b\[\?(6|7|69|1049)[hl]|\x1b\[([0-9]{0,1};){0,7}[0-9]{0,3}([@-MPSTXZ`bdhrsu]|\$[vxz{]|'[}~]| [@A]|!p)|\x1b[78DMlm]|[a世\u{301}\r\n\t]){0,30}"#,
+        (cols, rows) in (2..9u16, 1..6u16),
+    ) {
+        let mut emulator = Emulator::new(Size::new(6, 4).unwrap());
+        emulator.feed(&output, None);
+        emulator.resize(Size::new(cols, rows).unwrap(), None);
+        emulator.feed(&output, None);
+        let Cursor { row, col, .. } = emulator.screen().cursor;
+        assert!(row < usize::from(rows) && col < usize::from(cols));
+    }
 }
 
 #[test]

@@ -40,8 +40,22 @@ impl Runner<'_, '_> {
         }
         self.await_turn(is_checkpoint)?;
         self.session.type_keys(key.encode(self.session.modes()).as_bytes());
+        self.release(key)?;
         if key.text().is_some() {
             self.session.last_input = LastInput::Text(typed + 1);
+        }
+        Ok(())
+    }
+
+    /// The key comes up once the program has dealt with it, by when it may have exited or stopped asking for that.
+    fn release(&mut self, key: Key) -> Result<()> {
+        if key.encode_release(self.session.modes()).is_none() {
+            return Ok(());
+        }
+        self.session.wait_until_idle()?;
+        if let (Some(release), None) = (key.encode_release(self.session.modes()), self.session.exit_status())
+        {
+            self.session.type_keys(release.as_bytes());
         }
         Ok(())
     }

@@ -13,11 +13,7 @@ pub struct Answers {
 
 impl Answers {
     pub fn as_recorded(recording: &Outline) -> Self {
-        let mut recorded: HashMap<_, VecDeque<_>> = recording
-            .replies
-            .iter()
-            .map(|(query, replies)| (query.clone(), replies.clone().into()))
-            .collect();
+        let mut recorded = recording.replies.by_query.clone();
         // Another recorder may have left the replies out, which is not the terminal staying silent.
         if recording.header.own_recipe().is_none() {
             let has_replies = recorded.values().any(|replies| !replies.is_empty());

@@ -12,7 +12,7 @@ use crate::input::{Arrival, ReplySplitter};
 use crate::pty::UserTerminal;
 use crate::pty::signals::WindowChanges;
 use crate::screen::sequence::{Piece, Scanner};
-use crate::screen::{Modes, Query};
+use crate::screen::{Emulator, Query};
 use crate::values::Size;
 
 /// What the console asks of the session.
@@ -143,10 +143,10 @@ impl Console {
         }
     }
 
-    /// Undoes the modes that the program left on.
-    pub fn close(mut self, left_on: Modes) {
+    /// Undoes what the program left set. `shown` has followed its output.
+    pub fn close(mut self, shown: &Emulator) {
         if self.shows_on_terminal {
-            self.write(format!("{}\x1b[0m\x1b[?25h", left_on.change_to(Modes::default())).as_bytes());
+            self.write(shown.undo().as_bytes());
         }
     }
 

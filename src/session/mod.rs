@@ -364,7 +364,7 @@ impl Session {
             if self.types_secretly {
                 console.show_secret_typing(false);
             }
-            console.close(self.modes());
+            console.close(&self.emulator);
         }
         let changed = Some(changed_files()).filter(|files| !files.is_empty()).map(Event::Changed);
         let cause = match &ending {

@@ -145,9 +145,18 @@ pub(super) fn rules(
     let repeated = move |period: usize, piece: &str| -> String {
         (x..x + width).step_by(period).map(|x| format!("M{x} 17{piece}Z")).collect()
     };
-    let all = [Underline, DoubleUnderline, CurlyUnderline, DottedUnderline, DashedUnderline, Strikethrough];
+    let all = [
+        Underline,
+        DoubleUnderline,
+        CurlyUnderline,
+        DottedUnderline,
+        DashedUnderline,
+        Strikethrough,
+        Overline,
+    ];
     all.into_iter().filter(move |rule| style.attributes.has(*rule)).map(move |rule| match rule {
         Strikethrough => (solid(10), ink.text),
+        Overline => (solid(0), ink.text),
         DoubleUnderline => (solid(16) + &solid(18), ink.underline),
         CurlyUnderline => (repeated(CELL_WIDTH, "q2.5-3 5 0t5 0v1.3q-2.5 3-5 0t-5 0"), ink.underline),
         DottedUnderline => (repeated(2, "h1v1h-1"), ink.underline),

@@ -1,6 +1,7 @@
 //! What the end-to-end tests share.
 
 mod browser;
+mod real_terminal;
 mod recordings;
 mod scratch;
 mod window;
@@ -8,6 +9,7 @@ mod window;
 use std::time::{Duration, Instant};
 
 pub use browser::Browser;
+pub use real_terminal::RealTerminal;
 pub use recordings::{differences, quirky};
 pub use scratch::{Ran, Scratch};
 pub use window::Window;
