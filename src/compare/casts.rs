@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::masks::Visible;
 use super::{Action, Comparer, Difference, DifferenceKind, Masks, Step, Timeline, probe_difference};
 use crate::cast::Reader;
 use crate::error::{Error, Result};
@@ -16,11 +17,25 @@ pub struct Comparison {
     pub checked: usize,
     /// The inputs among them.
     pub checked_inputs: usize,
+    /// Masks left nothing of some step's screen, which is then not among the checked.
+    has_hidden_step: bool,
+    has_seen_text: bool,
     pub differences: Vec<Difference>,
     pub omitted: usize,
 }
 
 impl Comparison {
+    /// Counts a step whose screen was compared, unless the masks hid all of it.
+    pub fn count_compared(&mut self, step: &Step, masks: &Masks) {
+        match masks.at(step.number).visible(&step.screen) {
+            Visible::Nothing => self.has_hidden_step = true,
+            visible => {
+                self.has_seen_text |= visible == Visible::Text;
+                self.count_checked(step);
+            }
+        }
+    }
+
     pub fn count_checked(&mut self, step: &Step) {
         self.checked += 1;
         self.checked_inputs += usize::from(matches!(step.action, Action::Input(_)));
@@ -42,9 +57,19 @@ impl Comparison {
         self.differences.iter().any(|difference| difference.kind == kind)
     }
 
+    /// A run whose masks hid all its text must not pass.
+    pub fn require_visible_text(&self) -> Result<()> {
+        if !self.has_hidden_step || self.has_seen_text || !self.differences.is_empty() {
+            return Ok(());
+        }
+        Err(Error::invalid("nothing was checked: the masks hide all the text on every screen")
+            .with_hint("narrow the masks, or limit them with --mask-steps, --mask-rows or --mask-cols"))
+    }
+
     /// A recording whose inputs were all typed at a changing screen proves too little to pass.
     pub fn require_checked_input(&self, inputs: usize, recording: &str) -> Result<()> {
-        if inputs == 0 || self.checked_inputs > 0 {
+        self.require_visible_text()?;
+        if inputs == 0 || self.checked_inputs > 0 || self.has_hidden_step {
             return Ok(());
         }
         Err(Error::invalid("no input could be checked: the screen was still changing before each one")
@@ -69,7 +94,7 @@ pub fn compare_casts(
     while let Some((was, is)) = old.next_step()?.zip(new.next_step()?) {
         visit(&was, Some(&is));
         if was.is_checkpoint() && is.is_checkpoint() {
-            comparison.count_checked(&was);
+            comparison.count_compared(&was, masks);
             comparison.add(comparer.judge(&was, old.view(&was), new.view(&is)));
             old.pass_checkpoint();
             new.pass_checkpoint();

@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::difference::Signature;
+use super::difference::{Difference, DifferenceKind, RowChange, Side, Signature};
 use super::line::Line;
-use super::masks::Cover;
-use super::{
-    Difference, DifferenceKind, Masks, RowChange, ScrolledLines, Side, Step, general_masks, reflow, rows,
-};
+use super::masks::Masks;
+use super::scrolled::View;
+use super::suggest::general_masks;
+use super::timeline::Step;
+use super::transcript::Transcript;
+use super::{reflow, rows};
 use crate::cast::Ending;
 use crate::screen::{Cursor, Screen};
 use crate::values::text::count;
@@ -19,39 +21,48 @@ const CONTEXT_ROWS: usize = 2;
 /// Changed rows kept in one difference.
 pub(super) const MAX_ROWS: usize = 200;
 
-/// What one side shows at a checkpoint.
-#[derive(Clone, Copy)]
-pub struct View<'a> {
-    pub screen: &'a Screen,
-    /// `None` between checkpoints, where only the screen counts.
-    pub scrolled: Option<&'a ScrolledLines>,
-}
-
-impl<'a> From<&'a Screen> for View<'a> {
-    fn from(screen: &'a Screen) -> Self {
-        Self { screen, scrolled: None }
-    }
-}
-
 pub struct Comparer {
-    masks: Arc<Masks>,
+    /// Those of the current step.
+    masks: Masks,
     known: HashSet<Signature>,
 }
 
 impl Comparer {
     pub fn new(masks: Arc<Masks>) -> Self {
-        Self { masks, known: HashSet::new() }
+        Self { masks: Arc::unwrap_or_clone(masks), known: HashSet::new() }
+    }
+
+    /// Makes the masks that are limited to this step hold, until the next call.
+    pub fn reach(&mut self, step: usize) {
+        self.masks = self.masks.at(step);
     }
 
     /// Whether the two differ in nothing but known differences.
     pub fn matches(&self, expected: View, actual: View) -> bool {
+        self.matches_in_place(expected, actual) || self.is_reflow(expected, actual)
+    }
+
+    fn is_reflow(&self, expected: View, actual: View) -> bool {
+        let (masks, [expected, actual]) = (&self.masks, View::alike(expected, actual));
+        let reflows = |old: Option<Transcript>, new: Option<Transcript>| {
+            old.zip(new).is_some_and(|(old, new)| old.is_reflow_of(&new, masks))
+        };
+        masks.has_regexes()
+            && expected.screen.size == actual.screen.size
+            && (expected.has_wrapped_line() || actual.has_wrapped_line())
+            && (masks.same_cells(expected.screen, actual.screen)
+                || reflows(Transcript::near(expected, masks), Transcript::near(actual, masks)))
+            && reflows(Transcript::of(expected, masks), Transcript::of(actual, masks))
+    }
+
+    fn matches_in_place(&self, expected: View, actual: View) -> bool {
         let (old, new) = (self.masks.lines(expected.screen), self.masks.lines(actual.screen));
         let is_known = |signature: Option<Signature>| signature.is_none_or(|one| self.known.contains(&one));
         let lines_match = |old: &[Line], new: &[Line]| {
-            rows::all_same(old, new) || (!self.known.is_empty() && self.new_changes(old, new).is_empty())
+            reflow::all_same(old, new) || (!self.known.is_empty() && self.new_changes(old, new).is_empty())
         };
         is_known((expected.screen.size != actual.screen.size).then_some(Signature::Size))
-            && is_known(cursor_change((expected.screen.cursor, &old), (actual.screen.cursor, &new)))
+            && is_known(self.cursor_change((expected.screen, &old), (actual.screen, &new)))
             && lines_match(&old, &new)
             && expected.scrolled.zip(actual.scrolled).is_none_or(|(old, new)| {
                 let same_rows = old.rows == new.rows
@@ -65,8 +76,12 @@ impl Comparer {
 
     /// The differences that are new at this step. From now on they are known.
     pub fn judge(&mut self, step: &Step, expected: View, actual: View) -> Vec<Difference> {
+        self.reach(step.number);
         let mut differences = Vec::new();
-        let masks = Arc::clone(&self.masks);
+        if self.is_reflow(expected, actual) {
+            return differences;
+        }
+        let masks = self.masks.clone();
         let (old, new) = (masks.lines(expected.screen), masks.lines(actual.screen));
         let (old_size, new_size) = (expected.screen.size, actual.screen.size);
         if old_size != new_size && self.known.insert(Signature::Size) {
@@ -95,12 +110,24 @@ impl Comparer {
         self.known.extend(changes.into_iter().chain(scrolled_changes).flat_map(|change| change.signatures));
 
         let (was, is) = (expected.screen.cursor, actual.screen.cursor);
-        let is_new = cursor_change((was, &old), (is, &new)).is_some_and(|change| self.known.insert(change));
+        let change = self.cursor_change((expected.screen, &old), (actual.screen, &new));
+        let is_new = change.is_some_and(|change| self.known.insert(change));
         // Changed text moves the cursor with it, which is no second difference.
         if is_new && (reworded.is_empty() || was.visible != is.visible) {
             differences.push(cursor_difference(step, (was, &old), (is, &new)));
         }
         differences
+    }
+
+    fn cursor_change(&self, old: (&Screen, &[Line]), new: (&Screen, &[Line])) -> Option<Signature> {
+        let (was, is) = (old.0.cursor, new.0.cursor);
+        let moved =
+            |from: usize, to: usize| if was.visible && is.visible { to as isize - from as isize } else { 0 };
+        (!self.masks.same_cursor(old, new)).then(|| Signature::Cursor {
+            rows: moved(was.row, is.row),
+            cols: moved(was.col, is.col),
+            visible: is.visible,
+        })
     }
 
     fn new_changes(&self, old: &[Line], new: &[Line]) -> Vec<RowChange> {
@@ -150,26 +177,6 @@ impl Comparer {
         };
         (!same).then(|| Difference::new(DifferenceKind::Exit, step, format!("{expected} -> {actual}")))
     }
-}
-
-fn cursor_change((was, old): (Cursor, &[Line]), (is, new): (Cursor, &[Line])) -> Option<Signature> {
-    let (sides, old, new) = (((was, old), (is, new)), &old[was.row], &new[is.row]);
-    // Also just after a masked part, where a spinner leaves it.
-    let is_masked = |line: &Line, col: usize| {
-        [col, col.saturating_sub(1)].into_iter().any(|col| line.cover_at(col) == Some(Cover::Rectangle))
-    };
-    let same_col =
-        was.col == is.col || was.col - old.matched_before(was.col) == is.col - new.matched_before(is.col);
-    let same_place = (was.row == is.row && same_col)
-        || (is_masked(old, was.col) && is_masked(new, is.col))
-        || reflow::same_place(sides.0, sides.1, same_col);
-    let moved =
-        |from: usize, to: usize| if was.visible && is.visible { to as isize - from as isize } else { 0 };
-    (was.visible != is.visible || (was.visible && !same_place)).then(|| Signature::Cursor {
-        rows: moved(was.row, is.row),
-        cols: moved(was.col, is.col),
-        visible: is.visible,
-    })
 }
 
 fn cursor_difference(step: &Step, was: (Cursor, &[Line]), is: (Cursor, &[Line])) -> Difference {

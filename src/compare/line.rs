@@ -2,12 +2,25 @@
 
 use std::ops::Range;
 
-use super::masks::{Cover, Span};
 use crate::screen::{Row, Style};
 
 /// Stands for a masked match, whatever its length. No cell can hold it.
 pub(super) const MATCH: &str = "\0";
 const BLANK: &str = " ";
+
+/// How a mask covers its cells. Where masks overlap, the later kind wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cover {
+    Match,
+    OptionalMatch,
+    Rectangle,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub cols: Range<usize>,
+    pub cover: Cover,
+}
 
 pub struct Line<'a> {
     pub row: &'a Row,

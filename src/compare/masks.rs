@@ -1,44 +1,51 @@
 //! Finds the cells that masks cover.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use regex::Regex;
-
-use super::line::Line;
+use super::cursor::same_cursor;
+use super::finder::Finder;
+use super::line::{Cover, Line, Span};
+use super::reflow::all_same;
 use crate::cast::{Outline, Recipe};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::project::presets::Preset;
 use crate::project::{CONFIG_FILE, Project};
 use crate::screen::{Row, Screen};
-use crate::values::Mask;
+use crate::values::{Mask, Scope};
 
 /// The part of the path of a fixture's copy, or of a stand-in, that is new in each run.
 const SANDBOX_NAME: &str = r"tuirec-[0-9a-f]{8}";
 
+/// The masks of a run. Those that are limited to steps hold only in what [`Masks::at`] gives.
 #[derive(Clone, Debug, Default)]
 pub struct Masks {
-    regexes: Vec<(Regex, Cover)>,
-    /// Rows, then columns.
-    rectangles: Vec<(Range<usize>, Range<usize>)>,
+    rules: Arc<Vec<Rule>>,
+    step: Option<usize>,
+    /// The number that `end` stands for.
+    last_step: Option<usize>,
 }
 
-/// How a mask covers its cells. Where masks overlap, the later kind wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cover {
-    Match,
-    OptionalMatch,
-    Rectangle,
+#[derive(Clone, Debug)]
+struct Rule {
+    target: Target,
+    scope: Scope,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Span {
-    pub cols: Range<usize>,
-    pub cover: Cover,
+#[derive(Clone, Debug)]
+enum Target {
+    Matches(Finder),
+    Rectangle { rows: Range<usize>, cols: Range<usize> },
+    Cursor,
 }
 
-/// A user's regex.
-pub fn compile(pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|cause| Error::invalid(format!("`{pattern}` is not a valid regex:\n{cause}")))
+/// What masks leave of a screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visible {
+    Text,
+    /// The screen is blank, and text on it would be seen.
+    Blank,
+    Nothing,
 }
 
 impl Masks {
@@ -55,7 +62,8 @@ impl Masks {
     }
 
     /// Adds all that a recording needs. `other_root` is the project's place in the run that it is compared with.
-    pub fn with_recording(self, recording: &Outline, other_root: Option<&str>) -> Result<Self> {
+    pub fn with_recording(mut self, recording: &Outline, other_root: Option<&str>) -> Result<Self> {
+        self.last_step = Some(recording.steps);
         // A secret may have another length in another run.
         let placeholders = (!recording.secrets.is_empty()).then(|| Mask::Regex(r"\*{4,}".into()));
         self.with_recipe(recording.header.recipe.as_ref())?
@@ -86,15 +94,55 @@ impl Masks {
     pub fn with(mut self, masks: impl IntoIterator<Item = Mask>) -> Result<Self> {
         let range = |start: u16, length: u16| usize::from(start)..usize::from(start) + usize::from(length);
         for mask in masks {
-            match mask {
-                Mask::Regex(regex) => self.regexes.push((compile(&regex)?, Cover::Match)),
-                Mask::Optional { optional } => self.regexes.push((compile(&optional)?, Cover::OptionalMatch)),
+            let (mask, scope) = mask.into_parts();
+            let target = match mask {
+                Mask::Regex(regex) => Target::Matches(Finder::new(&regex, Cover::Match)?),
+                Mask::Optional { optional } => Target::Matches(Finder::new(&optional, Cover::OptionalMatch)?),
                 Mask::Rectangle { row, col, width, height } => {
-                    self.rectangles.push((range(row, height), range(col, width)));
+                    Target::Rectangle { rows: range(row, height), cols: range(col, width) }
                 }
-            }
+                Mask::Cursor => Target::Cursor,
+                Mask::Limited(..) => unreachable!("`into_parts` takes the limits off"),
+            };
+            Arc::make_mut(&mut self.rules).push(Rule { target, scope });
         }
         Ok(self)
+    }
+
+    /// The masks that hold for the screen before this step. It is cheap.
+    pub fn at(&self, step: usize) -> Self {
+        Self { step: Some(step), ..self.clone() }
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| {
+            rule.scope.steps.as_ref().is_none_or(|steps| {
+                self.step.is_some_and(|step| steps.contains(step, self.last_step == Some(step)))
+            })
+        })
+    }
+
+    pub(super) fn hides_cursor(&self) -> bool {
+        self.rules().any(|rule| matches!(rule.target, Target::Cursor))
+    }
+
+    pub(super) fn has_regexes(&self) -> bool {
+        self.rules().any(|rule| matches!(rule.target, Target::Matches(_)))
+    }
+
+    /// Tells whether comparing this screen proves anything.
+    pub fn visible(&self, screen: &Screen) -> Visible {
+        let (lines, mut hides_text) = (self.lines(screen), false);
+        for line in &lines {
+            for cell in line.row.cells().filter(|cell| !cell.is_blank()) {
+                if line.cover_at(cell.col).is_none() {
+                    return Visible::Text;
+                }
+                hides_text = true;
+            }
+        }
+        let is_covered = |line: &Line| (0..screen.size.cols().into()).all(|col| line.cover_at(col).is_some());
+        if hides_text || lines.iter().all(is_covered) { Visible::Nothing } else { Visible::Blank }
     }
 
     /// The covered columns of each row of a screen.
@@ -103,55 +151,55 @@ impl Masks {
     }
 
     pub(super) fn lines<'a>(&self, screen: &'a Screen) -> Vec<Line<'a>> {
-        let mut lines = self.scrolled_lines(&screen.rows);
-        for (rows, cols) in &self.rectangles {
-            for line in lines.iter_mut().take(rows.end).skip(rows.start) {
-                line.spans.push(Span { cols: cols.clone(), cover: Cover::Rectangle });
-            }
-        }
-        lines
+        self.lines_of([], &screen.rows)
     }
 
-    /// Rectangles do not apply to lines that have left the screen.
     pub(super) fn scrolled_lines<'a>(&self, rows: &'a [Row]) -> Vec<Line<'a>> {
-        let mut lines: Vec<_> = rows.iter().map(|row| Line { row, spans: Vec::new() }).collect();
-        if !self.regexes.is_empty() {
-            lines.chunks_mut(1).for_each(|line| self.cover_matches(line));
-            // A match can also run over the places where a long line wraps.
-            let paragraphs = lines.chunk_by_mut(|line, _| line.row.wrapped);
-            paragraphs.filter(|lines| lines.len() > 1).for_each(|lines| self.cover_matches(lines));
+        self.lines_of(rows, &[])
+    }
+
+    /// Lines that have scrolled off, and then a screen's. Masks that name rows apply to the latter only.
+    pub(super) fn lines_of<'a>(
+        &self,
+        above: impl IntoIterator<Item = &'a Row>,
+        screen: &'a [Row],
+    ) -> Vec<Line<'a>> {
+        let mut lines: Vec<_> =
+            above.into_iter().chain(screen).map(|row| Line { row, spans: Vec::new() }).collect();
+        let top = lines.len() - screen.len();
+        let on_screen = |start: usize, end: usize| top + start.min(screen.len())..top + end.min(screen.len());
+        for Rule { target, scope } in self.rules() {
+            match target {
+                Target::Matches(finder) => {
+                    let rows = match scope.rows {
+                        Some(rows) => {
+                            on_screen(rows.first, rows.last.unwrap_or(usize::MAX).saturating_add(1))
+                        }
+                        None => 0..lines.len(),
+                    };
+                    match scope.cols {
+                        Some(cols) => lines[rows].iter_mut().for_each(|line| finder.cover_within(line, cols)),
+                        None => finder.cover(&mut lines[rows]),
+                    }
+                }
+                Target::Rectangle { rows, cols } => {
+                    for line in &mut lines[on_screen(rows.start, rows.end)] {
+                        line.spans.push(Span { cols: cols.clone(), cover: Cover::Rectangle });
+                    }
+                }
+                Target::Cursor => {}
+            }
         }
         lines
     }
 
-    fn cover_matches(&self, lines: &mut [Line]) {
-        let text: String = lines.iter().map(|line| line.row.text()).collect();
-        let starts: Vec<usize> = lines
-            .iter()
-            .scan(0, |next, line| Some(std::mem::replace(next, *next + line.row.text().len())))
-            .collect();
-        for (regex, cover) in &self.regexes {
-            for found in regex.find_iter(text.trim_end_matches(' ')).filter(|found| !found.is_empty()) {
-                let first = starts.partition_point(|start| *start <= found.start()) - 1;
-                let touched = lines[first..].iter_mut().zip(&starts[first..]);
-                for (line, start) in touched.take_while(|(_, start)| **start < found.end()) {
-                    let cols = line.row.cells().filter(|cell| found.range().contains(&(start + cell.offset)));
-                    let cols = cols
-                        .map(|cell| cell.col..cell.col + cell.width)
-                        .reduce(|all, cell| all.start..cell.end);
-                    let span = cols.map(|cols| Span { cols, cover: *cover });
-                    line.spans.extend(span.filter(|span| !line.spans.contains(span)));
-                }
-            }
-        }
-    }
-
-    /// `text` with each match replaced by one fixed character, for a probe's arguments.
+    /// `text` with each match replaced by one fixed character, for a probe's arguments. Masks that name places do not apply.
     pub fn blot(&self, text: &str) -> String {
         let mut covers = vec![None; text.len()];
-        for (regex, cover) in &self.regexes {
-            for found in regex.find_iter(text) {
-                covers[found.range()].iter_mut().for_each(|known| *known = Some(*cover).max(*known));
+        for Rule { target, scope } in self.rules() {
+            let (Target::Matches(finder), None, None) = (target, scope.rows, scope.cols) else { continue };
+            for found in finder.find(text) {
+                covers[found].iter_mut().for_each(|known| *known = Some(finder.cover).max(*known));
             }
         }
         let shown = text.char_indices().filter_map(|(index, character)| match covers[index] {
@@ -164,6 +212,14 @@ impl Masks {
 
     /// Whether two screens' unmasked cells look the same.
     pub fn same_cells(&self, a: &Screen, b: &Screen) -> bool {
-        a.size == b.size && (a.rows == b.rows || super::rows::all_same(&self.lines(a), &self.lines(b)))
+        a.size == b.size && (a.rows == b.rows || all_same(&self.lines(a), &self.lines(b)))
+    }
+
+    pub(super) fn same_cursor(
+        &self,
+        (a, a_lines): (&Screen, &[Line]),
+        (b, b_lines): (&Screen, &[Line]),
+    ) -> bool {
+        self.hides_cursor() || same_cursor((a.cursor, a_lines), (b.cursor, b_lines))
     }
 }

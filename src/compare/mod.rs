@@ -3,13 +3,17 @@
 mod casts;
 mod change;
 mod comparer;
+mod cursor;
 #[allow(dead_code)]
 mod detail;
 mod difference;
+mod finder;
 #[allow(dead_code)]
 mod json;
 mod line;
 mod lookalikes;
+#[cfg(test)]
+mod mask_tests;
 mod masks;
 mod pattern;
 mod probes;
@@ -20,19 +24,21 @@ mod suggest;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod transcript;
 
 pub use casts::{Comparison, compare_casts};
 pub use change::Change;
-pub use comparer::{Comparer, View};
+pub use comparer::Comparer;
 #[allow(unused_imports)]
 pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, Side};
+pub use finder::compile;
 #[allow(unused_imports)]
 pub use json::{JsonChange, json_changes};
 pub use masks::Masks;
 pub use pattern::{Pattern, find_text};
 pub use probes::probe_difference;
 pub use rows::changed_rows;
-pub use scrolled::ScrolledLines;
-pub use suggest::{general_masks, narrowest_masks};
+pub use scrolled::{ScrolledLines, View};
+pub use suggest::narrowest_masks;
 pub use timeline::{Action, SETTLE, Step, Timeline};

@@ -3,7 +3,14 @@
 use super::line::{Glyph, Line, Spacing, all_alike, join};
 use crate::screen::Cursor;
 
-fn paragraphs<'s, 'a>(lines: &'s [Line<'a>]) -> Vec<&'s [Line<'a>]> {
+/// Whether the rows look the same, as they are or unwrapped.
+pub fn all_same(expected: &[Line], actual: &[Line]) -> bool {
+    (expected.len() == actual.len() && expected.iter().zip(actual).all(|(a, b)| a.looks_like(b)))
+        || same_rows(expected, actual)
+}
+
+/// The rows of each line, without the empty ones at the bottom.
+pub fn paragraphs<'s, 'a>(lines: &'s [Line<'a>]) -> Vec<&'s [Line<'a>]> {
     let used = lines.iter().rposition(|line| !line.row.text().is_empty()).map_or(0, |last| last + 1);
     lines[..used].chunk_by(|line, _| line.row.wrapped).collect()
 }

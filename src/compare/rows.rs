@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::difference::Signature;
+use super::difference::{RowChange, Side, Signature};
 use super::line::{Glyph, Line, Spacing};
-use super::{Masks, RowChange, Side};
+use super::masks::Masks;
+use super::reflow::all_same;
 use crate::screen::Screen;
 
 /// Aligning thousands of unlike lines is quadratic. Past this, the alignment is coarser, and as correct.
@@ -16,11 +17,6 @@ const ALIGNMENT_TIME: Duration = Duration::from_millis(200);
 /// Every changed row of two screens.
 pub fn changed_rows(expected: &Screen, actual: &Screen, masks: &Masks) -> Vec<RowChange> {
     changes(&masks.lines(expected), &masks.lines(actual))
-}
-
-pub(super) fn all_same(expected: &[Line], actual: &[Line]) -> bool {
-    (expected.len() == actual.len() && expected.iter().zip(actual).all(|(a, b)| a.looks_like(b)))
-        || super::reflow::same_rows(expected, actual)
 }
 
 /// Empty exactly when [`all_same`].

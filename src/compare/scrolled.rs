@@ -3,15 +3,55 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::Masks;
 use super::line::Spacing;
-use crate::screen::{History, Row, line_limit};
+use super::masks::Masks;
+use crate::screen::{History, Row, Screen, line_limit};
 use crate::values::Size;
+
+/// What one side shows at a checkpoint.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub screen: &'a Screen,
+    /// `None` between checkpoints, where only the screen counts.
+    pub scrolled: Option<&'a ScrolledLines>,
+}
+
+impl<'a> From<&'a Screen> for View<'a> {
+    fn from(screen: &'a Screen) -> Self {
+        Self { screen, scrolled: None }
+    }
+}
+
+impl<'a> View<'a> {
+    /// Both views, with their scrolled-off lines only if both have them.
+    pub(super) fn alike(a: Self, b: Self) -> [Self; 2] {
+        [
+            Self { scrolled: b.scrolled.and(a.scrolled), ..a },
+            Self { scrolled: a.scrolled.and(b.scrolled), ..b },
+        ]
+    }
+
+    pub(super) fn has_wrapped_line(self) -> bool {
+        let (earlier, fresh) = self.rows_above().unwrap_or_default();
+        self.screen.rows.iter().chain(fresh).chain(earlier.last()).any(|row| row.wrapped)
+    }
+
+    /// The last lines that scrolled off before the last checkpoint, and all since. `None` after a flood.
+    pub(super) fn rows_above(self) -> Option<(&'a [Row], &'a [Row])> {
+        match self.scrolled {
+            Some(lines) => (lines.count == lines.rows.len()).then_some((&lines.earlier, &lines.rows)),
+            None => Some((&[], &[])),
+        }
+    }
+}
 
 /// Keeps the first lines, and of the rest a digest: a flood is still compared, in bounded memory.
 #[derive(Clone)]
 pub struct ScrolledLines {
     pub(super) rows: Vec<Row>,
+    /// The last lines from before the checkpoint. The other side may still have them on its screen.
+    earlier: Vec<Row>,
+    earlier_limit: usize,
     limit: usize,
     count: usize,
     digest: DefaultHasher,
@@ -20,12 +60,25 @@ pub struct ScrolledLines {
 
 impl ScrolledLines {
     pub fn new(size: Size, masks: Arc<Masks>) -> Self {
-        Self { rows: Vec::new(), limit: line_limit(size), count: 0, digest: DefaultHasher::new(), masks }
+        Self {
+            rows: Vec::new(),
+            earlier: Vec::new(),
+            earlier_limit: 2 * usize::from(size.rows().max(50)),
+            limit: line_limit(size),
+            count: 0,
+            digest: DefaultHasher::new(),
+            masks,
+        }
     }
 
     /// Starts again after a checkpoint.
     pub fn clear(&mut self) {
-        self.rows.clear();
+        if self.count > self.rows.len() {
+            self.earlier.clear();
+            self.rows.clear();
+        }
+        self.earlier.append(&mut self.rows);
+        self.earlier.drain(..self.earlier.len().saturating_sub(self.earlier_limit));
         self.count = 0;
         self.digest = DefaultHasher::new();
     }

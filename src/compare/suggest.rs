@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Masks, RowChange, Side};
+use super::difference::{RowChange, Side};
+use super::masks::Masks;
 use crate::project::presets::{GENERAL, Preset};
 use crate::screen::{Cell, Row};
 use crate::values::Mask;

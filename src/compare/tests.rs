@@ -6,6 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::cast::Reader;
+use crate::project::presets::Preset;
 use crate::screen::Screen;
 use crate::values::Mask;
 use DifferenceKind::{Cursor as CursorKind, Exit, Scrollback, Style, Text};
@@ -21,12 +22,12 @@ fn cast(events: &[(u64, &str, &str)]) -> Reader {
     Reader::new(Cursor::new(text), Path::new("x.cast")).unwrap()
 }
 
-fn regexes(patterns: &[&str]) -> Arc<Masks> {
+pub(super) fn regexes(patterns: &[&str]) -> Arc<Masks> {
     Arc::new(Masks::new(patterns.iter().map(|pattern| Mask::Regex((*pattern).into()))).unwrap())
 }
 
 /// Compares two programs that print these outputs, with a key between each two.
-fn compare(old: &[&str], new: &[&str], masks: &Arc<Masks>) -> Vec<Difference> {
+pub(super) fn compare(old: &[&str], new: &[&str], masks: &Arc<Masks>) -> Vec<Difference> {
     let [old, new] = [old, new].map(|outputs| {
         let mut events: Vec<_> = outputs.iter().flat_map(|text| [(1, "o", *text), (100, "i", "k")]).collect();
         *events.last_mut().unwrap() = (1, "x", "0");
@@ -35,7 +36,7 @@ fn compare(old: &[&str], new: &[&str], masks: &Arc<Masks>) -> Vec<Difference> {
     compare_casts(old, new, masks, |_, _| {}).unwrap().differences
 }
 
-fn kinds(old: &str, new: &str, masks: &Arc<Masks>) -> Vec<DifferenceKind> {
+pub(super) fn kinds(old: &str, new: &str, masks: &Arc<Masks>) -> Vec<DifferenceKind> {
     compare(&[old], &[new], masks).iter().map(Difference::kind).collect()
 }
 
@@ -183,12 +184,9 @@ fn masks_are_suggested_and_generalised() {
     let narrowest = |old, new| -> Vec<String> {
         let changes =
             changed_rows(&Screen::drawn("40x1", old), &Screen::drawn("40x1", new), &Masks::default());
-        narrowest_masks(&changes[0], true).iter().map(Mask::to_string).collect()
+        narrowest_masks(&changes[0], true).iter().map(Preset::flag_for).collect()
     };
-    assert_eq!(
-        narrowest("at 10:15:01", "at 10:15:02"),
-        [r"--mask '\d{1,2}:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm]\b)?'"]
-    );
+    assert_eq!(narrowest("at 10:15:01", "at 10:15:02"), ["--preset time"]);
     assert_eq!(narrowest("jobs: 4 seed: 1041", "jobs: 4 seed: 1047"), [r"--mask 'seed: *\d+(\.\d+)?'"]);
     assert_eq!(narrowest("wait | now", "wait / now"), ["--mask-rect 0,5,1x1"]);
     assert_eq!(compare(&["pid 41"], &["pid 4711"], &regexes(&[]))[0].suggested_masks.len(), 1);

@@ -19,22 +19,123 @@ const fn masking(name: &'static str, masks: &'static [&'static str]) -> Preset {
 }
 
 /// Things that vary in any program, most specific first. Reports and `stabilize` suggest from these.
-pub const GENERAL: [Preset; 8] = [
+///
+/// Each hides only its group `mask`, if it has one. A branch without that group passes over a look-alike.
+pub const GENERAL: [Preset; 9] = [
     masking("uuid", &[r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"]),
-    masking("tmp", &[r"(/private)?(/var)?/(tmp|folders)/[\w.@+/-]+"]),
-    masking("time", &[r"\d{1,2}:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm]\b)?"]),
-    masking(
-        "date",
-        &[
-            r"\d{4}-\d\d-\d\d",
-            r"\b((Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d{1,2}\b",
-        ],
-    ),
-    masking("duration", &[r"\b(\d+[hm] ?)*\d+(\.\d+)? ?(ns|µs|us|ms|s|secs?|seconds?)\b"]),
-    masking("pid", &[r"(?i)\b(pid|process)\W{0,3}\d+", r"\[\d+\] \d+"]),
-    masking("address", &[r"\b0x[0-9a-fA-F]{6,}\b"]),
-    masking("spinner", &[r"[⠁-⣿]", r"[◐-◓◴-◷]"]),
+    masking("tmp", &[TEMPORARY_PATH]),
+    masking("time", TIMES),
+    masking("date", DATES),
+    masking("relative-time", RELATIVE_TIMES),
+    masking("duration", &[DURATION]),
+    masking("pid", PIDS),
+    masking("address", ADDRESSES),
+    // A longer run of braille is a graph.
+    masking("spinner", &[r"[⠀-⣿]{3,}|(?<mask>[⠁-⣿]+)", r"[◐-◓◴-◷]"]),
 ];
+
+/// The temporary folder, the name in it, and further names that tools make up. An extension is compared.
+const TEMPORARY_PATH: &str = concat!(
+    r"(^|[^\w.~-]|\B-[A-Za-z])",
+    r"(?<mask>(/private)?(/var/folders/[\w+-]+/[\w+-]+/[TC]|(/var)?/tmp(/user/\d+)?)/[\w.@+-]+?",
+    r"(/(\.?tmp\.?\w{6,10}|pytest-of-[\w.-]+|pytest-\d+|tuirec-[0-9a-f]{8}))*)",
+    r"(\.[a-z][a-z0-9]{0,3})*\.*($|[^\w.@+-])",
+);
+
+const TIMES: &[&str] = &[
+    // Not a MAC address, and not the end of `main.rs:12:34` or `10.0.0.1:22`.
+    concat!(
+        r"([0-9a-fA-F]{2}:){5}[0-9a-fA-F]{2}|",
+        r"(^|[^\w:.]|[T_]|\D\.|(?i:time|clock|elapsed|eta|now):)",
+        r"(?<mask>(\d+:[0-5]\d(:[0-6]\d(\.\d+|,\d{3})?|\.\d+)|\d{1,2}:[0-5]\d)( ?[AaPp][Mm]\b)?)",
+        r"($|[^\d:]|:$|:\D)",
+    ),
+    // After a colon, only a time with seconds cannot be a line and a column.
+    r"(\w{3}|\W):(?<mask>[0-2]\d:[0-5]\d:[0-6]\d(\.\d+|,\d{3})?)($|[^\d:]|:$|:\D)",
+];
+
+macro_rules! month {
+    () => {
+        "(Jan(uary)?|Feb(ruary)?|Mar(ch)?|Apr(il)?|May|June?|July?|Aug(ust)?|Sep(t|tember)?|Oct(ober)?|Nov(ember)?|Dec(ember)?)"
+    };
+}
+
+macro_rules! day {
+    () => {
+        r"([12]\d|3[01]|0?[1-9])"
+    };
+}
+
+macro_rules! year {
+    () => {
+        r"(19|20)\d\d"
+    };
+}
+
+/// A short weekday is also a word, so it counts only before a date or a time.
+macro_rules! weekday {
+    () => {
+        r"(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +"
+    };
+}
+
+#[rustfmt::skip]
+const DATES: &[&str] = &[
+    // 2026-12-26, 2026/12/26
+    concat!(r"(^|\D)(?<mask>(", weekday!(), ")?", year!(), "[-/.](1[0-2]|0?[1-9])[-/.]", day!(), r")($|[^\d.]|\.$|\.\D)"),
+    // 12/26/2026, 26.12.2026, 12/26/26
+    concat!(
+        r"(^|[^\w./])(?<mask>(", weekday!(), ")?(", day!(), "[-/.]", day!(), "[-/.]", year!(), r"|[0-3]\d/[0-3]\d/\d\d))",
+        r"($|[^\d./]|\.$|\.\D)",
+    ),
+    // Dec 26, December 26th, 2026, December 2026
+    concat!(
+        r"\b(?<mask>(", weekday!(), ")?", month!(), r"\.? +(", day!(), "(st|nd|rd|th)?(,? +", year!(), ")?|", year!(), "))",
+        r"($|[^\w:]|:$|:\D)",
+    ),
+    // 26 Dec 2026, 26-Dec-2026. In `ls -l`, the number before `Dec 26` is a size.
+    concat!(
+        r"\d+ +", month!(), r" +\d{1,2}($|[^\d:])|",
+        r"\b(?<mask>(", weekday!(), ")?", day!(), r"(st|nd|rd|th|\.)?[-/ ]", month!(), "((,? +|[-/])", year!(), r")?)\b",
+    ),
+    // The year that `date` puts after the time.
+    concat!(month!(), r" +\d+ \d\d:\d\d(:\d\d)?( [AP]M)?( [A-Z]{3,5}| [-+]\d+)? (?<mask>", year!(), r")\b"),
+    r"\b(?<mask>(Mon|Tue|Wed|Thu|Fri|Sat|Sun)),? +\d\d?:\d\d",
+    r"\b(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b",
+];
+
+macro_rules! span {
+    () => {
+        r"((about|over|almost|less than) )?(\d+(\.\d+)?|an?|one|a few) (sec(ond)?|min(ute)?|hour|hr|day|week|month|year)s?"
+    };
+}
+
+/// One regex, so that `just now` equals `3 days ago`.
+#[rustfmt::skip]
+const RELATIVE_TIMES: &[&str] = &[concat!(
+    r"(?i)\b(((", span!(), r"|\d+(mo|[smhdwy])),? ?(and )?)+ (ago|from now)|in ", span!(),
+    r"|just now|moments ago|yesterday|today|tomorrow|(last|next) (week|month|year))\b",
+)];
+
+/// Not part of a name such as `retry-30s.log`, and not a decade.
+const DURATION: &str = concat!(
+    r"(^| )(19|20)\d0s\b|",
+    r"(^|[^\w.-]|\W[.-]|\ds-)(?<mask>(\d+[hm] ?)*\d+(,\d{3})*(\.\d+)? ?(ns|[µμu]s|ms|s|secs?|seconds?))",
+    r"($|[^\w.]|\.$|\.\W)",
+);
+
+const PIDS: &[&str] = &[
+    concat!(
+        r"(?i)\bprocess \d+(%|/\d| (of|more|(file|item|job|line|record|request|row|task)s?)\b)|",
+        r"\b(pid|process)\W{0,3}(?<mask>\d+)",
+    ),
+    // A shell's notice of a job.
+    r"\[\d+\] (?<mask>\d+)($| +[^\d ])",
+];
+
+/// A shorter number is a colour, a checksum or an error code, unless it is called an address.
+const ADDRESSES: &[&str] =
+    &[r"\b0x[0-9a-fA-F]{9,16}\b", r"(?i)\b(at|addr|address|ptr|pointer)\W{1,3}(?<mask>0x[0-9a-f]{6,8})\b"];
 
 /// The version and the model in the banner are left to differ: they do not vary between runs.
 const CLAUDE_CODE: Preset = Preset {
@@ -42,7 +143,7 @@ const CLAUDE_CODE: Preset = Preset {
     masks: &[
         // `✢ Gallivanting… (4s · ↓ 2 tokens)`, and the `✻ Sautéed for 1s · done 5:15 PM` that it leaves.
         r"^[·✢✳*✶✻✽] \p{Lu}[\w'’ -]*….*",
-        r"^[·✢✳*✶✻✽] \p{Lu}[\w'’-]* for \d.*",
+        r"^[·✢✳*✶✻✽] \p{Lu}[\w'’-]* for \d+[hms]\b.*",
         r"--resume [0-9a-f-]{36}",
     ],
     optional_masks: &[
@@ -73,6 +174,14 @@ impl Preset {
             Error::invalid(format!("there is no preset {name:?}"))
                 .with_hint(format!("the presets are: {}", names.join(", ")))
         })
+    }
+
+    /// The flag that a hint names for `mask`: a preset's name reads better than its regex.
+    pub fn flag_for(mask: &Mask) -> String {
+        match GENERAL.iter().find(|preset| preset.all_masks().any(|own| own == *mask)) {
+            Some(preset) => format!("--preset {}", preset.name),
+            None => mask.to_string(),
+        }
     }
 
     pub fn all_masks(&self) -> impl Iterator<Item = Mask> {

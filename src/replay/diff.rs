@@ -9,6 +9,7 @@ use crate::cast::{Outline, Reader};
 use crate::compare::{Masks, compare_casts};
 use crate::error::Result;
 use crate::project::Project;
+use crate::project::presets::Preset;
 
 impl Outcome {
     pub(crate) fn of_diff(project: &Project, expected: &Path, actual: &Path, masks: Masks) -> Self {
@@ -37,13 +38,13 @@ impl Outcome {
         self.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
         self.probes = new.probes.into_iter().map(|(_, call)| call).collect();
         self.new_cast = Some(NewCast::Given(actual.to_owned()));
-        Ok(())
+        self.comparison.require_visible_text()
     }
 
     pub(super) fn hint_at_masks(&mut self) {
         let mut flags = Vec::new();
         for mask in self.differences().iter().flat_map(|difference| &difference.suggested_masks) {
-            flags.extend(Some(mask.to_string()).filter(|flag| !flags.contains(flag)));
+            flags.extend(Some(Preset::flag_for(mask)).filter(|flag| !flags.contains(flag)));
         }
         if !flags.is_empty() {
             self.hints.push(format!(

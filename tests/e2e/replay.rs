@@ -196,7 +196,7 @@ fn a_recording_passes_in_another_clone_under_another_user_locale_and_zone() {
 fn what_varies_gets_a_suggestion_and_passes_under_each_kind_of_mask() {
     let scratch = Scratch::new();
     scratch.record_quirky("a", "pid", "key j q");
-    scratch.replay_changed(&[]).exits(1).prints("--mask '(?i)\\b(pid|process)");
+    scratch.replay_changed(&[]).exits(1).prints("add --preset pid");
     for mask in [["--mask", r"pid \d+"], ["--preset", "pid"], ["--mask-rect", "4,0,20x1"]] {
         scratch.tuirec(&[&["replay"], &mask[..]].concat()).succeeds();
     }
