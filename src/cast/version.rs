@@ -3,6 +3,7 @@
 //! The two functions name every field and event, so that a new one cannot be added without a decision.
 
 use super::{Event, Recipe};
+use crate::values::Mask;
 
 /// The latest version of the `tuirec` key and of the private events.
 pub const LATEST: u64 = 2;
@@ -16,13 +17,21 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         setup: _,
         env: _,
         terminal_env: _,
-        masks: _,
-        presets: _,
+        masks,
+        presets,
         holds: _,
         probes: _,
         session: _,
     } = recipe;
-    false
+    masks.iter().any(mask_needs_2) || presets.iter().any(|name| name == "relative-time")
+}
+
+fn mask_needs_2(mask: &Mask) -> bool {
+    match mask {
+        Mask::Regex(regex) | Mask::Optional { optional: regex } => regex.contains("<mask>"),
+        Mask::Rectangle { .. } => false,
+        Mask::Cursor | Mask::Limited(..) => true,
+    }
 }
 
 /// The header is written first, so the writer raises its `format` when such an event comes.

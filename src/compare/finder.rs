@@ -12,7 +12,7 @@ use crate::values::Interval;
 const GROUP: &str = "mask";
 
 /// A user's regex.
-fn compile(pattern: &str) -> Result<Regex> {
+pub fn compile(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|cause| Error::invalid(format!("`{pattern}` is not a valid regex:\n{cause}")))
 }
 

@@ -32,7 +32,6 @@ pub use comparer::Comparer;
 #[allow(unused_imports)]
 pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, Side};
-pub use finder::compile;
 #[allow(unused_imports)]
 pub use json::{JsonChange, json_changes};
 pub use masks::Masks;

@@ -4,8 +4,8 @@ use std::fmt;
 
 use regex::Regex;
 
+use super::finder::compile;
 use super::lookalikes::{plain, widened};
-use super::masks::compile;
 use crate::error::Result;
 use crate::screen::{Row, Screen};
 
