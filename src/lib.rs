@@ -37,6 +37,7 @@ mod replay;
 mod report;
 mod screen;
 mod script;
+mod secrets;
 mod session;
 mod values;
 mod world;

@@ -20,6 +20,7 @@ use super::store::{Store, Tip};
 use crate::error::{Context, Error, Result};
 use crate::probe::Call;
 use crate::project::Project;
+use crate::secrets::Secrets;
 use crate::values::Sha256;
 
 /// Writers take turns, so only another program can make an attempt fail.
@@ -30,6 +31,8 @@ pub struct Log {
     pub(super) store: Store,
     root: PathBuf,
     settings: Settings,
+    /// The variables that `tuirec.toml` calls secret.
+    secret_names: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +56,12 @@ struct Prepared {
 impl Log {
     pub fn open(project: &Project, settings: &Settings) -> Result<Self> {
         let store = Store::find_or_create(project, &settings.target).map_err(not_logged)?;
-        Ok(Self { store, root: project.root.clone(), settings: settings.clone() })
+        Ok(Self {
+            store,
+            root: project.root.clone(),
+            settings: settings.clone(),
+            secret_names: project.config.secrets.clone(),
+        })
     }
 
     /// Commits the entry. It is on disk when this returns.
@@ -92,7 +100,9 @@ impl Log {
     fn prepare(&self, draft: Draft, notices: &mut Vec<String>) -> Result<Prepared> {
         let mut evidence = Evidence::new(&self.store, &self.root, self.settings.max_cast_bytes)?;
         let identity = Identity::of(&self.store.repo)?;
-        let diff = draft.diff.filter(|diff| !diff.is_empty());
+        let mut secrets = draft.secrets;
+        secrets.add(&Secrets::at_hand(&self.secret_names));
+        let diff = draft.diff.filter(|diff| !diff.is_empty()).map(|diff| secrets.redact(&diff));
         let entry = Entry {
             version: VERSION,
             time: Utc::now(),
@@ -120,7 +130,9 @@ impl Log {
             unknown: serde_json::Map::new(),
         };
         notices.append(&mut evidence.notices);
-        Ok(Prepared { entry, diff, probes: draft.probes, files: evidence.files, identity })
+        let mut probes = draft.probes;
+        probes.iter_mut().for_each(|call| secrets.redact_call(call));
+        Ok(Prepared { entry: redacted(entry, &secrets), diff, probes, files: evidence.files, identity })
     }
 
     /// The entry's hash and its commit, or `None` if the branch has moved from `tip`.
@@ -227,6 +239,19 @@ impl Log {
             Ok(self.store.tip()?.reference == tip.reference && tip.move_to(turn, commit, reason)?)
         })
     }
+}
+
+fn redacted(entry: Entry, secrets: &Secrets) -> Entry {
+    let mut redacted = entry.clone();
+    secrets.redact_fields(&mut redacted);
+    for text in redacted.labels.iter_mut().chain(&mut redacted.message) {
+        *text = secrets.redact(text);
+    }
+    // Entries are looked up by these, and the project's own history has the names anyway.
+    for (redacted, recording) in redacted.recordings.iter_mut().zip(entry.recordings) {
+        redacted.name = recording.name;
+    }
+    Entry { kind: entry.kind, ..redacted }
 }
 
 fn not_logged(error: Error) -> Error {

@@ -1,9 +1,10 @@
-//! What a command hands to the log. Its texts are already redacted.
+//! What a command hands to the log. The log redacts its texts once more.
 
 use std::path::PathBuf;
 
 use super::entry::{Decision, Kind, Program};
 use crate::probe::Call;
+use crate::secrets::Secrets;
 use crate::values::Verdict;
 
 #[derive(Clone, Debug)]
@@ -19,6 +20,8 @@ pub struct Draft {
     pub probes: Vec<Call>,
     pub recordings: Vec<RecordingDraft>,
     pub attachments: Vec<Attachment>,
+    /// Those of the runs that it tells of. The project's own are added.
+    pub secrets: Secrets,
 }
 
 impl Draft {
@@ -32,6 +35,7 @@ impl Draft {
             probes: Vec::new(),
             recordings: Vec::new(),
             attachments: Vec::new(),
+            secrets: Secrets::default(),
         }
     }
 }
@@ -56,8 +60,22 @@ pub struct RecordingDraft {
 #[derive(Clone, Debug)]
 pub struct CastFile {
     pub path: PathBuf,
-    /// Keeps the cast itself out of git, because it may hold a secret.
-    pub hash_only: bool,
+    pub clearance: Clearance,
+}
+
+/// What the gate for secrets made of a cast. Only a clear one gets into git; of others, the hash does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clearance {
+    Clear,
+    ShowsSecret,
+    /// The run ended before it had read the cast, and says why itself.
+    Unread,
+}
+
+impl Clearance {
+    pub fn of(shows_secret: bool) -> Self {
+        if shows_secret { Self::ShowsSecret } else { Self::Clear }
+    }
 }
 
 #[derive(Clone, Debug)]

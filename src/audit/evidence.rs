@@ -8,7 +8,7 @@ use std::path::Path;
 use git2::{Commit, ObjectType, Oid};
 use sha2::Digest;
 
-use super::draft::{Attachment, CastFile, RecordingDraft};
+use super::draft::{Attachment, CastFile, Clearance, RecordingDraft};
 use super::entry::{AttachedFile, Cast, Program, Recording};
 use super::git::GitResult;
 use super::layout;
@@ -60,7 +60,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn cast(&mut self, name: &str, file: Option<CastFile>) -> Result<Option<Cast>> {
-        let Some(CastFile { path, hash_only }) = file else { return Ok(None) };
+        let Some(CastFile { path, clearance }) = file else { return Ok(None) };
         // A pipe has been read already, and a file that is gone must not cost the others their entry.
         let Some(bytes) = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()) else {
             self.notices
@@ -69,7 +69,10 @@ impl<'a> Evidence<'a> {
         };
         let sha256 = Sha256::of_file(&path)?;
         let place = layout::cast_path(sha256);
-        let left_out = if hash_only {
+        if clearance == Clearance::Unread {
+            return Ok(Some(Cast { sha256, bytes, stored: false }));
+        }
+        let left_out = if clearance == Clearance::ShowsSecret {
             Some("it may hold a secret")
         } else if let Some(stored) = self.store.item(self.tip.as_ref(), &place)? {
             self.files.insert(place, stored.id());

@@ -20,7 +20,7 @@ mod trees;
 mod verify;
 
 pub use append::{Appended, Log};
-pub use draft::{Attachment, CastFile, Draft, RecordingDraft};
+pub use draft::{Attachment, CastFile, Clearance, Draft, RecordingDraft};
 pub use entry::{Cast, Decision, Kind, Program, Recording};
 pub use read::{Filter, Listing, Logged, Reader};
 pub use settings::{Settings, Target};

@@ -27,7 +27,7 @@ impl Scratch {
     fn recording(&self, name: &str, content: &[u8], verdict: Verdict) -> RecordingDraft {
         let path = self.project.root.join(name);
         fs::write(&path, content).unwrap();
-        let cast = Some(CastFile { path, hash_only: false });
+        let cast = Some(CastFile { path, clearance: Clearance::Clear });
         RecordingDraft { name: name.to_owned(), cast, verdict: Some(verdict), ..Default::default() }
     }
 
@@ -67,7 +67,7 @@ fn the_limit_is_on_a_casts_compressed_size() {
 fn a_cast_with_a_secret_is_in_no_git_object() {
     let scratch = Scratch::new();
     let mut recording = scratch.recording("login", b"hunter2", Verdict::Same);
-    recording.cast.as_mut().unwrap().hash_only = true;
+    recording.cast.as_mut().unwrap().clearance = Clearance::ShowsSecret;
     let (appended, _) = scratch.replay(vec![recording]);
     assert_eq!(appended.notices, ["A cast of login is logged by its hash only: it may hold a secret."]);
     let blob = git2::Oid::hash_object(git2::ObjectType::Blob, b"hunter2").unwrap();

@@ -8,6 +8,7 @@ mod outline;
 mod playback;
 mod reader;
 mod recipe;
+mod stored;
 mod template;
 #[cfg(test)]
 mod tests;

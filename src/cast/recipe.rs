@@ -38,6 +38,9 @@ pub struct Recipe {
     /// The programs that get a stand-in on `PATH`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<String>,
+    /// A secret can be read from this recording, or from the one that it is a replay of.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shows_secret: bool,
     /// What a named session keeps about itself, until it is closed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<serde_json::Value>,

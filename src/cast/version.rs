@@ -21,6 +21,7 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         presets,
         holds: _,
         probes: _,
+        shows_secret: _,
         session: _,
     } = recipe;
     masks.iter().any(mask_needs_2) || presets.iter().any(|name| name == "relative-time")

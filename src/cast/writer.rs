@@ -92,9 +92,16 @@ impl Writer {
         self.lines.clear();
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    /// Flushes, and tells whether all so far has been written.
+    pub fn check(&mut self) -> Result<()> {
         self.flush();
-        self.failure.map_or(Ok(()), Err).cannot_on("write", &self.name).map_err(|error| {
+        let failure =
+            self.failure.as_ref().map(|failure| io::Error::new(failure.kind(), failure.to_string()));
+        failure.map_or(Ok(()), Err).cannot_on("write", &self.name)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.check().map_err(|error| {
             error.with_hint("what was written before that is still there, as an incomplete recording")
         })
     }

@@ -11,7 +11,7 @@ use crate::probe::stand_in::StandIn;
 use crate::probe::{self, Arguments, Call, mcp, spool};
 use crate::project::{self, Project};
 use crate::pty;
-use crate::session::secrets::Secrets;
+use crate::secrets::Secrets;
 use crate::values::limits::MAX_SOCKET_MESSAGE_BYTES;
 
 /// Stand where a program expects an executable, and log how it is called

@@ -84,12 +84,16 @@ pub struct Difference {
 
 impl Difference {
     pub(crate) fn new(kind: DifferenceKind, step: &Step, message: impl Into<String>) -> Self {
+        Self { keys: step.keys.clone(), at: step.name(), ..Self::at_step(kind, step.number, message.into()) }
+    }
+
+    fn at_step(kind: DifferenceKind, step: usize, message: String) -> Self {
         Self {
             kind,
-            step: step.number,
-            keys: step.keys.clone(),
-            at: step.name(),
-            message: message.into(),
+            step,
+            keys: String::new(),
+            at: None,
+            message,
             subject: None,
             lines: Vec::new(),
             rows: Vec::new(),
@@ -115,13 +119,13 @@ impl Difference {
         self
     }
 
-    /// Drops all that quotes a screen, a key or what the program wrote elsewhere.
-    pub(crate) fn forget_screens(&mut self) {
-        (self.keys, self.rows, self.context, self.suggested_masks) = Default::default();
-        // A probe's arguments are redacted whole, so no secret is in pieces there.
-        if self.kind != DifferenceKind::Probe {
-            self.lines.clear();
-        }
+    /// Its kind and its place, without anything that could quote the run.
+    pub(crate) fn withheld(&self) -> Self {
+        let message = match self.kind {
+            DifferenceKind::Exit | DifferenceKind::Timeout => self.message.clone(),
+            kind => format!("{kind} differs"),
+        };
+        Self::at_step(self.kind, self.step, message)
     }
 
     /// What differs.

@@ -13,6 +13,7 @@ use crate::audit::Settings;
 use crate::cast::{EndReason, Event, Outline, Reader, Timed, Writer};
 use crate::error::{Context, Result};
 use crate::project::Project;
+use crate::secrets::{Secrets, seal};
 use crate::session::Recorded;
 
 /// A session whose program has ended. Unless it is removed, it stays as a suspended one.
@@ -60,10 +61,15 @@ impl Closing {
 
 /// Copies a cast without what only the session needed, and with an end.
 fn as_recording(cast: &Path) -> Result<(TempPath, Recorded)> {
-    let Outline { mut header, incomplete, secrets, .. } = Outline::of(cast)?;
-    // A killed host has not searched its cast for secrets.
-    let leaks_secret = Profile::of(&header)?.leaks_secret || (incomplete.is_some() && !secrets.is_empty());
-    header.recipe.iter_mut().for_each(|recipe| recipe.session = None);
+    let Outline { mut header, incomplete, secrets: names, .. } = Outline::of(cast)?;
+    let mut secrets = Secrets::at_hand(&names);
+    // A killed host has not searched its cast for secrets, and that takes their values.
+    let is_unsearched = incomplete.is_some() && names.iter().any(|name| secrets.value(name).is_none());
+    let shows_secret = Profile::of(&header)?.leaks_secret || is_unsearched;
+    if let Some(recipe) = &mut header.recipe {
+        recipe.shows_secret |= shows_secret;
+        recipe.session = None;
+    }
     let (mut writer, copy) = Writer::temporary(&header)?;
     let time = writer.copy_from(&mut Reader::open(cast)?)?;
     if incomplete.is_some() {
@@ -72,6 +78,9 @@ fn as_recording(cast: &Path) -> Result<(TempPath, Recorded)> {
         }
     }
     writer.finish()?;
-    let recorded = Recorded::of(Outline::of(&copy)?, leaks_secret);
+    if incomplete.is_some() {
+        seal(&copy, &mut secrets)?;
+    }
+    let recorded = Recorded::of(Outline::of(&copy)?, secrets);
     Ok((copy, recorded))
 }

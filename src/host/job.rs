@@ -11,8 +11,8 @@ use crate::compare::Masks;
 use crate::error::Result;
 use crate::report::screenshot::{self, Format};
 use crate::script::{Checkpoints, Context, Script};
+use crate::secrets::Secrets;
 use crate::session::Session;
-use crate::session::secrets::Secrets;
 
 const SOURCE_NAME: &str = "steps";
 
@@ -44,6 +44,12 @@ impl Job {
         self.steps.is_empty() && self.look.is_some()
     }
 
+    pub(super) fn tell_secrets(&self, secrets: &mut Secrets) {
+        for (name, value) in &self.secrets {
+            secrets.insert(name, value.clone().into_vec());
+        }
+    }
+
     pub(super) fn run(
         &self,
         session: &mut Session,
@@ -51,19 +57,12 @@ impl Job {
         presets: &[String],
         print: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        self.secrets
-            .iter()
-            .for_each(|(name, value)| session.secrets().insert(name, value.clone().into_vec()));
         let (folder, masks) = (self.folder.clone(), Arc::clone(masks));
         let mut context = Context { folder, masks, presets, checkpoints: Checkpoints::BetweenInputs, print };
         Script::parse(&self.steps, SOURCE_NAME)?.run(session, &mut context)?;
         let Some((format, with_scrollback)) = self.look else { return Ok(()) };
         context.come_to_rest(session)?;
-        let screen = session.screen();
-        (context.print)(&screenshot::render(
-            &screen,
-            session.scrollback().filter(|_| with_scrollback),
-            format,
-        )?)
+        let (screen, scrollback) = session.shown_screen(with_scrollback);
+        (context.print)(&screenshot::render(&screen, scrollback.as_ref(), format)?)
     }
 }

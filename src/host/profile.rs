@@ -36,6 +36,7 @@ pub struct Profile {
     pub resume_argv: Vec<Template>,
     /// `None` writes no entry.
     pub audit: Option<Settings>,
+    /// How release 0.1 said what a recipe's `shows_secret` says.
     pub leaks_secret: bool,
 }
 

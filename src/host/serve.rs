@@ -9,13 +9,13 @@ use super::connection::{Shared, Task};
 use super::profile::{HostKind, Profile};
 use super::store::Place;
 use super::wire::{self, Order, Receiver, Reply};
-use crate::cast::{self, EndReason, Existing, Format, Reader};
+use crate::cast::{self, EndReason, Existing, Format, Outline, Reader};
 use crate::error::{Context as _, Error, Result};
 use crate::project::Project;
 use crate::pty::{replace_environment, signals};
 use crate::report::screenshot;
 use crate::script::{Checkpoints, Context};
-use crate::session::secrets::Secrets;
+use crate::secrets::{self, Secrets};
 use crate::session::{CastTarget, Front, Recorder, argv};
 
 /// These describe the host's own window, where it has one.
@@ -26,6 +26,8 @@ struct Host {
     profile: Profile,
     recorder: Recorder,
     occupied: File,
+    /// How many secrets the session had learnt when its casts were last redacted.
+    scrubbed_at: usize,
 }
 
 /// Takes its order from the caller that listens at `rendezvous`, and runs until the session stops.
@@ -69,6 +71,12 @@ impl Host {
                     recipe.argv.clone_from(&profile.resume_argv);
                 }
                 let mut secrets = Secrets::from_environment(recipe.secrets())?;
+                // What an earlier run hid may be shown again.
+                for cast in place.casts() {
+                    let names = Outline::of(&cast)?.secrets;
+                    secrets.add_those_set(names.iter().chain(&project.config.secrets));
+                    secrets.reserve(names.iter().map(String::as_str));
+                }
                 secrets.reserve(recipe.secrets());
                 (recipe, secrets)
             }
@@ -78,7 +86,7 @@ impl Host {
         let target = CastTarget { path: place.next_cast(), existing: Existing::Refuse, format: Format::V3 };
         let front = if has_window { Front::SharedConsole } else { Front::Headless };
         let recorder = Recorder::start_recipe(&project, recipe, secrets, profile.size, front, Some(&target))?;
-        Ok(Self { place, profile, recorder, occupied })
+        Ok(Self { place, profile, recorder, occupied, scrubbed_at: 0 })
     }
 
     fn listen(mut self) -> Result<(Self, Arc<Shared>, mpsc::Receiver<Task>)> {
@@ -101,28 +109,34 @@ impl Host {
     }
 
     fn run(mut self, shared: &Shared, tasks: mpsc::Receiver<Task>) -> Result<()> {
-        // The caller whose task ends the session hears of it only once the session is listed as ended.
+        // `last_word` is the reply to a task that ended the session. It is sent after `finish`, so that the
+        // caller's next command does not find the session still running.
         let (reason, last_word) = loop {
-            let Recorder { session, masks, presets, .. } = &mut self.recorder;
-            if session.exit_status().is_some() {
+            if self.recorder.session.exit_status().is_some() {
                 break (EndReason::End, None);
             }
+            // A person may have typed one. If this fails, the next job and the end try again and say so.
+            let _ = self.hide_new_secrets();
             match tasks.try_recv() {
                 Ok(Task::Perform { job, replies, interrupter }) => {
+                    job.tell_secrets(self.recorder.session.secrets());
+                    let hidden = self.hide_new_secrets();
+                    let Recorder { session, masks, presets, .. } = &mut self.recorder;
                     session.interrupter = Some(interrupter);
                     let mut print = |bytes: &[u8]| {
                         Reply::printed(bytes).for_each(|piece| drop(replies.send(piece)));
                         Ok(())
                     };
-                    let result = job.run(session, masks, presets, &mut print);
+                    let result = hidden.and_then(|()| job.run(session, masks, presets, &mut print));
                     session.interrupter = None;
-                    if session.exit_status().is_some() {
+                    let result = result.and(self.hide_new_secrets());
+                    if self.recorder.session.exit_status().is_some() {
                         break (EndReason::End, Some((replies, result)));
                     }
                     let _ = replies.send(Reply::done(result));
                 }
                 Ok(Task::Stop { reason, replies }) => break (reason, Some((replies, self.come_to_rest()))),
-                Err(_) if session.pump(None).is_err() => break (EndReason::Signal, None),
+                Err(_) if self.recorder.session.pump(None).is_err() => break (EndReason::Signal, None),
                 Err(_) => {}
             }
         };
@@ -135,17 +149,38 @@ impl Host {
         finished
     }
 
+    /// Takes a secret out of the session's files as soon as it is known, since the host may be killed.
+    fn hide_new_secrets(&mut self) -> Result<()> {
+        let session = &mut self.recorder.session;
+        if session.secrets().learnt() == self.scrubbed_at {
+            return Ok(());
+        }
+        for word in &mut self.profile.resume_argv {
+            *word = session.secrets().refer(word);
+        }
+        let current = self.place.last_cast()?;
+        for cast in self.place.casts() {
+            let mut header = Reader::open(&cast)?.header;
+            let resume_argv = self.profile.resume_argv.clone();
+            Profile { resume_argv, ..Profile::of(&header)? }
+                .store_in(header.recipe.get_or_insert_default())?;
+            if cast == current && session.keeps_cast() {
+                session.scrub_cast(&cast, header)?;
+            } else {
+                cast::replace_header(&cast, &header)?;
+                secrets::seal(&cast, session.secrets())?;
+            }
+        }
+        self.scrubbed_at = session.secrets().learnt();
+        Ok(())
+    }
+
     fn finish(mut self, reason: EndReason) -> Result<()> {
         let _ = self.place.socket().map(fs::remove_file);
-        let last_screen =
-            screenshot::render(&self.recorder.session.screen(), None, screenshot::Format::Ansi)?;
-        if self.recorder.finish(reason)?.leaks_secret {
-            let path = self.place.last_cast()?;
-            let mut header = Reader::open(&path)?.header;
-            self.profile.leaks_secret = true;
-            self.profile.store_in(header.recipe.get_or_insert_default())?;
-            cast::replace_header(&path, &header)?;
-        }
+        let hidden = self.hide_new_secrets();
+        let (screen, _) = self.recorder.session.shown_screen(false);
+        let last_screen = screenshot::render(&screen, None, screenshot::Format::Ansi)?;
+        self.recorder.finish(reason)?;
         if self.profile.host == HostKind::Tmux {
             // The dead pane keeps this, also where it stood on the alternate screen. tmux adds a line.
             let _ = rustix::io::write(
@@ -154,6 +189,6 @@ impl Host {
             );
         }
         drop(self.occupied);
-        Ok(())
+        hidden
     }
 }

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::pty::MemoryProgram;
 use crate::screen::Screen;
 use crate::script::Script;
-use crate::session::secrets::Secrets;
+use crate::secrets::Secrets;
 use crate::session::{Recorder, Session};
 use crate::values::{ExitStatus, Size};
 

@@ -18,8 +18,8 @@ use crate::project::Project;
 use crate::replay::Options;
 use crate::report::screenshot::Format;
 use crate::report::terminal;
+use crate::secrets::Secrets;
 use crate::session::StartOptions;
-use crate::session::secrets::Secrets;
 use crate::values::{Label, Mask};
 
 const DEFAULT_ENTRIES: usize = 20;

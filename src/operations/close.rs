@@ -30,6 +30,7 @@ pub fn close(workspace: &mut Workspace, session: Closing, existing: Existing) ->
         let one = recorded.audit_draft(Kind::Session, &workspace.project, &baseline.path, cast);
         draft.recordings.extend(one.recordings);
         draft.probes.extend(one.probes);
+        draft.secrets.add(&one.secrets);
     }
     let logged = replacements.log(workspace, draft).inspect_err(|_| {
         workspace.inform(format!("{name} is suspended, and can be closed again."));

@@ -32,7 +32,9 @@ pub fn waiting(workspace: &mut Workspace, wanted: &[PathBuf]) -> Result<Vec<Pend
 pub fn compare(project: &Project, pending: &Pending) -> Result<Outcome> {
     let masks = Masks::of_project(project)?.with(pending.masks.clone())?.with_presets(&pending.presets)?;
     let mut outcome = Outcome::of_diff(project, &pending.recording(project), &pending.cast(project), masks);
-    outcome.leaks_secret = pending.leaks_secret;
+    if pending.leaks_secret {
+        outcome.withhold();
+    }
     outcome.error.take().map_or(Ok(outcome), Err)
 }
 

@@ -10,11 +10,16 @@ use crate::compare::{Masks, compare_casts};
 use crate::error::Result;
 use crate::project::Project;
 use crate::project::presets::Preset;
+use crate::secrets::Secrets;
 
 impl Outcome {
     pub(crate) fn of_diff(project: &Project, expected: &Path, actual: &Path, masks: Masks) -> Self {
         let mut outcome = Self::about(project, expected);
         outcome.error = outcome.compare_with(actual, masks).err();
+        // The recordings' own variables may be set, as they are for a replay.
+        let outlines = [expected, actual].into_iter().filter(|path| path.is_file()).flat_map(Outline::of);
+        let names: Vec<_> = outlines.flat_map(|outline| outline.secrets).collect();
+        outcome.pass_gate(project, &Secrets::at_hand(names.iter().chain(&project.config.secrets)));
         outcome.hint_at_masks();
         outcome
     }

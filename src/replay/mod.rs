@@ -3,6 +3,7 @@
 mod attempt;
 pub mod bisect;
 mod diff;
+mod gate;
 mod holds;
 mod limits;
 mod options;

@@ -13,6 +13,7 @@ use crate::compare::{Comparison, Difference, Masks};
 use crate::error::Error;
 use crate::probe::Call;
 use crate::project::Project;
+use crate::secrets::Secrets;
 use crate::values::{Sha256, Verdict};
 
 /// The result of replaying one recording. `Display` prints it with its diff.
@@ -41,6 +42,8 @@ pub struct Outcome {
     pub(crate) new_cast: Option<NewCast>,
     /// A secret shows in one of the two casts, so neither may be committed.
     pub(crate) leaks_secret: bool,
+    /// All that the run knew, for the texts that its entry adds.
+    pub(crate) secrets: Secrets,
     /// The new cast has taken the recording's place.
     pub(crate) updated: bool,
     pub(crate) recorded_time: Duration,

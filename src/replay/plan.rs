@@ -11,7 +11,7 @@ use crate::cast::{Header, Outline, Recipe, Template};
 use crate::compare::Masks;
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::session::secrets::Secrets;
+use crate::secrets::{Secrets, masks_for_tokens};
 use crate::session::{PresetHolds, argv, command_words, environment};
 use crate::values::Mask;
 
@@ -52,6 +52,7 @@ impl<'a> Plan<'a> {
         let paths = [program_path(&recorded, old_root), program_path(&recipe, &project.root)];
         let masks = Masks::of_project(project)?
             .with(options.masks.iter().cloned())?
+            .with(masks_for_tokens(path)?)?
             .with_presets(&options.presets)?
             .with_recording(&outline, root)?
             .with_alternatives(paths.iter().flatten().map(String::as_str))?;

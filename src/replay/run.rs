@@ -15,7 +15,7 @@ use crate::cast::{Recipe, Writer};
 use crate::error::Result;
 use crate::project::Project;
 use crate::pty::{Program, signals};
-use crate::session::secrets::{scrub, shows_secret};
+use crate::secrets::{Secrets, seal};
 use crate::session::{Launch, Session, program_sha256};
 use crate::values::Verdict;
 
@@ -35,7 +35,11 @@ pub fn replay(project: &Project, path: &Path, options: &Options) -> Outcome {
     let began = Instant::now();
     let mut outcome = match signals::check_stop().and_then(|()| Plan::new(project, path, options)) {
         Ok(plan) => plan.replay(&mut start_on_pty, false),
-        Err(error) => Outcome { error: Some(error), ..Outcome::about(project, path) },
+        Err(error) => {
+            let mut outcome = Outcome { error: Some(error), ..Outcome::about(project, path) };
+            outcome.pass_gate(project, &Secrets::at_hand(&project.config.secrets));
+            outcome
+        }
     };
     outcome.elapsed = began.elapsed();
     outcome
@@ -60,14 +64,21 @@ impl Plan<'_> {
             recorded_time: self.outline.duration,
             ..Outcome::about(self.project, &self.path)
         };
-        outcome.error = self.run_until_sure(start, stays_slow, &mut outcome).err();
-        let withheld = self.withhold_secrets(&mut outcome);
-        outcome.error = outcome.error.or(withheld.err());
+        let mut secrets = self.secrets.clone();
+        outcome.error = self.run_until_sure(start, stays_slow, &mut outcome, &mut secrets).err();
+        outcome.pass_gate(self.project, &secrets);
         self.add_hints(&mut outcome);
         outcome
     }
 
-    fn run_until_sure(&self, start: Start, stays_slow: bool, outcome: &mut Outcome) -> Result<()> {
+    /// `secrets` gains those that the run learns.
+    fn run_until_sure(
+        &self,
+        start: Start,
+        stays_slow: bool,
+        outcome: &mut Outcome,
+        secrets: &mut Secrets,
+    ) -> Result<()> {
         let may_retry = !self.options.no_retry && self.options.pace == Pace::Fast && !self.changes_files();
         let mut suspicion: Option<Suspicion> = None;
         for run in 1.. {
@@ -82,7 +93,8 @@ impl Plan<'_> {
                 }
                 Attempted::Finished(finished) => *finished,
             };
-            scrub(&cast, session.secrets())?;
+            seal(&cast, session.secrets())?;
+            secrets.clone_from(session.secrets());
             outcome.retried = run > 1 && comparison.differences.is_empty();
             outcome.probes = session.probes.drain(..).map(|(_, call)| call).collect();
             (outcome.comparison, outcome.stopped, outcome.typed_blind) = (comparison, stopped, typed_blind);
@@ -102,22 +114,6 @@ impl Plan<'_> {
         let (writer, cast) = Writer::temporary(&header)?;
         let session = Session::new(program, launch, header.size, Some(writer), self.secrets.clone());
         Ok((attempt(self, session, purpose)?, cast, identity))
-    }
-
-    /// A secret that a program draws in pieces gets past redaction, and must not get into a report.
-    fn withhold_secrets(&self, outcome: &mut Outcome) -> Result<()> {
-        // Until it is known to be false.
-        outcome.leaks_secret = true;
-        let new_cast = outcome.new_cast.as_ref().map(NewCast::path);
-        let shows = |path| shows_secret(path, &self.secrets);
-        outcome.leaks_secret = shows(&self.path)? || new_cast.map_or(Ok(false), shows)?;
-        if outcome.leaks_secret {
-            outcome.comparison.differences.iter_mut().for_each(|difference| difference.forget_screens());
-            outcome.hints.push(
-                "a secret shows on a screen, so screens are left out, and only hashes are logged".into(),
-            );
-        }
-        Ok(())
     }
 
     fn add_hints(&self, outcome: &mut Outcome) {

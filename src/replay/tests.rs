@@ -15,7 +15,7 @@ use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe, Temp
 use crate::compare::DifferenceKind::{self, Exit, Text, Timeout};
 use crate::project::Project;
 use crate::pty::{Activity, Effect, MemoryProgram, Reaction};
-use crate::session::secrets::Secrets;
+use crate::secrets::Secrets;
 use crate::session::{Launch, Session};
 use crate::values::{ExitStatus, TtyMode, Verdict};
 

@@ -2,8 +2,9 @@
 
 use super::details;
 use super::terminal::plain_diff;
-use crate::audit::{CastFile, Decision, Draft, Kind, RecordingDraft};
+use crate::audit::{CastFile, Clearance, Decision, Draft, Kind, RecordingDraft};
 use crate::replay::{Outcome, overall_verdict};
+use crate::secrets::Secrets;
 use crate::values::Verdict;
 
 pub fn audit_draft(kind: Kind, outcomes: &[Outcome]) -> Draft {
@@ -11,7 +12,10 @@ pub fn audit_draft(kind: Kind, outcomes: &[Outcome]) -> Draft {
     let diff: String = failed
         .map(|outcome| if outcome.leaks_secret { details(outcome) } else { plain_diff(outcome) })
         .collect();
+    let mut secrets = Secrets::default();
+    outcomes.iter().for_each(|outcome| secrets.add(&outcome.secrets));
     Draft {
+        secrets,
         verdict: Some(overall_verdict(outcomes)),
         diff: Some(diff).filter(|diff| !diff.is_empty()),
         probes: outcomes.iter().flat_map(|outcome| outcome.probes.clone()).collect(),
@@ -23,8 +27,8 @@ pub fn audit_draft(kind: Kind, outcomes: &[Outcome]) -> Draft {
 fn recording_draft(outcome: &Outcome) -> RecordingDraft {
     // A recording that could not be replayed was not searched for secrets either.
     let was_read = outcome.steps > 0;
-    let hash_only = outcome.leaks_secret || !was_read;
-    let file = |path: &std::path::Path| CastFile { path: path.to_owned(), hash_only };
+    let clearance = if was_read { Clearance::of(outcome.leaks_secret) } else { Clearance::Unread };
+    let file = |path: &std::path::Path| CastFile { path: path.to_owned(), clearance };
     let differing = outcome.new_cast.as_ref().filter(|_| outcome.verdict() == Verdict::Differs);
     let is_readable = outcome.path.is_file() && std::fs::File::open(&outcome.path).is_ok();
     RecordingDraft {

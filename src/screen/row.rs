@@ -111,6 +111,19 @@ impl Row {
         runs
     }
 
+    /// The row with `character` in each cell whose offset is chosen.
+    pub fn painted_over(&self, is_chosen: impl Fn(usize) -> bool, character: char) -> Self {
+        let mut painted = Self { wrapped: self.wrapped, ..Self::default() };
+        for cell in self.cells() {
+            let characters: Vec<char> = cell.text.chars().collect();
+            match is_chosen(cell.offset) {
+                true => (0..cell.width).for_each(|_| painted.push(character, &[], cell.style)),
+                false => painted.push(characters[0], &characters[1..], cell.style),
+            }
+        }
+        painted
+    }
+
     /// The row with escape sequences for its styles, and no others.
     pub fn to_ansi(&self) -> String {
         let mut ansi = String::new();

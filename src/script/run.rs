@@ -81,7 +81,7 @@ impl<'a, 'b> Runner<'a, 'b> {
     pub fn explain(&mut self, error: Error) -> Error {
         let mut message = error.message().to_owned();
         if error.kind() == ErrorKind::StepFailed {
-            let screen = self.session.screen().text();
+            let screen = self.session.shown_screen(false).0.text();
             message += if screen.is_empty() { "\nThe screen is empty." } else { "\nThe screen:" };
             message.extend(screen.lines().map(|line| format!("\n  | {line}").trim_end().to_owned()));
         }
@@ -92,16 +92,15 @@ impl<'a, 'b> Runner<'a, 'b> {
     fn screenshot(&mut self, to: &Sink, with_scrollback: bool) -> Result<()> {
         self.catch_up()?;
         let format = if let Sink::File(path) = to { Format::of_path(path)? } else { Format::Text };
-        let screen = self.session.screen();
-        let bytes =
-            screenshot::render(&screen, self.session.scrollback().filter(|_| with_scrollback), format)?;
+        let (screen, scrollback) = self.session.shown_screen(with_scrollback);
+        let bytes = screenshot::render(&screen, scrollback.as_ref(), format)?;
         self.write(to, &bytes)
     }
 
     fn debug(&mut self, to: &Sink) -> Result<()> {
         self.catch_up()?;
         let (status, tty) = (self.session.exit_status(), self.session.tty_mode());
-        let mut state = self.session.screen().to_json();
+        let mut state = self.session.shown_screen(false).0.to_json();
         state["scrollback_lines"] = self.session.scrollback().map_or(0, |lines| lines.rows().len()).into();
         state["tty"] = json!({ "echo": tty.echo, "canonical": tty.canonical });
         state["process"] = json!({

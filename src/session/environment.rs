@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
-use super::secrets::NUMBERED_PREFIX;
+use crate::secrets::NUMBERED_PREFIX;
 
 const FIXED_TERMINAL: &str = "xterm-256color";
 const FIXED_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };

@@ -9,12 +9,12 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::environment;
-use super::secrets::Secrets;
 use crate::cast::{Recipe, Template};
 use crate::error::{Error, ErrorKind, Result};
 use crate::probe::Listener;
 use crate::probe::stand_in::StandIns;
 use crate::pty::{Invocation, Program, PtyProgram, SideCommand, signals};
+use crate::secrets::Secrets;
 use crate::values::{Sha256, Size};
 use crate::world::fixture::FixtureCopy;
 

@@ -15,7 +15,6 @@ mod readiness;
 mod recorded;
 mod recorder;
 mod remote;
-pub mod secrets;
 mod tape;
 
 use std::ffi::OsString;
@@ -39,7 +38,6 @@ use self::console::Console;
 use self::decoder::Decoder;
 use self::readiness::Readiness;
 use self::remote::Inbox;
-use self::secrets::{ScreenRedactor, Secrets};
 use self::tape::Tape;
 use crate::cast::{EndReason, Ending, Event, Playback, Template, Unsettled, Writer};
 use crate::compare::{SETTLE, ScrolledLines};
@@ -47,6 +45,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::probe::Call;
 use crate::pty::{Activity, Effect, MemoryProgram, Program, Reaction};
 use crate::screen::{Emulator, History, Modes, Screen, Scrollback};
+use crate::secrets::{ScreenRedactor, Secrets};
 use crate::values::{ExitStatus, Size, TtyMode};
 
 /// What becomes of lines that scroll off.

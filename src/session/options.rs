@@ -7,11 +7,11 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::environment;
-use super::secrets::Secrets;
 use crate::cast::{Recipe, Template};
 use crate::compare::Masks;
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::secrets::Secrets;
 use crate::values::{Mask, Size};
 
 /// `tuirec.toml` adds to the lists, and fills in what is `None`. Values are as the user gave them,

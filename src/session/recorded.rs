@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::secrets::{self, Secrets};
-use crate::audit::{CastFile, Draft, Kind, Program, RecordingDraft};
-use crate::cast::{Ending, Outline, Recipe};
+use crate::audit::{CastFile, Clearance, Draft, Kind, Program, RecordingDraft};
+use crate::cast::{Ending, Outline, Reader, Recipe};
 use crate::error::Result;
 use crate::probe::Call;
 use crate::project::Project;
+use crate::secrets::{self, Secrets};
 use crate::values::ExitStatus;
 
 /// A finished session.
@@ -26,13 +26,16 @@ pub struct Recorded {
     pub needed_secrets: Vec<String>,
     /// A secret shows in the cast, which must not be committed.
     pub leaks_secret: bool,
+    /// All that the session knew, for the texts that its entry adds.
+    pub secrets: Secrets,
 }
 
 impl Recorded {
     /// All that a cast tells. It names the program as the command does.
-    pub fn of(outline: Outline, leaks_secret: bool) -> Self {
+    pub fn of(outline: Outline, secrets: Secrets) -> Self {
         let recipe = outline.header.recipe.unwrap_or_default();
         Self {
+            leaks_secret: recipe.shows_secret,
             program: recipe.command().first().map(PathBuf::from).unwrap_or_default(),
             recipe,
             status: if let Ending::Exited(status) = outline.ending { status } else { ExitStatus::of_code(0) },
@@ -41,15 +44,22 @@ impl Recorded {
             changed_files: outline.changed_files,
             probes: outline.probes.into_iter().map(|(_, call)| call).collect(),
             needed_secrets: outline.secrets.into_iter().collect(),
-            leaks_secret,
+            secrets,
         }
     }
 
-    /// Redaction can join steps and change the command, so these are taken from the cast.
-    pub(super) fn with_secrets_checked(self, path: &Path, secrets: &mut Secrets) -> Result<Self> {
-        secrets::scrub(path, secrets)?;
-        let stored = Self::of(Outline::of(path)?, secrets::shows_secret(path, secrets)?);
-        Ok(Self { program: self.program, status: self.status, ..stored })
+    /// Takes the cast at `path` through the gate. Redaction can join steps and change the command, so all that
+    /// the cast tells is then taken from it.
+    pub(super) fn sealed(self, path: &Path, secrets: &mut Secrets) -> Result<Self> {
+        secrets::seal(path, secrets)?;
+        let program = secrets.redact(&self.program.to_string_lossy()).into();
+        if secrets.is_empty() {
+            // This saves reading a long cast again.
+            let recipe = Reader::open(path)?.header.recipe.unwrap_or_default();
+            let changed_files = self.changed_files.iter().map(|file| secrets.redact(file)).collect();
+            return Ok(Self { program, recipe, changed_files, ..self });
+        }
+        Ok(Self { program, status: self.status, ..Self::of(Outline::of(path)?, secrets.clone()) })
     }
 
     /// The entry for this session, whose `cast` is to be the recording at `path`.
@@ -59,10 +69,15 @@ impl Recorded {
             name: project.recording_name(path),
             command: self.recipe.command(),
             program: Some(Program { path: program, sha256: self.recipe.program_sha256 }),
-            cast: Some(CastFile { path: cast.to_owned(), hash_only: self.leaks_secret }),
+            cast: Some(CastFile { path: cast.to_owned(), clearance: Clearance::of(self.leaks_secret) }),
             steps: Some(self.steps),
             ..RecordingDraft::default()
         };
-        Draft { probes: self.probes.clone(), recordings: vec![recording], ..Draft::new(kind) }
+        Draft {
+            secrets: self.secrets.clone(),
+            probes: self.probes.clone(),
+            recordings: vec![recording],
+            ..Draft::new(kind)
+        }
     }
 }

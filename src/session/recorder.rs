@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use super::changes::FolderWatch;
 use super::console::Console;
-use super::secrets::Secrets;
 use super::{Launch, Recorded, Scrolled, Session, StartOptions, program_sha256};
 use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::compare::{Masks, SETTLE};
 use crate::error::Result;
 use crate::project::Project;
 use crate::screen::{Emulator, Scrollback};
+use crate::secrets::Secrets;
 use crate::values::Size;
 
 /// Piped input waits this long at most for the program to settle.
@@ -63,7 +63,7 @@ impl Recorder {
     pub fn start_recipe(
         project: &Project,
         mut recipe: Recipe,
-        secrets: Secrets,
+        mut secrets: Secrets,
         size: Option<Size>,
         front: Front,
         cast: Option<&CastTarget>,
@@ -80,7 +80,8 @@ impl Recorder {
         let console = (front != Front::Headless).then(|| Console::open(size.is_none())).transpose()?;
         let window = console.as_ref().and_then(Console::window_size);
         let size = size.or(window).or(project.config.size).unwrap_or_default();
-        let header = Header::new(cast.map(|cast| cast.format).unwrap_or_default(), size, recipe.clone());
+        let mut header = Header::new(cast.map(|cast| cast.format).unwrap_or_default(), size, recipe.clone());
+        secrets.redact_header(&mut header);
         let writer = destination.as_ref().map(|destination| destination.writer(&header)).transpose()?;
         let program = launch.spawn(size)?;
         // Only now is an old recording given up.
@@ -145,9 +146,10 @@ impl Recorder {
             probes: self.session.probes.drain(..).map(|(_, call)| call).collect(),
             needed_secrets: Vec::new(),
             leaks_secret: false,
+            secrets: Secrets::default(),
         };
-        match self.path.filter(|_| !self.session.secrets().is_empty()) {
-            Some(path) => recorded.with_secrets_checked(&path, self.session.secrets()),
+        match self.path.filter(|path| path.is_file()) {
+            Some(path) => recorded.sealed(&path, self.session.secrets()),
             None => Ok(recorded),
         }
     }

@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::secrets::{HiddenTyping, Redactor, Secrets};
-use crate::cast::{Event, Template, Timed, Writer};
+use super::Session;
+use crate::cast::{Event, Header, Template, Timed, Writer};
 use crate::error::Result;
+use crate::screen::{Screen, Scrollback};
+use crate::secrets::{self, HiddenTyping, Redactor, Secrets};
 use crate::values::TtyMode;
 
 #[derive(Default)]
@@ -25,7 +27,8 @@ pub struct Tape {
 }
 
 impl Tape {
-    pub fn new(writer: Option<Writer>, secrets: Secrets, root: &Path) -> Self {
+    pub fn new(writer: Option<Writer>, mut secrets: Secrets, root: &Path) -> Self {
+        secrets.begin_recording();
         let unseen_root = root.to_str().filter(|root| *root != "/").map(str::to_owned);
         Self { writer, secrets, unseen_root, ..Self::default() }
     }
@@ -109,5 +112,25 @@ impl Tape {
         let Some(mut writer) = self.writer.take() else { return Ok(()) };
         self.redactor.finish(&mut self.secrets, &mut |timed| writer.write(&timed));
         writer.finish()
+    }
+}
+
+impl Session {
+    /// Redacts what is already in the session's cast, which is at `path`, and gives it `header`.
+    pub fn scrub_cast(&mut self, path: &Path, header: Header) -> Result<()> {
+        if let Some(writer) = &mut self.tape.writer {
+            writer.check()?;
+            *writer = secrets::scrub(path, header, &mut self.tape.secrets)?;
+        }
+        Ok(())
+    }
+
+    /// The screen as it may be shown to someone, and its scrollback if that is wanted.
+    pub fn shown_screen(&mut self, with_scrollback: bool) -> (Screen, Option<Scrollback>) {
+        let screen = self.screen();
+        // Also where it is not wanted: a secret may have wrapped at the top of the screen.
+        let scrollback = self.scrollback().filter(|_| with_scrollback || !self.tape.secrets.is_empty());
+        let (screen, scrollback) = self.tape.secrets.conceal(&screen, scrollback);
+        (screen, scrollback.filter(|_| with_scrollback))
     }
 }

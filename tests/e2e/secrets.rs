@@ -1,5 +1,9 @@
 //! Secrets stay out of every file and git object, and go only to the prompt that they were typed at.
 
+mod planted;
+
+use serde_json::Value;
+
 use crate::support::{Scratch, Window, differences, quirky};
 
 const PASSWORD: &str = "c0rr3ct-h0rse-9";
@@ -72,17 +76,81 @@ fn secret_typing_covers_a_field_in_a_raw_mode_program() {
     scratch.holds_nowhere(PASSWORD);
 }
 
-#[test]
-fn a_secret_that_is_drawn_in_pieces_keeps_its_cast_out_of_the_log() {
+const IN_PIECES: &str = r#"printf '%.7s\033[m%s\n' "$KEY" "${KEY#???????}""#;
+
+fn with_secret_in_pieces() -> Scratch {
     let scratch = Scratch::new();
-    scratch.script("app", r#"printf '%.7s\033[m%s\n' "$KEY" "${KEY#???????}""#);
+    scratch.script("app", IN_PIECES);
     scratch
         .sh(&format!("KEY={PASSWORD} tuirec record a --secret KEY --exec wait-exit -- ./app"))
         .succeeds()
         .says("only its hash");
-    scratch.sh(&format!("KEY={PASSWORD} tuirec replay --diff -- sh -c './app; echo more; exit 1'")).exits(1);
-    assert!(scratch.entries().iter().all(|entry| entry["recordings"][0]["cast"]["stored"] == false));
+    scratch
+}
+
+#[track_caller]
+fn assert_not_logged(scratch: &Scratch, entries: usize) {
+    let stored = |entry: &Value| entry["recordings"][0]["cast"]["stored"].as_bool();
+    assert_eq!(scratch.entries().iter().map(stored).collect::<Vec<_>>(), vec![Some(false); entries]);
     assert!(!scratch.git(&["cat-file", "--batch-all-objects", "--batch"]).stdout.contains(&PASSWORD[..7]));
+}
+
+#[test]
+fn a_secret_that_is_drawn_in_pieces_stays_out_of_the_log_also_with_a_dummy_value() {
+    let scratch = with_secret_in_pieces();
+    scratch.sh(&format!("KEY={PASSWORD} tuirec replay")).succeeds();
+    // Where the log cannot tell, the cast's header does.
+    let replayed = scratch.sh("KEY=dummy tuirec replay --diff --audit-branch other -- echo changed").exits(1);
+    assert!(!replayed.to_string().contains(&PASSWORD[..7]), "{replayed}");
+    assert_not_logged(&scratch, 2);
+}
+
+#[test]
+fn the_log_remembers_a_withheld_cast_whose_header_does_not_say_so() {
+    let scratch = with_secret_in_pieces();
+    let marked = scratch.read("recordings/a.cast");
+    scratch.write("recordings/a.cast", marked.replace(r#""shows_secret":true"#, r#""shows_secret":false"#));
+    assert_ne!(scratch.read("recordings/a.cast"), marked);
+    scratch.sh(&format!("KEY={PASSWORD} tuirec replay")).succeeds();
+    scratch.sh("KEY=dummy tuirec replay --diff -- echo changed").exits(1);
+    assert_not_logged(&scratch, 3);
+}
+
+#[test]
+fn review_and_diff_withhold_what_the_replay_withheld() {
+    let scratch = Scratch::new();
+    scratch.script("app", "echo fine");
+    let with_key = |line: &str| scratch.sh(&format!("KEY={PASSWORD} tuirec {line}"));
+    with_key("record a --secret KEY --exec wait-exit -- ./app").succeeds();
+    scratch.script("app", IN_PIECES);
+    with_key("replay").exits(1);
+    let reviewed = scratch.tuirec(&["review"]).prints("step 1").prints("text differs");
+    let compared = scratch.sh("tuirec diff a .tuirec/pending/*.cast --html page.html").exits(1);
+    for text in [reviewed.to_string(), compared.to_string(), scratch.read("page.html")] {
+        assert!(!text.contains(&PASSWORD[7..]), "{text}");
+    }
+}
+
+#[test]
+fn a_token_in_an_older_recording_is_no_difference_and_is_not_logged() {
+    let (scratch, body) = (Scratch::new(), "a1B2".repeat(6));
+    scratch.script("app", &format!("echo before gldt-{body} after"));
+    scratch.tuirec(&["record", "a", "--no-audit", "--exec", "wait-exit", "--", "./app"]).succeeds();
+    scratch.write("recordings/a.cast", scratch.read("recordings/a.cast").replace(&"*".repeat(24), &body));
+    scratch.tuirec(&["replay"]).succeeds().says("hash only");
+    scratch.script("app", &format!("echo before gldt-{body} broken"));
+    scratch.tuirec(&["replay", "--diff"]).exits(1);
+    assert!(!scratch.git(&["cat-file", "--batch-all-objects", "--batch"]).stdout.contains(&body));
+}
+
+#[test]
+fn a_cut_off_recording_is_not_said_to_hold_a_secret() {
+    let scratch = Scratch::new();
+    scratch.record("a", "wait-exit", &["echo", "hello"]);
+    let whole = scratch.read("recordings/a.cast");
+    scratch.write("recordings/a.cast", &whole[..whole.len() - 4]);
+    let ran = scratch.tuirec(&["replay"]).exits(2).prints("is cut off");
+    assert!(!ran.to_string().contains("secret"), "{ran}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::audit::{Attachment, Draft, Kind, Log};
 use crate::cli::output;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
-use crate::session::secrets::Secrets;
+use crate::secrets::Secrets;
 use crate::values::limits::MAX_ATTACHMENT_BYTES;
 
 /// Add a note to the log

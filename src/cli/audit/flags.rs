@@ -5,7 +5,7 @@ use crate::cli::output;
 use crate::error::Result;
 use crate::operations::Workspace;
 use crate::project::Project;
-use crate::session::secrets::Secrets;
+use crate::secrets::Secrets;
 use crate::values::Label;
 
 const HEADING: &str = "Audit log";

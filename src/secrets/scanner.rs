@@ -1,5 +1,6 @@
 //! Finds secrets in a stream that comes in pieces.
 
+use super::shapes::CONTEXT_BYTES;
 use super::{Found, Secrets};
 
 /// Places count from the start of the stream.
@@ -8,6 +9,8 @@ pub(super) struct Scanner {
     /// The end of the stream, where a secret may have begun.
     pub tail: Vec<u8>,
     pub tail_start: usize,
+    /// The last bytes before the tail.
+    before: Vec<u8>,
     /// Nothing before this place can still turn out to need hiding.
     pub safe_until: usize,
 }
@@ -25,7 +28,7 @@ impl Scanner {
 
     pub fn push(&mut self, bytes: &[u8], secrets: &Secrets) -> Scan {
         self.tail.extend_from_slice(bytes);
-        let mut found = secrets.find(&self.tail);
+        let mut found = secrets.find_after(&self.before, &self.tail);
         let (mut keep_from, mut safe_until) = secrets.undecided(&self.tail);
         let growing = found.split_off(found.partition_point(|one| one.whole.end <= keep_from));
         if let Some(first) = growing.first() {
@@ -33,6 +36,8 @@ impl Scanner {
         }
         let scan = Scan { certain: self.placed(found), growing: self.placed(growing) };
         self.safe_until = self.tail_start + safe_until;
+        self.before.extend_from_slice(&self.tail[keep_from.saturating_sub(CONTEXT_BYTES)..keep_from]);
+        self.before.drain(..self.before.len().saturating_sub(CONTEXT_BYTES));
         self.tail.drain(..keep_from);
         self.tail_start += keep_from;
         scan
@@ -40,10 +45,11 @@ impl Scanner {
 
     /// Decides the tail as it stands, as if the stream ended here.
     pub fn settle(&mut self, secrets: &Secrets) -> Vec<Found> {
-        let found = self.placed(secrets.find(&self.tail));
+        let found = self.placed(secrets.find_after(&self.before, &self.tail));
         self.tail_start = self.length();
         self.safe_until = self.tail_start;
         self.tail.clear();
+        self.before.clear();
         found
     }
 

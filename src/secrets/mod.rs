@@ -1,18 +1,33 @@
-//! Keeps secrets out of recordings and screens. docs/secrets.md says what is found, and what is not.
+//! The gate for secrets: all that leaves a run passes through here. docs/secrets.md says what is found.
+//!
+//! | What leaves | Passes |
+//! |---|---|
+//! | An event, as it happens | [`Redactor`] |
+//! | A finished cast | [`seal`] |
+//! | A screen | [`ScreenRedactor`], then [`Secrets::conceal`] |
+//! | An outcome, and so each report | `Outcome::pass_gate` |
+//! | An audit entry | [`Secrets::redact_fields`], in `Log::append` |
+//!
+//! Events, headers, differences and entries are searched as the JSON that they are stored as, so a new field is
+//! covered by default. Bytes that are not text go under a key that ends in `hex` or `base64`, uncompressed.
 
-mod leaks;
+mod casts;
+mod fields;
 mod redactor;
 mod scanner;
+mod screens;
 mod shapes;
+mod spellings;
 #[cfg(test)]
 mod tests;
 mod typing;
 
 use std::collections::{BTreeSet, HashMap};
+use std::fmt;
 use std::ops::Range;
 use std::os::unix::ffi::OsStringExt;
 
-pub use leaks::{scrub, shows_secret};
+pub use casts::{is_marked, masks_for_tokens, scrub, seal, shows_secret};
 pub use redactor::{Redactor, ScreenRedactor};
 pub use typing::HiddenTyping;
 use unicode_width::UnicodeWidthChar;
@@ -26,8 +41,8 @@ const PLACEHOLDER: char = '*';
 /// A shorter value would be found in ordinary text, where hiding it would only give it away.
 const MIN_SEARCHED_BYTES: usize = 4;
 
-/// A line of a value with several is searched for on its own from this length.
-const MIN_LINE_BYTES: usize = 8;
+/// From this length, a value is unlikely to turn up by chance in a name or in one of tuirec's own words.
+const DISTINCT_BYTES: usize = 8;
 
 /// Of the secrets that are typed during a session, the latest this many are searched for.
 const MAX_SEARCHED: usize = 1024;
@@ -38,14 +53,21 @@ pub struct Secrets {
     needles: Vec<Needle>,
     /// The numbered variables that the recording refers to.
     numbers_in_use: BTreeSet<usize>,
-    /// Whether a secret became known only after the recording had begun.
-    has_learnt: bool,
+    /// How many values became known after the recording had begun.
+    learnt: usize,
+}
+
+/// Without the values.
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.values.keys()).finish()
+    }
 }
 
 #[derive(Clone)]
 struct Needle {
     bytes: Vec<u8>,
-    /// `None` for one line of a value: output can hide it, but no variable stands for it.
+    /// `None` for one line or another spelling of a value: output can hide it, but no variable stands for it.
     name: Option<String>,
     /// The length of a token's prefix, which is no secret and stays.
     public: usize,
@@ -63,9 +85,16 @@ struct Found {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Origin {
     Variable(String),
-    LineOfValue,
+    /// No variable holds exactly this text.
+    Unnamed,
     /// A token of a well-known shape, with its text.
     Token(Vec<u8>),
+}
+
+impl Found {
+    fn is_known_value(&self) -> bool {
+        !matches!(self.origin, Origin::Token(_))
+    }
 }
 
 impl Secrets {
@@ -84,10 +113,25 @@ impl Secrets {
     /// The values of those of `names` that are set, and of every `TUIREC_SECRET_n`.
     pub fn at_hand<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
         let mut secrets = Self::numbered_from_environment();
-        for name in names {
-            std::env::var_os(name).into_iter().for_each(|value| secrets.insert(name, value.into_vec()));
-        }
+        secrets.add_those_set(names);
         secrets
+    }
+
+    /// Hides what `other` hides, too.
+    pub fn add(&mut self, other: &Self) {
+        for needle in &other.needles {
+            if !self.needles.iter().any(|known| known.bytes == needle.bytes) {
+                self.needles.push(Needle { name: None, ..needle.clone() });
+            }
+        }
+    }
+
+    pub fn add_those_set<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
+        for name in names {
+            if let Some(value) = std::env::var_os(name) {
+                self.insert(name, value.into_vec());
+            }
+        }
     }
 
     /// The values of `required` and of every `TUIREC_SECRET_n`.
@@ -111,21 +155,31 @@ impl Secrets {
         if self.values.get(name) == Some(&value) {
             return;
         }
-        // The old value stays hidden, but the name no longer stands for it.
-        if self.values.contains_key(name) {
-            self.needles.iter_mut().for_each(|needle| drop(needle.name.take_if(|old| old == name)));
+        // A variable that gets a new value must not fill the gaps for its old one, which stays hidden.
+        for needle in self.needles.iter_mut().filter(|needle| needle.name.as_deref() == Some(name)) {
+            needle.name = None;
         }
-        let lines = value.split(|byte| matches!(byte, b'\n' | b'\r'));
-        let lines =
-            lines.filter(|line| (MIN_LINE_BYTES..value.len()).contains(&line.len())).take(MAX_SEARCHED / 4);
-        let whole = (value.len() >= MIN_SEARCHED_BYTES).then(|| (value.as_slice(), Some(name.to_owned())));
-        for (bytes, name) in lines.map(|line| (line, None)).chain(whole) {
-            self.needles.push(Needle { bytes: bytes.to_vec(), name, public: shapes::public_length(bytes) });
+        if value.len() >= MIN_SEARCHED_BYTES {
+            let others = spellings::of(&value).into_iter().take(MAX_SEARCHED / 4).map(|bytes| (bytes, None));
+            for (bytes, name) in others.chain([(value.clone(), Some(name.to_owned()))]) {
+                self.needles.push(Needle { public: shapes::public_length(&bytes), bytes, name });
+            }
         }
         if self.needles.len() > MAX_SEARCHED {
             self.needles.drain(MAX_SEARCHED / 2..self.needles.len() - MAX_SEARCHED / 2);
         }
         self.values.insert(name.to_owned(), value);
+        self.learnt += 1;
+    }
+
+    /// Says that a recording starts now, so that the values so far are known from its first byte.
+    pub fn begin_recording(&mut self) {
+        self.learnt = 0;
+    }
+
+    /// How many values became known after the recording had begun.
+    pub fn learnt(&self) -> usize {
+        self.learnt
     }
 
     pub fn is_empty(&self) -> bool {
@@ -140,7 +194,6 @@ impl Secrets {
     fn learn(&mut self, value: Vec<u8>) -> String {
         let name = format!("{NUMBERED_PREFIX}{}", self.numbers_in_use.last().map_or(1, |last| last + 1));
         self.insert(&name, value);
-        self.has_learnt = true;
         name
     }
 
@@ -160,7 +213,7 @@ impl Secrets {
         let name = match origin {
             Origin::Variable(name) => name.clone(),
             Origin::Token(value) => self.learn(value.clone()),
-            Origin::LineOfValue => return None,
+            Origin::Unnamed => return None,
         };
         Some(self.reference(&name, skip))
     }
@@ -172,27 +225,34 @@ impl Secrets {
         self.reference(&name, 0)
     }
 
-    /// Each secret in `text`, from the left, and the longest where several start together.
     fn find(&self, text: &[u8]) -> Vec<Found> {
-        let mut found: Vec<Found> = shapes::find(text).collect();
+        self.find_after(&[], text)
+    }
+
+    /// Each secret in `text`, from the left. `before` is the end of the text that came before it.
+    fn find_after(&self, before: &[u8], text: &[u8]) -> Vec<Found> {
+        let tokens = shapes::find(before, text).map(|token| Found {
+            origin: Origin::Token(text[token.whole.clone()].to_vec()),
+            whole: token.whole,
+            hidden_from: token.body_start,
+        });
+        without_overlaps(tokens.chain(self.find_values(text)).collect())
+    }
+
+    fn find_values(&self, text: &[u8]) -> Vec<Found> {
+        let mut found = Vec::new();
         for needle in &self.needles {
             found.extend(memchr::memmem::find_iter(text, &needle.bytes).map(|start| Found {
                 whole: start..start + needle.bytes.len(),
                 hidden_from: start + needle.public,
-                origin: needle.name.clone().map_or(Origin::LineOfValue, Origin::Variable),
+                origin: needle.name.clone().map_or(Origin::Unnamed, Origin::Variable),
             }));
         }
-        let is_named = |one: &Found| matches!(one.origin, Origin::Variable(_));
-        found.sort_by_key(|one| (one.whole.start, std::cmp::Reverse((one.whole.end, is_named(one)))));
-        let mut end = 0;
-        found.retain(|one| {
-            one.whole.start >= end && std::mem::replace(&mut end, one.whole.end) <= one.whole.start
-        });
-        found
+        without_overlaps(found)
     }
 
-    /// Where an end of `text` begins that more text could turn into a secret: its start, and the start
-    /// of the part that would be hidden.
+    /// `text` may end in the first half of a secret. Gives where that half starts, and where the part of it
+    /// starts that would be hidden. Both are the length of `text` if there is none.
     fn undecided(&self, text: &[u8]) -> (usize, usize) {
         let of_needles = self.needles.iter().filter_map(|needle| {
             let mut starts = text.len().saturating_sub(needle.bytes.len() - 1)..text.len();
@@ -212,10 +272,17 @@ impl Secrets {
 
     pub fn redact_bytes(&self, bytes: &[u8]) -> Vec<u8> {
         let mut redacted = bytes.to_vec();
-        for found in self.find(bytes) {
-            redacted[found.hidden_from..found.whole.end].fill(PLACEHOLDER as u8);
-        }
+        hide_bytes(&mut redacted, &self.find(bytes));
         redacted
+    }
+
+    pub fn redact_error(&self, error: &Error) -> Error {
+        let message = self.redact(error.message());
+        let hint = error.hint().map(|hint| self.redact(hint));
+        if message == error.message() && hint.as_deref() == error.hint() {
+            return error.clone();
+        }
+        hint.into_iter().fold(Error::new(error.kind(), message), Error::with_hint)
     }
 
     /// `template` with a gap in place of each secret in its text.
@@ -238,6 +305,25 @@ impl Secrets {
             referring.push_bytes(&bytes[copied..]);
         }
         referring
+    }
+}
+
+/// Sorts from the left. Of those that start together the longest stays, and of those a named one.
+fn without_overlaps(mut found: Vec<Found>) -> Vec<Found> {
+    let is_named = |one: &Found| matches!(one.origin, Origin::Variable(_));
+    found.sort_by_key(|one| (one.whole.start, std::cmp::Reverse((one.whole.end, is_named(one)))));
+    let mut kept: Vec<Found> = Vec::with_capacity(found.len());
+    for one in found {
+        if kept.last().is_none_or(|last| last.whole.end <= one.whole.start) {
+            kept.push(one);
+        }
+    }
+    kept
+}
+
+fn hide_bytes(bytes: &mut [u8], found: &[Found]) {
+    for found in found {
+        bytes[found.hidden_from..found.whole.end].fill(PLACEHOLDER as u8);
     }
 }
 

@@ -114,10 +114,11 @@ impl Redactor {
                 None => *input = secrets.refer(input),
             },
             Event::Shell(command) => *command = secrets.refer(command),
-            Event::Marker(text) | Event::Reply(text) | Event::Root(text) => *text = secrets.redact(text),
-            Event::Changed(files) => files.iter_mut().for_each(|file| *file = secrets.redact(file)),
-            Event::Probe(call) => secrets.redact_call(call),
-            _ => {}
+            other => {
+                if let Some(redacted) = secrets.redacted_event(other) {
+                    *other = redacted;
+                }
+            }
         }
         Some(())
     }
@@ -136,7 +137,7 @@ impl Secrets {
 fn with_gaps(bytes: &[u8], offset: usize, found: &[Found], secrets: &mut Secrets) -> Template {
     let mut input = Template::default();
     let mut copied = 0;
-    for found in found.iter().filter(|found| found.origin != super::Origin::LineOfValue) {
+    for found in found.iter().filter(|found| found.origin != super::Origin::Unnamed) {
         if found.hidden_from >= offset {
             let start = found.whole.start.max(offset);
             input.push_bytes(&bytes[copied..start - offset]);

@@ -100,6 +100,97 @@ fn kitty_keys_are_secret_with_their_releases() {
     assert_eq!(secrets.value("TUIREC_SECRET_1"), Some(&b"Ab"[..]));
 }
 
+/// What is stored of `text` if it comes whole, which must be the same if it comes key by key.
+fn stored(text: &str) -> String {
+    let whole = Secrets::default().redact(text);
+    assert_eq!(redacted(typed_with_echo(text), &mut Secrets::default()).0, whole);
+    whole
+}
+
+#[test]
+fn each_shape_is_hidden_wherever_a_word_starts() {
+    for (prefix, body) in shapes::examples() {
+        for before in ["", "KEY=", "\x1b[1;31m", "\x1b[5;1H", "\x1b(B", "\\n", "%3D"] {
+            let stars = "*".repeat(body.len());
+            assert_eq!(stored(&format!("{before}{prefix}{body} ")), format!("{before}{prefix}{stars} "));
+        }
+    }
+}
+
+#[test]
+fn tokens_of_several_parts_are_hidden_whole() {
+    use base64::Engine;
+    let part = |json: &str| base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(json);
+    let random = "q7Lm2Xc9Vb4Nk8Jh3Gf6";
+    let jwt = |header: &str| format!("{}.{}.{random}-_{random}", part(header), part(r#"{"sub":"someone"}"#));
+    for (prefix, body) in [
+        ("ghs_", format!("123456_{}", jwt(r#"{"alg":"ES256"}"#))),
+        ("eyJ", jwt(r#"{"typ":"JWT","alg":"HS256"}"#).split_off(3)),
+        ("eyJ", jwt(r#"{"kid":"1","alg":"RS256"}"#).split_off(3)),
+        ("sk-", format!("{random}T3Blb{}{random}", "kFJ")),
+        ("xapp-1-", format!("A012345678-1234567890123-{}", "0a".repeat(32))),
+        ("glrt-", format!("t1_{random}{random}.01abcdefg")),
+    ] {
+        assert_eq!(stored(&format!("({prefix}{body})")), format!("({prefix}{})", "*".repeat(body.len())));
+    }
+    assert_eq!(stored(&format!("isk-proj-{random}. ")), format!("isk-proj-{}. ", "*".repeat(20)));
+    assert!(stored(&format!("Use {}{random}. ", "glpat-")).ends_with("*. "));
+}
+
+#[test]
+fn a_word_that_merely_contains_a_prefix_is_ordinary_text() {
+    for word in [
+        "flask-proj-template-with-a-long-name-for-testing",
+        "task-admin-7d9f8b6c5d-x2k4p-worker-pool",
+        "Task-ant-Colony-Simulation-Report-2026",
+        "disk-3f2a9c1b7e5d4a60b8c9d0e1f2a3b4c5",
+        "network_test_connectionTimeoutHandler",
+        "EURASIANCONTINENTALPLATEBOUNDARY",
+        "eyJuYW1lIjoiQmFzZTY0IG9mIHNvbWUgSlNPTiJ9",
+    ] {
+        let mut secrets = Secrets::default();
+        let (output, inputs) = redacted(typed_with_echo(word), &mut secrets);
+        assert_eq!((output.as_str(), inputs.concat().as_str(), secrets.is_empty()), (word, word, true));
+    }
+}
+
+#[test]
+fn a_value_is_found_inside_json_and_in_a_url() {
+    let secrets = knowing("a\"b ü&c");
+    for spelling in [r#"a\"b ü&c"#, r#"a\"b \u00fc&c"#, "a%22b+%C3%BC%26c", "a%22b%20%C3%BC%26c"] {
+        assert_eq!(secrets.redact(spelling).trim_matches('*'), "", "{spelling}");
+    }
+}
+
+#[test]
+fn an_event_that_the_gate_has_never_heard_of_is_redacted() {
+    let event = |value: &str| {
+        let (hex, number) = (hex::encode([b"\xff", value.as_bytes()].concat()), value.parse::<u64>().ok());
+        let pin = number.map_or(value.into(), serde_json::Value::from);
+        let data = serde_json::json!({ "deep": [{ value: format!("<{value}>") }], "hex": hex, "pin": pin });
+        Event::Other { code: "?".into(), data: data.to_string().into() }
+    };
+    assert_eq!(knowing("90817263").redacted_event(&event("90817263")), Some(event("********")));
+    assert_eq!(knowing("0817").redacted_event(&Event::Marker("none".into())), None);
+}
+
+#[test]
+fn a_field_that_holds_a_secret_by_chance_does_not_save_the_others() {
+    let call = |argument: &str| {
+        let json = serde_json::json!({
+            "time": "2026-01-01T00:00:00Z", "name": "n", "pid": 1, "ppid": 1, "cwd": ".", "argv": [argument],
+        });
+        Event::Probe(serde_json::from_value(json).unwrap())
+    };
+    assert_eq!(knowing("2026").redacted_event(&call("pin=2026")), Some(call("pin=****")));
+}
+
+#[test]
+fn a_finished_screen_hides_what_wrapped_and_what_was_coloured() {
+    let screen = crate::screen::Screen::drawn("10x3", "pw: hun\x1b[1mter2\x1b[m ok");
+    assert_eq!(knowing("hunter2").conceal(&screen, None).0.text(), "pw: ******\n* ok");
+}
+
 proptest! {
     #![proptest_config(crate::seeded(256))]
 
