@@ -39,6 +39,7 @@ mod screen;
 mod script;
 mod secrets;
 mod session;
+mod trim;
 mod values;
 mod world;
 

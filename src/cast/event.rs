@@ -42,6 +42,8 @@ pub enum Event {
     Changed(Vec<String>),
     /// The project's root, stored only if the program printed it.
     Root(String),
+    /// The recorder was paused, and left out what happened here.
+    Gap,
     /// From another tool, or from a later tuirec.
     Other {
         code: String,
@@ -67,7 +69,7 @@ impl Event {
     pub(super) fn decode(code: &str, data: Value, private: bool) -> Result<Self> {
         let invalid = |what: &str| Error::invalid(format!("the data of this {code:?} event is not {what}"));
         let is_known = matches!(code, "o" | "i" | "r" | "m" | "x")
-            || private && matches!(code, "a" | "b" | "c" | "d" | "e" | "f" | "k" | "p" | "t" | "u");
+            || private && matches!(code, "a" | "b" | "c" | "d" | "e" | "f" | "k" | "p" | "t" | "u" | "z");
         let text = match data {
             data if !is_known => return Ok(Self::Other { code: code.to_owned(), data }),
             Value::String(text) => text,
@@ -93,6 +95,7 @@ impl Event {
             "k" => Self::Signal(text),
             "p" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
             "t" => Self::Tty(text.parse().unwrap_or_else(|never| match never {})),
+            "z" => Self::Gap,
             _ if text == "typed-ahead" => Self::Unsettled(Unsettled::TypedAhead),
             _ => Self::Unsettled(Unsettled::Changing),
         })
@@ -119,6 +122,7 @@ impl Event {
             Self::Tty(mode) => ("t", mode.to_string().into()),
             Self::Unsettled(Unsettled::Changing) => ("u", "changing".into()),
             Self::Unsettled(Unsettled::TypedAhead) => ("u", "typed-ahead".into()),
+            Self::Gap => ("z", "paused".into()),
             Self::Other { code, data } => return write_pair(line, code, data),
         };
         write_pair(line, code, &data)

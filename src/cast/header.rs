@@ -184,6 +184,32 @@ impl Header {
         palette
     }
 
+    /// A version 2 header may state how long the recording is.
+    pub fn forget_duration(&mut self) {
+        self.other.remove("duration");
+    }
+
+    /// Visits each string of the standard keys, such as the title and the variables.
+    pub fn change_texts(&mut self, change: &mut dyn FnMut(&mut String)) {
+        let is_colours = |key: &str| key == "theme";
+        let keys = self.other.iter_mut().chain(&mut self.other_of_term).filter(|(key, _)| !is_colours(key));
+        let mut open: Vec<_> = keys.map(|(_, value)| value).collect();
+        while let Some(value) = open.pop() {
+            match value {
+                Value::String(text) => change(text),
+                Value::Array(items) => open.extend(items),
+                Value::Object(fields) => open.extend(fields.values_mut()),
+                _ => {}
+            }
+        }
+    }
+
+    /// For a copy that running the program would not give again.
+    pub fn forget_program(&mut self) {
+        self.recipe = None;
+        self.other.remove("command");
+    }
+
     /// The longest pause that players should show, in seconds.
     pub fn idle_time_limit(&self) -> Option<f64> {
         self.other.get("idle_time_limit")?.as_f64()

@@ -59,6 +59,8 @@ pub struct Outline {
     pub ending: Ending,
     /// Why the recording is known to lack its end.
     pub incomplete: Option<String>,
+    /// The recorder was paused, so some input or output is missing.
+    pub has_gap: bool,
     /// The variables that replay needs.
     pub secrets: BTreeSet<String>,
     pub replies: Replies,
@@ -97,6 +99,7 @@ impl Outline {
                 Event::Marker(name) => outline.markers.push(name),
                 Event::Probe(call) => outline.probes.push((outline.steps, call)),
                 Event::Changed(files) => outline.changed_files = files,
+                Event::Gap => outline.has_gap = true,
                 Event::Root(root) => outline.printed_root = Some(root),
                 _ => {}
             }

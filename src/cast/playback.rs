@@ -63,6 +63,12 @@ impl Playback {
         }
     }
 
+    /// At the end of the recording.
+    pub fn whole(reader: Reader) -> Result<Self> {
+        let mut playback = Self::new(reader);
+        playback.screen_at(&Moment::End, &[]).map(|_| playback)
+    }
+
     pub fn with_scrollback(self) -> Self {
         Self { scrollback: Some(Scrollback::new(self.reader.header.size)), ..self }
     }

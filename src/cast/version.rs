@@ -41,6 +41,7 @@ pub(super) fn event_needs_2(event: &Event) -> bool {
         Event::Output(_) | Event::Input(_) | Event::Resize(_) | Event::Marker(_) | Event::Exit(_) => false,
         Event::Reply(_) | Event::Tty(_) | Event::Unsettled(_) | Event::Probe(_) | Event::Shell(_) => false,
         Event::Signal(_) | Event::Ended(_) | Event::Changed(_) | Event::Root(_) => false,
+        Event::Gap => true,
         Event::Other { .. } => false,
     }
 }

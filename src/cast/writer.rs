@@ -85,6 +85,10 @@ impl Writer {
         Ok(time)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.name
+    }
+
     pub fn flush(&mut self) {
         if self.failure.is_none() && !self.lines.is_empty() {
             self.failure = self.file.write_all(&self.lines).err();

@@ -27,6 +27,7 @@ mod start;
 mod steps;
 mod table;
 mod tempo;
+mod trim;
 
 use std::process::ExitCode;
 
@@ -65,6 +66,7 @@ enum Command {
     Diff(diff::Args),
     Show(show::Args),
     Play(play::Args),
+    Trim(trim::Args),
     Ls(ls::Args),
     Probe(probe::Args),
     Audit(audit::Args),
@@ -89,6 +91,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Show(args) => show::run(args),
             Self::Play(args) => play::run(args),
+            Self::Trim(args) => trim::run(args),
             Self::Ls(args) => ls::run(args),
             Self::Init(args) => init::run(args),
             Self::Completions(args) => completions::run(args),

@@ -15,6 +15,7 @@ use crate::session::CastTarget;
 const KEYS_AND_SECRETS: &str = "While recording, Ctrl+\\ and then:
   s       turns secret typing on or off (the cursor is red while it is on)
   m       sets a marker
+  p       pauses the recording, or goes on (the cursor is amber in a pause)
   Ctrl+\\  sends Ctrl+\\ to the program
 
 A password typed at a prompt that turns echo off is never stored. tuirec cannot detect a password

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use super::output;
 use super::start::StartArgs;
 use super::steps::{self, StepsArgs};
 use crate::error::{Error, Result};
@@ -34,5 +35,7 @@ pub fn run(args: Args) -> Result<u8> {
     })?;
     let mut workspace = Workspace::owning_process(Project::current()?, None);
     let input = Input::Steps { script: &script, print: &mut steps::print };
-    record::run(&mut workspace, args.start.options(args.command)?, input).map(|()| 0)
+    let ran = record::run(&mut workspace, args.start.options(args.command)?, input);
+    output::notices(workspace.take_notices());
+    ran.map(|()| 0)
 }

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use super::output;
 use crate::error::Result;
 use crate::script::Script;
-use crate::values::text::read_file;
 
 pub const SUMMARY: &str = "Steps, split at `;` or a line end:
   type TEXT    line TEXT    paste TEXT    secret VAR    key NAME...    resize COLSxROWS
@@ -21,7 +20,7 @@ pub struct StepsArgs {
     #[arg(long, value_name = "STEPS")]
     exec: Option<String>,
 
-    /// As --exec, with the steps in a file
+    /// As --exec, with the steps in a file, or in a .tape of VHS
     #[arg(long, value_name = "FILE")]
     script: Option<PathBuf>,
 }
@@ -30,7 +29,7 @@ impl StepsArgs {
     pub fn parse(&self) -> Result<Option<Script>> {
         match (&self.exec, &self.script) {
             (Some(text), _) => Script::parse(text, "--exec").map(Some),
-            (_, Some(path)) => Script::parse(&read_file(path)?, &path.display().to_string()).map(Some),
+            (_, Some(path)) => Script::read(path).map(Some),
             (None, None) => Ok(None),
         }
     }

@@ -15,6 +15,7 @@ pub struct Pattern {
     exact: Regex,
     /// For [`plain`] text.
     by_looks: Option<Regex>,
+    reads_one_row: bool,
 }
 
 const MULTI_LINE: &str = "(?m)";
@@ -24,12 +25,23 @@ impl Pattern {
         let multi_line = |regex: &str| compile(&format!("{MULTI_LINE}{regex}"));
         // Compiled as it was written for the error, which quotes it.
         let exact = multi_line(regex).or_else(|error| compile(regex).and(Err(error)))?;
-        Ok(Self { exact, by_looks: widened(regex).and_then(|regex| multi_line(&regex).ok()) })
+        Ok(Self {
+            exact,
+            by_looks: widened(regex).and_then(|regex| multi_line(&regex).ok()),
+            reads_one_row: false,
+        })
+    }
+
+    pub fn for_the_cursors_row(self) -> Self {
+        Self { reads_one_row: true, ..self }
     }
 
     /// Nobody can tell from a screen whether blanks follow a prompt, or where a long line was wrapped,
     /// so each way to read it counts.
     pub fn is_on(&self, screen: &Screen) -> bool {
+        if self.reads_one_row {
+            return self.is_in(screen.rows[screen.cursor.row].trimmed());
+        }
         self.is_in(&screen.text()) || self.is_in(&as_it_looks(screen))
     }
 

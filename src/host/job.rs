@@ -60,6 +60,9 @@ impl Job {
         let (folder, masks) = (self.folder.clone(), Arc::clone(masks));
         let mut context = Context { folder, masks, presets, checkpoints: Checkpoints::BetweenInputs, print };
         Script::parse(&self.steps, SOURCE_NAME)?.run(session, &mut context)?;
+        for notice in std::mem::take(&mut session.notices) {
+            (context.print)(format!("Warning: {notice}\n").as_bytes())?;
+        }
         let Some((format, with_scrollback)) = self.look else { return Ok(()) };
         context.come_to_rest(session)?;
         let (screen, scrollback) = session.shown_screen(with_scrollback);

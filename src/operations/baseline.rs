@@ -4,7 +4,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::Workspace;
+use super::{Workspace, text_form};
 use crate::audit::Draft;
 use crate::cast::{Destination, Existing, Outline};
 use crate::error::{Error, Result};
@@ -83,7 +83,8 @@ impl Logged {
             let destination = Destination::holding(&baseline.path, cast)?;
             // An editor or `git checkout` takes no turn.
             baseline.require_unchanged(project)?;
-            destination.publish()
+            destination.publish()?;
+            text_form::refresh(project, &baseline.path)
         };
         planned.iter().map(publish).collect()
     }

@@ -8,6 +8,7 @@ pub mod record;
 pub mod replay;
 pub mod review;
 pub mod stabilize;
+mod text_form;
 mod workspace;
 
 pub use workspace::{Notice, Workspace};

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Workspace;
 use super::baseline::{self, Baseline};
+use super::{Workspace, text_form};
 use crate::audit::{Draft, Kind};
 use crate::cast::{Destination, EndReason, Existing};
 use crate::error::{Context, ErrorKind, Result};
@@ -89,7 +89,9 @@ impl Run {
         let is_scripted = matches!(input, Input::Steps { .. });
         let (front, _orphans) = match &input {
             Input::Steps { script, .. } => {
-                options.typed_secrets.extend(script.secrets().map(str::to_owned));
+                for notice in script.prepare(&mut options)? {
+                    workspace.inform(notice);
+                }
                 (Front::Headless, workspace.supervise()?)
             }
             // A daemon that a person starts is theirs to end.
@@ -100,6 +102,9 @@ impl Run {
             Input::Steps { script, print } => script.drive(&mut recorder, options.folder, print),
             Input::Console => recorder.follow_console(options.command.is_empty()),
         };
+        for notice in std::mem::take(&mut recorder.session.notices) {
+            workspace.warn(notice);
+        }
         let recorded = recorder.finish(match &driven {
             Ok(()) => EndReason::End,
             // What a person typed up to a signal is whole. Steps that were cut short are not.
@@ -144,6 +149,9 @@ pub(super) fn tell_of(workspace: &mut Workspace, recorded: &Recorded, path: &Pat
     let (steps, duration) = (count(recorded.steps, "step"), brief(recorded.duration));
     workspace
         .inform(format!("Recorded {} ({steps}, {duration}).", workspace.project.relative(path).display()));
+    if let Err(error) = text_form::refresh(&workspace.project, path) {
+        workspace.warn(error.message());
+    }
     warn_of(workspace, recorded);
 }
 

@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::Workspace;
 use super::baseline::{Baseline, Replacements};
+use super::{Workspace, text_form};
 use crate::audit::Kind;
 use crate::error::{Error, Result};
 use crate::replay::{Options, Outcome, Pending, replay_suite};
@@ -55,6 +55,10 @@ impl Ran {
             // A verdict on a file that is gone must not be logged as one on the file that is there now.
             if let Err(changed) = baseline.require_unchanged(&workspace.project) {
                 outcome.error = Some(changed);
+            }
+            if outcome.verdict() == Verdict::Same {
+                let check = if update { text_form::refresh } else { text_form::require_current };
+                outcome.error = check(&workspace.project, &outcome.path).err();
             }
             results.push(match outcome.verdict() {
                 Verdict::Differs if update => plan_update(&mut replacements, outcome, baseline, &options),

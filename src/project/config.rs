@@ -29,6 +29,8 @@ pub struct Config {
     #[serde(deserialize_with = "duration::deserialize_optional")]
     pub timeout: Option<Duration>,
     pub jobs: Option<NonZeroUsize>,
+    /// Keeps `NAME.cast.txt` beside each recording.
+    pub text_form: bool,
     pub audit: AuditConfig,
     pub max_active: Option<NonZeroUsize>,
     pub sessions: BTreeMap<String, SessionConfig>,

@@ -9,7 +9,7 @@ use crate::compare::Difference;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::secrets::{self, Secrets};
-use crate::values::Sha256;
+use crate::values::{Sha256, pipes};
 
 /// Each replay of a withheld recording logs it again, so the latest entries are enough to know of it.
 const ENTRIES_SEARCHED: usize = 1000;
@@ -39,8 +39,9 @@ impl Outcome {
     }
 
     fn casts_show_secret(&self, project: &Project, secrets: &Secrets) -> Result<bool> {
-        // A pipe cannot be read again, and is neither logged nor put in a page.
-        let shows = |path: &Path| Ok::<_, Error>(path.is_file() && secrets::shows_secret(path, secrets)?);
+        // A pipe that was not kept cannot be read again, and is neither logged nor put in a page.
+        let is_readable = |path: &Path| path.is_file() || pipes::is_kept(path);
+        let shows = |path: &Path| Ok::<_, Error>(is_readable(path) && secrets::shows_secret(path, secrets)?);
         let new_cast_does = match &self.new_cast {
             Some(NewCast::Temporary(sealed)) => secrets::is_marked(&cast::Reader::open(sealed)?.header),
             Some(NewCast::Given(path)) => shows(path)?,

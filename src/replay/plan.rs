@@ -32,6 +32,12 @@ impl<'a> Plan<'a> {
     pub fn new(project: &'a Project, path: &Path, options: &'a Options) -> Result<Self> {
         let (config, outline) = (&project.config, Outline::of(path)?);
         outline.require_complete(path)?;
+        if outline.has_gap {
+            return Err(Error::invalid(
+                "the recording was paused, so it lacks a part and cannot be replayed",
+            )
+            .with_hint("keep it outside recordings/, for watching, or record it again without a pause"));
+        }
         let set_secrets = config.secrets.iter().filter(|name| std::env::var_os(name).is_some());
         let mut secrets =
             Secrets::from_environment(outline.secrets.iter().chain(set_secrets).map(String::as_str))?;

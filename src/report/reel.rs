@@ -17,6 +17,10 @@ const MAX_FRAME_BYTES: usize = 1 << 20;
 /// How many times as fast as it was recorded a reel can play.
 pub const SPEEDS: RangeInclusive<f64> = 0.01..=1000.0;
 
+/// What happens between two markers of these names takes no time, and is not shown.
+pub const HIDE_MARKER: &str = "tuirec:hide";
+pub const SHOW_MARKER: &str = "tuirec:show";
+
 pub struct Reel {
     path: PathBuf,
     idle_limit: Duration,
@@ -26,6 +30,7 @@ pub struct Reel {
     recorded: Duration,
     clock: Duration,
     step: usize,
+    is_hidden: bool,
 }
 
 impl Reel {
@@ -42,6 +47,7 @@ impl Reel {
             recorded: Duration::ZERO,
             clock: Duration::ZERO,
             step: 1,
+            is_hidden: false,
         })
     }
 
@@ -62,6 +68,14 @@ impl Reel {
     /// Why the recording is incomplete. Known at its end.
     pub fn warning(&self) -> Option<String> {
         self.playback.warning()
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.is_hidden
+    }
+
+    fn is_at_marker(&self, name: &str) -> bool {
+        matches!(self.upcoming(), Some(Event::Marker(marker)) if marker == name)
     }
 
     /// The number of the next step.
@@ -90,12 +104,14 @@ impl Reel {
 
     /// When the next event comes on that clock.
     pub fn due(&self) -> Option<Duration> {
-        self.upcoming.as_ref().map(|next| self.clock + (next.time - self.recorded).min(self.idle_limit))
+        let limit = if self.is_hidden { Duration::ZERO } else { self.idle_limit };
+        self.upcoming.as_ref().map(|next| self.clock + (next.time - self.recorded).min(limit))
     }
 
     /// Draws the next event.
     fn advance(&mut self) -> Result<()> {
         self.clock = self.due().unwrap_or(self.clock);
+        self.is_hidden = self.is_at_marker(HIDE_MARKER) || self.is_hidden && !self.is_at_marker(SHOW_MARKER);
         if let Some(Timed { time, event }) = self.upcoming.take() {
             self.playback.apply(&event);
             self.recorded = time;
@@ -110,14 +126,20 @@ impl Reel {
     pub fn advance_frame(&mut self, span: Duration) -> Result<Vec<Template>> {
         let (mut inputs, mut bytes) = (Vec::new(), 0);
         let Some(start) = self.due() else { return Ok(inputs) };
-        while let Some(due) = self.due().filter(|_| bytes < MAX_FRAME_BYTES) {
+        while let Some(due) = self.due().filter(|_| self.is_hidden || bytes < MAX_FRAME_BYTES) {
+            // The screen before a hidden part gets a frame of its own.
+            if bytes > 0 && self.is_at_marker(HIDE_MARKER) {
+                break;
+            }
             let is_updating = self.playback.modes().synchronized_update;
             if due > start + span + if is_updating { LONGEST_UPDATE } else { Duration::ZERO } {
                 break;
             }
             // Counting each event as some bytes bounds a flood of empty ones too.
             bytes += 16 + if let Some(Event::Output(text)) = self.upcoming() { text.len() } else { 0 };
-            if let Some(Event::Input(input)) = self.upcoming() {
+            if let Some(Event::Input(input)) = self.upcoming()
+                && !self.is_hidden
+            {
                 inputs.push(input.clone());
             }
             self.advance()?;

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use crate::cast::{Header, Reader};
 use crate::compare::{Action, Masks, Step, Timeline};
 use crate::error::{Context, Result};
-use crate::screen::{Row, Screen};
-use crate::values::Sha256;
-use crate::values::text::one_line;
+use crate::screen::{Color, Row, Screen, Style};
+use crate::values::text::{count, one_line};
 
 /// Actions described on one line.
 const ACTIONS_PER_LINE: usize = 40;
 
-/// It holds no times, so two recordings of the same session read the same.
+/// It holds no times, so two recordings of the same session read the same, and no numbers of steps, so that
+/// a new step changes no line of the others.
 pub fn write(reader: Reader, masks: Masks, out: &mut dyn Write) -> Result<()> {
     let mut text = settings(&reader.header)?;
     let mut timeline = Timeline::new(reader, Arc::new(masks));
@@ -29,7 +29,7 @@ pub fn write(reader: Reader, masks: Masks, out: &mut dyn Write) -> Result<()> {
         text.extend(timeline.probes.drain(..).map(|(_, call)| format!("probe: {call}\n")));
         if is_shown {
             let name = step.name().map_or_else(String::new, |name| format!(" ({name})"));
-            let _ = writeln!(text, "\nstep {}{name}", step.number);
+            let _ = writeln!(text, "\nscreen{name}");
             if let Some(scrolled) = timeline.view(&step).scrolled {
                 scrolled.rows().iter().for_each(|row| write_row(&mut text, '^', row));
                 let unkept = scrolled.count().saturating_sub(scrolled.rows().len());
@@ -54,7 +54,7 @@ fn settings(header: &Header) -> Result<String> {
     text.extend(header.command().map(|command| format!("command: {}\n", one_line(command))));
     let recipe = serde_json::to_value(&header.recipe).cannot("write the settings")?;
     for (key, value) in recipe.as_object().into_iter().flatten() {
-        if key != "argv" {
+        if !matches!(key.as_str(), "argv" | "program_sha256") {
             let _ = writeln!(text, "{key}: {}", one_line(&value.to_string()));
         }
     }
@@ -65,24 +65,62 @@ fn write_screen(text: &mut String, Step { screen, .. }: &Step, before: Option<&S
     if before.is_some_and(|before| before.rows == screen.rows && before.cursor == screen.cursor) {
         return text.push_str("  the same screen\n");
     }
-    let used = screen.rows.iter().rposition(|row| !row.trimmed().is_empty()).map_or(0, |last| last + 1);
+    let used = screen.rows.iter().rposition(|row| !row.text().is_empty()).map_or(0, |last| last + 1);
     screen.rows[..used].iter().for_each(|row| write_row(text, '|', row));
     let cursor = screen.cursor;
     let _ = match cursor.visible {
         true => write!(text, "  cursor {},{}", cursor.row, cursor.col),
         false => write!(text, "  cursor hidden"),
     };
-    // Text cannot show a changed colour, but this changes with it.
-    let mut styles: Vec<_> = screen.rows.iter().flat_map(Row::runs).map(|run| run.style).collect();
-    styles.retain(|style| *style != Default::default());
-    styles.dedup();
-    if !styles.is_empty() {
-        let sequences: String = styles.into_iter().map(|style| style.sgr()).collect();
-        let _ = write!(text, ", styles {:.8}", Sha256::of(sequences.as_bytes()).to_string());
-    }
     text.push('\n');
 }
 
+/// Under the row, each of its styled parts is named.
 fn write_row(text: &mut String, edge: char, row: &Row) {
     let _ = writeln!(text, "  {edge}{}", row.trimmed());
+    for run in row.runs().into_iter().filter(|run| run.style != Style::default()) {
+        let part = match run.text.trim() {
+            "" => format!("{} at column {}", count(run.width, "blank"), run.col),
+            // The text alone would not tell which one is meant.
+            words if row.text().matches(words).count() > 1 => format!("\"{words}\" at column {}", run.col),
+            words => format!("\"{words}\""),
+        };
+        let _ = writeln!(text, "      {}: {part}", in_words(run.style));
+    }
+}
+
+/// `bold red on blue`
+fn in_words(style: Style) -> String {
+    let attributes = (style.attributes != Style::default().attributes).then(|| style.attributes.to_string());
+    let colours = [("", style.fg), ("on ", style.bg), ("underlined in ", style.underline_color)];
+    let colours = colours.into_iter().filter(|(_, colour)| *colour != Color::Default);
+    let words = colours.map(|(part, colour)| format!("{part}{}", colour_name(colour)));
+    attributes.into_iter().chain(words).collect::<Vec<_>>().join(" ")
+}
+
+/// One that has no name of its own gets that of its hue, and its value, by which it differs from its kin.
+fn colour_name(colour: Color) -> String {
+    const HUES: [(f32, &str); 8] = [
+        (15.0, "red"),
+        (45.0, "orange"),
+        (70.0, "yellow"),
+        (165.0, "green"),
+        (200.0, "cyan"),
+        (255.0, "blue"),
+        (290.0, "purple"),
+        (340.0, "pink"),
+    ];
+    let (Color::Rgb(_) | Color::Indexed(16..), Some(rgb)) = (colour, colour.rgb()) else {
+        return colour.to_string();
+    };
+    let [red, green, blue] = rgb.map(f32::from);
+    let (most, least) = (red.max(green).max(blue), red.min(green).min(blue));
+    let hue = (3f32.sqrt() * (green - blue)).atan2(2.0 * red - green - blue).to_degrees().rem_euclid(360.0);
+    let name = match most - least {
+        ..32.0 if most < 48.0 => "black",
+        ..32.0 if least > 216.0 => "white",
+        ..32.0 => "grey",
+        _ => HUES.iter().find(|(end, _)| hue < *end).map_or("red", |(_, name)| name),
+    };
+    format!("{name} (#{})", hex::encode(rgb))
 }

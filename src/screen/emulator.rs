@@ -128,6 +128,11 @@ impl Emulator {
         undo + "\x1b[0m"
     }
 
+    /// Output that brings any terminal to this state, so that what comes after it draws as it would here.
+    pub fn into_redraw(mut self) -> String {
+        super::redraw::redraw(&mut self.term, &self.tracked) + self.scanner.unfinished()
+    }
+
     pub fn screen(&self) -> Screen {
         let (mut links, is_reversed) = (Vec::new(), self.tracked.is_on(5));
         let rows = (0..self.term.screen_lines()).map(|line| {

@@ -39,7 +39,8 @@ pub fn row(cells: &[Cell]) -> Row {
 
 /// The row as it looks while the whole screen is in reverse video.
 pub fn reversed_row(cells: &[Cell]) -> Row {
-    styled_row(cells, cells.len(), |cell| style(cell).in_reverse_video())
+    let seen = |cell: &Cell| if cell.c == ' ' { style(cell).on_blank() } else { style(cell) };
+    styled_row(cells, cells.len(), |cell| seen(cell).in_reverse_video())
 }
 
 fn styled_row(cells: &[Cell], used: usize, style: impl Fn(&Cell) -> Style) -> Row {

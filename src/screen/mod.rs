@@ -11,6 +11,7 @@ mod margins;
 mod modes;
 mod palette;
 mod query;
+mod redraw;
 mod replies;
 mod row;
 pub mod sequence;

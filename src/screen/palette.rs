@@ -74,6 +74,16 @@ impl Palette {
         }
     }
 
+    /// The sequences that set these colours.
+    pub(super) fn to_sequences(&self) -> String {
+        let sequence = |(slot, [r, g, b]): (&usize, &[u8; 3])| {
+            let dynamic = slot.checked_sub(Self::FOREGROUND_SLOT);
+            let name = dynamic.map_or_else(|| format!("4;{slot}"), |offset| (10 + offset).to_string());
+            format!("\x1b]{name};rgb:{r:02x}/{g:02x}/{b:02x}\x07")
+        };
+        self.0.iter().map(sequence).collect()
+    }
+
     fn slot(&self, slot: usize) -> Option<[u8; 3]> {
         self.0.get(&slot).copied()
     }

@@ -72,6 +72,11 @@ impl Scanner {
         }
     }
 
+    /// The start of a sequence whose end has not come yet.
+    pub fn unfinished(&self) -> &str {
+        &self.unfinished
+    }
+
     fn keep(&mut self, unfinished: &str) {
         if unfinished.len() <= MAX_SEQUENCE_BYTES + 1 {
             return self.unfinished.push_str(unfinished);

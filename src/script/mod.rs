@@ -5,26 +5,30 @@ mod parse;
 mod pointer;
 mod run;
 mod step;
+mod tape;
 mod waits;
 mod words;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::run::Runner;
 use self::step::Step;
+use self::tape::Tape;
 use self::words::Position;
 use crate::compare::Masks;
 use crate::error::{Error, ErrorKind, Result};
-use crate::session::{Recorder, Session};
+use crate::session::{Recorder, Session, StartOptions};
 use crate::values::limits::MAX_TEXT_FILE_BYTES;
-use crate::values::text::BYTE_ORDER_MARK;
+use crate::values::text::{BYTE_ORDER_MARK, read_file};
 
 /// Steps that are known to be well-formed.
 #[derive(Clone, Debug)]
 pub struct Script {
     source_name: String,
     steps: Vec<(Position, Step)>,
+    /// Only a tape says how its program starts.
+    start: Option<tape::Start>,
 }
 
 /// Before which steps the screen is left to settle, so that they are checkpoints of the recording.
@@ -71,7 +75,23 @@ impl Script {
             sentences.iter().map(|words| Ok((words[0].position, parse::step(words, &text)?))).collect()
         });
         let steps = steps.map_err(|(position, error)| error.at(format_args!("{source_name}:{position}")))?;
-        Ok(Self { source_name: source_name.to_owned(), steps })
+        Ok(Self { source_name: source_name.to_owned(), steps, start: None })
+    }
+
+    /// A file of steps, or a tape of VHS if its name ends in `.tape`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let (text, source_name) = (read_file(path)?, path.display().to_string());
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tape")) {
+            return Self::parse(&text, &source_name);
+        }
+        let Tape { steps, start, .. } = Tape::parse(&text, path)?;
+        Ok(Self { source_name, steps, start: Some(start) })
+    }
+
+    /// Adds what the steps need to how their program is started. Gives what the user should be told.
+    pub fn prepare(&self, options: &mut StartOptions) -> Result<Vec<String>> {
+        options.typed_secrets.extend(self.secrets().map(str::to_owned));
+        self.start.as_ref().map_or(Ok(Vec::new()), |start| start.apply_to(options))
     }
 
     /// The variables that `secret` steps type. The session's secrets must hold their values.

@@ -93,8 +93,9 @@ impl<'a, 'b> Runner<'a, 'b> {
         self.catch_up()?;
         let format = if let Sink::File(path) = to { Format::of_path(path)? } else { Format::Text };
         let (screen, scrollback) = self.session.shown_screen(with_scrollback);
-        let bytes = screenshot::render(&screen, scrollback.as_ref(), format)?;
-        self.write(to, &bytes)
+        let taken = screenshot::take(&screen, scrollback.as_ref(), format)?;
+        self.session.notices.extend(taken.notice);
+        self.write(to, &taken.bytes)
     }
 
     fn debug(&mut self, to: &Sink) -> Result<()> {

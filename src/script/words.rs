@@ -13,6 +13,17 @@ pub struct Position {
     column: usize,
 }
 
+impl Position {
+    pub const START: Self = Self { line: 1, column: 1 };
+
+    pub fn after(self, character: char) -> Self {
+        match character {
+            '\n' => Self { line: self.line + 1, column: 1 },
+            _ => Self { column: self.column + 1, ..self },
+        }
+    }
+}
+
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.line, self.column)
@@ -34,8 +45,7 @@ pub struct Word {
 
 /// The words of each step. No step is empty.
 pub fn split(text: &str) -> Parsed<Vec<Vec<Word>>> {
-    let mut cursor =
-        Cursor { rest: text.chars(), length: text.len(), position: Position { line: 1, column: 1 } };
+    let mut cursor = Cursor { rest: text.chars(), length: text.len(), position: Position::START };
     let (mut steps, mut words) = (Vec::new(), Vec::new());
     while let Some(next) = cursor.peek() {
         match next {
@@ -62,12 +72,8 @@ impl Iterator for Cursor<'_> {
     type Item = char;
 
     fn next(&mut self) -> Option<char> {
-        let Position { line, column } = self.position;
         let character = self.rest.next()?;
-        self.position = match character {
-            '\n' => Position { line: line + 1, column: 1 },
-            _ => Position { line, column: column + 1 },
-        };
+        self.position = self.position.after(character);
         Some(character)
     }
 }

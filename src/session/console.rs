@@ -136,10 +136,12 @@ impl Console {
         self.write(shown.as_bytes());
     }
 
-    /// A red cursor tells that secret typing is on, without touching the program's screen.
-    pub fn show_secret_typing(&mut self, on: bool) {
+    /// Tells of secret typing or a pause, without touching the program's screen. `None` is the terminal's own colour.
+    pub fn colour_cursor(&mut self, colour: Option<&str>) {
         if self.shows_on_terminal {
-            self.write(if on { b"\x1b]12;#ff0000\x07" } else { b"\x1b]112\x07" });
+            self.write(
+                colour.map_or("\x1b]112\x07".to_owned(), |colour| format!("\x1b]12;{colour}\x07")).as_bytes(),
+            );
         }
     }
 

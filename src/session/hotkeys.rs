@@ -1,4 +1,4 @@
-//! The recorder's own keys: `Ctrl+\` and then `s`, `m`, `Ctrl+\` again, or in `attach` also `d`.
+//! The recorder's own keys: `Ctrl+\` and then `s`, `m`, `p`, `Ctrl+\` again, or in `attach` also `d`.
 
 use crate::input::{Key, Stroke, strokes};
 
@@ -9,6 +9,7 @@ pub enum Typed {
     Keys(Vec<u8>),
     Marker,
     ToggleSecret,
+    TogglePause,
 }
 
 #[derive(Default)]
@@ -40,6 +41,10 @@ impl Hotkeys {
                 }
                 (Some(_), Stroke::Key(key)) if key.text() == Some('s') => Typed::ToggleSecret,
                 (Some(_), Stroke::Key(key)) if key.text() == Some('m') => Typed::Marker,
+                // A named session is rebuilt from its cast, which must have no gap.
+                (Some(_), Stroke::Key(key)) if !self.can_detach && key.text() == Some('p') => {
+                    Typed::TogglePause
+                }
                 (Some(_), Stroke::Key(key)) if self.can_detach && key.text() == Some('d') => {
                     self.has_detached = true;
                     break;

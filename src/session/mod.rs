@@ -10,6 +10,7 @@ mod holds;
 mod hotkeys;
 mod launch;
 mod options;
+mod pause;
 mod pump;
 mod readiness;
 mod recorded;
@@ -93,6 +94,8 @@ pub struct Session {
     pub pointer: Option<(u16, u16)>,
     /// What steps wrote, and the program is not to be blamed for.
     pub own_files: Vec<PathBuf>,
+    /// What steps have to tell besides their result.
+    pub notices: Vec<String>,
     /// While this is true, each wait ends with an error.
     pub interrupter: Option<Arc<AtomicBool>>,
     readiness: Readiness,
@@ -131,6 +134,7 @@ impl Session {
             last_input: LastInput::Other,
             pointer: None,
             own_files: Vec::new(),
+            notices: Vec::new(),
             interrupter: None,
             readiness: Readiness::default(),
             stopped: None,
@@ -360,8 +364,8 @@ impl Session {
         let has_failed = reason == EndReason::Failure;
         let Stopped { at, ending, status } = self.end_program(reason);
         if let Some(mut console) = self.console.take() {
-            if self.types_secretly {
-                console.show_secret_typing(false);
+            if self.types_secretly || self.tape.is_paused() {
+                console.colour_cursor(None);
             }
             console.close(&self.emulator);
         }

@@ -20,6 +20,10 @@ const READS_PER_TURN: usize = 16;
 /// Calls that one session keeps in memory. Its cast has them all.
 const MAX_PROBE_CALLS: usize = 100_000;
 
+/// The cursor's colours.
+const SECRET_TYPING: &str = "#ff0000";
+const PAUSED: &str = "#ffb000";
+
 #[derive(Clone, Copy)]
 enum Source {
     Keyboard,
@@ -156,8 +160,20 @@ impl Session {
             Typed::ToggleSecret => {
                 self.types_secretly = !self.types_secretly;
                 self.tape.end_hidden_keys();
-                self.console.iter_mut().for_each(|console| console.show_secret_typing(self.types_secretly));
+                self.show_switches();
             }
+            Typed::TogglePause => {
+                self.tape.toggle_pause(self.now(), self.size());
+                self.show_switches();
+            }
+        }
+    }
+
+    fn show_switches(&mut self) {
+        let colour =
+            if self.tape.is_paused() { Some(PAUSED) } else { self.types_secretly.then_some(SECRET_TYPING) };
+        if let Some(console) = &mut self.console {
+            console.colour_cursor(colour);
         }
     }
 

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::Session;
+use super::pause::Pause;
 use crate::cast::{Event, Header, Template, Timed, Writer};
 use crate::error::Result;
 use crate::screen::{Screen, Scrollback};
 use crate::secrets::{self, HiddenTyping, Redactor, Secrets};
-use crate::values::TtyMode;
+use crate::values::{Size, TtyMode};
 
 #[derive(Default)]
 pub struct Tape {
@@ -17,6 +18,7 @@ pub struct Tape {
     pub secrets: Secrets,
     hidden: HiddenTyping,
     redactor: Redactor,
+    pause: Pause,
     /// A time in the cast, and the program's time at that moment.
     anchor: (Duration, Duration),
     last_output: Duration,
@@ -78,7 +80,7 @@ impl Tape {
     pub fn record_whole_input(&mut self, now: Duration, input: Template) {
         self.record(now, Event::Input(input));
         if let Some(writer) = &mut self.writer {
-            self.redactor.end_input(&mut self.secrets, &mut |timed| writer.write(&timed));
+            self.redactor.end_input(&mut self.secrets, &mut |timed| self.pause.pass(timed, writer));
         }
     }
 
@@ -99,8 +101,21 @@ impl Tape {
     fn write(&mut self, events: Vec<Timed>) {
         let Some(writer) = &mut self.writer else { return };
         for timed in events {
-            self.redactor.push(timed, &mut self.secrets, &mut |timed| writer.write(&timed));
+            self.redactor.push(timed, &mut self.secrets, &mut |timed| self.pause.pass(timed, writer));
         }
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.pause.is_on()
+    }
+
+    pub fn toggle_pause(&mut self, now: Duration, size: Size) {
+        self.end_hidden_keys();
+        let time = self.time(now);
+        let Some(writer) = &mut self.writer else { return };
+        // What the redactor holds back belongs before the switch.
+        self.redactor.finish(&mut self.secrets, &mut |timed| self.pause.pass(timed, writer));
+        if self.pause.is_on() { self.pause.end(time, writer) } else { self.pause.begin(time, size, writer) }
     }
 
     pub fn flush(&mut self) {
@@ -110,7 +125,7 @@ impl Tape {
     pub fn finish(&mut self) -> Result<()> {
         self.end_hidden_keys();
         let Some(mut writer) = self.writer.take() else { return Ok(()) };
-        self.redactor.finish(&mut self.secrets, &mut |timed| writer.write(&timed));
+        self.redactor.finish(&mut self.secrets, &mut |timed| self.pause.pass(timed, &mut writer));
         writer.finish()
     }
 }

@@ -25,3 +25,4 @@ mod steps;
 mod suite;
 mod support;
 mod terminal;
+mod trim;

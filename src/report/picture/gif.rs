@@ -90,6 +90,10 @@ impl Animation {
             if waiting.is_none() && !is_last && screen.text().trim().is_empty() {
                 continue;
             }
+            // Only a recording that ends hidden stops in a hidden part.
+            if reel.is_hidden() && waiting.is_some() {
+                break;
+            }
             let time = clock.div_f64(speed);
             if let Some(frame) = canvas.draw(&Sheet::new(&screen, None), keys.as_ref())?
                 && let Some((earlier, since)) = waiting.replace((frame, time))

@@ -1,0 +1,111 @@
+//! `tuirec trim`
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use regex::{Regex, RegexBuilder};
+
+use super::{destination, output, source};
+use crate::cast::{Moment, Writer};
+use crate::error::{Context, Error, Result};
+use crate::project::Project;
+use crate::trim::{Trim, Trimmed};
+use crate::values::duration;
+
+const EXAMPLES: &str = "Examples:
+  tuirec trim demo --from start --to 42s --idle-limit 1s -o short.cast
+  tuirec trim demo --redact '\\w+@example\\.com' -o public.cast";
+
+/// Write a copy of a recording that is cut, has shorter pauses, or hides some text
+///
+/// With --from or --redact the copy is a plain asciicast, for watching. With the others it still replays.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A name, the path of any asciicast file, or - for standard input
+    #[arg(value_name = "REC")]
+    recording: PathBuf,
+
+    /// Start with this screen: a marker's name, step:N, or a time such as 1.5s
+    #[arg(long, value_name = "AT")]
+    from: Option<Moment>,
+
+    /// End with this screen
+    #[arg(long, value_name = "AT")]
+    to: Option<Moment>,
+
+    /// Cut longer pauses to this, such as 500ms
+    #[arg(long, value_name = "T", value_parser = duration::parse)]
+    idle_limit: Option<Duration>,
+
+    /// Put * in place of each match, on screens, in keys and in the header (repeatable)
+    #[arg(long, value_name = "REGEX", value_parser = parse_regex)]
+    redact: Vec<Regex>,
+
+    /// The copy: FILE.cast, FILE.cast.zst, or - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+/// `^` and `$` match at each row, as in steps.
+fn parse_regex(text: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(text).multi_line(true).crlf(true).build()
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let Args { recording, from, to, idle_limit, redact, output: copy } = args;
+    let project = Project::current()?;
+    check_place(&project, &copy)?;
+    let path = source::path_of(&project, &recording)?;
+    let trimmed = Trim { from, to, idle_limit, redact }.of(&path)?;
+    write(&trimmed, &path, &copy)?;
+
+    if let Some(why) = &trimmed.incomplete {
+        output::warning(format_args!("{}: {why}", path.display()));
+    }
+    if trimmed.may_show_secret {
+        output::warning("a secret can be read from the original, so watch the copy before you share it");
+    }
+    for regex in &trimmed.unmatched {
+        output::warning(format_args!("nothing in the recording matches `{regex}`"));
+    }
+    if copy != Path::new(destination::STDOUT) {
+        let length = duration::brief(trimmed.events.last().map_or(Duration::ZERO, |last| last.time));
+        let purpose = if trimmed.is_only_for_watching { " It is for watching, and no test." } else { "" };
+        output::notice(format_args!("Wrote {} ({length}).{purpose}", copy.display()));
+    }
+    Ok(0)
+}
+
+fn check_place(project: &Project, copy: &Path) -> Result<()> {
+    let extension = copy.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if extension.contains(char::is_alphabetic) && !matches!(&*extension, "cast" | "zst" | "json" | "jsonl") {
+        return Err(Error::invalid(format!(
+            "`trim` writes a recording, and cannot make a .{extension} file"
+        ))
+        .with_hint("name it FILE.cast; `tuirec show` makes pictures of that"));
+    }
+    let suite = project.recordings_folder().canonicalize();
+    if copy.canonicalize().is_ok_and(|old| suite.is_ok_and(|suite| old.starts_with(suite))) {
+        return Err(Error::invalid("the output would replace a recording")
+            .at(copy.display())
+            .with_hint("give the output another name"));
+    }
+    Ok(())
+}
+
+fn write(trimmed: &Trimmed, original: &Path, copy: &Path) -> Result<()> {
+    let (mut writer, draft) = Writer::temporary(&trimmed.header)?;
+    trimmed.events.iter().for_each(|timed| writer.write(timed));
+    writer.finish()?;
+    let mut draft = File::open(&draft).cannot_on("read", &draft)?;
+    destination::write(copy, &[original], |out| {
+        if copy.extension().is_some_and(|extension| extension == "zst") {
+            zstd::stream::copy_encode(draft, out, 0).cannot("write the copy")
+        } else {
+            io::copy(&mut draft, out).map(drop).cannot("write the copy")
+        }
+    })
+}
