@@ -1,7 +1,9 @@
 //! The one error type: what went wrong, with which file, and what to try next.
 
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
+use std::sync::Arc;
 
 /// A result whose error is tuirec's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -20,18 +22,24 @@ pub enum ErrorKind {
     Interrupted,
 }
 
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// It is only ever read, so an [`Error`] can still cross `catch_unwind`.
+type Source = Arc<AssertUnwindSafe<Cause>>;
+
 /// An error with its cause and, where there is one, the next thing to try.
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
+    source: Option<Source>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { kind, message, hint: None }
+        Self { kind, message, hint: None, source: None }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -45,6 +53,11 @@ impl Error {
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    /// The message should say the cause too: the command line prints no sources.
+    pub(crate) fn caused_by(self, cause: impl Into<Cause>) -> Self {
+        Self { source: Some(Arc::new(AssertUnwindSafe(cause.into()))), ..self }
     }
 
     /// Puts `place` (a file, a line, a step) in front of the message.
@@ -86,7 +99,11 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.source.as_ref().map(|cause| &*cause.0 as _)
+    }
+}
 
 /// Turns another library's error into ours, saying what could not be done.
 pub(crate) trait Context<T> {
@@ -97,12 +114,29 @@ pub(crate) trait Context<T> {
     fn cannot_on(self, action: &str, path: &Path) -> Result<T>;
 }
 
-impl<T, E: fmt::Display> Context<T> for Result<T, E> {
+impl<T, E: fmt::Display + Into<Cause>> Context<T> for Result<T, E> {
     fn cannot(self, action: &str) -> Result<T> {
-        self.map_err(|cause| Error::system(format!("cannot {action}: {cause}")))
+        self.map_err(|cause| Error::system(format!("cannot {action}: {cause}")).caused_by(cause))
     }
 
     fn cannot_on(self, action: &str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::system(format!("cannot {action} {}: {cause}", path.display())))
+        self.map_err(|cause| {
+            Error::system(format!("cannot {action} {}: {cause}", path.display())).caused_by(cause)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error as _;
+    use std::io;
+
+    use super::*;
+
+    #[test]
+    fn a_cause_stays_the_source_through_places_hints_and_clones() {
+        let error = std::fs::read("").cannot("read it").unwrap_err().at("step 1").with_hint("look").clone();
+        let source = error.source().and_then(|source| source.downcast_ref::<io::Error>());
+        assert_eq!(source.map(io::Error::kind), Some(io::ErrorKind::NotFound));
     }
 }

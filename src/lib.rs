@@ -24,6 +24,7 @@ mod error;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod held_folder;
 mod host;
 mod input;
 mod library;

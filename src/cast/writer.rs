@@ -11,6 +11,7 @@ use tempfile::{NamedTempFile, TempPath};
 use super::version::event_needs_2;
 use super::{Format, Header, Reader, Timed};
 use crate::error::{Context, Error, Result};
+use crate::held_folder::{HeldFolder, Purpose};
 
 /// Whole lines collect up to this size between flushes.
 const BUFFER_BYTES: usize = 1 << 16;
@@ -123,6 +124,8 @@ pub struct Destination {
     draft: NamedTempFile,
     path: PathBuf,
     existing: Existing,
+    /// Holds the draft, so it is dropped after it.
+    _folder: HeldFolder,
 }
 
 impl Destination {
@@ -140,8 +143,9 @@ impl Destination {
         let folder = path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder).cannot_on("create", folder)?;
         let permissions = old.map_or_else(|| Permissions::from_mode(0o666), |old| old.permissions());
-        let draft = tempfile::Builder::new().prefix(".tuirec-").permissions(permissions).tempfile_in(folder);
-        Ok(Self { draft: draft.cannot_on("write in", folder)?, path, existing })
+        let drafts = HeldFolder::create(folder, Purpose::Drafts).cannot_on("write in", folder)?;
+        let draft = tempfile::Builder::new().permissions(permissions).tempfile_in(drafts.path());
+        Ok(Self { draft: draft.cannot_on("write in", folder)?, path, existing, _folder: drafts })
     }
 
     /// The writer keeps writing to the same file after [`Destination::publish`].

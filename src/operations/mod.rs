@@ -4,6 +4,7 @@
 mod baseline;
 pub mod bisect;
 pub mod close;
+mod fixture_warnings;
 pub mod record;
 pub mod replay;
 pub mod review;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::baseline::{self, Baseline};
+use super::fixture_warnings::warn_of_fixture;
 use super::{Workspace, text_form};
 use crate::audit::{Draft, Kind};
 use crate::cast::{Destination, EndReason, Existing};
@@ -34,6 +35,7 @@ pub fn record(
     input: Input,
 ) -> Result<Recorded> {
     let path = &target.path;
+    workspace.clear_leftovers([path]);
     if target.existing == Existing::Refuse || !path.exists() {
         let target = CastTarget { existing: Existing::Refuse, ..target.clone() };
         let run = Run::of(workspace, Some(&target), options, input)?;
@@ -156,6 +158,9 @@ pub(super) fn tell_of(workspace: &mut Workspace, recorded: &Recorded, path: &Pat
 }
 
 fn warn_of(workspace: &mut Workspace, recorded: &Recorded) {
+    if let Some(fixture) = &recorded.recipe.fixture {
+        warn_of_fixture(workspace, fixture);
+    }
     if !recorded.changed_files.is_empty() {
         workspace.warn(format!(
             "files changed during the recording, so a replay will not start from the same state: {}",

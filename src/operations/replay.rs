@@ -35,6 +35,7 @@ pub fn run(
     on_done: impl FnMut(&Outcome),
 ) -> Result<Ran> {
     let _orphans = workspace.supervise()?;
+    workspace.clear_leftovers(paths);
     let baselines = paths.iter().map(|path| Baseline::as_it_is(path)).collect();
     let outcomes = replay_suite(&workspace.project, paths, &options, jobs, on_done);
     Ok(Ran { options, outcomes, baselines })

@@ -15,6 +15,7 @@ use crate::report::entry;
 /// recording has changed since: accepting one would undo that change.
 pub fn waiting(workspace: &mut Workspace, wanted: &[PathBuf]) -> Result<Vec<Pending>> {
     let mut current = Vec::new();
+    workspace.clear_leftovers(wanted);
     for pending in Pending::all(&workspace.project) {
         let recording = pending.recording(&workspace.project);
         if !pending.is_current(&workspace.project) {

@@ -25,6 +25,7 @@ pub fn learn(
     runs: NonZeroUsize,
 ) -> Result<Learnt, Failure> {
     let _orphans = workspace.supervise()?;
+    workspace.clear_leftovers([path]);
     let baseline = Baseline::as_it_is(path);
     Ok(Learnt { baseline, lessons: stabilize::learn(&workspace.project, path, options, runs.get())? })
 }

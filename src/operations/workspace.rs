@@ -1,11 +1,15 @@
 //! Where an operation works, and what it has to tell besides its result.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
 
 use crate::audit::{Draft, Log, Settings};
 use crate::error::Result;
+use crate::held_folder::{HeldFolder, Purpose};
 use crate::project::Project;
 use crate::pty::{Orphans, signals};
+use crate::replay::Pending;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
@@ -72,6 +76,14 @@ impl Workspace {
     pub(super) fn supervise(&self) -> Result<Option<Orphans>> {
         self.catch_stop()?;
         Ok(self.owns_process.then(Orphans::adopt))
+    }
+
+    /// Removes the drafts that a killed command left beside these recordings, or in the usual places.
+    pub(super) fn clear_leftovers(&self, recordings: impl IntoIterator<Item = impl AsRef<Path>>) {
+        let real = recordings.into_iter().filter_map(|path| path.as_ref().canonicalize().ok());
+        let mut folders: BTreeSet<_> = real.filter_map(|path| path.parent().map(Path::to_owned)).collect();
+        folders.extend([self.project.recordings_folder(), Pending::folder(&self.project)]);
+        folders.iter().for_each(|folder| HeldFolder::clear_abandoned(folder, Purpose::Drafts));
     }
 
     /// Appends an entry, unless the log is turned off.

@@ -77,7 +77,7 @@ impl Config {
         struct Versioned {
             version: Option<u32>,
         }
-        let invalid = |cause: toml::de::Error| Error::invalid(cause.to_string().trim_end());
+        let invalid = |cause: toml::de::Error| Error::invalid(cause.to_string().trim_end()).caused_by(cause);
         match toml::from_str::<Versioned>(text).map_err(invalid)?.version {
             Some(version) if version != VERSION => Err(Error::invalid(format!(
                 "this tuirec reads version {VERSION} of the file, not version {version}"

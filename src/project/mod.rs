@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 pub use config::{CommandLine, Config, FILE_NAME as CONFIG_FILE};
 
 use crate::error::{Context, Error, Result};
+use crate::held_folder::Purpose;
 
 const RECORDINGS: &str = "recordings";
 const EXTENSIONS: [&str; 2] = [".cast", ".cast.zst"];
@@ -82,7 +83,11 @@ impl Project {
             return Ok(Vec::new());
         }
         let mut recordings = Vec::new();
-        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        // Another command's drafts come and go.
+        let is_draft = |entry: &walkdir::DirEntry| Purpose::Drafts.names(entry.file_name());
+        for entry in
+            walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|it| !is_draft(it))
+        {
             let entry = entry.cannot_on("list", folder)?;
             let name = entry.file_name().to_string_lossy();
             let is_cast = EXTENSIONS.iter().any(|extension| name.ends_with(extension));

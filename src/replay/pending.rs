@@ -13,8 +13,6 @@ use crate::error::{Context, Error, Result};
 use crate::project::Project;
 use crate::values::{Mask, Sha256};
 
-const FOLDER: &str = "pending";
-
 #[derive(Serialize, Deserialize)]
 pub struct Pending {
     /// From the project's root.
@@ -33,7 +31,7 @@ pub struct Pending {
 fn place(project: &Project, recording: &Path) -> PathBuf {
     let key = Sha256::of(project.relative(recording).as_os_str().as_bytes()).short();
     let name = recording.file_stem().unwrap_or_default().to_string_lossy();
-    project.local_folder().join(FOLDER).join(format!("{name:.60}-{key}.json"))
+    Pending::folder(project).join(format!("{name:.60}-{key}.json"))
 }
 
 impl Outcome {
@@ -52,6 +50,10 @@ impl Outcome {
 }
 
 impl Pending {
+    pub fn folder(project: &Project) -> PathBuf {
+        project.local_folder().join("pending")
+    }
+
     pub fn keep(
         project: &Project,
         outcome: &Outcome,
@@ -73,10 +75,17 @@ impl Pending {
         fs::write(&note, serde_json::to_vec(&pending).cannot_on("write", &note)?).cannot_on("write", &note)
     }
 
+    /// In a project that cannot be written to the run stays, and cannot be accepted either.
     pub fn discard(project: &Project, recording: &Path) -> Result<()> {
+        use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied, ReadOnlyFilesystem};
         let note = place(project, recording);
         [note.with_extension("cast"), note].iter().try_for_each(|path| match fs::remove_file(path) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    NotFound | NotADirectory | PermissionDenied | ReadOnlyFilesystem
+                ) =>
+            {
                 Ok(())
             }
             removed => removed.cannot_on("remove", path),
@@ -85,7 +94,7 @@ impl Pending {
 
     /// In the order of their recordings. A note that a killed replay left half written is passed over.
     pub fn all(project: &Project) -> Vec<Self> {
-        let files = fs::read_dir(project.local_folder().join(FOLDER)).into_iter().flatten().flatten();
+        let files = fs::read_dir(Pending::folder(project)).into_iter().flatten().flatten();
         let notes =
             files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|end| end == "json"));
         let mut all: Vec<Self> =

@@ -50,3 +50,7 @@ pub const MAX_LOGGED_CAST_EXPANSION: u64 = 8;
 
 /// A file given to `audit add --attach`.
 pub const MAX_ATTACHMENT_BYTES: u64 = 16 << 20;
+
+/// What a fixture's links to other places may bring into its copy, which is made anew for each run.
+pub const MAX_LINKED_ITEMS: usize = 100_000;
+pub const MAX_LINKED_BYTES: u64 = 1 << 30;

@@ -1,3 +1,4 @@
 //! What surrounds the program, apart from its terminal.
 
 pub mod fixture;
+pub mod fixture_contents;

@@ -57,7 +57,7 @@ pub trait GitResult<T> {
 
 impl<T> GitResult<T> for Result<T, git2::Error> {
     fn git(self) -> Result<T> {
-        self.map_err(|cause| Error::system(cause.message().trim_end_matches([':', ' '])))
+        self.map_err(|cause| Error::system(cause.message().trim_end_matches([':', ' '])).caused_by(cause))
     }
 
     fn if_found(self) -> Result<Option<T>> {

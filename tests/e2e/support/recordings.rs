@@ -31,6 +31,23 @@ impl Scratch {
         Ran::of(self.command("sh").args(["-c", line]))
     }
 
+    /// As [`Scratch::sh`], and bound by the permissions of files even if the tests run as root.
+    pub fn sh_unprivileged(&self, line: &str) -> Ran {
+        let mut shell = self.command("sh");
+        #[cfg(target_os = "linux")]
+        if rustix::process::geteuid().is_root() {
+            // CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH.
+            let give_up =
+                || match [1, 2].map(|it: libc::c_ulong| unsafe { libc::prctl(libc::PR_CAPBSET_DROP, it) }) {
+                    [0, 0] => Ok(()),
+                    _ => Err(std::io::Error::last_os_error()),
+                };
+            // SAFETY: it only makes system calls.
+            unsafe { std::os::unix::process::CommandExt::pre_exec(&mut shell, give_up) };
+        }
+        Ran::of(shell.args(["-c", line]))
+    }
+
     #[track_caller]
     pub fn record(&self, name: &str, steps: &str, command: &[&str]) -> Ran {
         self.tuirec(&[&["record", name, "--exec", steps, "--"], command].concat()).succeeds()
