@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::casts::Comparison;
-use super::comparer::MAX_ROWS;
 use super::detail::{Sign, shortened};
 use super::difference::{Difference, DifferenceKind, MAX_LINES, RowChange, Side, Signature};
+use super::excerpt::MAX_ROWS;
 use super::line::MATCH;
 use crate::values::Sha256;
 use crate::values::text::{count, one_line};
@@ -63,6 +63,10 @@ impl Change {
         let signatures = difference.rows.iter().flat_map(telling_signatures);
         let changes: Vec<_> = signatures.map(|signature| Self::of_signature(difference, signature)).collect();
         match (&changes[..], difference.kind) {
+            _ if difference.screens.is_some() => {
+                let parts: Vec<_> = changes.iter().map(|change| change.id.as_str()).collect();
+                vec![Self::new(difference, &parts, "most of a screen is different".to_owned())]
+            }
             ([], DifferenceKind::Cursor) => vec![Self::of_cursor(difference)],
             ([], _) => vec![Self::of_lines(difference)],
             _ => changes,

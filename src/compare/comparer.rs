@@ -3,33 +3,52 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::difference::{Difference, DifferenceKind, RowChange, Side, Signature};
+use super::difference::{Difference, DifferenceKind, RowChange, Signature};
+use super::excerpt::{cursor_difference, redesigned, row_difference};
 use super::line::Line;
 use super::masks::Masks;
 use super::scrolled::View;
-use super::suggest::general_masks;
+use super::shift::{Gap, Shift, ShiftedRow};
 use super::timeline::Step;
 use super::transcript::Transcript;
 use super::{reflow, rows};
 use crate::cast::Ending;
-use crate::screen::{Cursor, Screen};
-use crate::values::text::count;
-
-/// Unchanged rows shown on each side of a changed one.
-const CONTEXT_ROWS: usize = 2;
-
-/// Changed rows kept in one difference.
-pub(super) const MAX_ROWS: usize = 200;
+use crate::screen::Screen;
 
 pub struct Comparer {
     /// Those of the current step.
     masks: Masks,
     known: HashSet<Signature>,
+    known_gaps: HashSet<Gap>,
+    /// Rows that came or went have been reported, so all below them may stand elsewhere.
+    has_shifted: bool,
+    /// How many more came than went.
+    inserted_rows: isize,
+}
+
+/// The changes at one step that are not known yet.
+#[derive(Default)]
+struct Findings {
+    on_screen: Vec<RowChange>,
+    scrolled: Vec<RowChange>,
+    cursor: Option<Signature>,
+}
+
+impl Findings {
+    fn count(&self) -> usize {
+        self.on_screen.len() + self.scrolled.len() + usize::from(self.cursor.is_some())
+    }
 }
 
 impl Comparer {
     pub fn new(masks: Arc<Masks>) -> Self {
-        Self { masks: Arc::unwrap_or_clone(masks), known: HashSet::new() }
+        Self {
+            masks: Arc::unwrap_or_clone(masks),
+            known: HashSet::new(),
+            known_gaps: HashSet::new(),
+            has_shifted: false,
+            inserted_rows: 0,
+        }
     }
 
     /// Makes the masks that are limited to this step hold, until the next call.
@@ -39,7 +58,66 @@ impl Comparer {
 
     /// Whether the two differ in nothing but known differences.
     pub fn matches(&self, expected: View, actual: View) -> bool {
-        self.matches_in_place(expected, actual) || self.is_reflow(expected, actual)
+        self.matches_in_place(expected, actual)
+            || self.is_reflow(expected, actual)
+            || self.is_known_shift(expected, actual)
+    }
+
+    fn is_known_shift(&self, expected: View, actual: View) -> bool {
+        let is_known = |shift: Option<Shift>| shift.is_some_and(|shift| self.news_of(&shift).count() == 0);
+        self.has_shifted
+            && is_known(self.shift(expected, actual, Transcript::near))
+            && is_known(self.shift(expected, actual, Transcript::of))
+    }
+
+    fn shift<'a>(
+        &self,
+        expected: View<'a>,
+        actual: View<'a>,
+        transcript: impl Fn(View<'a>, &Masks) -> Option<Transcript<'a>>,
+    ) -> Option<Shift> {
+        let [expected, actual] = View::alike(expected, actual);
+        let (old, new) = (transcript(expected, &self.masks)?, transcript(actual, &self.masks)?);
+        (expected.screen.size == actual.screen.size)
+            .then(|| Shift::between(&old, &new, expected.scrolled.is_some()))
+    }
+
+    fn news_of(&self, shift: &Shift) -> Findings {
+        let cursor =
+            shift.cursor.clone().filter(|change| !self.masks.hides_cursor() && !self.known.contains(change));
+        let mut news = Findings { cursor, ..Findings::default() };
+        for ShiftedRow { change, is_on_screen, gap } in &shift.rows {
+            if gap.as_ref().map_or_else(|| self.is_new(change), |gap| !self.known_gaps.contains(gap)) {
+                let changes = if *is_on_screen { &mut news.on_screen } else { &mut news.scrolled };
+                changes.push(change.clone());
+            }
+        }
+        news
+    }
+
+    /// Gives the shorter account of a step: `in_place`, or the one in which rows that came or went moved the rest.
+    fn shorter_account(&mut self, in_place: Findings, expected: View, actual: View) -> Findings {
+        let has_history = expected.scrolled.is_some() && actual.scrolled.is_some();
+        if in_place.count() == 0 || !has_history {
+            return in_place;
+        }
+        let Some(shift) = self.shift(expected, actual, Transcript::of) else { return in_place };
+        let news = self.news_of(&shift);
+        let moves_rows =
+            shift.rows.iter().any(|row| row.change.expected.is_none() || row.change.actual.is_none());
+        let is_shorter = match self.has_shifted {
+            true => news.count() <= in_place.count(),
+            false => moves_rows && (1..in_place.count()).contains(&news.count()),
+        };
+        if !is_shorter {
+            return in_place;
+        }
+        self.has_shifted = true;
+        for row in news.on_screen.iter().chain(&news.scrolled) {
+            self.inserted_rows += isize::from(row.actual.is_some()) - isize::from(row.expected.is_some());
+        }
+        self.known_gaps.extend(shift.rows.into_iter().filter_map(|row| row.gap));
+        news
     }
 
     fn is_reflow(&self, expected: View, actual: View) -> bool {
@@ -88,34 +166,43 @@ impl Comparer {
             let message = format!("the screen is {new_size}, not {old_size}");
             differences.push(Difference::new(DifferenceKind::Text, step, message));
         }
-        let changes = self.new_changes(&old, &new);
-        let mut scrolled_changes = Vec::new();
-        if let Some((was, is)) = expected.scrolled.zip(actual.scrolled) {
-            let lines = masks.scrolled_lines(&was.rows);
-            scrolled_changes = self.new_changes(&lines, &masks.scrolled_lines(&is.rows));
-            if !scrolled_changes.is_empty() {
-                differences.push(row_difference(DifferenceKind::Scrollback, step, &scrolled_changes, &lines));
-            } else if !was.same_overflow(is) {
-                let (kept, was, is) = (was.rows.len(), was.count(), is.count());
-                let message =
-                    format!("the scrolled-off lines differ after the first {kept} ({was} lines -> {is})");
-                differences.push(Difference::new(DifferenceKind::Scrollback, step, message));
-            }
+        let histories = expected.scrolled.zip(actual.scrolled);
+        let (old_scrolled, new_scrolled) = histories
+            .map(|(was, is)| (masks.scrolled_lines(&was.rows), masks.scrolled_lines(&is.rows)))
+            .unwrap_or_default();
+        let cursor = self.cursor_change((expected.screen, &old), (actual.screen, &new));
+        let in_place = Findings {
+            on_screen: self.new_changes(&old, &new),
+            scrolled: self.new_changes(&old_scrolled, &new_scrolled),
+            cursor: cursor.filter(|change| !self.known.contains(change)),
+        };
+        let Findings { on_screen, scrolled, cursor } = self.shorter_account(in_place, expected, actual);
+
+        if !scrolled.is_empty() {
+            differences.push(row_difference(DifferenceKind::Scrollback, step, &scrolled, &old_scrolled));
+        } else if let Some((was, is)) = histories.filter(|(was, is)| !was.same_overflow(is)) {
+            let (kept, was, is) = (was.rows.len(), was.count(), is.count());
+            let message =
+                format!("the scrolled-off lines differ after the first {kept} ({was} lines -> {is})");
+            differences.push(Difference::new(DifferenceKind::Scrollback, step, message));
         }
         let (restyled, reworded): (Vec<_>, Vec<_>) =
-            changes.iter().cloned().partition(|change| change.style.is_some());
-        for (kind, changes) in [(DifferenceKind::Text, &reworded), (DifferenceKind::Style, &restyled)] {
-            differences.extend((!changes.is_empty()).then(|| row_difference(kind, step, changes, &old)));
+            on_screen.iter().cloned().partition(|change| change.style.is_some());
+        if !reworded.is_empty() {
+            let screens = redesigned(&reworded, expected.screen, actual.screen);
+            differences
+                .push(Difference { screens, ..row_difference(DifferenceKind::Text, step, &reworded, &old) });
         }
-        self.known.extend(changes.into_iter().chain(scrolled_changes).flat_map(|change| change.signatures));
-
+        if !restyled.is_empty() {
+            differences.push(row_difference(DifferenceKind::Style, step, &restyled, &old));
+        }
         let (was, is) = (expected.screen.cursor, actual.screen.cursor);
-        let change = self.cursor_change((expected.screen, &old), (actual.screen, &new));
-        let is_new = change.is_some_and(|change| self.known.insert(change));
         // Changed text moves the cursor with it, which is no second difference.
-        if is_new && (reworded.is_empty() || was.visible != is.visible) {
+        if cursor.is_some() && (reworded.is_empty() || was.visible != is.visible) {
             differences.push(cursor_difference(step, (was, &old), (is, &new)));
         }
+        self.known
+            .extend(on_screen.into_iter().chain(scrolled).flat_map(|change| change.signatures).chain(cursor));
         differences
     }
 
@@ -132,25 +219,32 @@ impl Comparer {
 
     fn new_changes(&self, old: &[Line], new: &[Line]) -> Vec<RowChange> {
         let mut changes = rows::changes(old, new);
-        changes.retain(|change| change.signatures.iter().any(|signature| !self.known.contains(signature)));
+        changes.retain(|change| self.is_new(change));
         changes
+    }
+
+    fn is_new(&self, change: &RowChange) -> bool {
+        change.signatures.iter().any(|signature| !self.known.contains(signature))
     }
 
     /// Whether most of the recorded screen's words are gone, so that the next key would be typed blind.
     pub fn has_lost_step(&self, expected: &Screen, actual: &Screen) -> bool {
-        let words = |screen| -> HashSet<String> {
-            let text = self.masks.lines(screen).iter().map(Line::wording).collect::<Vec<_>>().join(" ");
-            text.split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .map(str::to_owned)
-                .collect()
+        let [old, new] = [expected, actual]
+            .map(|screen| self.masks.lines(screen).iter().map(Line::wording).collect::<Vec<_>>());
+        let words = |rows: &[String]| -> HashSet<String> {
+            let words = rows.iter().flat_map(|row| row.split(|c: char| !c.is_alphanumeric()));
+            words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
         };
-        let (recorded, live) = (words(expected), words(actual));
-        match recorded.len() {
+        let (recorded, live) = (words(&old), words(&new));
+        if recorded.is_empty() {
             // A bare `$` has no word to lose, but a dialog can still take its place.
-            0 => live.len() >= 3,
-            all => 2 * recorded.difference(&live).count() > all,
+            return live.len() >= 3;
         }
+        let is_lost = |recorded: &HashSet<String>| 2 * recorded.difference(&live).count() > recorded.len();
+        // Reported rows may have pushed as many others off the top.
+        let last_with_words = old.iter().rposition(|row| row.contains(char::is_alphanumeric)).unwrap_or(0);
+        let pushed_off = last_with_words.min(self.inserted_rows.max(0) as usize);
+        is_lost(&recorded) && is_lost(&words(&old[pushed_off..]))
     }
 
     /// Whether the cursor is on a row that reads the same. No known difference counts here.
@@ -177,62 +271,4 @@ impl Comparer {
         };
         (!same).then(|| Difference::new(DifferenceKind::Exit, step, format!("{expected} -> {actual}")))
     }
-}
-
-fn cursor_difference(step: &Step, was: (Cursor, &[Line]), is: (Cursor, &[Line])) -> Difference {
-    let [(from, expected), (to, actual)] = [was, is].map(|(Cursor { row, col, visible }, lines)| {
-        let words = if visible { format!("row {row}, column {col}") } else { "hidden".to_owned() };
-        (
-            words,
-            Side {
-                index: row,
-                row: lines[row].row.clone(),
-                changed: Vec::from_iter(visible.then_some(col..col + 1)),
-            },
-        )
-    });
-    let mut difference = Difference::new(DifferenceKind::Cursor, step, format!("cursor {from} -> {to}"));
-    difference.rows = vec![RowChange {
-        expected: Some(expected),
-        actual: Some(actual),
-        style: None,
-        signatures: Vec::new(),
-    }];
-    difference
-}
-
-fn row_difference(kind: DifferenceKind, step: &Step, changes: &[RowChange], expected: &[Line]) -> Difference {
-    let message = match kind {
-        DifferenceKind::Scrollback => {
-            format!("text differs in {}", count(changes.len(), "scrolled-off line"))
-        }
-        DifferenceKind::Style => {
-            let mut descriptions: Vec<_> =
-                changes.iter().filter_map(|change| change.style.as_deref()).collect();
-            descriptions.sort_unstable();
-            descriptions.dedup();
-            format!(
-                "style differs in {}: {}",
-                count(changes.len(), "row"),
-                descriptions[..descriptions.len().min(3)].join("; ")
-            )
-        }
-        _ => format!("text differs in {}", count(changes.len(), "row")),
-    };
-    let mut difference = Difference::new(kind, step, message);
-    difference.rows = changes.iter().take(MAX_ROWS).cloned().collect();
-    let index =
-        |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
-    let changed: HashSet<_> =
-        changes.iter().filter_map(|change| Some(change.expected.as_ref()?.index)).collect();
-    let near =
-        difference.rows.iter().map(index).flat_map(|at| at.saturating_sub(CONTEXT_ROWS)..=at + CONTEXT_ROWS);
-    let near: std::collections::BTreeSet<_> =
-        near.filter(|at| *at < expected.len() && !changed.contains(at)).collect();
-    difference.context = near
-        .into_iter()
-        .map(|index| Side { index, row: expected[index].row.clone(), changed: Vec::new() })
-        .collect();
-    difference.suggested_masks = general_masks(&difference.rows);
-    difference
 }

@@ -69,6 +69,9 @@ pub struct Difference {
     pub(crate) lines: Vec<DetailLine>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) rows: Vec<RowChange>,
+    /// The recorded screen and the new one, where they have too little in common to be shown row against row.
+    #[serde(skip)]
+    pub(crate) screens: Option<[Vec<Row>; 2]>,
     /// Unchanged rows near the changed ones, from the recording.
     #[serde(skip)]
     pub(crate) context: Vec<Side>,
@@ -97,6 +100,7 @@ impl Difference {
             subject: None,
             lines: Vec::new(),
             rows: Vec::new(),
+            screens: None,
             context: Vec::new(),
             missing_calls: Vec::new(),
             extra_calls: Vec::new(),

@@ -1,12 +1,16 @@
 //! The one comparison: checkpoints, masks and differences. It runs nothing.
 
+mod alignment;
 mod casts;
 mod change;
 mod comparer;
 mod cursor;
 #[allow(dead_code)]
 mod detail;
+#[cfg(test)]
+mod diff_tests;
 mod difference;
+mod excerpt;
 mod finder;
 #[allow(dead_code)]
 mod json;
@@ -20,6 +24,7 @@ mod probes;
 mod reflow;
 mod rows;
 mod scrolled;
+mod shift;
 mod suggest;
 #[cfg(test)]
 mod tests;

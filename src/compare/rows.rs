@@ -1,18 +1,13 @@
 //! Which rows changed, and which cells in them.
 
-use std::ops::Range;
-use std::time::{Duration, Instant};
+use similar::DiffTag;
 
-use similar::{Algorithm, DiffOp, DiffTag};
-
+use super::alignment::{Pair, align, diff};
 use super::difference::{RowChange, Side, Signature};
 use super::line::{Glyph, Line, Spacing};
 use super::masks::Masks;
 use super::reflow::all_same;
 use crate::screen::Screen;
-
-/// Aligning thousands of unlike lines is quadratic. Past this, the alignment is coarser, and as correct.
-const ALIGNMENT_TIME: Duration = Duration::from_millis(200);
 
 /// Every changed row of two screens.
 pub fn changed_rows(expected: &Screen, actual: &Screen, masks: &Masks) -> Vec<RowChange> {
@@ -24,38 +19,15 @@ pub(super) fn changes(expected: &[Line], actual: &[Line]) -> Vec<RowChange> {
     if all_same(expected, actual) {
         return Vec::new();
     }
-    let mut changes = Vec::new();
-    for pair in align(expected, actual) {
-        match pair {
-            (Some(old), Some(new)) => {
-                changes.extend(changes_within((old, &expected[old]), (new, &actual[new])))
-            }
-            (old, new) => {
-                changes.push(whole_row(old.map(|i| (i, &expected[i])), new.map(|i| (i, &actual[i]))))
-            }
-        }
-    }
-    changes
-}
-
-type Pair = (Option<usize>, Option<usize>);
-
-/// Pairs rows by position, unless fewer of them differ when some count as added or removed.
-fn align(expected: &[Line], actual: &[Line]) -> Vec<Pair> {
     let [old, new] = [expected, actual].map(|lines| lines.iter().map(Line::wording).collect::<Vec<_>>());
-    let in_order = |old: Range<usize>, new: Range<usize>| {
-        (0..old.len().max(new.len())).map(move |n| (old.clone().nth(n), new.clone().nth(n)))
-    };
-    let by_position: Vec<Pair> = in_order(0..old.len(), 0..new.len()).collect();
-    let by_content: Vec<Pair> =
-        diff(&old, &new).iter().flat_map(|op| in_order(op.old_range(), op.new_range())).collect();
-    let cost =
-        |pairs: &[Pair]| pairs.iter().filter(|(a, b)| a.map(|a| &old[a]) != b.map(|b| &new[b])).count();
-    if cost(&by_content) < cost(&by_position) { by_content } else { by_position }
+    align(&old, &new).into_iter().flat_map(|pair| changes_of_pair(pair, expected, actual)).collect()
 }
 
-fn diff(old: &[String], new: &[String]) -> Vec<DiffOp> {
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + ALIGNMENT_TIME))
+pub(super) fn changes_of_pair(pair: Pair, expected: &[Line], actual: &[Line]) -> Vec<RowChange> {
+    match pair {
+        (Some(old), Some(new)) => changes_within((old, &expected[old]), (new, &actual[new])),
+        (old, new) => vec![whole_row(old.map(|i| (i, &expected[i])), new.map(|i| (i, &actual[i])))],
+    }
 }
 
 fn whole_row(expected: Option<(usize, &Line)>, actual: Option<(usize, &Line)>) -> RowChange {

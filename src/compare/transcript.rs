@@ -44,6 +44,13 @@ impl<'a> Transcript<'a> {
         Self { lines: masks.lines_of(above, &view.screen.rows), fresh_from, screen_from, cursor }
     }
 
+    /// Without the empty rows below the text and the cursor.
+    pub fn used_lines(&self) -> &[Line<'a>] {
+        let last_text = self.lines.iter().rposition(|line| !line.row.text().is_empty());
+        let last = last_text.max(self.cursor.visible.then_some(self.cursor.row));
+        &self.lines[..last.map_or(0, |last| last + 1)]
+    }
+
     /// Whether the two differ only in where lines with masked matches wrap, and in what that scrolled off.
     pub fn is_reflow_of(&self, other: &Self, masks: &Masks) -> bool {
         let (ours, theirs) = (reflow::paragraphs(&self.lines), reflow::paragraphs(&other.lines));

@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::compare::{DetailLine, Difference, DifferenceKind, RowChange, Side, Sign};
 use crate::replay::Outcome;
+use crate::screen::Row;
 use crate::values::text::{count, one_line, printable};
 use crate::values::{Verdict, duration};
 
@@ -102,7 +103,13 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
         if last_step.replace(difference.step) != Some(difference.step) {
             writeln!(out, "\n  {BOLD}{}{BOLD:#}", place(difference))?;
         }
-        write_difference(out, difference)?;
+        let is_redesigned = |other: &Difference| other.step == difference.step && other.screens.is_some();
+        match &difference.screens {
+            Some(screens) => write_screens(out, screens)?,
+            // The two screens show their styles.
+            None if difference.kind == DifferenceKind::Style && differences.iter().any(is_redesigned) => {}
+            None => write_difference(out, difference)?,
+        }
     }
     if detail == Detail::Screens && !differences.is_empty() {
         writeln!(out)?;
@@ -130,6 +137,17 @@ pub fn place(difference: &Difference) -> String {
     one_line(&format!("step {}{at}{keys}", difference.step))
 }
 
+fn write_screens(out: &mut String, [recorded, now]: &[Vec<Row>; 2]) -> fmt::Result {
+    writeln!(out, "  most of the screen differs")?;
+    for (rows, name, sign, style) in [(recorded, "recorded", '-', OLD), (now, "now", '+', NEW)] {
+        writeln!(out, "  {style}{name}:{style:#}")?;
+        for (index, row) in rows.iter().enumerate() {
+            writeln!(out, "  {style}{sign} {index:>3}{style:#} {DIM}│{DIM:#}{}", row.to_ansi())?;
+        }
+    }
+    Ok(())
+}
+
 fn write_difference(out: &mut String, difference: &Difference) -> fmt::Result {
     write!(out, "  {}", one_line(&difference.message))?;
     let has_sides = difference.lines.iter().any(|line| matches!(line.sign, Sign::Removed | Sign::Added));
@@ -144,10 +162,14 @@ fn write_difference(out: &mut String, difference: &Difference) -> fmt::Result {
     let width = rows.iter().map(index).max().map_or(0, |last| (last + 2).to_string().len()).max(2);
     let mut printer = RowPrinter { out, width, last_index: None };
     let mut context = difference.context.iter().peekable();
+    let mut next_new_row = None;
     for change in rows {
-        while let Some(side) = context.next_if(|side| side.index < index(change)) {
+        let new_row = change.actual.as_ref().map(|side| side.index);
+        let goes_on = change.expected.is_none() && new_row == next_new_row;
+        while let Some(side) = context.next_if(|side| !goes_on && side.index < index(change)) {
             printer.context(side)?;
         }
+        next_new_row = new_row.map(|row| row + 1);
         printer.change(change, difference.kind)?;
     }
     match difference.rows.len() - rows.len() {

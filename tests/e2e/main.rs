@@ -10,6 +10,7 @@ mod audit_sync;
 mod audit_verify;
 mod baselines;
 mod bisect;
+mod diffs;
 mod fixtures;
 mod formats;
 mod hosts;

@@ -1,0 +1,107 @@
+//! Makes differences of changed rows and cursors, with as much of the screen as a reader needs.
+
+use std::collections::HashSet;
+
+use super::difference::{Difference, DifferenceKind, RowChange, Side};
+use super::line::Line;
+use super::suggest::general_masks;
+use super::timeline::Step;
+use crate::screen::{Cursor, Row, Screen};
+use crate::values::text::count;
+
+/// Unchanged rows shown on each side of a changed one.
+const CONTEXT_ROWS: usize = 2;
+
+/// Changed rows kept in one difference.
+pub(super) const MAX_ROWS: usize = 200;
+
+/// Fewer changed rows are easy to read one by one, however much of them changed.
+const MIN_REDESIGNED_ROWS: usize = 4;
+
+/// Both screens' rows, if most of the text on each has changed. Marks on what changed would only be noise then.
+pub fn redesigned(changes: &[RowChange], expected: &Screen, actual: &Screen) -> Option<[Vec<Row>; 2]> {
+    let written =
+        |row: &Row| row.cells().filter(|cell| !cell.is_blank()).map(|cell| cell.col).collect::<Vec<_>>();
+    let is_mostly_changed = |screen: &Screen, sides: Vec<&Side>| {
+        let changed = sides.iter().map(|side| {
+            written(&side.row)
+                .iter()
+                .filter(|col| side.changed.iter().any(|cols| cols.contains(*col)))
+                .count()
+        });
+        2 * changed.sum::<usize>() > screen.rows.iter().map(|row| written(row).len()).sum::<usize>()
+    };
+    let is_redesigned = changes.len() >= MIN_REDESIGNED_ROWS
+        && is_mostly_changed(expected, changes.iter().flat_map(|change| &change.expected).collect())
+        && is_mostly_changed(actual, changes.iter().flat_map(|change| &change.actual).collect());
+    is_redesigned.then(|| {
+        [expected, actual].map(|screen| {
+            let used =
+                screen.rows.iter().rposition(|row| !row.trimmed().is_empty()).map_or(0, |last| last + 1);
+            screen.rows[..used].to_vec()
+        })
+    })
+}
+
+pub fn cursor_difference(step: &Step, was: (Cursor, &[Line]), is: (Cursor, &[Line])) -> Difference {
+    let [(from, expected), (to, actual)] = [was, is].map(|(Cursor { row, col, visible }, lines)| {
+        let words = if visible { format!("row {row}, column {col}") } else { "hidden".to_owned() };
+        (
+            words,
+            Side {
+                index: row,
+                row: lines[row].row.clone(),
+                changed: Vec::from_iter(visible.then_some(col..col + 1)),
+            },
+        )
+    });
+    let mut difference = Difference::new(DifferenceKind::Cursor, step, format!("cursor {from} -> {to}"));
+    difference.rows = vec![RowChange {
+        expected: Some(expected),
+        actual: Some(actual),
+        style: None,
+        signatures: Vec::new(),
+    }];
+    difference
+}
+
+pub fn row_difference(
+    kind: DifferenceKind,
+    step: &Step,
+    changes: &[RowChange],
+    expected: &[Line],
+) -> Difference {
+    let message = match kind {
+        DifferenceKind::Scrollback => {
+            format!("text differs in {}", count(changes.len(), "scrolled-off line"))
+        }
+        DifferenceKind::Style => {
+            let mut descriptions: Vec<_> =
+                changes.iter().filter_map(|change| change.style.as_deref()).collect();
+            descriptions.sort_unstable();
+            descriptions.dedup();
+            format!(
+                "style differs in {}: {}",
+                count(changes.len(), "row"),
+                descriptions[..descriptions.len().min(3)].join("; ")
+            )
+        }
+        _ => format!("text differs in {}", count(changes.len(), "row")),
+    };
+    let mut difference = Difference::new(kind, step, message);
+    difference.rows = changes.iter().take(MAX_ROWS).cloned().collect();
+    let index =
+        |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
+    let changed: HashSet<_> =
+        changes.iter().filter_map(|change| Some(change.expected.as_ref()?.index)).collect();
+    let near =
+        difference.rows.iter().map(index).flat_map(|at| at.saturating_sub(CONTEXT_ROWS)..=at + CONTEXT_ROWS);
+    let near: std::collections::BTreeSet<_> =
+        near.filter(|at| *at < expected.len() && !changed.contains(at)).collect();
+    difference.context = near
+        .into_iter()
+        .map(|index| Side { index, row: expected[index].row.clone(), changed: Vec::new() })
+        .collect();
+    difference.suggested_masks = general_masks(&difference.rows);
+    difference
+}

@@ -1,0 +1,67 @@
+//! Diffs stay small when rows come, and when a screen is drawn anew.
+
+use crate::support::{Scratch, differences};
+
+/// Prints `$BANNER`, and then answers each line with itself, or `$WRONG` with `oops`.
+const ECHO: &str = r#"printf "$BANNER"
+while printf '> '; read -r line; do [ "$line" = "$WRONG" ] && line=oops; echo "= $line"; done"#;
+
+fn record_echo(scratch: &Scratch, banner: &str, steps: &str) {
+    scratch.script("echo", ECHO);
+    let banner = format!("BANNER={banner}");
+    scratch
+        .tuirec(&["record", "a", "--size", "40x6", "--env", &banner, "--exec", steps, "--", "./echo"])
+        .succeeds();
+}
+
+#[test]
+fn rows_that_push_the_prompt_down_are_one_difference() {
+    let scratch = Scratch::new();
+    let steps: String = (1..=5).map(|n| format!("; line {n}; wait-for '= {n}'")).collect();
+    record_echo(
+        &scratch,
+        r"a banner that has most of the words\n",
+        &format!("wait-for >; mark start{steps}"),
+    );
+    let longer = r"BANNER=a banner that has most of the words\ntip\n\nnews\n";
+    let pushed = scratch.replay_changed(&["--json", "--env", longer]).exits(1);
+    assert_eq!(differences(&pushed), ["1 text"]);
+    assert!(pushed.json()["results"][0]["stopped"].is_null());
+    let broken = scratch.replay_changed(&["--json", "--env", longer, "--env", "WRONG=4"]).exits(1).json();
+    let later = &broken["results"][0]["differences"].as_array().unwrap()[1..];
+    assert_eq!(later.iter().map(|one| &one["rows"][0]["actual"]["text"]).collect::<Vec<_>>(), ["= oops"]);
+}
+
+#[test]
+fn a_redesigned_screen_is_printed_as_two_screens() {
+    let scratch = Scratch::new();
+    record_echo(&scratch, r"Tasks\n1 feed dog\n2 buy milk\nq quit\n", "wait-for >");
+    let boxed = r"BANNER=+-- Today --+\n| [ ] walk  |\n| [x] read  |\n+-----------+\n";
+    let ran = scratch.replay_changed(&["--diff", "--env", boxed]).exits(1);
+    let diff = ran.stdout.split("\n\n").find(|part| part.contains("recorded:")).unwrap_or(&ran.stdout);
+    insta::assert_snapshot!(diff.replace("\n  ", "\n").trim_start(), @r"
+    step 1 (the end), before any key
+    most of the screen differs
+    recorded:
+    -   0 │Tasks
+    -   1 │1 feed dog
+    -   2 │2 buy milk
+    -   3 │q quit
+    -   4 │>
+    now:
+    +   0 │+-- Today --+
+    +   1 │| [ ] walk  |
+    +   2 │| [x] read  |
+    +   3 │+-----------+
+    +   4 │>
+    ");
+}
+
+#[test]
+fn a_dialog_after_inserted_rows_still_stops_the_replay() {
+    let scratch = Scratch::new();
+    record_echo(&scratch, r"one two\nthree four\nfive six\n", "wait-for >; line 1; wait-for '= 1'; line 2");
+    scratch.script("dialog", r"printf 'one two\nthree four\nfive six\ntip\n> '; read -r line; printf '\033[H\033[2JDelete all? '; cat");
+    let result = &scratch.replay_changed(&["--json", "--bin", "./dialog"]).exits(1).json()["results"][0];
+    assert_eq!(result["stopped"]["reason"], "lost-step");
+}
