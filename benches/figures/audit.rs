@@ -1,4 +1,4 @@
-//! What `tuirec audit add` costs, as a whole process, on a short and on a long log.
+//! What `tuirec audit add` and `verify` cost, as a whole process, on a short and on a long log.
 
 use std::io::{BufWriter, Write};
 use std::path::Path;

@@ -1,15 +1,14 @@
 //! Adding one entry in one commit.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use chrono::{SubsecRound, Utc};
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Oid, Tree};
 
 use super::draft::Draft;
-use super::entry::{Entry, VERSION, Who};
-use super::evidence::{Evidence, without_machine_paths};
+use super::entry::{Baseline, Entry, VERSION, Who};
+use super::evidence::{Evidence, portable_value, without_machine_paths};
 use super::git::{self, Checkout, GitResult, Identity, Turn};
 use super::heads;
 use super::layout::{self, AUDITS, EntryPaths};
@@ -17,6 +16,7 @@ use super::message::{self, Trailers};
 use super::settings::{Settings, Target};
 use super::spool::Waiting;
 use super::store::{Store, Tip};
+use super::work_tree::{WorkTree, head_of};
 use crate::error::{Context, Error, Result};
 use crate::probe::Call;
 use crate::project::Project;
@@ -26,13 +26,14 @@ use crate::values::Sha256;
 /// Writers take turns, so only another program can make an attempt fail.
 const ATTEMPTS: usize = 20;
 
+/// How many of the uncommitted files an entry names.
+const LISTED_CHANGES: usize = 10;
+
 /// A project's audit log, open for writing.
 pub struct Log {
     pub(super) store: Store,
-    root: PathBuf,
+    project: Project,
     settings: Settings,
-    /// The variables that `tuirec.toml` calls secret.
-    secret_names: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,12 +57,7 @@ struct Prepared {
 impl Log {
     pub fn open(project: &Project, settings: &Settings) -> Result<Self> {
         let store = Store::find_or_create(project, &settings.target).map_err(not_logged)?;
-        Ok(Self {
-            store,
-            root: project.root.clone(),
-            settings: settings.clone(),
-            secret_names: project.config.secrets.clone(),
-        })
+        Ok(Self { store, project: project.clone(), settings: settings.clone() })
     }
 
     /// Commits the entry. It is on disk when this returns.
@@ -80,12 +76,12 @@ impl Log {
         let turn = Turn::take(&self.store.repo)?;
         for _ in 0..ATTEMPTS {
             let tip = self.store.tip()?;
-            let waiting = Waiting::in_log(&self.store, tip.commit.as_ref(), &self.root)?;
+            let waiting = Waiting::in_log(&self.store, tip.commit.as_ref(), &self.project.root)?;
             let Some((sha256, commit)) = self.attempt(&turn, &tip, &prepared, &waiting.calls)? else {
                 continue;
             };
             // The entry is made. Without the cache, the next one only takes longer.
-            let _ = waiting.remember_taken(&self.store, commit, &self.root);
+            let _ = waiting.remember_taken(&self.store, commit, &self.project.root);
             notices.extend(waiting.notices);
             return Ok(Appended {
                 id: layout::id_of(sha256),
@@ -98,20 +94,38 @@ impl Log {
     }
 
     fn prepare(&self, draft: Draft, notices: &mut Vec<String>) -> Result<Prepared> {
-        let mut evidence = Evidence::new(&self.store, &self.root, self.settings.max_cast_bytes)?;
+        let mut evidence = Evidence::new(&self.store, &self.project.root, self.settings.max_cast_bytes)?;
         let identity = Identity::of(&self.store.repo)?;
         let mut secrets = draft.secrets;
-        secrets.add(&Secrets::at_hand(&self.secret_names));
+        secrets.add(&Secrets::at_hand(&self.project.config.secrets));
         let diff = draft.diff.filter(|diff| !diff.is_empty()).map(|diff| secrets.redact(&diff));
+        let root = &self.project.root;
+        let work_tree = self.work_tree(draft.work_tree, !draft.recordings.is_empty());
+        let loosening = draft.options.iter().filter(|option| option.loosens);
         let entry = Entry {
             version: VERSION,
             time: Utc::now(),
             kind: draft.kind.name().to_owned(),
-            who: Who { name: identity.name(), email: identity.email() },
+            who: Who::from(&identity),
             labels: self.settings.labels.iter().map(ToString::to_string).collect(),
             verdict: draft.verdict,
             message: draft.message,
-            commit: self.store.project_commit().map(|commit| commit.to_string()),
+            commit: work_tree.commit.map(|commit| commit.to_string()),
+            dirty: work_tree.changes.as_ref().map(|changes| !changes.is_empty()),
+            uncommitted: work_tree.changes.into_iter().flatten().take(LISTED_CHANGES).collect(),
+            settings: work_tree.settings,
+            loosened_by: loosening.map(|option| option.name.to_owned()).collect(),
+            options: draft
+                .options
+                .into_iter()
+                .map(|option| (option.name.to_owned(), portable_value(option.value, root)))
+                .collect(),
+            baselines: draft
+                .baselines
+                .into_iter()
+                .map(|baseline| Baseline { name: without_machine_paths(&baseline.name, root), ..baseline })
+                .collect(),
+            started_by: self.settings.started_by.clone(),
             tuirec: env!("CARGO_PKG_VERSION").to_owned(),
             recordings: draft
                 .recordings
@@ -133,6 +147,16 @@ impl Log {
         let mut probes = draft.probes;
         probes.iter_mut().for_each(|call| secrets.redact_call(call));
         Ok(Prepared { entry: redacted(entry, &secrets), diff, probes, files: evidence.files, identity })
+    }
+
+    /// A note has no verdict that the work tree could have shaped, so it does not wait for `git status`.
+    fn work_tree(&self, before: Option<WorkTree>, has_runs: bool) -> WorkTree {
+        match (before, self.store.projects_repo()) {
+            (Some(before), Some(repo)) => before.with_changes_since(repo, &self.project.root),
+            (Some(before), None) => before,
+            (None, repo) if has_runs => WorkTree::in_repo(repo, &self.project),
+            (None, repo) => WorkTree { commit: repo.and_then(head_of), ..WorkTree::default() },
+        }
     }
 
     /// The entry's hash and its commit, or `None` if the branch has moved from `tip`.
@@ -198,7 +222,7 @@ impl Log {
 
     fn probe_lines<'a>(&self, calls: impl Iterator<Item = &'a Call>) -> Option<Vec<u8>> {
         let portable =
-            |call: &Call| Call { cwd: without_machine_paths(&call.cwd, &self.root), ..call.clone() };
+            |call: &Call| Call { cwd: without_machine_paths(&call.cwd, &self.project.root), ..call.clone() };
         let lines: Vec<_> = calls.flat_map(|call| portable(call).to_line()).collect();
         Some(lines).filter(|lines| !lines.is_empty())
     }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::entry::{Decision, Kind, Program};
+use super::entry::{Baseline, Decision, Kind, Program};
+use super::work_tree::WorkTree;
 use crate::probe::Call;
 use crate::secrets::Secrets;
 use crate::values::Verdict;
@@ -20,6 +21,11 @@ pub struct Draft {
     pub probes: Vec<Call>,
     pub recordings: Vec<RecordingDraft>,
     pub attachments: Vec<Attachment>,
+    /// As it was before the run. Without it, the log looks when it writes the entry.
+    pub work_tree: Option<WorkTree>,
+    pub options: Vec<GivenOption>,
+    /// `operations::baseline` fills these in.
+    pub baselines: Vec<Baseline>,
     /// Those of the runs that it tells of. The project's own are added.
     pub secrets: Secrets,
 }
@@ -35,9 +41,22 @@ impl Draft {
             probes: Vec::new(),
             recordings: Vec::new(),
             attachments: Vec::new(),
+            work_tree: None,
+            options: Vec::new(),
+            baselines: Vec::new(),
             secrets: Secrets::default(),
         }
     }
+}
+
+/// An option of a replay that does not have its default.
+#[derive(Clone, Debug)]
+pub struct GivenOption {
+    /// That of its flag.
+    pub name: &'static str,
+    pub value: serde_json::Value,
+    /// With it, a commit that a plain replay finds broken can be `same`.
+    pub loosens: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,9 +4,13 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::git::Identity;
 use crate::values::{Sha256, Verdict};
 
 pub(super) const VERSION: u32 = 1;
+
+/// The message of a `record` whose steps failed.
+pub const STOPPED_EARLY: &str = "stopped early";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -22,6 +26,26 @@ pub struct Entry {
     /// The commit that the project had checked out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// Whether the work tree differed from `commit`. `None` if that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dirty: Option<bool>,
+    /// The first of the files that did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncommitted: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings: Option<ProjectSettings>,
+    /// What a replay was given besides its recordings, by the name of the flag.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub options: Map<String, Value>,
+    /// Those of `options` that can hide a fault. The writer says so, since a reader may not know them all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loosened_by: Vec<String>,
+    /// The baselines that were written in the place of others, or of none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub baselines: Vec<Baseline>,
+    /// Of a named session. `who` closed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_by: Option<Who>,
     /// The release that wrote the entry.
     pub tuirec: String,
     #[serde(default)]
@@ -39,6 +63,39 @@ pub struct Entry {
     /// Keys of later releases.
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
+}
+
+impl Entry {
+    /// Whether this is a `record` whose steps failed.
+    pub fn stopped_early(&self) -> bool {
+        self.kind == Kind::Record.name() && self.message.as_deref() == Some(STOPPED_EARLY)
+    }
+
+    /// Why a baseline was replaced. A review's message starts with its decision, which is no reason.
+    pub fn reason(&self) -> Option<&str> {
+        let message = self.message.as_deref()?.trim();
+        let reason = message.strip_prefix("accepted:").unwrap_or(message).trim();
+        Some(reason).filter(|reason| !matches!(*reason, "" | "accepted"))
+    }
+}
+
+/// `tuirec.toml`, and what in it hides parts of screens.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProjectSettings {
+    pub sha256: Sha256,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masks: Vec<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub presets: Vec<String>,
+}
+
+/// The hashes are of the recording's file, compressed if it is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Baseline {
+    pub name: String,
+    pub sha256: Sha256,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaced: Option<Sha256>,
 }
 
 /// What made an entry.
@@ -70,10 +127,22 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Who {
     pub name: String,
     pub email: String,
+}
+
+impl From<&Identity> for Who {
+    fn from(identity: &Identity) -> Self {
+        Self { name: identity.name(), email: identity.email() }
+    }
+}
+
+impl std::fmt::Display for Who {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} <{}>", self.name, self.email)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -105,6 +174,23 @@ pub struct Recording {
 pub struct Program {
     pub path: String,
     pub sha256: Option<Sha256>,
+    /// Those that its arguments name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<NamedFile>,
+}
+
+impl Program {
+    /// Each path with its hash, the program's own first.
+    pub fn hashes(&self) -> impl Iterator<Item = (&str, Sha256)> {
+        let own = self.sha256.map(|sha256| (self.path.as_str(), sha256));
+        own.into_iter().chain(self.files.iter().map(|file| (file.path.as_str(), file.sha256)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NamedFile {
+    pub path: String,
+    pub sha256: Sha256,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

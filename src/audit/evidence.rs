@@ -6,10 +6,11 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use git2::{Commit, ObjectType, Oid};
+use serde_json::Value;
 use sha2::Digest;
 
 use super::draft::{Attachment, CastFile, Clearance, RecordingDraft};
-use super::entry::{AttachedFile, Cast, Program, Recording};
+use super::entry::{AttachedFile, Cast, NamedFile, Program, Recording};
 use super::git::GitResult;
 use super::layout;
 use super::store::Store;
@@ -40,7 +41,14 @@ impl<'a> Evidence<'a> {
         let name = portable(&draft.name);
         Ok(Recording {
             command: draft.command.iter().map(|word| portable(word)).collect(),
-            program: draft.program.map(|program| Program { path: portable(&program.path), ..program }),
+            program: draft.program.map(|Program { path, sha256, files }| Program {
+                path: portable(&path),
+                sha256,
+                files: files
+                    .into_iter()
+                    .map(|file| NamedFile { path: portable(&file.path), ..file })
+                    .collect(),
+            }),
             error: draft.error.as_deref().map(portable),
             cast: self.cast(&name, draft.cast)?,
             new_cast: self.cast(&name, draft.new_cast)?,
@@ -123,6 +131,15 @@ fn fits(path: &Path, bytes: u64, limit: u64) -> io::Result<bool> {
 pub fn without_machine_paths(text: &str, root: &Path) -> String {
     let text = replace_folder(text, root, "", ".");
     std::env::home_dir().map_or(text.clone(), |home| replace_folder(&text, &home, "~/", "~"))
+}
+
+/// The same for each text in a value.
+pub fn portable_value(value: Value, root: &Path) -> Value {
+    match value {
+        Value::String(text) => without_machine_paths(&text, root).into(),
+        Value::Array(items) => items.into_iter().map(|item| portable_value(item, root)).collect(),
+        other => other,
+    }
 }
 
 fn replace_folder(text: &str, folder: &Path, before_file: &str, alone: &str) -> String {

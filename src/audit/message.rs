@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use git2::{Commit, Oid};
 
-use super::entry::Entry;
+use super::entry::{Decision, Entry, Kind};
 use super::git::parse_oid;
 use super::layout::AUDITS;
 use crate::values::text::{count, one_line};
@@ -24,8 +24,8 @@ impl Entry {
             _ => verdict.to_string().to_uppercase(),
         }));
         let headline = self.message.as_deref().and_then(|message| message.trim().lines().next());
-        let topic: Vec<_> =
-            self.recordings_in_brief().into_iter().chain(headline.map(str::to_owned)).collect();
+        let parts = [self.recordings_in_brief(), self.acceptances_in_brief(), headline.map(str::to_owned)];
+        let topic: Vec<_> = parts.into_iter().flatten().collect();
         if !topic.is_empty() {
             let topic: Vec<_> = topic.iter().map(|text| shorten(text, SUBJECT_TEXT_CHARS)).collect();
             words.push(topic.join(": "));
@@ -34,6 +34,17 @@ impl Entry {
             words.push(format!("[{}]", self.labels.join(", ")));
         }
         one_line(&words.join(" "))
+    }
+
+    /// Those of `replay --update`. A review has its decision in its message.
+    fn acceptances_in_brief(&self) -> Option<String> {
+        let accepted = self.recordings.iter().filter(|one| one.decision == Some(Decision::Accepted)).count();
+        let failed = self.recordings.iter().filter(|one| one.verdict != Some(Verdict::Same)).count();
+        match accepted {
+            _ if accepted == 0 || self.kind != Kind::Replay.name() => None,
+            _ if accepted >= failed => Some("accepted".to_owned()),
+            _ => Some(format!("{accepted} accepted")),
+        }
     }
 
     /// Of a suite, the recordings that gave it its verdict.

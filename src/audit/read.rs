@@ -56,6 +56,11 @@ pub struct Filter {
     pub recording: Option<String>,
     pub kind: Option<String>,
     pub since: Option<DateTime<Utc>>,
+    pub until: Option<DateTime<Utc>>,
+    /// A commit's id, or the start of one.
+    pub commit: Option<String>,
+    /// A part of a name or an e-mail address, in any case.
+    pub who: Option<String>,
     pub limit: Option<usize>,
 }
 
@@ -80,6 +85,20 @@ impl Reader {
     pub(super) fn snapshot(&self) -> Result<Option<(&Store, Commit<'_>)>> {
         let Some((store, tip)) = self.store.as_ref().zip(self.tip) else { return Ok(None) };
         Ok(Some((store, store.repo.commit(tip)?)))
+    }
+
+    /// The store, and the commit of the project that git calls `revision`.
+    pub(super) fn project_commit(&self, revision: &str) -> Result<(&Store, Oid)> {
+        let store = self.store.as_ref().filter(|store| store.is_projects_own).ok_or_else(|| {
+            Error::invalid("the audit log is not in a git repository that has the project's commits")
+                .with_hint("once the project has one, the next entry copies the log into it")
+        })?;
+        let commit = store.repo.commit_named(revision)?;
+        Ok((store, commit.ok_or_else(|| Error::invalid(format!("git knows no commit {revision:?}")))?))
+    }
+
+    pub fn commit_id(&self, revision: &str) -> Option<String> {
+        self.project_commit(revision).ok().map(|(_, commit)| commit.to_string())
     }
 
     /// The entries that pass `filter`, newest first.
@@ -226,6 +245,15 @@ impl Filter {
             && self.labels.iter().all(|label| entry.labels.contains(label))
             && self.kind.as_ref().is_none_or(|kind| entry.kind == *kind)
             && self.since.is_none_or(|since| entry.time >= since)
+            && self.until.is_none_or(|until| entry.time <= until)
+            && self
+                .commit
+                .as_ref()
+                .is_none_or(|id| entry.commit.as_ref().is_some_and(|commit| commit.starts_with(id)))
+            && self.who.as_ref().is_none_or(|text| {
+                let mut people = [&entry.who].into_iter().chain(&entry.started_by);
+                people.any(|who| who.to_string().to_lowercase().contains(&text.to_lowercase()))
+            })
     }
 }
 
@@ -242,11 +270,15 @@ pub(super) fn load(store: &Store, file: &LogFile) -> Result<Logged, Unusable> {
         serde_json::from_slice::<serde::de::IgnoredAny>(blob.content()).map_err(broken)?;
         return Err(Unusable::Edited);
     }
-    let version = serde_json::from_slice::<Link>(blob.content()).map_err(broken)?.version;
+    let entry = serde_json::from_slice::<Entry>(blob.content());
+    let version = match &entry {
+        Ok(entry) => entry.version,
+        Err(_) => serde_json::from_slice::<Link>(blob.content()).map_err(broken)?.version,
+    };
     if version > VERSION {
         return Err(Unusable::LaterVersion(version));
     }
-    Ok(Logged { id, sha256, entry: serde_json::from_slice(blob.content()).map_err(broken)? })
+    Ok(Logged { id, sha256, entry: entry.map_err(broken)? })
 }
 
 pub(super) fn later_version(file: &LogFile, version: u32) -> Error {

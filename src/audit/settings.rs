@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::entry::Who;
+use super::git::Identity;
 use crate::error::{Error, Result};
 use crate::project::{CONFIG_FILE, Project};
 use crate::values::limits::DEFAULT_MAX_LOGGED_CAST_BYTES;
@@ -18,6 +20,9 @@ pub struct Settings {
     pub labels: Vec<Label>,
     /// A cast that is larger when compressed is logged by its hash only.
     pub max_cast_bytes: u64,
+    /// A named session keeps these settings from its start until it is closed.
+    #[serde(default)]
+    pub started_by: Option<Who>,
 }
 
 impl Settings {
@@ -29,7 +34,13 @@ impl Settings {
             target: target.map_err(|error| error.at(project.root.join(CONFIG_FILE).display()))?,
             labels: config.labels.clone(),
             max_cast_bytes: config.max_cast_bytes.unwrap_or(DEFAULT_MAX_LOGGED_CAST_BYTES),
+            started_by: None,
         })
+    }
+
+    /// For a session that the user starts now.
+    pub fn of_session(self, project: &Project) -> Self {
+        Self { started_by: Identity::in_folder(&project.root).ok().as_ref().map(Who::from), ..self }
     }
 }
 

@@ -1,13 +1,12 @@
 //! The repository and the branch that hold a project's log.
 
-use std::path::Path;
-
 use git2::{Commit, Oid, TreeEntry};
 
 use super::fallback;
 use super::git::{Located, Repo, Turn, as_folder, locate};
 use super::settings::{DEFAULT_BRANCH, Target};
-use crate::error::{Context, Error, Result};
+use super::work_tree::{Equivalence, folder_in_commits};
+use crate::error::Result;
 use crate::project::Project;
 use crate::values::Sha256;
 
@@ -107,9 +106,13 @@ impl Store {
         format!("refs/tuirec/seen/{}", Sha256::of(format!("{remote}\n{}", self.target).as_bytes()).short())
     }
 
-    /// The commit that the project has checked out.
-    pub fn project_commit(&self) -> Option<Oid> {
-        self.repo.refs.resolve("HEAD").ok().flatten().filter(|_| self.is_projects_own)
+    /// The repository, if the project's commits are in it.
+    pub fn projects_repo(&self) -> Option<&Repo> {
+        self.is_projects_own.then_some(&self.repo)
+    }
+
+    pub fn equivalence(&self) -> Equivalence<'_> {
+        Equivalence::new(&self.repo, (self.target == Target::Head).then_some(&self.base))
     }
 
     /// The file or folder at one of the log's paths.
@@ -120,19 +123,6 @@ impl Store {
 
     pub fn folder(&self, commit: Option<&Commit<'_>>, name: &str) -> Result<Option<Oid>> {
         Ok(self.item(commit, name)?.as_ref().and_then(as_folder))
-    }
-}
-
-/// The path of `root` in the repository's commits: empty, or ending in `/`.
-pub fn folder_in_commits(repo: &Repo, root: &Path) -> Result<String> {
-    let Some(work_tree) = &repo.place.work_tree else { return Ok(String::new()) };
-    let root = root.canonicalize().cannot_on("find", root)?;
-    match root.strip_prefix(work_tree).ok().and_then(Path::to_str) {
-        Some("") => Ok(String::new()),
-        Some(below) => Ok(format!("{below}/")),
-        None => {
-            Err(Error::invalid("the project has no UTF-8 path within git's work tree").at(root.display()))
-        }
     }
 }
 

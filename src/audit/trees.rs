@@ -1,6 +1,8 @@
 //! The log's files in git trees, and how two trees differ.
 
-use git2::{ObjectType, Oid};
+use std::collections::BTreeMap;
+
+use git2::{FileMode, ObjectType, Oid};
 
 use super::git::{Repo, as_folder};
 use super::layout::Role;
@@ -63,4 +65,33 @@ pub fn to_read(
     files.retain(wanted);
     repo.fetch_missing(files.iter().map(|file| file.blob))?;
     Ok(files)
+}
+
+/// The path of one file that `counts` and that differs between two trees.
+pub fn first_difference(
+    repo: &Repo,
+    old: Oid,
+    new: Oid,
+    counts: impl Fn(&str) -> bool,
+) -> Result<Option<String>> {
+    let mut folders = vec![(String::new(), [Some(old), Some(new)])];
+    while let Some((folder, trees)) = folders.pop() {
+        // Each name with its mode and id on either side.
+        let mut items = BTreeMap::<String, [Option<(i32, Oid)>; 2]>::new();
+        for (side, tree) in trees.into_iter().enumerate() {
+            let Some(tree) = tree else { continue };
+            for item in &repo.tree(tree)? {
+                let path = format!("{folder}{}", String::from_utf8_lossy(item.name_bytes()));
+                items.entry(path).or_default()[side] = Some((item.filemode(), item.id()));
+            }
+        }
+        let is_folder = |&(mode, _): &(i32, Oid)| mode == i32::from(FileMode::Tree);
+        for (path, sides) in items.into_iter().filter(|(_, [old, new])| old != new) {
+            if !sides.iter().flatten().all(is_folder) && counts(&path) {
+                return Ok(Some(path));
+            }
+            folders.push((path + "/", sides.map(|side| side.filter(is_folder).map(|(_, id)| id))));
+        }
+    }
+    Ok(None)
 }

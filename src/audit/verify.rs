@@ -1,17 +1,18 @@
 //! Checking that every entry, and every file of an entry, is as it was written.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::thread;
 
-use git2::Commit;
+use git2::{Commit, Oid};
 use serde::Serialize;
 
-use super::git::{Change, Checkout, GitResult, short};
+use super::git::{Checkout, Untracked, short};
+use super::history::History;
 use super::layout::{self, AUDITS, PROBES, Role, id_of};
-use super::message::Trailers;
 use super::read::{self, Logged, Reader, Unusable};
 use super::store::Store;
-use super::trees::{self, LogFile};
-use crate::error::{Error, Result};
+use super::trees::LogFile;
+use crate::error::{Context, Error, Result};
 use crate::values::Sha256;
 
 /// The JSON of `audit verify --json`.
@@ -56,14 +57,19 @@ impl std::fmt::Display for Problem {
     }
 }
 
+pub(super) struct Examined {
+    pub verification: Verification,
+    /// The sound ones.
+    pub entries: Vec<Logged>,
+    /// See [`History::added`].
+    pub added: Vec<(Sha256, Oid)>,
+}
+
 impl Reader {
     /// Checks the whole log, and that it still has each of `anchors`. No log at all is an error.
     pub fn verify(&self, anchors: &[Sha256]) -> Result<Verification> {
         let mut check = Check::default();
-        if let Some((store, tip)) = self.snapshot()? {
-            check.commit(store, &tip)?;
-            check.work_tree(store)?;
-        }
+        self.run(&mut check)?;
         for anchor in anchors {
             check.require(*anchor, "it is the anchor");
         }
@@ -74,6 +80,20 @@ impl Reader {
             ));
         }
         Ok(verification)
+    }
+
+    /// Checks the whole log, and keeps what it read.
+    pub(super) fn examine(&self) -> Result<Examined> {
+        let mut check = Check { entries: Some(Vec::new()), ..Check::default() };
+        self.run(&mut check)?;
+        let (entries, added) = (check.entries.take().unwrap_or_default(), std::mem::take(&mut check.added));
+        Ok(Examined { verification: check.finish(), entries, added })
+    }
+
+    fn run(&self, check: &mut Check) -> Result<()> {
+        let Some((store, tip)) = self.snapshot()? else { return Ok(()) };
+        check.commit(store, &tip)?;
+        check.work_tree(store)
     }
 }
 
@@ -87,6 +107,9 @@ pub fn problems_at(store: &Store, commit: &Commit<'_>) -> Result<BTreeSet<Proble
 #[derive(Default)]
 struct Check {
     found: Verification,
+    /// The sound entries, if they are wanted afterwards.
+    entries: Option<Vec<Logged>>,
+    added: Vec<(Sha256, Oid)>,
     /// The id of each entry file, with its hash if it is sound.
     present: HashMap<String, Option<Sha256>>,
     /// Each entry that is named as a parent, and one of its children.
@@ -104,17 +127,23 @@ impl Check {
         let files = [read::files_in(store, tip, AUDITS)?, read::files_in(store, tip, PROBES)?].concat();
         store.repo.fetch_missing(files.iter().map(|file| file.blob))?;
         let (entries, others): (Vec<_>, Vec<_>) = files.into_iter().partition(LogFile::is_entry);
-        for file in &others {
-            let hash = store.repo.blob(file.blob).map(|blob| Sha256::of(blob.content()));
-            self.hashes.insert(file.path.clone(), hash);
-        }
-        for file in &entries {
-            self.entry_file(store, file)?;
-        }
+        let (place, base, tip) = (&store.repo.place, &store.base, tip.id());
+        let history = thread::scope(|scope| {
+            let read = || History::read(place, base, tip);
+            let history = thread::Builder::new().spawn_scoped(scope, read).cannot("start a thread")?;
+            for file in &others {
+                let hash = store.repo.blob(file.blob).map(|blob| Sha256::of(blob.content()));
+                self.hashes.insert(file.path.clone(), hash);
+            }
+            for file in &entries {
+                self.entry_file(store, file)?;
+            }
+            history.join().expect("reading the history does not panic")
+        })?;
         for (parent, child) in self.children.clone() {
             self.require(parent, &format!("it is a parent of {}", id_of(child)));
         }
-        self.history(store, tip)?;
+        self.history(store, history)?;
         for file in &others {
             self.unclaimed(file);
         }
@@ -127,7 +156,12 @@ impl Check {
         let loaded = read::load(store, file);
         self.present.insert(id.to_owned(), loaded.as_ref().ok().map(|logged| logged.sha256));
         match loaded {
-            Ok(logged) if logged.paths().entry == *path => self.entry(&logged),
+            Ok(logged) if logged.paths().entry == *path => {
+                self.entry(&logged);
+                if let Some(entries) = &mut self.entries {
+                    entries.push(logged);
+                }
+            }
             Ok(logged) => {
                 self.report(id, ProblemKind::Broken, format!("{path} belongs at {}", logged.paths().entry))
             }
@@ -192,24 +226,15 @@ impl Check {
     }
 
     /// No other entry names the newest ones, but the commits that are at hand remember them.
-    fn history(&mut self, store: &Store, tip: &Commit<'_>) -> Result<()> {
-        let mut commits = store.repo.objects.revwalk().git()?;
-        commits.push(tip.id()).git()?;
-        for id in commits {
-            let commit = id.and_then(|id| store.repo.objects.find_commit(id)).git()?;
-            if let Some(trailers) = Trailers::of(&commit, &store.base) {
-                self.require(trailers.entry, &format!("commit {} added it", short(commit.id())));
-                continue;
-            }
-            let tree = store.folder(Some(&commit), AUDITS)?;
-            for parent in commit.parents() {
-                for file in trees::only_in(&store.repo, AUDITS, store.folder(Some(&parent), AUDITS)?, tree)? {
-                    if file.is_entry()
-                        && let Ok(logged) = read::load(store, &file)
-                    {
-                        self.require(logged.sha256, &format!("commit {} had it", short(parent.id())));
-                    }
-                }
+    fn history(&mut self, store: &Store, History { added, dropped }: History) -> Result<()> {
+        for (entry, commit) in &added {
+            self.require(*entry, &format!("commit {} added it", short(*commit)));
+        }
+        self.added = added;
+        store.repo.fetch_missing(dropped.iter().map(|(file, _)| file.blob))?;
+        for (file, commit) in dropped {
+            if let Ok(logged) = read::load(store, &file) {
+                self.require(logged.sha256, &format!("commit {} had it", short(commit)));
             }
         }
         Ok(())
@@ -218,16 +243,16 @@ impl Check {
     /// Where the log is checked out, people read it from the work tree.
     fn work_tree(&mut self, store: &Store) -> Result<()> {
         let Some(checkout) = Checkout::of(&store.repo, &store.tip()?.reference)? else { return Ok(()) };
-        for (path, change) in
-            checkout.changed_files(&[AUDITS, PROBES].map(|name| format!("{}{name}", store.base)))?
-        {
-            let path = path.strip_prefix(&store.base).unwrap_or(&path);
-            let (id, kind) = match (Role::of(path), change) {
-                (Some(Role::Content(_)), Change::Removed) => continue,
-                (Some(Role::Entry { id }), Change::Removed) => (Some(id.to_owned()), ProblemKind::Removed),
-                (Some(Role::Entry { id }), Change::Edited) => (Some(id.to_owned()), ProblemKind::Edited),
-                (_, Change::Removed) => (self.owners.get(path).cloned(), ProblemKind::Broken),
-                (_, Change::Edited) => (self.owners.get(path).cloned(), ProblemKind::Edited),
+        let folders = [AUDITS, PROBES].map(|name| format!("{}{name}", store.base));
+        let changed = checkout.repo.status(Untracked::Ignored, &folders)?;
+        for file in changed.iter().filter(|file| file.is_edited() || file.is_removed()) {
+            let path = file.path.strip_prefix(&store.base).unwrap_or(&file.path);
+            let (id, kind) = match (Role::of(path), file.is_edited()) {
+                (Some(Role::Content(_)), false) => continue,
+                (Some(Role::Entry { id }), false) => (Some(id.to_owned()), ProblemKind::Removed),
+                (Some(Role::Entry { id }), true) => (Some(id.to_owned()), ProblemKind::Edited),
+                (_, false) => (self.owners.get(path).cloned(), ProblemKind::Broken),
+                (_, true) => (self.owners.get(path).cloned(), ProblemKind::Edited),
             };
             if let Some(id) = id.filter(|id| self.present.contains_key(id)) {
                 self.report(&id, kind, format!("{path} has a change that is not committed"));

@@ -12,6 +12,7 @@ use super::version::event_needs_2;
 use super::{Format, Header, Reader, Timed};
 use crate::error::{Context, Error, Result};
 use crate::held_folder::{HeldFolder, Purpose};
+use crate::values::Sha256;
 
 /// Whole lines collect up to this size between flushes.
 const BUFFER_BYTES: usize = 1 << 16;
@@ -180,6 +181,11 @@ impl Destination {
         .and_then(|()| file.sync_all())
         .cannot_on("write", path)?;
         Ok(destination)
+    }
+
+    /// The hash that the file will have.
+    pub fn sha256(&self) -> Result<Sha256> {
+        Sha256::of_file(self.draft.path())
     }
 }
 

@@ -59,6 +59,7 @@ pub fn start(
         )));
     }
     let (_pool_turn, crowded_out) = make_room(project)?;
+    let audit = audit.map(|audit| audit.of_session(project));
     let profile =
         Profile { root: project.root.clone(), host, size: options.size, audit, ..Profile::default() };
     launch(&place, profile, Some((options, resume_command.unwrap_or_default()))).map(|()| crowded_out)

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::{Workspace, text_form};
-use crate::audit::Draft;
-use crate::cast::{Destination, Existing, Outline};
+use crate::audit::{self, Draft};
+use crate::cast::{Destination, Outline};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::values::Sha256;
@@ -45,6 +45,8 @@ pub struct Replacements {
     turn: Option<File>,
     /// Each with the uncompressed cast that takes its place.
     planned: Vec<(Baseline, PathBuf)>,
+    /// The same for the entry, by which `audit check` knows that tuirec wrote these files.
+    written: Vec<audit::Baseline>,
 }
 
 /// Replacements that the log has.
@@ -53,7 +55,7 @@ pub struct Logged(Replacements);
 
 impl Replacements {
     pub fn new(project: &Project) -> Self {
-        Self { project: project.clone(), turn: None, planned: Vec::new() }
+        Self { project: project.clone(), turn: None, planned: Vec::new(), written: Vec::new() }
     }
 
     /// Checks all that can be known before the entry is written.
@@ -64,14 +66,16 @@ impl Replacements {
             self.turn = File::open(&self.project.root).ok().filter(|root| root.lock().is_ok());
         }
         baseline.require_unchanged(&self.project)?;
-        // Finds out whether the place can be written to.
-        Destination::new(&baseline.path, Existing::Replace)?;
+        // This also finds out whether the place can be written to.
+        let sha256 = Destination::holding(&baseline.path, cast)?.sha256()?;
+        let name = self.project.recording_name(&baseline.path);
+        self.written.push(audit::Baseline { name, sha256, replaced: baseline.sha256 });
         self.planned.push((baseline.clone(), cast.to_owned()));
         Ok(())
     }
 
     pub fn log(self, workspace: &mut Workspace, draft: Draft) -> Result<Logged> {
-        workspace.log(draft).map(|()| Logged(self))
+        workspace.log(Draft { baselines: self.written.clone(), ..draft }).map(|()| Logged(self))
     }
 }
 

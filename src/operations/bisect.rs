@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::Workspace;
-use crate::audit::Kind;
+use crate::audit::{GivenOption, Kind};
 use crate::cast::Outline;
 use crate::compare::DifferenceKind;
 use crate::error::{Context, Error, Result};
@@ -37,6 +37,7 @@ pub struct Found {
     versions: Vec<String>,
     only: Option<DifferenceKind>,
     tested: Vec<(String, Outcome)>,
+    options: Vec<GivenOption>,
 }
 
 /// `on_tested` gets each version's finding as it comes.
@@ -78,7 +79,7 @@ pub fn search(
         outcome.comparison.differences.retain(|difference| only.is_none_or(|kind| kind == difference.kind));
         diff = Some(terminal::plain_diff(outcome));
     }
-    Ok(Found { answer, diff, versions, only: *only, tested })
+    Ok(Found { answer, diff, versions, only: *only, tested, options: entry::given_options(options) })
 }
 
 impl Found {
@@ -88,7 +89,7 @@ impl Found {
 
     /// Writes the entry, and gives its verdict.
     pub fn log(self, workspace: &mut Workspace) -> Result<Verdict> {
-        let (sentence, Self { answer, diff, versions, only, tested }) = (self.sentence(), self);
+        let (sentence, Self { answer, diff, versions, only, tested, options }) = (self.sentence(), self);
         let verdict = match (&answer.first_different, &answer.last_same) {
             (Some(_), _) => Verdict::Differs,
             (None, Some(_)) => Verdict::Same,
@@ -102,6 +103,7 @@ impl Found {
                 recording.new_cast = None;
             }
         }
+        draft.options = options;
         draft.details = Some(serde_json::json!({ "versions": versions, "only": only, "answer": answer }));
         (draft.verdict, draft.message, draft.diff) = (Some(verdict), Some(sentence), diff);
         workspace.log(draft).map(|()| verdict)

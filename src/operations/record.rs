@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::baseline::{self, Baseline};
 use super::fixture_warnings::warn_of_fixture;
 use super::{Workspace, text_form};
-use crate::audit::{Draft, Kind};
+use crate::audit::{Draft, Kind, STOPPED_EARLY, WorkTree};
 use crate::cast::{Destination, EndReason, Existing};
 use crate::error::{Context, ErrorKind, Result};
 use crate::script::Script;
@@ -79,6 +79,7 @@ struct Run {
     recorded: Recorded,
     is_scripted: bool,
     driven: Result<()>,
+    work_tree: Option<WorkTree>,
 }
 
 impl Run {
@@ -89,6 +90,7 @@ impl Run {
         input: Input,
     ) -> Result<Self> {
         let is_scripted = matches!(input, Input::Steps { .. });
+        let work_tree = workspace.observe_work_tree();
         let (front, _orphans) = match &input {
             Input::Steps { script, .. } => {
                 for notice in script.prepare(&mut options)? {
@@ -113,13 +115,17 @@ impl Run {
             Err(error) if error.kind() == ErrorKind::Interrupted && !is_scripted => EndReason::Signal,
             Err(_) => EndReason::Failure,
         })?;
-        Ok(Self { recorded, is_scripted, driven })
+        Ok(Self { recorded, is_scripted, driven, work_tree })
     }
 
     fn draft(&self, workspace: &Workspace, path: &Path, cast: &Path) -> Draft {
         // The cause would quote the steps, which may hold a password.
-        let message = self.driven.is_err().then(|| "stopped early".to_owned());
-        Draft { message, ..self.recorded.audit_draft(Kind::Record, &workspace.project, path, cast) }
+        let message = self.driven.is_err().then(|| STOPPED_EARLY.to_owned());
+        Draft {
+            message,
+            work_tree: self.work_tree.clone(),
+            ..self.recorded.audit_draft(Kind::Record, &workspace.project, path, cast)
+        }
     }
 
     /// Logs a run that replaces nothing, whether it succeeded or not.

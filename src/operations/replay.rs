@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::baseline::{Baseline, Replacements};
 use super::{Workspace, text_form};
-use crate::audit::Kind;
+use crate::audit::{Draft, WorkTree};
 use crate::error::{Error, Result};
 use crate::replay::{Options, Outcome, Pending, replay_suite};
 use crate::report::entry;
@@ -18,6 +18,7 @@ pub struct Ran {
     outcomes: Vec<Outcome>,
     /// What each outcome was compared with.
     baselines: Vec<Baseline>,
+    work_tree: Option<WorkTree>,
 }
 
 pub struct Replayed {
@@ -34,11 +35,12 @@ pub fn run(
     jobs: Option<NonZeroUsize>,
     on_done: impl FnMut(&Outcome),
 ) -> Result<Ran> {
+    let work_tree = workspace.observe_work_tree();
     let _orphans = workspace.supervise()?;
     workspace.clear_leftovers(paths);
     let baselines = paths.iter().map(|path| Baseline::as_it_is(path)).collect();
     let outcomes = replay_suite(&workspace.project, paths, &options, jobs, on_done);
-    Ok(Ran { options, outcomes, baselines })
+    Ok(Ran { options, outcomes, baselines, work_tree })
 }
 
 impl Ran {
@@ -50,7 +52,7 @@ impl Ran {
         update: bool,
         report: impl FnOnce(&[Outcome]) -> Result<()>,
     ) -> Replayed {
-        let Self { options, mut outcomes, baselines } = self;
+        let Self { options, mut outcomes, baselines, work_tree } = self;
         let (mut replacements, mut results) = (Replacements::new(&workspace.project), Vec::new());
         for (outcome, baseline) in outcomes.iter_mut().zip(&baselines) {
             // A verdict on a file that is gone must not be logged as one on the file that is there now.
@@ -68,10 +70,11 @@ impl Ran {
                 Verdict::Error => Ok(()),
             });
         }
-        if outcomes.is_empty() {
+        let draft = Draft { work_tree, ..entry::replay_draft(&outcomes, &options) };
+        if draft.recordings.is_empty() {
             return Replayed { failures: report(&outcomes).err().into_iter().collect(), outcomes };
         }
-        match replacements.log(workspace, entry::audit_draft(Kind::Replay, &outcomes)) {
+        match replacements.log(workspace, draft) {
             Ok(logged) => {
                 results.push(report(&outcomes));
                 let updated = outcomes.iter_mut().filter(|outcome| outcome.updated);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use crate::audit::{Draft, Log, Settings};
+use crate::audit::{Draft, Log, Settings, WorkTree};
 use crate::error::Result;
 use crate::held_folder::{HeldFolder, Purpose};
 use crate::project::Project;
@@ -84,6 +84,11 @@ impl Workspace {
         let mut folders: BTreeSet<_> = real.filter_map(|path| path.parent().map(Path::to_owned)).collect();
         folders.extend([self.project.recordings_folder(), Pending::folder(&self.project)]);
         folders.iter().for_each(|folder| HeldFolder::clear_abandoned(folder, Purpose::Drafts));
+    }
+
+    /// For the entry of a run that is about to start.
+    pub(super) fn observe_work_tree(&self) -> Option<WorkTree> {
+        self.audit.is_some().then(|| WorkTree::observe(&self.project))
     }
 
     /// Appends an entry, unless the log is turned off.

@@ -77,6 +77,10 @@ impl Project {
             .map_or_else(|| self.relative(path).display().to_string(), str::to_owned)
     }
 
+    pub fn is_recording_file(name: &str) -> bool {
+        EXTENSIONS.iter().any(|extension| name.ends_with(extension)) && !name.starts_with('.')
+    }
+
     /// Every recording below `folder`, in the order of their paths.
     pub fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>> {
         if !folder.exists() {
@@ -89,9 +93,7 @@ impl Project {
             walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|it| !is_draft(it))
         {
             let entry = entry.cannot_on("list", folder)?;
-            let name = entry.file_name().to_string_lossy();
-            let is_cast = EXTENSIONS.iter().any(|extension| name.ends_with(extension));
-            if is_cast && !name.starts_with('.') && !entry.file_type().is_dir() {
+            if Self::is_recording_file(&entry.file_name().to_string_lossy()) && !entry.file_type().is_dir() {
                 recordings.push(entry.into_path());
             }
         }

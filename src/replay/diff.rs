@@ -39,6 +39,7 @@ impl Outcome {
         self.program = new.header.own_recipe().map(|recipe| Program {
             path: recipe.argv.first().map(ToString::to_string).unwrap_or_default(),
             sha256: recipe.program_sha256,
+            files: Vec::new(),
         });
         self.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
         self.probes = new.probes.into_iter().map(|(_, call)| call).collect();

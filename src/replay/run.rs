@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::project::Project;
 use crate::pty::{Program, signals};
 use crate::secrets::{Secrets, seal};
-use crate::session::{Launch, Session, program_sha256};
+use crate::session::{Launch, Session, named_files, program_sha256};
 use crate::values::Verdict;
 
 /// The third run is for a second one that mismatched before it had slowed down.
@@ -49,7 +49,8 @@ pub fn start_on_pty(plan: &Plan) -> Result<Started> {
     let mut launch = Launch::prepare(&plan.project.root, &plan.recipe, &plan.secrets)?;
     let file = &launch.invocation.program;
     let path = plan.secrets.redact(&plan.project.relative(file).display().to_string());
-    let identity = LoggedProgram { path, sha256: program_sha256(file) };
+    let files = named_files(&plan.project.root, &plan.recipe, &plan.secrets);
+    let identity = LoggedProgram { path, sha256: program_sha256(file), files };
     Ok(Started { program: launch.spawn(plan.outline.header.size)?, launch, identity })
 }
 

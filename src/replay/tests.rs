@@ -55,7 +55,7 @@ fn record(program: MemoryProgram, keys: &[(u64, &str)]) -> Recording {
 }
 
 fn started(program: MemoryProgram) -> crate::Result<Started> {
-    let identity = Program { path: "x".into(), sha256: None };
+    let identity = Program { path: "x".into(), sha256: None, files: Vec::new() };
     Ok(Started { program: Box::new(program), launch: Launch::default(), identity })
 }
 

@@ -1,13 +1,59 @@
 //! Outcomes as an entry of the audit log.
 
+use serde_json::{Value, json};
+
 use super::details;
 use super::terminal::plain_diff;
-use crate::audit::{CastFile, Clearance, Decision, Draft, Kind, RecordingDraft};
-use crate::replay::{Outcome, overall_verdict};
+use crate::audit::{CastFile, Clearance, Decision, Draft, GivenOption, Kind, RecordingDraft};
+use crate::replay::{Options, Outcome, Pace};
 use crate::secrets::Secrets;
 use crate::values::Verdict;
 
-pub fn audit_draft(kind: Kind, outcomes: &[Outcome]) -> Draft {
+/// A mistyped name is left out: nothing ran, and there is no recording to tell of.
+pub fn replay_draft(outcomes: &[Outcome], options: &Options) -> Draft {
+    let existing =
+        outcomes.iter().filter(|outcome| outcome.steps > 0 || outcome.path.symlink_metadata().is_ok());
+    Draft { options: given_options(options), ..audit_draft(Kind::Replay, existing) }
+}
+
+/// Each field is named here, so that a new option does not compile until it is logged and judged.
+/// One loosens if a commit that a plain replay finds broken can be `same` with it.
+pub fn given_options(options: &Options) -> Vec<GivenOption> {
+    let Options {
+        program,
+        command,
+        env,
+        masks,
+        presets,
+        timeout,
+        pace,
+        no_retry,
+        keep_going,
+        // These shape no verdict.
+        folder: _,
+        viewer: _,
+    } = options;
+    let loosening = [
+        ("bin", json!(program.as_ref().map(|program| program.to_string_lossy()))),
+        ("command", command.iter().map(|word| word.to_string_lossy()).collect()),
+        ("env", env.iter().map(|(name, value)| format!("{name}={value}")).collect()),
+        ("mask", json!(masks)),
+        ("preset", json!(presets)),
+    ];
+    let harmless = [
+        ("timeout", json!(timeout.map(|timeout| humantime::format_duration(timeout).to_string()))),
+        ("pace", json!((*pace == Pace::Recorded).then_some("recorded"))),
+        ("no-retry", json!(no_retry)),
+        ("keep-going", json!(keep_going)),
+    ];
+    let loosening = loosening.map(|(name, value)| GivenOption { name, value, loosens: true });
+    let harmless = harmless.map(|(name, value)| GivenOption { name, value, loosens: false });
+    let defaults = [Value::Null, json!(false), json!([])];
+    loosening.into_iter().chain(harmless).filter(|option| !defaults.contains(&option.value)).collect()
+}
+
+pub fn audit_draft<'a>(kind: Kind, outcomes: impl IntoIterator<Item = &'a Outcome>) -> Draft {
+    let outcomes = Vec::from_iter(outcomes);
     let failed = outcomes.iter().filter(|outcome| outcome.verdict() == Verdict::Differs);
     let diff: String = failed
         .map(|outcome| if outcome.leaks_secret { details(outcome) } else { plain_diff(outcome) })
@@ -16,10 +62,10 @@ pub fn audit_draft(kind: Kind, outcomes: &[Outcome]) -> Draft {
     outcomes.iter().for_each(|outcome| secrets.add(&outcome.secrets));
     Draft {
         secrets,
-        verdict: Some(overall_verdict(outcomes)),
+        verdict: Some(outcomes.iter().map(|outcome| outcome.verdict()).max().unwrap_or(Verdict::Same)),
         diff: Some(diff).filter(|diff| !diff.is_empty()),
         probes: outcomes.iter().flat_map(|outcome| outcome.probes.clone()).collect(),
-        recordings: outcomes.iter().map(recording_draft).collect(),
+        recordings: outcomes.into_iter().map(recording_draft).collect(),
         ..Draft::new(kind)
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::named_files::named_files;
 use crate::audit::{CastFile, Clearance, Draft, Kind, Program, RecordingDraft};
 use crate::cast::{Ending, Outline, Reader, Recipe};
 use crate::error::Result;
@@ -65,10 +66,15 @@ impl Recorded {
     /// The entry for this session, whose `cast` is to be the recording at `path`.
     pub fn audit_draft(&self, kind: Kind, project: &Project, path: &Path, cast: &Path) -> Draft {
         let program = project.relative(&self.program).display().to_string();
+        let mut files = named_files(&project.root, &self.recipe, &self.secrets);
+        // Those are no longer what the program was started with.
+        files.retain(|file| {
+            !self.changed_files.iter().any(|changed| Path::new(&file.path).ends_with(changed))
+        });
         let recording = RecordingDraft {
             name: project.recording_name(path),
             command: self.recipe.command(),
-            program: Some(Program { path: program, sha256: self.recipe.program_sha256 }),
+            program: Some(Program { path: program, sha256: self.recipe.program_sha256, files }),
             cast: Some(CastFile { path: cast.to_owned(), clearance: Clearance::of(self.leaks_secret) }),
             steps: Some(self.steps),
             ..RecordingDraft::default()

@@ -1,5 +1,6 @@
 use std::fmt;
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -17,10 +18,14 @@ impl Sha256 {
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {
-        let mut file = BufReader::with_capacity(1 << 16, super::pipes::open(path).cannot_on("read", path)?);
+        File::open(path).and_then(Self::of_reader).cannot_on("read", path)
+    }
+
+    pub fn of_reader(source: impl Read) -> io::Result<Self> {
+        let mut file = BufReader::with_capacity(1 << 16, source);
         let mut hasher = sha2::Sha256::new();
         loop {
-            let block = file.fill_buf().cannot_on("read", path)?;
+            let block = file.fill_buf()?;
             if block.is_empty() {
                 return Ok(Self(hasher.finalize().into()));
             }

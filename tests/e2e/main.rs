@@ -2,6 +2,8 @@
 
 mod accept;
 mod audit;
+mod audit_check;
+mod audit_diff;
 mod audit_faults;
 mod audit_git;
 mod audit_head;

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
-use super::command::{Run, items};
+use super::command::Run;
 use super::durable;
 use super::locks::{lock_of, wait_for_git_lock};
 use super::repo::Repo;
@@ -24,7 +24,7 @@ use crate::error::{Context, Error, Result};
 const PATHS_PER_COMMAND: usize = 500;
 
 pub struct Checkout {
-    repo: Repo,
+    pub repo: Repo,
     folder: PathBuf,
 }
 
@@ -32,12 +32,6 @@ pub struct Checkout {
 #[derive(Serialize, Deserialize)]
 struct Claim {
     tuirec_is_adding: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Change {
-    Edited,
-    Removed,
 }
 
 impl Checkout {
@@ -78,23 +72,6 @@ impl Checkout {
         let taken_back = if matches!(moved, Ok(true)) { Ok(()) } else { self.take_back(turn, &claim) };
         let unlocked = self.unlock_index();
         moved.and_then(|moved| taken_back.and(unlocked).map(|()| moved))
-    }
-
-    /// The files below `folders` that differ from the commit, in the index or in the work tree.
-    pub fn changed_files(&self, folders: &[String]) -> Result<Vec<(String, Change)>> {
-        let mut git = self.repo.git();
-        git.args(["--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z"]);
-        let printed = git.args(["--no-renames", "--untracked-files=no", "--"]).args(folders).run()?;
-        let change = |item: &[u8]| {
-            let (states, path) = item.split_at_checked(3)?;
-            let change = match states {
-                [b'M' | b'T', ..] | [_, b'M' | b'T', _] => Change::Edited,
-                [b'D', ..] | [_, b'D', _] => Change::Removed,
-                _ => return None,
-            };
-            Some((String::from_utf8_lossy(path).into_owned(), change))
-        };
-        Ok(items(&printed).filter_map(change).collect())
     }
 
     fn refuse_unfinished_work(&self) -> Result<()> {

@@ -1,10 +1,9 @@
 //! The configuration as git reads it: with every kind of include, `git -c` and `GIT_CONFIG_COUNT`.
 
 use std::io;
+use std::process::Command;
 
-use git2::Repository;
-
-use super::command::{Place, items, printed};
+use super::command::{items, printed};
 use super::libgit2::GitResult;
 use crate::error::{Context, Error, Result};
 
@@ -12,10 +11,16 @@ use crate::error::{Context, Error, Result};
 pub struct Config(Vec<(String, Option<String>)>);
 
 impl Config {
-    pub fn read(place: &Place, repo: &Repository) -> Result<Self> {
+    /// `stand_in` is libgit2's reading, for where git is not installed.
+    pub fn read(
+        mut git: Command,
+        stand_in: impl FnOnce() -> Result<git2::Config, git2::Error>,
+    ) -> Result<Self> {
         // `GIT_CONFIG` is for the command `git config` alone.
-        let output = match place.git().args(["config", "--list", "-z"]).env_remove("GIT_CONFIG").output() {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Self::without_git(repo),
+        let output = match git.args(["config", "--list", "-z"]).env_remove("GIT_CONFIG").output() {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                return Self::without_git(&stand_in().git()?);
+            }
             output => output.cannot("run git")?,
         };
         let setting = |item| {
@@ -28,10 +33,9 @@ impl Config {
         Ok(Self(items(&printed(output)?).map(setting).collect()))
     }
 
-    fn without_git(repo: &Repository) -> Result<Self> {
+    fn without_git(config: &git2::Config) -> Result<Self> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let mut settings = Vec::new();
-        let config = repo.config().git()?;
         let add = |entry: &git2::ConfigEntry<'_>| {
             settings.push((text(entry.name_bytes()), entry.has_value().then(|| text(entry.value_bytes()))));
         };

@@ -1,13 +1,15 @@
 //! Writing a commit as the user, signed if their git config asks for that.
 
 use std::env;
+use std::path::Path;
 use std::process::Stdio;
 
 use git2::{Commit, Oid, Signature};
 
-use super::command::Run;
+use super::command::{Run, git_in};
 use super::config::Config;
 use super::libgit2::{GitResult, parse_oid};
+use super::locate::{Located, locate};
 use super::repo::Repo;
 use crate::error::{Error, Result};
 
@@ -19,7 +21,18 @@ pub struct Identity {
 impl Identity {
     /// The git identity. Without one, git would make one up from the login and host names.
     pub fn of(repo: &Repo) -> Result<Self> {
-        let config = repo.config()?;
+        Self::in_config(repo.config()?)
+    }
+
+    /// The same, in a folder that may have no repository.
+    pub fn in_folder(folder: &Path) -> Result<Self> {
+        match locate(folder)? {
+            Located::Usable(repo) => Self::of(&repo),
+            _ => Self::in_config(&Config::read(git_in(folder), git2::Config::open_default)?),
+        }
+    }
+
+    fn in_config(config: &Config) -> Result<Self> {
         let author =
             person(config, "author").unwrap_or_else(|| Signature::now("tuirec", "tuirec@invalid")).git()?;
         let committer = person(config, "committer").unwrap_or_else(|| Ok(author.clone())).git()?;

@@ -14,14 +14,16 @@ mod locate;
 mod locks;
 mod refs;
 mod repo;
+mod status;
 mod turn;
 
-pub use checkout::{Change, Checkout};
-pub use command::Run;
+pub use checkout::Checkout;
+pub use command::{Place, Run};
 pub use durable::{sync_all, sync_commit, syncing_handle};
 pub use identity::Identity;
 pub use libgit2::{GitResult, parse_oid, short};
 pub use locate::{Located, locate};
 pub use locks::wait_for_flock;
 pub use repo::{Repo, as_folder};
+pub use status::Untracked;
 pub use turn::Turn;

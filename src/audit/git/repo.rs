@@ -47,7 +47,7 @@ impl Repo {
         if let Some(config) = self.config.get() {
             return Ok(config);
         }
-        let config = Config::read(&self.place, &self.objects)?;
+        let config = Config::read(self.git(), || self.objects.config())?;
         Ok(self.config.get_or_init(|| config))
     }
 

@@ -2,7 +2,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{AuditArgs, flags};
+use super::flags::{self, AuditArgs};
 use crate::audit::{Attachment, Draft, Kind, Log};
 use crate::cli::output;
 use crate::error::{Context, Error, Result};

@@ -12,9 +12,9 @@ const HEADING: &str = "Audit log";
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct AuditArgs {
-    /// Tag the audit entry; for `audit log`, list only entries with this tag (repeatable)
+    /// Tag the audit entry; for `audit log` and `audit check`, count only entries with this tag (repeatable)
     #[arg(long = "label", value_name = "LABEL", help_heading = HEADING)]
-    pub(super) labels: Vec<Label>,
+    labels: Vec<Label>,
 
     /// The branch that holds the log, or HEAD for the checked-out one [default: tuirec/audit]
     #[arg(long, value_name = "NAME|HEAD", help_heading = HEADING)]
@@ -65,6 +65,19 @@ impl AuditArgs {
             self.labels.iter().filter(|label| !settings.labels.contains(label)).cloned().collect();
         settings.labels.extend(added);
         without_secrets(settings, project).map(Some)
+    }
+
+    pub(super) fn label_texts(&self) -> Vec<String> {
+        self.labels.iter().map(ToString::to_string).collect()
+    }
+
+    /// For the commands that neither write an entry nor choose among them.
+    pub(super) fn tell_of_idle_labels(&self) {
+        if !self.labels.is_empty() {
+            output::notice(
+                "--label has no effect on this command. `audit log` and `audit check` choose entries by it.",
+            );
+        }
     }
 
     /// The log can be read also while writing is turned off.

@@ -1,15 +1,17 @@
 use std::path::PathBuf;
 
 use anstyle::AnsiColor;
-use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, Utc};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{AuditArgs, local_time, print_list, verdict_style};
+use super::flags::AuditArgs;
+use super::listing::{print_list, verdict_style};
+use super::time::{self, local_time};
 use crate::audit::{Filter, Kind};
 use crate::cli::output;
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::values::{Verdict, duration};
+use crate::values::Verdict;
 
 /// List entries, newest first
 #[derive(clap::Args)]
@@ -29,8 +31,20 @@ pub struct Args {
     kind: Option<String>,
 
     /// Only entries this recent (2h, 7d), or from this time on (2026-03-01, 2026-03-01T09:30:00Z)
-    #[arg(long, value_name = "T", value_parser = parse_since)]
+    #[arg(long, value_name = "T", value_parser = time::parse_start)]
     since: Option<DateTime<Utc>>,
+
+    /// Only entries at least this old, or up to this time; a date includes its whole day
+    #[arg(long, value_name = "T", value_parser = time::parse_end)]
+    until: Option<DateTime<Utc>>,
+
+    /// Only entries made while this commit was checked out
+    #[arg(long, value_name = "REV")]
+    commit: Option<String>,
+
+    /// Only entries whose writer, or whose session's starter, has this in their name or e-mail address
+    #[arg(long, value_name = "TEXT")]
+    who: Option<String>,
 
     /// List at most N entries
     #[arg(short = 'n', long, value_name = "N")]
@@ -46,15 +60,27 @@ pub struct Args {
 
 pub fn run(args: Args, project: &Project) -> Result<u8> {
     let recording = args.recording.map(|recording| project.recording_path(&recording)).transpose()?;
+    let reader = args.audit.reader(project)?;
+    // The log also names commits that were rebased away, or that this clone never had.
+    let id = |revision: String| match reader.commit_id(&revision) {
+        Some(id) => Ok(id),
+        None if revision.len() > 3 && revision.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+            Ok(revision.to_lowercase())
+        }
+        None => Err(Error::invalid(format!("git knows no commit {revision:?}"))),
+    };
     let filter = Filter {
-        labels: args.audit.labels.iter().map(ToString::to_string).collect(),
+        labels: args.audit.label_texts(),
         verdict: args.verdict,
         recording: recording.map(|path| project.recording_name(&path)),
         kind: args.kind,
         since: args.since,
+        until: args.until,
+        commit: args.commit.map(id).transpose()?,
+        who: args.who,
         limit: args.limit,
     };
-    let listing = args.audit.reader(project)?.list(&filter)?;
+    let listing = reader.list(&filter)?;
     if listing.items.is_empty() {
         output::notice(format_args!("Found no entries on {}.", args.audit.target(project)?));
     }
@@ -62,18 +88,5 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
         let (id, verdict) = (AnsiColor::Yellow.on_default(), verdict_style(logged.entry.verdict));
         let (time, subject) = (local_time(logged.entry.time), logged.entry.subject());
         format!("{id}{}{id:#}  {time}  {verdict}{subject}{verdict:#}", logged.id)
-    })
-}
-
-/// A time with no zone is local, as the listed times are.
-fn parse_since(text: &str) -> Result<DateTime<Utc>> {
-    let in_local_zone = || {
-        let day = text.parse::<NaiveDate>().map(|day| day.and_time(NaiveTime::MIN));
-        let time = day.or_else(|_| text.replacen(' ', "T", 1).parse::<NaiveDateTime>()).ok()?;
-        Some(time.and_local_timezone(Local).earliest()?.to_utc())
-    };
-    let ago = || Some(Utc::now() - duration::parse(text).ok()?);
-    text.parse().ok().or_else(in_local_zone).or_else(ago).ok_or_else(|| {
-        Error::invalid(format!("{text:?} is neither a duration such as 7d nor a time such as 2026-03-01"))
     })
 }

@@ -1,4 +1,6 @@
-use super::{AuditArgs, local_time, print_list};
+use super::flags::AuditArgs;
+use super::listing::print_list;
+use super::time::local_time;
 use crate::audit::Listing;
 use crate::error::Result;
 use crate::project::Project;
@@ -20,6 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<u8> {
+    args.audit.tell_of_idle_labels();
     let reader = args.audit.reader(project)?;
     let calls = match &args.id {
         Some(id) => Listing { items: reader.probes(&reader.find(id)?)?, warnings: Vec::new() },

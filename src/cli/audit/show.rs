@@ -3,8 +3,10 @@ use std::path::PathBuf;
 use anstyle::AnsiColor;
 use serde::Serialize;
 
-use super::{AuditArgs, local_time};
-use crate::audit::{Cast, Decision, Logged, Reader, Recording};
+use super::flags::AuditArgs;
+use super::listing::verdict_style;
+use super::time::local_time;
+use crate::audit::{Baseline, Cast, Decision, Logged, Reader, Recording};
 use crate::cli::{destination, output};
 use crate::error::{Error, Result};
 use crate::probe::Call;
@@ -48,6 +50,7 @@ struct Shown {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<u8> {
+    args.audit.tell_of_idle_labels();
     let reader = args.audit.reader(project)?;
     let logged = reader.find(&args.id)?;
     if let Some(start) = &args.file {
@@ -85,13 +88,29 @@ fn write_file(reader: &Reader, logged: &Logged, start: &str) -> Result<()> {
 }
 
 fn describe(Shown { logged: Logged { id, sha256, entry }, diff, probes }: &Shown) -> String {
-    let (id_style, style) = (AnsiColor::Yellow.on_default(), super::verdict_style(entry.verdict));
+    let (id_style, style) = (AnsiColor::Yellow.on_default(), verdict_style(entry.verdict));
     let mut page = Page(format!("{id_style}{id}{id_style:#}  {style}{}{style:#}\n", entry.subject()));
     page.fields("sha256", [sha256]);
     page.fields("time", [local_time(entry.time)]);
-    page.fields("who", [format!("{} <{}>", entry.who.name, entry.who.email)]);
+    page.fields("who", [&entry.who]);
+    page.fields("starter", &entry.started_by);
     page.fields("label", &entry.labels);
     page.fields("commit", &entry.commit);
+    let tree =
+        |dirty| if dirty { format!("dirty: {}", entry.uncommitted.join(", ")) } else { "clean".to_owned() };
+    page.fields("tree", entry.dirty.map(tree));
+    let option = |(name, value): (&String, _)| {
+        format!(
+            "{name} {value}{}",
+            if entry.loosened_by.contains(name) { "  (can hide a fault)" } else { "" }
+        )
+    };
+    page.fields("option", entry.options.iter().map(option));
+    let written = |Baseline { name, sha256, replaced }: &Baseline| match replaced {
+        Some(replaced) => format!("{name}  {}, in place of {}", sha256.short(), replaced.short()),
+        None => format!("{name}  {}", sha256.short()),
+    };
+    page.fields("wrote", entry.baselines.iter().map(written));
     page.fields("parent", &entry.parents);
     page.fields("details", &entry.details);
     let attachments = entry.attachments.iter();
@@ -150,6 +169,8 @@ impl Page {
                 None => program.path.clone(),
             }),
         );
+        let files = recording.program.iter().flat_map(|program| &program.files);
+        self.fields("file", files.map(|file| format!("{}  {}", file.path, file.sha256.short())));
         let describe = |cast: Cast| {
             format!(
                 "{}  {} bytes{}",

@@ -1,5 +1,5 @@
-use super::AuditArgs;
-use super::verify::entry_count;
+use super::flags::AuditArgs;
+use super::listing::entry_count;
 use crate::audit::{Log, Settings};
 use crate::cli::output;
 use crate::error::Result;
@@ -28,6 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<u8> {
+    args.audit.tell_of_idle_labels();
     let settings = Settings { target: args.audit.target(project)?, ..Settings::of(project)? };
     let log = Log::open(project, &settings)?;
     log.notice().iter().for_each(output::notice);

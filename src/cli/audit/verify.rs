@@ -1,4 +1,5 @@
-use super::{AuditArgs, verdict_style};
+use super::flags::AuditArgs;
+use super::listing::{entry_count, verdict_style};
 use crate::audit::Verification;
 use crate::cli::output;
 use crate::error::Result;
@@ -26,6 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, project: &Project) -> Result<u8> {
+    args.audit.tell_of_idle_labels();
     let verification = args.audit.reader(project)?.verify(&args.anchor)?;
     if args.json {
         output::print_json(&verification)?;
@@ -54,8 +56,4 @@ fn describe(Verification { verified, entries, heads, problems, absent }: &Verifi
         lines.push(format!("{style}FAILED{style:#}: {} in {entries}.", count(problems.len(), "problem")));
     }
     lines.join("\n") + "\n"
-}
-
-pub(super) fn entry_count(entries: usize) -> String {
-    format!("{entries} {}", if entries == 1 { "entry" } else { "entries" })
 }

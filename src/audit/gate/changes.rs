@@ -1,0 +1,302 @@
+//! What changed between two commits or times: recordings, programs, acceptances and probe calls.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::Cursor;
+use std::path::Path;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::committed::Committed;
+use super::provenance::{Origin, Provenance, made_by};
+use super::runs;
+use crate::audit::entry::{Kind, Recording, Who};
+use crate::audit::read::{Filter, Logged, Reader};
+use crate::cast::{self, Outline};
+use crate::error::Result;
+use crate::project::Project;
+use crate::values::{Sha256, Verdict};
+
+pub enum Point {
+    /// Anything that git takes for a commit.
+    Commit(String),
+    Time(DateTime<Utc>),
+}
+
+/// The JSON of `audit diff --json`.
+#[derive(Debug, Default, Serialize)]
+pub struct Changes {
+    /// By name, with the hashes of their baselines.
+    pub recordings: Vec<Changed>,
+    /// By path: the programs that ran, and the files that their arguments name.
+    pub programs: Vec<Changed>,
+    pub accepted: Vec<Acceptance>,
+    pub probes: Vec<ProbeChange>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Changed {
+    pub name: String,
+    pub old: Option<Sha256>,
+    pub new: Option<Sha256>,
+}
+
+/// One replacement of a baseline.
+#[derive(Debug, Serialize)]
+pub struct Acceptance {
+    pub recording: String,
+    /// `None` for a change that no entry made, which has none of the keys below.
+    pub entry: Option<String>,
+    pub kind: Option<String>,
+    pub time: Option<DateTime<Utc>>,
+    pub who: Option<Who>,
+    pub why: Option<String>,
+}
+
+/// How often a call was made at either point.
+#[derive(Debug, Serialize)]
+pub struct ProbeChange {
+    /// `None` for a call that an entry in between is the first to have.
+    pub recording: Option<String>,
+    pub call: String,
+    pub old: usize,
+    pub new: usize,
+}
+
+/// The suite at one point.
+struct State<'a> {
+    time: DateTime<Utc>,
+    recordings: BTreeMap<String, Known<'a>>,
+}
+
+#[derive(Default)]
+struct Known<'a> {
+    baseline: Option<Sha256>,
+    /// Its last run, or else its making.
+    last: Option<&'a Recording>,
+    /// The probe calls of a committed baseline, which the log may lack.
+    calls: Option<Vec<String>>,
+}
+
+impl Known<'_> {
+    /// The cast of a last run that differed from the baseline.
+    fn differing_cast(&self) -> Option<Sha256> {
+        let last =
+            self.last.filter(|last| last.verdict == Some(Verdict::Differs) && last.decision.is_none())?;
+        last.new_cast.map(|cast| cast.sha256)
+    }
+}
+
+impl Reader {
+    pub fn changes(&self, project: &Project, from: &Point, to: &Point) -> Result<Changes> {
+        let listing = self.list(&Filter::default())?;
+        let entries = runs::in_order(listing.items);
+        let provenance = Provenance::of(&entries);
+        let state = |point: &Point| match point {
+            Point::Commit(revision) => self.state_of_commit(project, &entries, &provenance, revision),
+            Point::Time(time) => Ok(state_at(&entries, *time)),
+        };
+        let (old, new) = (state(from)?, state(to)?);
+        let between = |logged: &&Logged| old.time < logged.entry.time && logged.entry.time <= new.time;
+        let are_times = matches!((from, to), (Point::Time(_), Point::Time(_)));
+
+        let mut changes = Changes { warnings: listing.warnings, ..Changes::default() };
+        let (unknown, mut programs) = (Known::default(), BTreeSet::new());
+        for name in BTreeSet::from_iter(old.recordings.keys().chain(new.recordings.keys())) {
+            let [old, new] = [&old, &new].map(|state| state.recordings.get(name).unwrap_or(&unknown));
+            if old.baseline != new.baseline {
+                changes.recordings.push(Changed { name: name.clone(), old: old.baseline, new: new.baseline });
+                if !are_times && let Some(baseline) = new.baseline {
+                    changes.accepted.extend(acceptances_leading_to(
+                        baseline,
+                        old.baseline,
+                        name,
+                        &provenance,
+                    ));
+                }
+            }
+            programs.extend(changed_programs(old.last, new.last));
+            if (old.baseline, old.differing_cast()) != (new.baseline, new.differing_cast()) {
+                match self.calls_of(old)?.zip(self.calls_of(new)?) {
+                    Some((old, new)) => changes.probes.extend(changed_calls(Some(name), &old, &new)),
+                    None => changes
+                        .warnings
+                        .push(format!("the log lacks a cast of {name}, so its probe calls are not compared")),
+                }
+            }
+        }
+        changes.programs.extend(programs);
+        if are_times {
+            for logged in entries.iter().filter(between) {
+                let replaced =
+                    made_by(&logged.entry).into_iter().filter(|baseline| baseline.replaced.is_some());
+                changes.accepted.extend(replaced.map(|baseline| Acceptance::of(baseline.name, logged)));
+            }
+        }
+        changes.accepted.sort_by_key(|acceptance| acceptance.time);
+
+        let calls_in = |entries: Vec<&Logged>| -> Result<Vec<String>> {
+            let calls = entries.into_iter().map(|logged| self.probes(logged)).collect::<Result<Vec<_>>>()?;
+            Ok(calls.iter().flatten().map(ToString::to_string).collect())
+        };
+        let mut firsts = calls_in(entries.iter().filter(between).collect())?;
+        if !firsts.is_empty() {
+            let earlier = calls_in(entries.iter().filter(|logged| logged.entry.time <= old.time).collect())?;
+            let told: HashSet<_> =
+                earlier.iter().chain(changes.probes.iter().map(|change| &change.call)).collect();
+            firsts.retain(|call| !told.contains(call));
+            changes.probes.extend(changed_calls(None, &[], &firsts));
+        }
+        Ok(changes)
+    }
+
+    fn state_of_commit<'a>(
+        &self,
+        project: &Project,
+        entries: &'a [Logged],
+        provenance: &Provenance<'a>,
+        revision: &str,
+    ) -> Result<State<'a>> {
+        let (store, commit) = self.project_commit(revision)?;
+        let committed = Committed::new(&store.repo, project, commit)?;
+        let mut runs = runs::of_commit(store, entries, commit)?;
+        // The others were runs of work towards a later commit, or of another program.
+        runs.retain(|run| run.logged.entry.dirty != Some(true) && run.logged.entry.loosened_by.is_empty());
+        let made =
+            DateTime::from_timestamp(store.repo.commit(commit)?.time().seconds(), 0).unwrap_or_default();
+        let mut state = State {
+            time: runs.last().map_or(made, |run| run.logged.entry.time),
+            recordings: BTreeMap::new(),
+        };
+        for path in committed.recordings(project)? {
+            let Some(file) = committed.file(&path)? else { continue };
+            let name = project.recording_name(&project.root.join(&path));
+            let baseline = provenance.hash_of(&committed, &file)?;
+            let origin = provenance.origins(baseline).first();
+            state.time = origin.map_or(state.time, |origin| state.time.max(origin.logged.entry.time));
+            let making = origin.and_then(|Origin { logged, baseline }| {
+                logged.entry.recordings.iter().find(|recording| recording.name == baseline.name)
+            });
+            let run = runs
+                .iter()
+                .rev()
+                .map(|run| run.recording)
+                .find(|run| run.name == name && run.program.is_some());
+            let calls = calls_in_cast(committed.content(&file)?);
+            state.recordings.insert(name, Known { baseline: Some(baseline), last: run.or(making), calls });
+        }
+        Ok(state)
+    }
+
+    /// `None` if its cast is not at hand.
+    fn calls_of(&self, known: &Known<'_>) -> Result<Option<Vec<String>>> {
+        let Some(baseline) = known.baseline else { return Ok(Some(Vec::new())) };
+        if known.differing_cast().is_none() && known.calls.is_some() {
+            return Ok(known.calls.clone());
+        }
+        // A compressed or stabilized baseline is stored under another hash until it is replayed.
+        let logged = known.last.and_then(|last| last.new_cast.or(last.cast)).map(|cast| cast.sha256);
+        for sha256 in [known.differing_cast().or(Some(baseline)), logged].into_iter().flatten() {
+            if let Some(cast) = self.cast(sha256)? {
+                return Ok(calls_in_cast(cast));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// What the log last saw of each recording. It cannot know that one was deleted.
+fn state_at(entries: &[Logged], time: DateTime<Utc>) -> State<'_> {
+    let mut recordings = BTreeMap::<_, Known<'_>>::new();
+    for Logged { entry, .. } in entries.iter().filter(|logged| logged.entry.time <= time) {
+        if entry.kind == Kind::Bisect.name() || entry.stopped_early() {
+            continue;
+        }
+        for recording in entry.recordings.iter().filter(|recording| recording.cast.is_some()) {
+            let known = recordings.entry(recording.name.clone()).or_default();
+            known.baseline = recording.cast.map(|cast| cast.sha256);
+            if recording.program.is_some() {
+                known.last = Some(recording);
+            }
+        }
+        for baseline in made_by(entry) {
+            recordings.entry(baseline.name).or_default().baseline = Some(baseline.sha256);
+        }
+    }
+    State { time, recordings }
+}
+
+/// Follows each baseline back to the one that it replaced, as far as `old`. Oldest first.
+fn acceptances_leading_to(
+    new: Sha256,
+    old: Option<Sha256>,
+    name: &str,
+    provenance: &Provenance<'_>,
+) -> Vec<Acceptance> {
+    let (mut found, mut seen, mut next) = (Vec::new(), HashSet::new(), Some(new));
+    while let Some(baseline) = next.filter(|baseline| Some(*baseline) != old && seen.insert(*baseline)) {
+        let Some(origin) = provenance.origins(baseline).first() else {
+            found.push(Acceptance {
+                recording: name.to_owned(),
+                entry: None,
+                kind: None,
+                time: None,
+                who: None,
+                why: None,
+            });
+            break;
+        };
+        next = origin.baseline.replaced;
+        // A new recording was accepted by nobody.
+        if next.is_some() || old.is_some() {
+            found.push(Acceptance::of(name.to_owned(), origin.logged));
+        }
+    }
+    found.reverse();
+    found
+}
+
+impl Acceptance {
+    fn of(recording: String, Logged { id, entry, .. }: &Logged) -> Self {
+        Self {
+            recording,
+            entry: Some(id.clone()),
+            kind: Some(entry.kind.clone()),
+            time: Some(entry.time),
+            who: Some(entry.who.clone()),
+            why: entry.reason().map(str::to_owned),
+        }
+    }
+}
+
+fn changed_programs(old: Option<&Recording>, new: Option<&Recording>) -> Vec<Changed> {
+    let [Some(old), Some(new)] = [old, new].map(|run| run?.program.as_ref()) else { return Vec::new() };
+    let [old, new] = [old, new].map(|program| BTreeMap::from_iter(program.hashes()));
+    let paths = BTreeSet::from_iter(old.keys().chain(new.keys()));
+    let change = |path: &&str| Changed {
+        name: (*path).to_owned(),
+        old: old.get(path).copied(),
+        new: new.get(path).copied(),
+    };
+    paths.into_iter().map(change).filter(|change| change.old != change.new).collect()
+}
+
+fn calls_in_cast(cast: Vec<u8>) -> Option<Vec<String>> {
+    let outline = cast::Reader::new(Cursor::new(cast), Path::new("cast")).and_then(Outline::read).ok()?;
+    Some(outline.probes.iter().map(|(_, call)| call.to_string()).collect())
+}
+
+fn changed_calls(recording: Option<&String>, old: &[String], new: &[String]) -> Vec<ProbeChange> {
+    let mut counts = BTreeMap::<_, [usize; 2]>::new();
+    for (side, calls) in [old, new].into_iter().enumerate() {
+        for call in calls {
+            counts.entry(call).or_default()[side] += 1;
+        }
+    }
+    let changed = counts.into_iter().filter(|(_, [old, new])| old != new);
+    changed
+        .map(|(call, [old, new])| ProbeChange { recording: recording.cloned(), call: call.clone(), old, new })
+        .collect()
+}

@@ -1,0 +1,274 @@
+//! Whether the log shows that a commit was tested, and passed.
+
+use std::collections::{BTreeSet, HashMap};
+
+use git2::Oid;
+use serde::Serialize;
+
+use super::committed::Committed;
+use super::provenance::Provenance;
+use super::runs::{self, Run};
+use crate::audit::git::Repo;
+use crate::audit::read::{Logged, Reader};
+use crate::audit::verify::{Examined, Problem};
+use crate::error::Result;
+use crate::project::{CONFIG_FILE, Project};
+use crate::values::{Sha256, Verdict};
+
+pub struct Demands {
+    /// Anything that git takes for a commit.
+    pub commit: String,
+    /// A run counts only if it has all of these.
+    pub labels: Vec<String>,
+    /// An entry counts only if git trusts the signature of the commit that added it.
+    pub signed: bool,
+}
+
+/// The JSON of `audit check --json`.
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub passed: bool,
+    pub commit: String,
+    /// Those of `audit verify`.
+    pub problems: BTreeSet<Problem>,
+    pub recordings: Vec<Standing>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Standing {
+    pub name: String,
+    /// The id of the entry whose `same` counts.
+    pub run: Option<String>,
+    /// The id of the entry that made the baseline.
+    pub origin: Option<String>,
+    pub failures: Vec<Failure>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// The id of the entry that is at fault, if one is.
+    pub entry: Option<String>,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailureKind {
+    Untested,
+    Differs,
+    Error,
+    Dirty,
+    Loosened,
+    Unlabelled,
+    Unsigned,
+    /// The baseline was not written by tuirec.
+    Unlogged,
+}
+
+impl Failure {
+    fn of(kind: FailureKind, logged: &Logged, what: impl std::fmt::Display) -> Self {
+        Self { kind, entry: Some(logged.id.clone()), detail: format!("entry {} {what}", logged.id) }
+    }
+}
+
+impl Reader {
+    pub fn check(&self, project: &Project, demands: &Demands) -> Result<Checked> {
+        let (store, commit) = self.project_commit(&demands.commit)?;
+        let Examined { verification, entries, added } = self.examine()?;
+        let entries = runs::in_order(entries);
+        let mut gate = Gate {
+            demands,
+            committed: Committed::new(&store.repo, project, commit)?,
+            provenance: Provenance::of(&entries),
+            signatures: Signatures::new(&store.repo, added),
+            runs: runs::of_commit(store, &entries, commit)?,
+            committed_hashes: HashMap::new(),
+        };
+        let mut recordings = Vec::new();
+        for path in gate.committed.recordings(project)? {
+            recordings.push(gate.standing(project.recording_name(&project.root.join(&path)), &path)?);
+        }
+        let all_pass = !recordings.is_empty() && recordings.iter().all(|one| one.failures.is_empty());
+        Ok(Checked {
+            passed: all_pass && verification.verified,
+            commit: commit.to_string(),
+            problems: verification.problems,
+            recordings,
+        })
+    }
+}
+
+struct Gate<'a> {
+    demands: &'a Demands,
+    committed: Committed<'a>,
+    provenance: Provenance<'a>,
+    signatures: Signatures<'a>,
+    /// Those of the commit, oldest first.
+    runs: Vec<Run<'a>>,
+    /// Whether the commit has this hash at this path. `None` if it has no such file.
+    committed_hashes: HashMap<(String, Option<Sha256>), Option<bool>>,
+}
+
+impl<'a> Gate<'a> {
+    fn standing(&mut self, name: String, path: &str) -> Result<Standing> {
+        let Some(file) = self.committed.file(path)? else {
+            let detail = "it is a link to a file that the commit lacks".to_owned();
+            let failures = vec![Failure { kind: FailureKind::Unlogged, entry: None, detail }];
+            return Ok(Standing { name, run: None, origin: None, failures });
+        };
+        let cast_of = |run: &Run<'_>| run.recording.cast.map(|cast| cast.sha256);
+        let baseline =
+            self.committed.sha256(&file, |hash| self.runs.iter().any(|run| cast_of(run) == Some(hash)))?;
+        let is_of_it = |run: &&Run<'_>| run.recording.name == name || cast_of(run) == Some(baseline);
+        let runs: Vec<_> = self.runs.iter().filter(is_of_it).copied().collect();
+
+        let run = self.passing_run(&runs, baseline)?;
+        let origin = self.origin(self.provenance.hash_of(&self.committed, &file)?)?;
+        let id = |found: &Result<&Logged, Failure>| found.as_ref().ok().map(|logged| logged.id.clone());
+        let (run_id, origin_id) = (id(&run), id(&origin));
+        let failures = [run.err(), origin.err()].into_iter().flatten().collect();
+        Ok(Standing { name, run: run_id, origin: origin_id, failures })
+    }
+
+    /// The newest run that counts, unless a later one differs. Else why the nearest miss does not count.
+    fn passing_run(&mut self, runs: &[Run<'a>], baseline: Sha256) -> Result<Result<&'a Logged, Failure>> {
+        let (mut flawed_same, mut other) = (None, None);
+        for run in runs.iter().rev() {
+            let Run { logged, recording } = *run;
+            match (recording.verdict, self.difference_from_commit(run, baseline)?) {
+                (Some(Verdict::Same), None) => match self.flaw(logged)? {
+                    None => return Ok(Ok(logged)),
+                    Some(flaw) => flawed_same = flawed_same.or(Some(flaw)),
+                },
+                (Some(Verdict::Same), dirty) => flawed_same = flawed_same.or(dirty),
+                (Some(Verdict::Differs), None) => {
+                    return Ok(Err(Failure::of(FailureKind::Differs, logged, "found that it differs")));
+                }
+                (Some(Verdict::Differs), dirty) => other = other.or(dirty),
+                _ => {
+                    let what = format!("is an error: {}", recording.error.as_deref().unwrap_or_default());
+                    other = other.or(Some(Failure::of(FailureKind::Error, logged, what)));
+                }
+            }
+        }
+        Ok(Err(flawed_same.or(other).unwrap_or_else(|| Failure {
+            kind: FailureKind::Untested,
+            entry: None,
+            detail: "the log has no replay of it at this commit".to_owned(),
+        })))
+    }
+
+    /// Why a run is not one of the commit as it is. Hashes show what `git status` was told to overlook.
+    fn difference_from_commit(&mut self, run: &Run<'_>, baseline: Sha256) -> Result<Option<Failure>> {
+        let Run { logged, recording } = *run;
+        let entry = &logged.entry;
+        let dirty = |what: String| Ok(Some(Failure::of(FailureKind::Dirty, logged, what)));
+        match entry.dirty {
+            None => return dirty("does not say whether its work tree was clean".to_owned()),
+            Some(true) => {
+                return dirty(format!("ran with uncommitted changes: {}", entry.uncommitted.join(", ")));
+            }
+            Some(false) => {}
+        }
+        if recording.cast.is_none_or(|cast| cast.sha256 != baseline) {
+            return dirty("ran another version of the recording than the commit's".to_owned());
+        }
+        let settings = entry.settings.as_ref().map(|settings| settings.sha256);
+        if !self.has_committed(CONFIG_FILE, settings)?.unwrap_or(settings.is_none()) {
+            return dirty(format!("ran with another {CONFIG_FILE} than the commit's"));
+        }
+        for (path, sha256) in recording.program.iter().flat_map(|program| program.hashes()) {
+            if self.has_committed(path, Some(sha256))? == Some(false) {
+                return dirty(format!("ran with another {path} than the commit's"));
+            }
+        }
+        Ok(None)
+    }
+
+    fn has_committed(&mut self, path: &str, sha256: Option<Sha256>) -> Result<Option<bool>> {
+        let key = (path.to_owned(), sha256);
+        if let Some(known) = self.committed_hashes.get(&key) {
+            return Ok(*known);
+        }
+        let file = self.committed.file(path)?;
+        let found = file.map(|file| self.committed.sha256(&file, |hash| Some(hash) == sha256)).transpose()?;
+        Ok(*self.committed_hashes.entry(key).or_insert(found.map(|found| Some(found) == sha256)))
+    }
+
+    /// Why a `same` from a clean tree does not count.
+    fn flaw(&mut self, logged: &Logged) -> Result<Option<Failure>> {
+        let entry = &logged.entry;
+        if !entry.loosened_by.is_empty() {
+            let what = format!("ran with options that can hide a fault: {}", entry.loosened_by.join(", "));
+            return Ok(Some(Failure::of(FailureKind::Loosened, logged, what)));
+        }
+        if let Some(label) = self.demands.labels.iter().find(|label| !entry.labels.contains(label)) {
+            return Ok(Some(Failure::of(
+                FailureKind::Unlabelled,
+                logged,
+                format!("lacks the label {label}"),
+            )));
+        }
+        self.lack_of_signature(logged, "")
+    }
+
+    fn origin(&mut self, baseline: Sha256) -> Result<Result<&'a Logged, Failure>> {
+        let makers: Vec<_> = self.provenance.origins(baseline).iter().map(|origin| origin.logged).collect();
+        let mut unsigned = None;
+        for logged in makers.into_iter().rev() {
+            match self.lack_of_signature(logged, "made its baseline, and ")? {
+                None => return Ok(Ok(logged)),
+                failure => unsigned = unsigned.or(failure),
+            }
+        }
+        Ok(Err(unsigned.unwrap_or_else(|| Failure {
+            kind: FailureKind::Unlogged,
+            entry: None,
+            detail: format!(
+                "its baseline {} comes from no logged record, edit, stabilize or acceptance",
+                baseline.short()
+            ),
+        })))
+    }
+
+    fn lack_of_signature(&mut self, logged: &Logged, role: &str) -> Result<Option<Failure>> {
+        let distrust = if self.demands.signed { self.signatures.distrust_of(logged.sha256)? } else { None };
+        let failure = |why| {
+            Failure::of(FailureKind::Unsigned, logged, format!("{role}is not signed by a trusted key: {why}"))
+        };
+        Ok(distrust.map(failure))
+    }
+}
+
+/// A commit's signature covers its trailer, and so the entry's hash.
+struct Signatures<'a> {
+    repo: &'a Repo,
+    commits: HashMap<Sha256, Vec<Oid>>,
+    judged: HashMap<Sha256, Option<String>>,
+}
+
+impl<'a> Signatures<'a> {
+    fn new(repo: &'a Repo, added: Vec<(Sha256, Oid)>) -> Self {
+        let mut commits = HashMap::<_, Vec<_>>::new();
+        for (entry, commit) in added {
+            commits.entry(entry).or_default().push(commit);
+        }
+        Self { repo, commits, judged: HashMap::new() }
+    }
+
+    fn distrust_of(&mut self, entry: Sha256) -> Result<Option<String>> {
+        if let Some(known) = self.judged.get(&entry) {
+            return Ok(known.clone());
+        }
+        let mut distrust = Some("this clone lacks the commit that added it".to_owned());
+        for commit in self.commits.get(&entry).into_iter().flatten() {
+            distrust = self.repo.distrust_of(*commit)?;
+            if distrust.is_none() {
+                break;
+            }
+        }
+        self.judged.insert(entry, distrust.clone());
+        Ok(distrust)
+    }
+}

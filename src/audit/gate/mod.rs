@@ -1,0 +1,10 @@
+//! What the log says about the project's commits: whether one may be released, and how two differ.
+
+mod changes;
+mod check;
+mod committed;
+mod provenance;
+mod runs;
+
+pub use changes::{Acceptance, Changed, Changes, Point, ProbeChange};
+pub use check::{Checked, Demands, FailureKind};

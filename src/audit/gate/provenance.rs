@@ -1,0 +1,74 @@
+//! Which entries made which baselines.
+
+use std::collections::HashMap;
+
+use crate::audit::entry::{Baseline, Decision, Entry, Kind};
+use crate::audit::read::Logged;
+use crate::error::Result;
+use crate::values::Sha256;
+
+use super::committed::{Committed, File};
+
+/// The making of one baseline.
+#[derive(Clone)]
+pub struct Origin<'a> {
+    pub logged: &'a Logged,
+    pub baseline: Baseline,
+}
+
+pub struct Provenance<'a>(HashMap<Sha256, Vec<Origin<'a>>>);
+
+impl<'a> Provenance<'a> {
+    /// `entries` are oldest first, and so are the origins of each baseline.
+    pub fn of(entries: &'a [Logged]) -> Self {
+        let mut origins = HashMap::<_, Vec<_>>::new();
+        for logged in entries {
+            for baseline in made_by(&logged.entry) {
+                origins.entry(baseline.sha256).or_default().push(Origin { logged, baseline });
+            }
+        }
+        Self(origins)
+    }
+
+    pub fn origins(&self, baseline: Sha256) -> &[Origin<'a>] {
+        self.0.get(&baseline).map_or(&[], Vec::as_slice)
+    }
+
+    /// The hash by which the log knows a committed baseline, if it does.
+    pub fn hash_of(&self, committed: &Committed<'_>, file: &File) -> Result<Sha256> {
+        let is_known = |hash| self.0.contains_key(&hash);
+        let hash = committed.sha256(file, is_known)?;
+        if is_known(hash) {
+            return Ok(hash);
+        }
+        // An entry without `baselines` has an accepted cast as it was before it was compressed.
+        let content = committed.content(file)?;
+        let plain = zstd::Decoder::new(content.as_slice()).and_then(Sha256::of_reader);
+        Ok(plain.ok().filter(|plain| is_known(*plain)).unwrap_or(hash))
+    }
+}
+
+/// The baselines that an entry wrote.
+pub fn made_by(entry: &Entry) -> Vec<Baseline> {
+    if !entry.baselines.is_empty() {
+        return entry.baselines.clone();
+    }
+    // A first recording replaces nothing, and entries of the first release have no such list.
+    let is = |kind: Kind| entry.kind == kind.name();
+    let detail = |key| entry.details.as_ref()?.get(key)?.as_str()?.parse().ok();
+    let mut made = Vec::new();
+    for recording in &entry.recordings {
+        let [cast, new_cast] = [recording.cast, recording.new_cast].map(|cast| cast.map(|cast| cast.sha256));
+        let (sha256, replaced) = if recording.decision == Some(Decision::Accepted) {
+            (new_cast, cast)
+        } else if is(Kind::Stabilize) {
+            (detail("new_sha256"), detail("old_sha256"))
+        } else if (is(Kind::Record) && !entry.stopped_early()) || is(Kind::Session) {
+            (cast, None)
+        } else {
+            continue;
+        };
+        made.extend(sha256.map(|sha256| Baseline { name: recording.name.clone(), sha256, replaced }));
+    }
+    made
+}

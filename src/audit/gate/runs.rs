@@ -1,0 +1,54 @@
+//! The entries in the order in which they were made, and the replays among them.
+
+use std::collections::HashMap;
+
+use chrono::TimeDelta;
+use git2::Oid;
+
+use crate::audit::entry::{Kind, Recording};
+use crate::audit::git::parse_oid;
+use crate::audit::read::Logged;
+use crate::audit::store::Store;
+use crate::error::Result;
+
+/// One recording's part in one entry.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub logged: &'a Logged,
+    pub recording: &'a Recording,
+}
+
+/// Oldest first. An entry comes after its parents, whatever their writers' clocks said.
+pub fn in_order(mut entries: Vec<Logged>) -> Vec<Logged> {
+    let by_hash: HashMap<_, _> = entries.iter().map(|logged| (logged.sha256, logged)).collect();
+    let mut times = HashMap::new();
+    let mut waiting = Vec::from_iter(&entries);
+    while let Some(&logged) = waiting.last() {
+        let parents = logged.entry.parents.iter().filter_map(|parent| by_hash.get(parent).copied());
+        if let Some(untimed) = parents.clone().find(|parent| !times.contains_key(&parent.sha256)) {
+            waiting.push(untimed);
+            continue;
+        }
+        let after_parents = parents.map(|parent| times[&parent.sha256] + TimeDelta::nanoseconds(1));
+        let time = after_parents.fold(logged.entry.time, Ord::max);
+        times.insert(logged.sha256, time);
+        waiting.pop();
+    }
+    entries.sort_by_cached_key(|logged| (times[&logged.sha256], logged.sha256));
+    entries
+}
+
+/// The replays of a commit, in the order of `entries`.
+pub fn of_commit<'a>(store: &Store, entries: &'a [Logged], commit: Oid) -> Result<Vec<Run<'a>>> {
+    let mut equivalence = store.equivalence();
+    let original = equivalence.original(commit)?;
+    let mut runs = Vec::new();
+    for logged in entries.iter().filter(|logged| logged.entry.kind == Kind::Replay.name()) {
+        if let Some(ran_at) = logged.entry.commit.as_deref().and_then(parse_oid)
+            && equivalence.original(ran_at)? == original
+        {
+            runs.extend(logged.entry.recordings.iter().map(|recording| Run { logged, recording }));
+        }
+    }
+    Ok(runs)
+}
