@@ -52,7 +52,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     args.audit.in_workspace(|workspace| {
         let request = Request {
-            path: workspace.project.recording_path(&args.recording)?,
+            path: super::source::path_of(&workspace.project, &args.recording)?,
             options: args.flags.options(&workspace.project)?,
             versions: args.versions,
             prepare: args.prepare,

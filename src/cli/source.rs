@@ -8,10 +8,20 @@ use crate::error::Result;
 use crate::project::Project;
 use crate::values::pipes;
 
+fn with_stdin_as_path(recording: &Path) -> &Path {
+    if ["-", "/dev/fd/0"].map(Path::new).contains(&recording) { Path::new(pipes::STDIN) } else { recording }
+}
+
+/// As [`Project::recordings_named`], with paths that can be read any number of times.
+pub fn paths_of(project: &Project, recordings: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let given: Vec<_> = recordings.iter().map(|recording| with_stdin_as_path(recording).to_owned()).collect();
+    let paths = project.recordings_named(&given)?;
+    paths.iter().try_for_each(|path| pipes::keep(path)).map(|()| paths)
+}
+
 /// A path that can be read any number of times.
 pub fn path_of(project: &Project, recording: &Path) -> Result<PathBuf> {
-    let is_stdin = ["-", "/dev/fd/0"].map(Path::new).contains(&recording);
-    let path = if is_stdin { pipes::STDIN.into() } else { project.recording_path(recording)? };
+    let path = project.recording_path(with_stdin_as_path(recording))?;
     pipes::keep(&path)?;
     // A recording that cannot be read is the command's to report.
     if let Some(notice) = Reader::open(&path).ok().and_then(|reader| reader.header.notice()) {

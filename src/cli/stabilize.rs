@@ -44,7 +44,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     args.audit.in_workspace(|workspace| {
-        let path = workspace.project.recording_path(&args.recording)?;
+        let path = super::source::path_of(&workspace.project, &args.recording)?;
         // The program is the recorded one, so a screen of random words is no dialog to stop at.
         let options = Options {
             folder: current_folder()?,

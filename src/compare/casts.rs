@@ -53,6 +53,11 @@ impl Comparison {
         }
     }
 
+    /// Whether a difference at this step could be among those that were only counted.
+    pub fn may_have_omitted(&self, step: usize) -> bool {
+        self.omitted > 0 && self.differences.get(MAX_DIFFERENCES - 1).is_some_and(|last| last.step <= step)
+    }
+
     pub fn has(&self, kind: DifferenceKind) -> bool {
         self.differences.iter().any(|difference| difference.kind == kind)
     }

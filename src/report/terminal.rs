@@ -55,13 +55,16 @@ impl fmt::Display for Outcome {
 /// `3 recordings: 2 same, 1 differs`
 pub fn summary(outcomes: &[Outcome]) -> String {
     let tallies = [Verdict::Same, Verdict::Differs, Verdict::Error].into_iter().filter_map(|verdict| {
-        let number = outcomes.iter().filter(|outcome| outcome.verdict() == verdict).count();
+        let number =
+            outcomes.iter().filter(|outcome| outcome.verdict() == verdict && !outcome.updated).count();
         (number > 0).then(|| match verdict {
             Verdict::Same => format!("{number} same"),
             Verdict::Differs => format!("{number} different"),
             Verdict::Error => count(number, "error"),
         })
     });
+    let accepted = outcomes.iter().filter(|outcome| outcome.updated).count();
+    let tallies = tallies.chain((accepted > 0).then(|| format!("{accepted} accepted")));
     let tallies = tallies.collect::<Vec<_>>().join(", ");
     format!("{}: {tallies}", count(outcomes.len(), "recording")).trim_end_matches([':', ' ']).to_owned()
 }

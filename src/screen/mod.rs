@@ -32,7 +32,7 @@ pub use palette::Palette;
 pub use query::{Query, Question};
 pub use replies::Replies;
 pub use row::{Cell, Row};
-pub use style::{Attribute, BACKGROUND, Color, FOREGROUND, Style};
+pub use style::{Attribute, BACKGROUND, Color, Style};
 
 use crate::values::Size;
 

@@ -1,69 +1,129 @@
-//! The HTML report, in a real browser.
+//! The HTML report's data, which needs no browser. html_browsers.rs looks at the page itself.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Browser, Scratch};
+use crate::support::Scratch;
 
-const MARKUP: &str = "</script><img src=x onerror=alert(1)><b>&amp;";
-
-#[test]
-#[ignore = "needs Chromium"]
-fn the_page_opens_on_the_first_difference_and_is_walked_with_keys() {
-    let scratch = Scratch::new();
-    scratch.record_quirky("changed", "pid", "key j p j q");
-    scratch.record("kept", "wait-exit", &["echo", "fine"]);
-    scratch.replay_changed(&["--env", "QUIRKS=pid,popup", "--preset", "pid", "--html", "r.html"]).exits(1);
-    let mut page = Browser::open(&scratch, &scratch.path("r.html"));
-    assert_eq!(page.texts("#recordings b"), ["changed", "kept"]);
-    assert!(page.text("#place").starts_with("Step 3 of 5") && page.text("#place").ends_with("\"jp\""));
-    assert!(page.text(".expected svg").contains("Saved") && page.text(".actual svg").contains("saved"));
-    assert_eq!((page.texts("rect.changed").len(), page.texts("rect.masked").len()), (2, 2));
-    assert!(page.text("#cards").contains("SHA-256"));
-    page.press("ArrowLeft");
-    assert_eq!((page.text("#messages"), page.texts("rect.changed").len()), ("Same as recorded".into(), 0));
-    page.press("j");
-    assert_eq!(page.text("#name"), "kept");
-
-    let [light, dark] = ["light", "dark"].map(|scheme| {
-        page.call(
-            "Emulation.setEmulatedMedia",
-            json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] }),
-        );
-        page.evaluate("getComputedStyle(document.body).color")
-    });
-    assert_ne!(light, dark);
-    assert_eq!(page.incidents, [json!(null); 0]);
+/// One of the JSON elements of r.html.
+fn data(scratch: &Scratch, id: &str) -> Value {
+    let page = scratch.read("r.html");
+    let (_, rest) = page.split_once(&format!(r#"<script type="application/json" id="{id}">"#)).unwrap();
+    rest.split_once("</script>").unwrap().0.parse().unwrap()
 }
 
-#[test]
-#[ignore = "needs Chromium"]
-fn what_a_program_prints_stays_text_also_in_the_page_of_an_audit_entry() {
-    let scratch = Scratch::new();
-    scratch.record("<i>a", "wait-exit", &["echo", "plain"]);
-    scratch.tuirec(&["replay", "--label", MARKUP, "--", "echo", MARKUP]).exits(1);
-    let id = scratch.entries()[0]["id"].clone();
-    scratch.tuirec(&["audit", "show", id.as_str().unwrap(), "--html", "r.html"]).succeeds();
-    let mut page = Browser::open(&scratch, &scratch.path("r.html"));
-    assert!(page.text(".actual svg").replace(' ', "").contains(&MARKUP.replace(' ', "")));
-    assert_eq!((page.text("#name"), page.evaluate("document.images.length")), ("<i>a".into(), json!(0)));
-    assert_eq!(page.incidents, [json!(null); 0]);
+fn column(list: &Value, key: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
 }
 
-#[test]
-#[ignore = "needs Chromium"]
-fn a_long_recording_draws_only_the_step_that_shows() {
-    let scratch = Scratch::new();
-    for (name, odd_step) in [("a.cast", 0), ("b.cast", 1500)] {
-        let mut cast = json!({ "version": 3, "term": { "cols": 80, "rows": 24 } }).to_string();
-        for step in 1..=2000 {
-            let word = if step == odd_step { "odd" } else { "plain" };
-            cast +=
-                &format!("\n[0.01,\"o\",\"\\u001b[H\\u001b[Jscreen {step} is {word}\"]\n[0.1,\"i\",\"n\"]");
-        }
-        scratch.write(name, cast);
+/// A cast that clears its screen and draws the next text before each key.
+pub fn cast(size: (u16, u16), screens: impl IntoIterator<Item = String>) -> String {
+    let mut cast = json!({ "version": 3, "term": { "cols": size.0, "rows": size.1 } }).to_string();
+    for screen in screens {
+        let output = format!("\x1b[?25l\x1b[H\x1b[J{}", screen.replace('\n', "\r\n"));
+        cast += &format!("\n{}\n{}", json!([0.01, "o", output]), json!([0.1, "i", "n"]));
     }
+    cast
+}
+
+fn diff(scratch: &Scratch, old: &[String], new: &[String]) -> Value {
+    scratch.write("a.cast", cast((40, 5), old.to_vec()));
+    scratch.write("b.cast", cast((40, 5), new.to_vec()));
     scratch.tuirec(&["diff", "a.cast", "b.cast", "--html", "r.html"]).exits(1);
-    let mut page = Browser::open(&scratch, &scratch.path("r.html"));
-    assert!(page.text("#place").starts_with("Step 1500 of 2001"));
-    assert!(page.evaluate("document.querySelectorAll('*').length").as_u64().unwrap() < 1000);
+    data(scratch, "walk-0")
+}
+
+#[test]
+fn the_page_leads_with_each_change_once() {
+    let scratch = Scratch::new();
+    scratch.script("app", r#"echo Tasks; echo "total $1""#);
+    for name in ["a", "b", "c", "d"] {
+        scratch.record(name, "wait-exit", &["./app", name]);
+    }
+    scratch.script("app", r#"echo Todos; echo "total $1" | sed 's/total c/total wrong/'"#);
+    scratch.sh("tuirec replay --no-retry --html r.html").exits(1);
+    let changes = &data(&scratch, "overview")["changes"];
+    assert_eq!(column(changes, "summary"), json!(["`Tasks` -> `Todos`", "`c` -> `wrong`"]));
+    assert_eq!(column(changes, "places"), json!(["4 recordings", "c, step 1"]));
+}
+
+#[test]
+fn a_new_change_is_told_from_the_older_ones_on_its_screen() {
+    let screens = |title: &str, total: &str| [format!("{title}\none"), format!("{title}\n{total}")];
+    let walk = diff(&Scratch::new(), &screens("Tasks", "good"), &screens("Todos", "evil"));
+    let [step, later] = [&walk["steps"][1], &walk["steps"][2]];
+    let rows =
+        |spans: &Value| spans.as_array().unwrap().iter().map(|span| span[0].clone()).collect::<Value>();
+    assert_eq!([rows(&step["actual"]["changed"]), rows(&step["actual"]["older"])], [json!([1]), json!([0])]);
+    assert_eq!(step["pairs"], json!([[1, 1]]));
+    assert_eq!((&later["state"], &later["actual"]["changed"]), (&json!("known"), &json!([])));
+}
+
+#[test]
+fn differences_past_the_limit_are_said_to_be_left_out() {
+    let words =
+        |prefix: char| ('a'..='k').flat_map(move |a| ('a'..='j').map(move |b| format!("{prefix}{a}{b}")));
+    let walk = diff(&Scratch::new(), &words('x').collect::<Vec<_>>(), &words('y').collect::<Vec<_>>());
+    assert_eq!([&walk["steps"][99]["state"], &walk["steps"][100]["state"]], ["differs", "omitted"]);
+}
+
+#[test]
+fn the_command_that_the_page_names_works_in_a_clone_also_after_an_early_stop() {
+    let scratch = Scratch::new();
+    scratch.script("app", "echo 'the first screen'; read a; echo bye");
+    scratch.script("new app", r#"echo "all $WORD now"; read a; echo gone"#);
+    scratch.record("it's", "line; wait-exit", &["./app"]);
+    scratch.git(&["add", "."]).succeeds();
+    scratch.git(&["commit", "-qm", "Record"]).succeeds();
+    let replay = "tuirec replay --bin './new app' --env 'WORD=is other' --timeout 200ms";
+    scratch.sh(&format!("{replay} --html r.html")).exits(1).prints("stopped at step 1");
+    assert!(!scratch.read("r.html").contains("tuirec review"));
+
+    let hint = data(&scratch, "overview")["recordings"][0]["hints"][0].clone();
+    let command = hint.as_str().unwrap().split('`').nth(1).unwrap();
+    let with_less_patience = command.replace("--update", "--update --timeout 200ms");
+    scratch
+        .sh(&format!("git clone -q . ../clone && cd ../clone && {with_less_patience} && {replay}"))
+        .succeeds();
+}
+
+#[test]
+fn an_update_is_accepted_and_an_error_stands_alone_with_its_reason() {
+    let scratch = Scratch::new();
+    scratch.script("app", "echo old");
+    scratch.script("gone", "echo hello");
+    scratch.record("changed", "wait-exit", &["./app"]);
+    scratch.script("app", "echo new");
+    scratch.sh("tuirec replay --update --no-retry --html r.html").succeeds();
+    let overview = data(&scratch, "overview");
+    assert_eq!([&overview["standing"], &overview["summary"]], ["accepted", "1 recording: 1 accepted"]);
+    assert_eq!(overview["recordings"][0]["hints"], json!([]));
+
+    scratch.record("absent", "wait-exit", &["./gone"]);
+    scratch.write("recordings/broken.cast", "oops");
+    scratch.sh("rm gone; tuirec replay --html r.html").exits(2);
+    let recordings = &data(&scratch, "overview")["recordings"];
+    assert_eq!(column(recordings, "standing"), json!(["error", "error", "same"]));
+    assert!(recordings[1]["gist"].as_str().unwrap().starts_with("line 1: not an asciicast header"));
+    assert_eq!(data(&scratch, "walk-0")["steps"], json!([]));
+}
+
+#[test]
+fn a_full_screen_program_that_passed_opens_on_a_screen_with_content_in_its_own_colours() {
+    let scratch = Scratch::new();
+    scratch.script("app", r"printf '\033[?1049h\033]11;#000080\007menu'; read a; printf '\033[?1049l'");
+    scratch.record("a", "line; wait-exit", &["./app"]);
+    scratch.sh("tuirec replay --html r.html").succeeds();
+    let walk = data(&scratch, "walk-0");
+    assert_eq!(
+        (&walk["last_with_text"], &walk["steps"][0]["expected"]["colours"][1]),
+        (&json!(1), &json!("#000080"))
+    );
+}
+
+#[test]
+fn what_a_program_prints_cannot_end_an_element() {
+    let markup = "</script><img src=x><!--".to_owned();
+    let scratch = Scratch::new();
+    diff(&scratch, &["plain".to_owned()], &[markup]);
+    assert!(!scratch.read("r.html").contains("<img") && !scratch.read("r.html").contains("<!--"));
 }

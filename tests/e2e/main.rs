@@ -17,6 +17,7 @@ mod fixtures;
 mod formats;
 mod hosts;
 mod html;
+mod html_browsers;
 mod oracle;
 mod outside;
 mod probe;

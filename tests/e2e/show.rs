@@ -95,6 +95,17 @@ fn a_recording_can_come_through_any_pipe_also_where_it_is_read_twice() {
 }
 
 #[test]
+fn a_piped_recording_replays_and_cannot_be_replaced() {
+    let scratch = Scratch::new();
+    scratch.record("a", "wait-exit", &["echo", "old"]);
+    let piped = |command: &str| scratch.sh(&format!("cat recordings/a.cast | tuirec {command}"));
+    piped("replay -").succeeds();
+    piped("replay - --no-retry --diff -- echo new").exits(1).prints("new");
+    scratch.tuirec(&["review"]).succeeds().says("Nothing is waiting");
+    piped("replay - --no-retry --update -- echo new").exits(2).says("not a regular file");
+}
+
+#[test]
 fn play_reads_a_pipe_and_still_has_the_keyboard() {
     let scratch = with_demo();
     let mut window = Window::open(&scratch, "cat recordings/demo.cast | tuirec play - --at middle");

@@ -70,7 +70,7 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<u8> {
     let mut workspace = args.audit.workspace()?;
-    let mut paths = workspace.project.recordings_named(&args.recordings)?;
+    let mut paths = super::source::paths_of(&workspace.project, &args.recordings)?;
     if let Some(shard) = args.shard {
         paths = shard.select(paths);
     }

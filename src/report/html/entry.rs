@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use super::{Item, Page, write_page};
-use crate::audit::{Cast, Logged, Reader, Recording};
+use super::item::{Item, Standing};
+use super::page::write_items;
+use crate::audit::{Cast, Decision, Logged, Reader, Recording};
 use crate::cast::Outline;
 use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
@@ -67,14 +68,12 @@ impl<'a> EntryPage<'a> {
         let Logged { id, entry, .. } = self.logged;
         let items = self.outcomes.iter().zip(&entry.recordings).map(|((outcome, note), recording)| Item {
             outcome,
-            verdict: recording.verdict,
+            standing: Standing::of(recording.verdict, recording.decision == Some(Decision::Accepted)),
+            is_replay: entry.kind == "replay",
             note: note.as_deref(),
         });
         let summary = one_line(&format!("{} (entry {id})", entry.subject()));
-        write_page(
-            Page { verdict: entry.verdict, summary, items: items.collect(), entry: Some(&self.text) },
-            out,
-        )
+        write_items(items.collect(), &summary, Some(&self.text), out)
     }
 }
 

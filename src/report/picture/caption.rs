@@ -12,6 +12,8 @@ use crate::values::Size;
 /// The keys stay for this long after the last one, as the viewer sees it.
 const LINGER: Duration = Duration::from_millis(1500);
 
+const MAX_INPUTS: usize = 40;
+
 pub struct Caption {
     cols: usize,
     /// On the reel's clock, as is `fades_at`.
@@ -37,8 +39,7 @@ impl Caption {
         if !inputs.is_empty() {
             self.fades_at = Some(clock + self.linger);
             self.inputs.extend(inputs.into_iter().map(Action::Input));
-            // Each takes a column at least, so the earlier ones have left the row.
-            self.inputs.drain(..self.inputs.len().saturating_sub(self.cols));
+            self.inputs.drain(..self.inputs.len().saturating_sub(MAX_INPUTS));
         }
         match Action::describe(&self.inputs).as_str() {
             "" => Row::default(),

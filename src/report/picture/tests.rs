@@ -2,7 +2,7 @@ use super::ink::Rgb;
 use super::raster::{Raster, bundled_fonts};
 use super::sheet::{MARGIN, pixels};
 use super::*;
-use crate::screen::{BACKGROUND, FOREGROUND, Screen};
+use crate::screen::{BACKGROUND, Palette, Screen};
 
 /// The lines of pixels of a screen, without margins, drawn with no system font.
 fn drawn(size: &str, output: &str) -> Vec<Vec<Rgb>> {
@@ -42,13 +42,17 @@ fn boxes_have_no_gap() {
         ("╔═╦╗\n╠═╬╣\n╚═╩╝", 6),
         ("╔═╤╗\n╟─┼╢\n╚═╧╝", 6),
     ] {
-        assert_eq!(areas(drawn("4x3", grid), |pixel| pixel == BACKGROUND, FOREGROUND), expected, "\n{grid}");
+        assert_eq!(
+            areas(drawn("4x3", grid), |pixel| pixel == BACKGROUND, Palette::default().foreground()),
+            expected,
+            "\n{grid}"
+        );
     }
 }
 
 #[test]
 fn blocks_fill_their_cells() {
-    assert!(drawn("3x2", "███\n███").concat().iter().all(|pixel| *pixel == FOREGROUND));
+    assert!(drawn("3x2", "███\n███").concat().iter().all(|pixel| *pixel == Palette::default().foreground()));
     assert_eq!(drawn("2x1", "\x1b[7m▛▀"), drawn("2x1", "▗▄"));
 }
 

@@ -1,12 +1,12 @@
 //! Headless Chromium, driven through its DevTools protocol on a pair of pipes.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use super::{Scratch, wait_until};
+use super::Engine;
+use crate::support::Scratch;
 
 const FLAGS: [&str; 9] = [
     "--headless",
@@ -17,20 +17,19 @@ const FLAGS: [&str; 9] = [
     "--disable-component-update",
     "--disable-sync",
     "--remote-debugging-pipe",
-    "--window-size=1400,900",
+    "--disable-smooth-scrolling",
 ];
 
-pub struct Browser {
+pub struct Chromium {
     process: Child,
     answers: BufReader<ChildStdout>,
     last_id: u64,
     tab: Option<Value>,
-    /// Each exception, complaint of the browser, and request for anything but the page.
-    pub incidents: Vec<Value>,
+    incidents: Vec<Value>,
 }
 
-impl Browser {
-    pub fn open(scratch: &Scratch, page: &Path) -> Self {
+impl Chromium {
+    pub fn start(scratch: &Scratch) -> Self {
         let mut command = scratch.command("sh");
         // Chromium reads commands from descriptor 3, and answers on 4.
         command.args(["-c", r#"exec chromium "$@" 3<&0 4>&1 </dev/null >&2"#, "sh"]).args(FLAGS);
@@ -46,14 +45,11 @@ impl Browser {
         for domain in ["Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        browser.call("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
-        let is_loaded = "location.protocol === 'file:' && document.readyState === 'complete'";
-        wait_until("the page has loaded", || browser.evaluate(is_loaded) == true);
         browser
     }
 
     #[track_caller]
-    pub fn call(&mut self, method: &str, params: Value) -> Value {
+    fn call(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
         let mut request = json!({ "id": self.last_id, "method": method, "params": params });
         self.tab.iter().for_each(|tab| request["sessionId"] = tab.clone());
@@ -76,34 +72,49 @@ impl Browser {
             }
         }
     }
+}
 
-    #[track_caller]
-    pub fn evaluate(&mut self, expression: &str) -> Value {
+impl Engine for Chromium {
+    fn navigate(&mut self, url: &str) {
+        self.call("Page.navigate", json!({ "url": url }));
+    }
+
+    fn evaluate(&mut self, expression: &str) -> Value {
         let mut answer =
             self.call("Runtime.evaluate", json!({ "expression": expression, "returnByValue": true }));
         assert!(answer["exceptionDetails"].is_null(), "{expression}: {answer}");
         answer["result"]["value"].take()
     }
 
-    /// The text of each element that matches and shows.
-    #[track_caller]
-    pub fn texts(&mut self, selector: &str) -> Vec<String> {
-        let all = format!("[...document.querySelectorAll({})]", json!(selector));
-        let texts = self.evaluate(&format!("{all}.filter(e => e.checkVisibility()).map(e => e.textContent)"));
-        serde_json::from_value(texts).unwrap()
+    fn press(&mut self, key: &str) {
+        // Scrolling goes by the key's code, and the page by its name.
+        let code = if key == "PageDown" { 34 } else { 0 };
+        self.call(
+            "Input.dispatchKeyEvent",
+            json!({ "type": "rawKeyDown", "key": key, "windowsVirtualKeyCode": code }),
+        );
     }
 
-    #[track_caller]
-    pub fn text(&mut self, selector: &str) -> String {
-        self.texts(selector).join("\n")
+    fn click_at(&mut self, x: i64, y: i64) {
+        for action in ["mousePressed", "mouseReleased"] {
+            self.call(
+                "Input.dispatchMouseEvent",
+                json!({ "type": action, "x": x, "y": y, "button": "left", "clickCount": 1 }),
+            );
+        }
     }
 
-    pub fn press(&mut self, key: &str) {
-        self.call("Input.dispatchKeyEvent", json!({ "type": "rawKeyDown", "key": key }));
+    fn resize(&mut self, width: u32, height: u32) {
+        let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+        self.call("Emulation.setDeviceMetricsOverride", metrics);
+    }
+
+    fn incidents(&self) -> &[Value] {
+        &self.incidents
     }
 }
 
-impl Drop for Browser {
+impl Drop for Chromium {
     /// Chromium ends when its pipe closes.
     fn drop(&mut self) {
         drop(self.process.stdin.take());
