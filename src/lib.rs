@@ -20,6 +20,7 @@ mod audit;
 mod cast;
 mod cli;
 mod compare;
+mod drive;
 mod error;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]

@@ -6,10 +6,13 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::header::stored_size;
-use super::{EndReason, Template};
+use super::{Awaited, EndReason, Template};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::values::{Size, TtyMode};
+
+/// One letter for each of the events that tuirec adds.
+const PRIVATE_CODES: &str = "abcdefgkptuwz";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timed {
@@ -31,6 +34,10 @@ pub enum Event {
     Tty(TtyMode),
     /// The screen before the next step is no checkpoint, whatever the times say.
     Unsettled(Unsettled),
+    /// What the program waited for before the next step, and before later ones until another comes.
+    Awaited(Awaited),
+    /// A `wait` step begins.
+    Wait(Duration),
     Probe(Call),
     /// A side command.
     Shell(Template),
@@ -69,7 +76,7 @@ impl Event {
     pub(super) fn decode(code: &str, data: Value, private: bool) -> Result<Self> {
         let invalid = |what: &str| Error::invalid(format!("the data of this {code:?} event is not {what}"));
         let is_known = matches!(code, "o" | "i" | "r" | "m" | "x")
-            || private && matches!(code, "a" | "b" | "c" | "d" | "e" | "f" | "k" | "p" | "t" | "u" | "z");
+            || private && code.len() == 1 && PRIVATE_CODES.contains(code);
         let text = match data {
             data if !is_known => return Ok(Self::Other { code: code.to_owned(), data }),
             Value::String(text) => text,
@@ -92,6 +99,12 @@ impl Event {
             "d" => Self::Root(text),
             "e" => Self::Ended(text.into()),
             "f" => Self::Changed(serde_json::from_str(&text).map_err(|_| invalid("a list of files"))?),
+            "g" => Self::Wait(Duration::from_millis(
+                text.parse::<u32>().map_err(|_| invalid("milliseconds"))?.into(),
+            )),
+            "w" => {
+                Self::Awaited(serde_json::from_str(&text).map_err(|_| invalid("what a program waits for"))?)
+            }
             "k" => Self::Signal(text),
             "p" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
             "t" => Self::Tty(text.parse().unwrap_or_else(|never| match never {})),
@@ -117,6 +130,8 @@ impl Event {
             Self::Root(path) => ("d", path.into()),
             Self::Ended(reason) => ("e", reason.to_string().into()),
             Self::Changed(files) => ("f", serde_json::to_string(files)?.into()),
+            Self::Wait(time) => ("g", time.as_millis().min(u32::MAX.into()).to_string().into()),
+            Self::Awaited(awaited) => ("w", serde_json::to_string(awaited)?.into()),
             Self::Signal(name) => ("k", name.into()),
             Self::Probe(call) => ("p", serde_json::to_string(call)?.into()),
             Self::Tty(mode) => ("t", mode.to_string().into()),

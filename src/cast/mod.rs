@@ -1,5 +1,6 @@
 //! Recordings: asciicast v1, v2 and v3, and what tuirec adds to them. docs/formats.md has the format.
 
+mod awaited;
 mod end_reason;
 mod event;
 mod header;
@@ -16,6 +17,7 @@ mod v1;
 mod version;
 mod writer;
 
+pub use awaited::{Awaited, Found};
 pub use end_reason::EndReason;
 pub use event::{Event, Timed, Unsettled};
 pub use header::{Format, Header};

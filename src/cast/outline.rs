@@ -1,11 +1,11 @@
 //! What one pass over a whole recording tells, before any screen is drawn.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{EndReason, Event, Header, Reader};
+use super::{Awaited, EndReason, Event, Header, Reader};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::screen::{Emulator, Replies};
@@ -68,6 +68,10 @@ pub struct Outline {
     pub probes: Vec<(usize, Call)>,
     pub changed_files: Vec<String>,
     pub printed_root: Option<String>,
+    /// The most that the program waited for before any step.
+    pub awaited: Awaited,
+    /// For each side command, by its step, the time until the next step.
+    pub shell_times: HashMap<usize, Duration>,
 }
 
 impl Outline {
@@ -79,10 +83,16 @@ impl Outline {
         let mut outline = Self { header: reader.header.clone(), steps: 1, ..Self::default() };
         let mut emulator = Emulator::without_screen(outline.header.size);
         outline.secrets.extend(reader.header.recipe.iter().flat_map(|r| r.secrets().map(str::to_owned)));
-        let mut has_exit = false;
+        let (mut has_exit, mut shell) = (false, None);
         while let Some(timed) = reader.next_event()? {
             outline.duration = timed.time;
-            outline.steps += usize::from(timed.event.is_step());
+            if let Some((step, began)) = shell {
+                outline.shell_times.insert(step, timed.time - began);
+            }
+            if timed.event.is_step() {
+                shell = matches!(timed.event, Event::Shell(_)).then_some((outline.steps, timed.time));
+                outline.steps += 1;
+            }
             outline.inputs += usize::from(matches!(timed.event, Event::Input(_)));
             outline.ending.observe(&timed.event);
             has_exit |= matches!(timed.event, Event::Exit(_));
@@ -96,6 +106,7 @@ impl Outline {
                 Event::Input(template) | Event::Shell(template) => {
                     outline.secrets.extend(template.secrets().map(str::to_owned));
                 }
+                Event::Awaited(awaited) => outline.awaited = outline.awaited.with(awaited),
                 Event::Marker(name) => outline.markers.push(name),
                 Event::Probe(call) => outline.probes.push((outline.steps, call)),
                 Event::Changed(files) => outline.changed_files = files,

@@ -42,6 +42,6 @@ pub(super) fn event_needs_2(event: &Event) -> bool {
         Event::Reply(_) | Event::Tty(_) | Event::Unsettled(_) | Event::Probe(_) | Event::Shell(_) => false,
         Event::Signal(_) | Event::Ended(_) | Event::Changed(_) | Event::Root(_) => false,
         Event::Gap => true,
-        Event::Other { .. } => false,
+        Event::Awaited(_) | Event::Wait(_) | Event::Other { .. } => false,
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Masks, ScrolledLines, View};
-use crate::cast::{Ending, Event, Part, Reader, Template, Timed, Unsettled};
+use crate::cast::{Awaited, Ending, Event, Found, Part, Reader, Template, Timed, Unsettled};
 use crate::error::Result;
 use crate::input::describe;
 use crate::probe::Call;
@@ -50,6 +50,10 @@ pub struct Step {
     pub gap: Duration,
     /// How long after the step before the last output came, if any came.
     pub reaction: Option<Duration>,
+    /// What `wait` steps made of the gap.
+    pub wait: Duration,
+    /// What the program waited for meanwhile, if the recorder could tell.
+    pub awaited: Option<Awaited>,
     pub tty: Option<TtyMode>,
     /// The probe calls so far.
     pub probe_calls: usize,
@@ -66,6 +70,20 @@ impl Step {
     /// Whether this is the end of a program that exited by itself.
     pub fn awaits_exit(&self) -> bool {
         matches!(self.action, Action::End(Ending::Exited(_)))
+    }
+
+    /// How long the program took after the step before: until its last output, or until its exit.
+    pub fn recorded_wait(&self) -> Duration {
+        if self.awaits_exit() { self.gap } else { self.reaction.unwrap_or_default() }
+    }
+
+    /// The rest of the gap, in which the screen stood.
+    pub fn pause(&self) -> Duration {
+        self.gap.saturating_sub(self.recorded_wait())
+    }
+
+    pub fn found(&self) -> Option<Found> {
+        self.awaited.map(|awaited| awaited.found)
     }
 
     pub fn name(&self) -> Option<String> {
@@ -131,6 +149,8 @@ pub struct Timeline {
     last_output_at: Option<Duration>,
     streaming_since: Duration,
     tty: Option<TtyMode>,
+    awaited: Option<Awaited>,
+    wait: Duration,
     recent_actions: VecDeque<Action>,
     steps: usize,
     last_step_at: Duration,
@@ -152,6 +172,8 @@ impl Timeline {
             last_output_at: None,
             streaming_since: Duration::ZERO,
             tty: None,
+            awaited: None,
+            wait: Duration::ZERO,
             recent_actions: VecDeque::new(),
             steps: 0,
             last_step_at: Duration::ZERO,
@@ -190,6 +212,8 @@ impl Timeline {
                     match other {
                         Event::Output(text) => self.take_output(time, text),
                         Event::Tty(mode) => self.tty = Some(mode),
+                        Event::Awaited(awaited) => self.awaited = Some(awaited),
+                        Event::Wait(time) => self.wait += time,
                         Event::Unsettled(why) => flagged = Some(why),
                         Event::Probe(call) => self.probes.push((self.steps + 1, call)),
                         _ => {}
@@ -232,7 +256,7 @@ impl Timeline {
     }
 
     /// Draws the rest of the output. Gives the screen, and whether it stood still meanwhile.
-    fn draw_recent(&mut self, now: Duration) -> (Screen, bool) {
+    fn draw_recent(&mut self, now: Duration, masks: &Masks) -> (Screen, bool) {
         self.draw_until(now.checked_sub(SETTLE));
         let (first, scrolled) = (self.emulator.screen(), self.scrolled.count());
         if self.recent.is_empty() {
@@ -242,19 +266,20 @@ impl Timeline {
         while let Some(time) = self.draw_next() {
             let is_seen = self.recent.front().is_some_and(|(next, _)| *next - time >= ONE_REDRAW);
             if stood_still && is_seen && !self.emulator.modes().synchronized_update {
-                stood_still = self.masks.same_cells(&first, &self.emulator.screen());
+                stood_still = masks.same_cells(&first, &self.emulator.screen());
             }
         }
         let last = self.emulator.screen();
         let unchanged =
-            super::Comparer::new(Arc::clone(&self.masks)).matches((&first).into(), (&last).into());
+            super::Comparer::new(Arc::new(masks.clone())).matches((&first).into(), (&last).into());
         (last, stood_still && unchanged && scrolled == self.scrolled.count())
     }
 
     fn step(&mut self, time: Duration, action: Action, flagged: Option<Unsettled>) -> Step {
-        let (screen, stood_still) = self.draw_recent(time);
+        let (screen, stood_still) = self.draw_recent(time, &self.masks.at(self.steps + 1));
         let is_settled = match action {
             Action::End(Ending::Exited(_) | Ending::Unknown) => true,
+            _ if self.awaited.is_some_and(Awaited::had_settled) => true,
             Action::End(_) | Action::Marker(_) => stood_still || time - self.streaming_since < STREAMING,
             _ => stood_still && time - self.stirred_at >= SETTLE,
         };
@@ -270,6 +295,8 @@ impl Timeline {
             time,
             gap: time - self.last_step_at,
             reaction: self.last_output_at.take().map(|at| at.saturating_sub(self.last_step_at)),
+            wait: std::mem::take(&mut self.wait),
+            awaited: self.awaited,
             tty: self.tty,
             probe_calls: self.probes.len(),
             keys,

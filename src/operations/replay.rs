@@ -53,6 +53,11 @@ impl Ran {
         report: impl FnOnce(&[Outcome]) -> Result<()>,
     ) -> Replayed {
         let Self { options, mut outcomes, baselines, work_tree } = self;
+        if outcomes.iter().any(|outcome| outcome.timing.was_blind) {
+            workspace.warn(
+                "/proc does not tell what the program waits for, so a mismatch takes the whole time-out, and pauses are skipped without proof",
+            );
+        }
         let (mut replacements, mut results) = (Replacements::new(&workspace.project), Vec::new());
         for (outcome, baseline) in outcomes.iter_mut().zip(&baselines) {
             // A verdict on a file that is gone must not be logged as one on the file that is there now.

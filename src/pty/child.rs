@@ -29,7 +29,7 @@ const MAX_LINGERING_BYTES: usize = 1 << 20;
 const GRACE: Duration = Duration::from_millis(500);
 
 /// Where there is no `/proc` to ask, a program counts as running for this long after input or output.
-const ASSUMED_BUSY: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 0 } else { 20 });
+const ASSUMED_BUSY: Duration = Duration::from_millis(20);
 
 pub struct PtyProgram {
     pty: Box<dyn MasterPty + Send>,
@@ -40,6 +40,8 @@ pub struct PtyProgram {
     child: Child,
     exit_signal: PipeReader,
     processes: SessionProcesses,
+    #[cfg(target_os = "linux")]
+    threads: super::threads::Threads,
     started: Instant,
     last_traffic: Instant,
     queue: VecDeque<u8>,
@@ -98,6 +100,8 @@ impl PtyProgram {
             drop(exit_sender);
         });
         Ok(Self {
+            #[cfg(target_os = "linux")]
+            threads: super::threads::Threads::on(pty.tty_name().unwrap_or_default()),
             pty,
             master,
             slave: Some(slave),
@@ -125,6 +129,24 @@ impl PtyProgram {
         self.exit = Some(Exit { status, seen: Instant::now(), bytes_since: 0, output_ended: false });
         self.slave = None;
         self.queue.clear();
+    }
+
+    #[cfg(target_os = "linux")]
+    fn look_at_threads(&mut self) -> Activity {
+        use termios::SpecialCodeIndex as Code;
+        // With a time and no minimum, a read of the terminal returns by itself, in tenths of a second.
+        let read_timeout = termios::tcgetattr(&self.master)
+            .ok()
+            .filter(|tty| !tty.local_modes.contains(LocalModes::ICANON) && tty.special_codes[Code::VMIN] == 0)
+            .map(|tty| Duration::from_millis(100) * tty.special_codes[Code::VTIME].into())
+            .filter(|timeout| !timeout.is_zero());
+        let look = super::threads::Look { now: self.now(), read_timeout };
+        self.threads.activity(&mut self.processes, &look)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn look_at_threads(&mut self) -> Activity {
+        Activity::Unknown
     }
 
     fn flush_queue(&mut self) {
@@ -243,19 +265,20 @@ impl Program for PtyProgram {
         })
     }
 
-    fn is_running(&mut self) -> bool {
-        if self.last_traffic.elapsed() < ASSUMED_BUSY || self.processes.any_running() {
-            return true;
-        }
+    fn activity(&mut self) -> Activity {
+        let activity = self.look_at_threads();
         // A program that has just exited is not idle: its exit is still to be seen.
-        if self.exit.is_none() {
+        if self.exit.is_none() && activity != Activity::Busy {
             self.notice_exit();
         }
-        self.exit.as_ref().is_some_and(|exit| !exit.output_ended)
-    }
-
-    fn activity(&mut self) -> Activity {
-        if self.is_running() { Activity::Running } else { self.processes.kind_of_sleep() }
+        let is_assumed_busy =
+            || self.last_traffic.elapsed() < ASSUMED_BUSY && !Path::new("/proc/self").exists();
+        match &self.exit {
+            Some(Exit { output_ended: true, .. }) => Activity::Exited,
+            Some(_) => Activity::Busy,
+            None if activity == Activity::Unknown && is_assumed_busy() => Activity::Busy,
+            None => activity,
+        }
     }
 
     fn exit_status(&self) -> Option<ExitStatus> {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
-use super::{Activity, Program};
+use super::{Activity, Listening, Program, Timer, Waits};
 use crate::error::{Error, Result};
 use crate::values::{ExitStatus, Size, TtyMode};
 
@@ -19,6 +19,8 @@ pub struct MemoryProgram {
     reaction: Reaction,
     busy_until: Duration,
     busy_with: Activity,
+    /// What it does by itself, with the timer for each.
+    later: Vec<(Timer, VecDeque<Effect>)>,
     input: Vec<u8>,
     output: VecDeque<u8>,
     tty: TtyMode,
@@ -34,12 +36,17 @@ pub struct Reaction {
 
 pub(crate) enum Effect {
     Print(String),
-    Busy(Activity, Duration),
+    Sleep(Duration),
     Exit(ExitStatus),
     #[cfg(test)]
     Tty(TtyMode),
     #[cfg(test)]
     DropInput,
+    #[cfg(test)]
+    Work(Duration),
+    /// Sets a timer, and goes on reading meanwhile.
+    #[cfg(test)]
+    Later(Duration, VecDeque<Effect>),
 }
 
 impl Reaction {
@@ -50,7 +57,7 @@ impl Reaction {
 
     /// Lets time pass, during which input stays unread.
     pub fn sleep(&mut self, duration: Duration) -> &mut Self {
-        self.then(Effect::Busy(Activity::Napping, duration))
+        self.then(Effect::Sleep(duration))
     }
 
     /// Ends the program.
@@ -61,6 +68,13 @@ impl Reaction {
     /// The time since the program started, on its own clock.
     pub fn now(&self) -> Duration {
         self.now
+    }
+
+    #[cfg(test)]
+    pub(crate) fn later(&mut self, delay: Duration, plan: impl FnOnce(&mut Self)) -> &mut Self {
+        let mut planned = Self::default();
+        plan(&mut planned);
+        self.then(Effect::Later(delay, planned.effects))
     }
 
     pub(crate) fn then(&mut self, effect: Effect) -> &mut Self {
@@ -81,7 +95,8 @@ impl MemoryProgram {
             on_input: Box::new(on_input),
             reaction,
             busy_until: Duration::ZERO,
-            busy_with: Activity::Running,
+            busy_with: Activity::Busy,
+            later: Vec::new(),
             input: Vec::new(),
             output: VecDeque::new(),
             tty: TtyMode::RAW,
@@ -93,20 +108,38 @@ impl MemoryProgram {
         self.exit.is_none() && self.now() < self.busy_until
     }
 
+    fn next_timer(&self) -> Option<Duration> {
+        self.later.first().filter(|_| self.exit.is_none()).map(|(timer, _)| timer.earliest)
+    }
+
     /// Does all that is due, and gives whether there was anything.
     fn advance(&mut self) -> bool {
         let mut has_moved = false;
         while !self.is_busy() && self.exit.is_none() {
             match self.reaction.effects.pop_front() {
                 Some(Effect::Print(text)) => self.output.extend(text.bytes()),
-                Some(Effect::Busy(with, time)) => {
-                    (self.busy_with, self.busy_until) = (with, self.now() + time)
+                Some(Effect::Sleep(length)) => {
+                    self.busy_until = self.now() + length;
+                    let timers = vec![Timer { length, earliest: self.busy_until }];
+                    self.busy_with = Activity::Waiting(Waits { timers, ..Waits::default() });
                 }
                 Some(Effect::Exit(status)) => self.exit = Some(status),
                 #[cfg(test)]
                 Some(Effect::Tty(mode)) => self.tty = mode,
                 #[cfg(test)]
                 Some(Effect::DropInput) => self.input.clear(),
+                #[cfg(test)]
+                Some(Effect::Work(time)) => {
+                    (self.busy_with, self.busy_until) = (Activity::Busy, self.now() + time)
+                }
+                #[cfg(test)]
+                Some(Effect::Later(length, effects)) => {
+                    self.later.push((Timer { length, earliest: self.now() + length }, effects));
+                    self.later.sort_by_key(|(timer, _)| timer.earliest);
+                }
+                None if self.next_timer().is_some_and(|time| time <= self.now()) => {
+                    self.reaction.effects = self.later.remove(0).1;
+                }
                 None if self.input.is_empty() => break,
                 None => (self.on_input)(&std::mem::take(&mut self.input), &mut self.reaction),
             }
@@ -123,8 +156,8 @@ impl Program for MemoryProgram {
 
     fn wait(&mut self, timeout: Option<Duration>, watched: &[BorrowedFd]) -> Result<Vec<bool>> {
         if !self.advance() && self.output.is_empty() {
-            let ends =
-                [timeout.map(|timeout| self.now() + timeout), self.is_busy().then_some(self.busy_until)];
+            let own_end = if self.is_busy() { Some(self.busy_until) } else { self.next_timer() };
+            let ends = [timeout.map(|timeout| self.now() + timeout), own_end];
             let end = ends.into_iter().flatten().min();
             self.reaction.now = end.ok_or_else(|| Error::invalid("this wait would never end"))?;
             self.advance();
@@ -158,9 +191,15 @@ impl Program for MemoryProgram {
 
     fn activity(&mut self) -> Activity {
         match () {
-            () if self.is_busy() => self.busy_with,
-            () if self.exit.is_none() && !self.reaction.effects.is_empty() => Activity::Running,
-            () => Activity::Reading,
+            () if self.exit_status().is_some() => Activity::Exited,
+            () if self.is_busy() => self.busy_with.clone(),
+            () if self.exit.is_some() || !self.reaction.effects.is_empty() || !self.input.is_empty() => {
+                Activity::Busy
+            }
+            () => {
+                let timers = self.later.iter().map(|(timer, _)| *timer).collect();
+                Waits { timers, listening: Listening::Only, ..Waits::default() }.into_activity()
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code, reason = "setting up a child between fork and exec has no safe interface")]
 
+mod activity;
 mod child;
 mod handover;
 mod memory;
@@ -10,10 +11,13 @@ mod processes;
 pub mod signals;
 mod spawn;
 mod terminal;
+#[cfg(target_os = "linux")]
+mod threads;
 
 use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
+pub use activity::{Activity, Listening, Timer, Waits};
 pub use child::PtyProgram;
 pub use handover::{hand_over, replace_environment};
 pub(crate) use memory::Effect;
@@ -24,19 +28,6 @@ pub use terminal::UserTerminal;
 
 use crate::error::Result;
 use crate::values::{ExitStatus, Size, TtyMode};
-
-/// What the threads of a program's session are doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Activity {
-    /// One is runnable, or waits for the disk.
-    Running,
-    /// None is, and they only wait for a timer or for each other: nothing would read a key now.
-    Napping,
-    /// One is blocked reading a terminal.
-    Reading,
-    /// They wait for something, as a rule in `poll`.
-    Waiting,
-}
 
 /// A program with its terminal and its clock: a real one, or one in memory.
 pub trait Program: Send {
@@ -61,10 +52,6 @@ pub trait Program: Send {
     fn resize(&mut self, size: Size) -> Result<()>;
 
     fn tty_mode(&self) -> TtyMode;
-
-    fn is_running(&mut self) -> bool {
-        self.activity() == Activity::Running
-    }
 
     fn activity(&mut self) -> Activity;
 

@@ -8,16 +8,13 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid};
 
-use super::Activity;
-
 /// The processes of one terminal session.
 pub struct SessionProcesses {
     leader: Pid,
-    /// The folders of their threads, as of when `newest_pid` was the system's newest.
-    threads: Vec<PathBuf>,
-    newest_pid: Option<String>,
     /// Descendants that left the session. Their parents may be gone by the next look.
     escaped: HashSet<Pid>,
+    /// Processes of the last look that are not ours, so that their parents need not be read again.
+    strangers: HashSet<Pid>,
 }
 
 /// The start of a small `/proc` file, in one read.
@@ -34,7 +31,7 @@ fn state_and_parent(folder: &Path) -> Option<(char, Option<Pid>)> {
     Some((fields.next()?.chars().next()?, Pid::from_raw(fields.next()?.parse().ok()?)))
 }
 
-fn folder_of(pid: Pid) -> PathBuf {
+pub(super) fn folder_of(pid: Pid) -> PathBuf {
     PathBuf::from(format!("/proc/{}", pid.as_raw_nonzero()))
 }
 
@@ -59,53 +56,25 @@ fn all_pids() -> impl Iterator<Item = Pid> {
     entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
 }
 
+/// The process or thread that started last on this system. gVisor always says 0, which is `None`.
+pub(super) fn newest_pid() -> Option<Pid> {
+    newest_pid_in(&peek("/proc/loadavg")?)
+}
+
+fn newest_pid_in(loadavg: &str) -> Option<Pid> {
+    Pid::from_raw(loadavg.split_whitespace().last()?.parse().ok()?)
+}
+
 pub fn is_alive(pid: Pid) -> bool {
-    state_and_parent(&folder_of(pid)).is_some_and(|(state, _)| !matches!(state, 'Z' | 'X'))
+    // A process whose first thread has ended is shown as a zombie while its other threads go on.
+    let has_more_threads = || fs::read_dir(folder_of(pid).join("task")).is_ok_and(|all| all.count() > 1);
+    state_and_parent(&folder_of(pid))
+        .is_some_and(|(state, _)| !matches!(state, 'Z' | 'X') || has_more_threads())
 }
 
 impl SessionProcesses {
     pub fn new(leader: Pid) -> Self {
-        Self { leader, threads: Vec::new(), newest_pid: None, escaped: HashSet::new() }
-    }
-
-    /// Lists the threads again if any process or thread has started since. Gives whether ours changed.
-    fn refresh(&mut self) -> bool {
-        let newest = peek("/proc/loadavg").and_then(|load| Some(load.rsplit_once(' ')?.1.to_owned()));
-        if newest.is_some() && newest == self.newest_pid {
-            return false;
-        }
-        self.newest_pid = newest;
-        let members = all_pids().filter(|pid| session_of(*pid) == Some(self.leader));
-        let threads = members.flat_map(|pid| fs::read_dir(folder_of(pid).join("task"))).flatten().flatten();
-        let threads: Vec<_> = threads.map(|thread| thread.path()).collect();
-        let has_new = threads.iter().any(|thread| !self.threads.contains(thread));
-        self.threads = threads;
-        has_new
-    }
-
-    pub fn any_running(&mut self) -> bool {
-        let look = |threads: &[PathBuf]| {
-            threads.iter().any(|thread| matches!(state_and_parent(thread), Some(('R' | 'D', _))))
-        };
-        self.refresh();
-        // While one thread is looked at, another can wake it or start a new one, and fall asleep.
-        look(&self.threads) || self.refresh() || (self.threads.len() > 1 && look(&self.threads))
-    }
-
-    /// Judged by the kernel functions that the threads sleep in.
-    pub fn kind_of_sleep(&self) -> Activity {
-        let places: Vec<_> = self.threads.iter().filter_map(|thread| peek(thread.join("wchan"))).collect();
-        let is_in = |place: &String, names: &[&str]| names.iter().any(|name| place.contains(name));
-        let any_in = |names| places.iter().any(|place| is_in(place, names));
-        if any_in(&["wait_woken", "n_tty_read"]) {
-            Activity::Reading
-        } else if any_in(&["nanosleep"])
-            && places.iter().all(|place| is_in(place, &["nanosleep", "do_wait", "sigsuspend", "pipe_read"]))
-        {
-            Activity::Napping
-        } else {
-            Activity::Waiting
-        }
+        Self { leader, escaped: HashSet::new(), strangers: HashSet::new() }
     }
 
     /// The living members of the session, and their descendants in sessions of their own.
@@ -122,8 +91,9 @@ impl SessionProcesses {
             }
         }
         found.retain(|pid| is_alive(*pid));
-        let mut others: Vec<_> =
-            others.into_iter().filter(|_| !found.is_empty()).map(|pid| (pid, parent_of(pid))).collect();
+        let (strangers, new): (HashSet<_>, HashSet<_>) =
+            others.into_iter().partition(|pid| self.strangers.contains(pid) || found.is_empty());
+        let mut others: Vec<_> = new.into_iter().map(|pid| (pid, parent_of(pid))).collect();
         while let Some(index) =
             others.iter().position(|(_, parent)| parent.is_some_and(|p| found.contains(&p)))
         {
@@ -131,6 +101,8 @@ impl SessionProcesses {
             found.insert(pid);
             self.escaped.insert(pid);
         }
+        self.strangers = strangers;
+        self.strangers.extend(others.into_iter().map(|(pid, _)| pid));
         found.into_iter().filter(|pid| is_alive(*pid)).collect()
     }
 }
@@ -169,5 +141,14 @@ impl Drop for Orphans {
         };
         // Ending one hands its own children to us.
         while children().into_iter().filter(is_orphan).filter(was_ended).count() > 0 {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_system_that_names_no_newest_process_is_never_taken_to_have_started_none() {
+        assert_eq!(super::newest_pid_in("0.00 0.00 0.00 0/0 0\n"), None);
+        assert_eq!(super::newest_pid_in("0.52 0.58 0.59 1/467 9042\n"), rustix::process::Pid::from_raw(9042));
     }
 }

@@ -20,7 +20,9 @@ impl Outcome {
     pub(super) fn pass_gate(&mut self, project: &Project, secrets: &Secrets) {
         match self.casts_show_secret(project, secrets) {
             Ok(true) => self.withhold(),
-            Ok(false) if self.differences().iter().any(|one| secrets.is_in(one)) => self.withhold(),
+            Ok(false) if self.differences().iter().chain(&self.first_run).any(|one| secrets.is_in(one)) => {
+                self.withhold()
+            }
             Ok(false) => {}
             // Nothing was taken from a cast that cannot be read, and the outcome already says why.
             Err(_) if self.steps == 0 && self.error.is_some() => {}
@@ -59,6 +61,7 @@ impl Outcome {
             return;
         }
         self.comparison.differences = self.differences().iter().map(Difference::withheld).collect();
+        self.first_run = self.first_run.iter().map(Difference::withheld).collect();
         self.hints
             .push("a secret shows on a screen, so screens are left out, and only hashes are logged".into());
     }

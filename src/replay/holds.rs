@@ -4,15 +4,9 @@ use std::time::Duration;
 
 use crate::cast::{Hold, Part};
 use crate::compare::{Action, Step};
+use crate::drive::durations::{CLICK_HOLD, DOUBLE_PRESS, ESCAPE_HOLD, INTERRUPT_HOLD};
 use crate::input::{Key, Stroke, strokes};
-use crate::session::{ESCAPE_HOLD, PresetHolds};
-
-/// Two presses this close together were meant as one double press, and stay one at any speed.
-const DOUBLE_PRESS: Duration = Duration::from_millis(200);
-
-/// Longer than the usual limits of a double click, and of "press Ctrl-C again to exit".
-const CLICK_HOLD: Duration = Duration::from_millis(600);
-const INTERRUPT_HOLD: Duration = Duration::from_millis(1100);
+use crate::session::PresetHolds;
 
 /// When something was sent, in the recording and now.
 #[derive(Clone, Copy)]

@@ -2,22 +2,24 @@
 
 mod attempt;
 pub mod bisect;
+mod confirm;
 mod diff;
 mod gate;
+mod goals;
 mod holds;
-mod limits;
 mod options;
 mod outcome;
-mod pacer;
 mod pending;
 mod plan;
-mod readiness;
+mod pursuit;
 mod run;
 pub mod stabilize;
 mod suite;
-mod suspicion;
+mod suspects;
 #[cfg(test)]
 mod tests;
+mod timing;
+mod trail;
 mod upcoming;
 
 pub use options::{Options, Pace, Viewer};

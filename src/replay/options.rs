@@ -1,6 +1,7 @@
 //! What a user can ask of a replay.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,7 +21,9 @@ pub enum Pace {
 }
 
 /// Is shown each new screen.
-pub type Viewer = Arc<dyn Fn(&Screen) + Send + Sync>;
+pub type Viewer = Listener<Screen>;
+
+type Listener<T> = Arc<dyn Fn(&T) + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -38,5 +41,19 @@ pub struct Options {
     pub pace: Pace,
     pub no_retry: bool,
     pub keep_going: bool,
+    /// How often to replay a recording that passes.
+    pub repeat: Option<NonZeroUsize>,
     pub viewer: Option<Viewer>,
+    /// Is given a line for each wait.
+    pub trace: Option<Listener<str>>,
+    /// Is told when the replay begins to only wait, and when it has work again.
+    pub on_waiting: Option<Listener<bool>>,
+}
+
+impl Options {
+    pub(super) fn tell_of_waiting(&self, is_waiting: bool) {
+        if let Some(listener) = &self.on_waiting {
+            listener(&is_waiting);
+        }
+    }
 }

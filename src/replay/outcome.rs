@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempPath;
 
+use super::timing::Timing;
 use crate::audit::Program;
 use crate::compare::{Comparison, Difference, Masks};
 use crate::error::Error;
@@ -26,6 +27,9 @@ pub struct Outcome {
     pub(crate) comparison: Comparison,
     /// A mismatch was gone in a second run, at the recorded pace.
     pub(crate) retried: bool,
+    /// What the first run of a retried replay saw.
+    pub(crate) first_run: Vec<Difference>,
+    pub(crate) timing: Timing,
     pub(crate) stopped: Option<Stop>,
     /// It lost step, and went on because it was told to.
     pub(crate) typed_blind: bool,
@@ -133,6 +137,8 @@ impl Outcome {
             "steps": self.steps,
             "checked": self.comparison.checked,
             "retried": self.retried,
+            "first_run": self.first_run,
+            "unproved_pauses": self.timing.unproved_pauses,
             "updated": self.updated,
             "differences": self.differences(),
             "omitted_differences": self.comparison.omitted,

@@ -7,9 +7,9 @@ use std::time::Instant;
 use tempfile::TempPath;
 
 use super::attempt::{Attempted, Finished, Purpose, attempt};
+use super::confirm::Confirmed;
 use super::plan::Plan;
-use super::suspicion::Suspicion;
-use super::{NewCast, Options, Outcome, Pace, StopReason};
+use super::{NewCast, Options, Outcome, StopReason};
 use crate::audit::Program as LoggedProgram;
 use crate::cast::{Recipe, Writer};
 use crate::error::Result;
@@ -18,9 +18,6 @@ use crate::pty::{Program, signals};
 use crate::secrets::{Secrets, seal};
 use crate::session::{Launch, Session, named_files, program_sha256};
 use crate::values::Verdict;
-
-/// The third run is for a second one that mismatched before it had slowed down.
-const MAX_RUNS: usize = 3;
 
 /// Starts the program afresh.
 pub type Start<'a> = &'a mut dyn FnMut(&Plan) -> Result<Started>;
@@ -34,7 +31,7 @@ pub struct Started {
 pub fn replay(project: &Project, path: &Path, options: &Options) -> Outcome {
     let began = Instant::now();
     let mut outcome = match signals::check_stop().and_then(|()| Plan::new(project, path, options)) {
-        Ok(plan) => plan.replay(&mut start_on_pty, false),
+        Ok(plan) => plan.replay(&mut start_on_pty),
         Err(error) => {
             let mut outcome = Outcome { error: Some(error), ..Outcome::about(project, path) };
             outcome.pass_gate(project, &Secrets::at_hand(&project.config.secrets));
@@ -55,8 +52,7 @@ pub fn start_on_pty(plan: &Plan) -> Result<Started> {
 }
 
 impl Plan<'_> {
-    /// See [`Purpose::stays_slow`].
-    pub fn replay(&self, start: Start, stays_slow: bool) -> Outcome {
+    pub fn replay(&self, start: Start) -> Outcome {
         let mut outcome = Outcome {
             steps: self.outline.steps,
             masks: Arc::clone(&self.masks),
@@ -66,42 +62,29 @@ impl Plan<'_> {
             ..Outcome::about(self.project, &self.path)
         };
         let mut secrets = self.secrets.clone();
-        outcome.error = self.run_until_sure(start, stays_slow, &mut outcome, &mut secrets).err();
+        outcome.error = self.run_until_sure(start, &mut outcome, &mut secrets).err();
         outcome.pass_gate(self.project, &secrets);
         self.add_hints(&mut outcome);
         outcome
     }
 
     /// `secrets` gains those that the run learns.
-    fn run_until_sure(
-        &self,
-        start: Start,
-        stays_slow: bool,
-        outcome: &mut Outcome,
-        secrets: &mut Secrets,
-    ) -> Result<()> {
-        let may_retry = !self.options.no_retry && self.options.pace == Pace::Fast && !self.changes_files();
-        let mut suspicion: Option<Suspicion> = None;
-        for run in 1.. {
-            let purpose = Purpose { suspicion, is_last: !may_retry || run == MAX_RUNS, stays_slow };
-            let (attempted, cast, program) = self.run_once(start, purpose)?;
-            outcome.program = Some(program);
-            let Finished { comparison, stopped, typed_blind, mut session } = match attempted {
-                Attempted::Suspected(new) => {
-                    let slow_from = suspicion.map_or(new.slow_from, |old| old.slow_from.min(new.slow_from));
-                    suspicion = Some(Suspicion { slow_from, ..new });
-                    continue;
-                }
-                Attempted::Finished(finished) => *finished,
-            };
-            seal(&cast, session.secrets())?;
-            secrets.clone_from(session.secrets());
-            outcome.retried = run > 1 && comparison.differences.is_empty();
-            outcome.probes = session.probes.drain(..).map(|(_, call)| call).collect();
-            (outcome.comparison, outcome.stopped, outcome.typed_blind) = (comparison, stopped, typed_blind);
-            outcome.new_cast = Some(NewCast::Temporary(cast));
-            break;
+    fn run_until_sure(&self, start: Start, outcome: &mut Outcome, secrets: &mut Secrets) -> Result<()> {
+        let (Confirmed { run, cast, program, first_run }, failed_repetition) = self.repeat(start)?;
+        let Finished { comparison, stopped, typed_blind, timing, mut session, .. } = run;
+        seal(&cast, session.secrets())?;
+        secrets.clone_from(session.secrets());
+        outcome.retried = first_run.is_some() && comparison.differences.is_empty();
+        outcome.first_run = first_run.filter(|_| outcome.retried).unwrap_or_default();
+        outcome.probes = session.probes.drain(..).map(|(_, call)| call).collect();
+        (outcome.comparison, outcome.stopped, outcome.typed_blind) = (comparison, stopped, typed_blind);
+        (outcome.program, outcome.new_cast) = (Some(program), Some(NewCast::Temporary(cast)));
+        outcome.timing = timing;
+        outcome.hints.extend(timing.notice_of_slowness());
+        if let Some(number @ 2..) = failed_repetition {
+            outcome.hints.push(format!("it differs only now and then: this was repetition {number}"));
         }
+        outcome.comparison.require_visible_text()?;
         match outcome.stopped {
             Some(_) => Ok(()),
             None => outcome.comparison.require_checked_input(self.outline.inputs, &outcome.name),

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
+
+use rustix::process::{Resource, getrlimit};
 
 use super::{Options, Outcome, replay};
 use crate::cast::Reader;
@@ -45,29 +47,67 @@ pub fn replay_suite(
     jobs: Option<NonZeroUsize>,
     mut on_done: impl FnMut(&Outcome),
 ) -> Vec<Outcome> {
-    let lanes = lanes(project, paths, options);
-    let jobs = jobs.or(project.config.jobs).or_else(|| std::thread::available_parallelism().ok());
-    let workers = jobs.map_or(1, NonZeroUsize::get).min(lanes.len());
-    let lanes = Mutex::new(lanes.into_iter());
-    let next_lane = || lanes.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let mut outcomes = BTreeMap::new();
+    let jobs = jobs.or(project.config.jobs);
+    let slots = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    // One job means one at a time: the recordings may share a port.
+    let most_at_once = if jobs == Some(NonZeroUsize::MIN) { 1 } else { most_at_once(slots) };
+    let mut lanes = lanes(project, paths, options).into_iter();
+    let (mut outcomes, mut started, mut waiting) = (BTreeMap::new(), 0, 0);
+    let (sender, news) = mpsc::channel();
     std::thread::scope(|scope| {
-        let (sender, finished) = mpsc::channel();
-        for _ in 0..workers {
-            let sender = sender.clone();
-            scope.spawn(move || {
-                for index in std::iter::from_fn(next_lane).flatten() {
-                    let _ = sender.send((index, replay(project, &paths[index], options)));
+        loop {
+            while started < most_at_once && started - waiting < slots {
+                let Some(lane) = lanes.next() else { break };
+                let (sender, tells) = (sender.clone(), sender.clone());
+                let on_waiting =
+                    Arc::new(move |is_waiting: &bool| drop(tells.send(News::Waiting(*is_waiting))));
+                let options = Options { on_waiting: Some(on_waiting), ..options.clone() };
+                scope.spawn(move || {
+                    let _ends = LaneEnd(&sender);
+                    for index in lane {
+                        let _ = sender
+                            .send(News::Done(index, Box::new(replay(project, &paths[index], &options))));
+                    }
+                });
+                started += 1;
+            }
+            match (started > 0).then(|| news.recv()) {
+                Some(Ok(News::Waiting(true))) => waiting += 1,
+                Some(Ok(News::Waiting(false))) => waiting -= 1,
+                Some(Ok(News::Done(index, outcome))) => {
+                    on_done(&outcome);
+                    outcomes.insert(index, *outcome);
                 }
-            });
-        }
-        drop(sender);
-        for (index, outcome) in finished {
-            on_done(&outcome);
-            outcomes.insert(index, outcome);
+                Some(Ok(News::LaneEnded)) => started -= 1,
+                Some(Err(_)) | None => break,
+            }
         }
     });
     outcomes.into_values().collect()
+}
+
+enum News {
+    /// A recording that only waits holds no job slot.
+    Waiting(bool),
+    Done(usize, Box<Outcome>),
+    LaneEnded,
+}
+
+/// Tells of a lane's end even if its thread panics, so that the suite does not wait for ever.
+struct LaneEnd<'a>(&'a mpsc::Sender<News>);
+
+impl Drop for LaneEnd<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.send(News::LaneEnded);
+    }
+}
+
+/// With those that only wait, which still take memory and descriptors.
+fn most_at_once(slots: usize) -> usize {
+    const PER_SLOT: usize = 8;
+    const DESCRIPTORS_EACH: u64 = 24;
+    let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    (PER_SLOT * slots.max(2)).min((descriptors / DESCRIPTORS_EACH) as usize).max(slots)
 }
 
 /// The recordings of one lane run one at a time: they have no fixture, and would meet in their folder.

@@ -29,9 +29,12 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         pace,
         no_retry,
         keep_going,
+        repeat,
         // These shape no verdict.
         folder: _,
         viewer: _,
+        trace: _,
+        on_waiting: _,
     } = options;
     let loosening = [
         ("bin", json!(program.as_ref().map(|program| program.to_string_lossy()))),
@@ -44,6 +47,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         ("timeout", json!(timeout.map(|timeout| humantime::format_duration(timeout).to_string()))),
         ("pace", json!((*pace == Pace::Recorded).then_some("recorded"))),
         ("no-retry", json!(no_retry)),
+        ("repeat", json!(repeat)),
         ("keep-going", json!(keep_going)),
     ];
     let loosening = loosening.map(|(name, value)| GivenOption { name, value, loosens: true });

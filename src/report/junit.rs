@@ -32,7 +32,9 @@ fn case(outcome: &Outcome) -> TestCase {
             .set_description(xml_characters(&details(outcome)));
     } else if outcome.retried {
         let mut first_run = TestRerun::new(NonSuccessKind::Failure);
-        first_run.set_message("a mismatch was gone in a second run, at the recorded pace");
+        first_run
+            .set_message("a mismatch was gone in a second run, at the recorded pace")
+            .set_description(xml_characters(&details(outcome)));
         status.add_rerun(first_run);
     }
     let mut case = TestCase::new(xml_characters(&one_line(&outcome.name)), status);

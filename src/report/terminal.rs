@@ -87,13 +87,20 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
         if !outcome.elapsed.is_zero() {
             write!(out, " in {}", duration::brief(outcome.elapsed))?;
         }
-        write!(out, "{}{DIM:#}", if outcome.retried { ", retried" } else { "" })?;
+        write!(out, "{}", if outcome.retried { ", retried" } else { "" })?;
+        if outcome.timing.unproved_pauses > 0 {
+            write!(out, ", {} skipped without proof", count(outcome.timing.unproved_pauses, "pause"))?;
+        }
+        write!(out, "{DIM:#}")?;
     }
     writeln!(out)?;
     if let Some(error) = &outcome.error {
         printable(error.message()).lines().try_for_each(|line| writeln!(out, "  {line}"))?;
     }
-    let differences = outcome.differences();
+    let differences = if outcome.retried { &outcome.first_run } else { outcome.differences() };
+    if outcome.retried {
+        writeln!(out, "  in the first run only:")?;
+    }
     let mut last_step = None;
     let mut kinds = HashSet::new();
     let mut printed: Vec<_> = differences.iter().enumerate().collect();

@@ -24,15 +24,26 @@ pub fn line_limit(size: Size) -> usize {
 pub struct Scrollback {
     rows: VecDeque<Row>,
     limit: usize,
+    pushed: usize,
 }
 
 impl Scrollback {
     pub fn new(size: Size) -> Self {
-        Self { rows: VecDeque::new(), limit: line_limit(size) }
+        Self { rows: VecDeque::new(), limit: line_limit(size), pushed: 0 }
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &Row> {
         self.rows.iter()
+    }
+
+    /// How many lines have scrolled off in all.
+    pub fn pushed(&self) -> usize {
+        self.pushed
+    }
+
+    /// Those that came after so many, as far as they are kept.
+    pub fn pushed_after(&self, earlier: usize) -> impl Iterator<Item = &Row> {
+        self.rows.iter().skip(self.rows.len().saturating_sub(self.pushed - earlier))
     }
 }
 
@@ -42,6 +53,7 @@ impl History for Scrollback {
             self.rows.pop_front();
         }
         self.rows.push_back(row);
+        self.pushed += 1;
     }
 
     fn forget(&mut self) {

@@ -5,19 +5,15 @@ use std::time::Duration;
 use super::Checkpoints;
 use super::run::Runner;
 use crate::cast::Template;
+use crate::drive::Goal;
+use crate::drive::durations::{ENTER_HOLD, SETTLE};
 use crate::error::Result;
 use crate::input::{Key, PASTE_END, PASTE_START};
-use crate::pty::Activity;
+use crate::pty::Listening;
 use crate::session::{self, LastInput};
-
-/// Programs that take fast keys for a paste count an Enter within about 120 ms as part of it.
-const ENTER_HOLD: Duration = Duration::from_millis(150);
 
 /// So many keys in a row look like a paste.
 const LONG_TEXT: usize = 32;
-
-/// How long the first input waits for the first paint.
-const FIRST_PAINT: Duration = Duration::from_millis(500);
 
 impl Runner<'_, '_> {
     pub fn type_text(&mut self, text: &str) -> Result<()> {
@@ -29,13 +25,13 @@ impl Runner<'_, '_> {
     pub fn press(&mut self, key: Key, mut is_checkpoint: bool) -> Result<()> {
         let typed = if let LastInput::Text(length) = self.session.last_input { length } else { 0 };
         if key == Key::ENTER && typed > 0 {
-            self.session.wait_until_idle()?;
+            self.await_idle()?;
             let hold = self.holds.before_enter.max(if self.may_see_a_paste(typed) {
                 ENTER_HOLD
             } else {
                 Duration::ZERO
             });
-            self.session.hold_after_input(hold)?;
+            self.reach(&Goal { hold, ..Goal::default() })?;
             is_checkpoint |= self.wants_checkpoint() && !hold.is_zero();
         }
         self.await_turn(is_checkpoint)?;
@@ -52,7 +48,7 @@ impl Runner<'_, '_> {
         if key.encode_release(self.session.modes()).is_none() {
             return Ok(());
         }
-        self.session.wait_until_idle()?;
+        self.await_idle()?;
         if let (Some(release), None) = (key.encode_release(self.session.modes()), self.session.exit_status())
         {
             self.session.type_keys(release.as_bytes());
@@ -66,7 +62,7 @@ impl Runner<'_, '_> {
         let modes = self.session.modes();
         let is_full_tui = modes.focus_events
             || modes.alternate_screen
-                && (modes.bracketed_paste || self.session.activity() != Activity::Reading);
+                && (modes.bracketed_paste || self.session.activity().listening() != Listening::Only);
         !self.session.tty_mode().canonical
             && (typed >= LONG_TEXT || is_full_tui || self.context.checkpoints == Checkpoints::All)
     }
@@ -95,33 +91,11 @@ impl Runner<'_, '_> {
 
     /// Waits until the program is ready for the next input.
     pub fn await_turn(&mut self, is_checkpoint: bool) -> Result<()> {
-        self.await_first_paint()?;
-        self.session.wait_until_ready()?;
-        if let Some(hold) = self.holds.on(&self.session.screen()) {
-            self.session.settle(&self.context.masks, hold)?;
-        }
-        if is_checkpoint {
-            self.settle()?;
-            self.session.wait_until_ready()?;
+        let quiet = if is_checkpoint { SETTLE } else { Duration::ZERO };
+        self.reach(&Goal { quiet, ..self.ready_for_input() })?;
+        if let Some(quiet) = self.holds.on(&self.session.screen()) {
+            self.reach(&Goal { quiet, ..self.ready_for_input() })?;
         }
         self.session.exit_status().map_or(Ok(()), |status| Err(session::has_exited(&status)))
-    }
-
-    /// A program that waits for something before it draws, and is not reading, would lose the keys.
-    pub fn await_first_paint(&mut self) -> Result<()> {
-        let session = &mut *self.session;
-        if session.last_input_at().is_some() {
-            return Ok(());
-        }
-        session.wait_until_idle()?;
-        let deadline = session.now().min(FIRST_PAINT) + FIRST_PAINT;
-        while session.now() < deadline
-            && session.exit_status().is_none()
-            && session.screen().text().is_empty()
-            && session.activity() != Activity::Reading
-        {
-            session.pump(Some(deadline.min(session.now() + FIRST_PAINT / 100)))?;
-        }
-        Ok(())
     }
 }

@@ -15,7 +15,7 @@ use crate::values::text::closest;
 type Parser = fn(&mut Arguments) -> Parsed<Step>;
 
 /// Each step's name, its arguments as the docs write them, and how they are read.
-const STEPS: [(&str, &str, Parser); 21] = [
+const STEPS: [(&str, &str, Parser); 23] = [
     ("type", "TEXT", |words| words.text().map(Step::Type)),
     ("line", "TEXT", |words| Ok(Step::Line(words.text().unwrap_or_default()))),
     ("paste", "TEXT", |words| words.text().map(Step::Paste)),
@@ -38,6 +38,10 @@ const STEPS: [(&str, &str, Parser); 21] = [
     ("wait", "T", |words| words.required(duration::parse).map(Step::Wait)),
     ("wait-for", "REGEX [T]", |words| words.awaited(Step::WaitFor)),
     ("wait-gone", "REGEX [T]", |words| words.awaited(Step::WaitGone)),
+    ("wait-output", "REGEX [T]", |words| words.awaited(Step::WaitOutput)),
+    ("wait-rest", "[T]", |words| {
+        Ok(Step::WaitRest(words.optional(duration::parse)?.unwrap_or(DEFAULT_TIMEOUT)))
+    }),
     ("wait-idle", "[QUIET [T]]", |words| {
         let quiet = words.optional(duration::parse)?.unwrap_or(DEFAULT_QUIET);
         let timeout = words.optional(duration::parse)?.unwrap_or(quiet + DEFAULT_TIMEOUT);
@@ -55,7 +59,10 @@ const STEPS: [(&str, &str, Parser); 21] = [
         Ok(Step::Screenshot { to, with_scrollback: extent.unwrap_or(false) })
     }),
     ("debug", "FILE|-", |words| words.required(sink).map(Step::Debug)),
-    ("shell", "CMD", |words| words.command().map(Step::Shell)),
+    ("shell", "[--timeout T] CMD", |words| {
+        let timeout = words.timeout_flag()?;
+        Ok(Step::Shell(words.command()?, timeout))
+    }),
     ("quit", "", |_| Ok(Step::Quit)),
 ];
 
@@ -175,6 +182,15 @@ impl<'a> Arguments<'a> {
             self.rest.split_off_last();
         }
         Ok(step(self.pattern()?, timeout.unwrap_or(DEFAULT_TIMEOUT)))
+    }
+
+    /// It stands before a command, whose own last word may look like a duration.
+    fn timeout_flag(&mut self) -> Parsed<Duration> {
+        if self.rest.first().is_none_or(|word| word.cooked != "--timeout") {
+            return Ok(DEFAULT_TIMEOUT);
+        }
+        self.rest.split_off_first();
+        self.required(duration::parse)
     }
 
     /// Several words go to the shell as they were written, with their quotes.

@@ -62,10 +62,7 @@ impl Runner<'_, '_> {
                 .with_hint("X is the column and Y the row, both counted from 0"));
         }
         self.await_turn(false)?;
-        let deadline = self.session.now() + MOUSE_PATIENCE;
-        while self.session.modes().mouse == MouseTracking::Off && self.session.now() < deadline {
-            self.session.pump(Some(deadline))?;
-        }
+        self.await_sight(MOUSE_PATIENCE, |session| session.modes().mouse != MouseTracking::Off)?;
         self.await_turn(self.wants_checkpoint())
     }
 
@@ -75,7 +72,7 @@ impl Runner<'_, '_> {
         Grip { button, held }: Grip,
         Point { col, row }: Point,
     ) -> Result<()> {
-        self.session.wait_until_idle()?;
+        self.await_idle()?;
         let modes = self.session.modes();
         // The press may have ended the program, or what it used the mouse for.
         let is_over = self.session.exit_status().is_some() || modes.mouse == MouseTracking::Off;

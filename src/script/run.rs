@@ -60,7 +60,9 @@ impl<'a, 'b> Runner<'a, 'b> {
                 self.await_turn(self.wants_checkpoint())?;
                 self.session.resize(*size)
             }
-            Step::Wait(duration) => self.session.pass_time_until(self.session.now() + *duration),
+            Step::Wait(duration) => self.wait(*duration),
+            Step::WaitOutput(pattern, timeout) => self.wait_output(pattern, *timeout),
+            Step::WaitRest(timeout) => self.wait_rest(*timeout),
             Step::WaitFor(pattern, timeout) => self.wait_for(pattern, *timeout),
             Step::WaitGone(pattern, timeout) => self.wait_gone(pattern, *timeout),
             Step::WaitIdle { quiet, timeout } => self.wait_idle(*quiet, *timeout),
@@ -69,9 +71,9 @@ impl<'a, 'b> Runner<'a, 'b> {
             Step::Mark(name) => self.reach_checkpoint().map(|()| self.session.mark(name)),
             Step::Screenshot { to, with_scrollback } => self.screenshot(to, *with_scrollback),
             Step::Debug(to) => self.debug(to),
-            Step::Shell(command) => {
+            Step::Shell(command, timeout) => {
                 self.reach_checkpoint()?;
-                self.session.shell(&Template::of(command.as_bytes()))
+                self.session.shell(&Template::of(command.as_bytes()), *timeout)
             }
             Step::Quit => self.reach_checkpoint().map(|()| self.session.stop(EndReason::Quit)),
         }

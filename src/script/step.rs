@@ -22,13 +22,15 @@ pub enum Step {
     Wait(Duration),
     WaitFor(Pattern, Duration),
     WaitGone(Pattern, Duration),
+    WaitOutput(Pattern, Duration),
+    WaitRest(Duration),
     WaitIdle { quiet: Duration, timeout: Duration },
     WaitExit { status: Option<u8>, timeout: Duration },
     Expect(Pattern),
     Mark(String),
     Screenshot { to: Sink, with_scrollback: bool },
     Debug(Sink),
-    Shell(String),
+    Shell(String, Duration),
     Quit,
 }
 

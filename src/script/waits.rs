@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use super::run::Runner;
 use super::{Checkpoints, failed};
-use crate::compare::{Pattern, SETTLE};
-use crate::error::Result;
+use crate::compare::Pattern;
+use crate::drive::durations::{ESCAPE_HOLD, SETTLE};
+use crate::drive::{self, Arrival, Goal, Input, Sight, Why};
+use crate::error::{Error, Result};
 use crate::screen::Screen;
+use crate::session::{LastInput, Session};
 use crate::values::duration::brief;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -16,15 +19,40 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 pub const DEFAULT_QUIET: Duration = Duration::from_millis(200);
 
 impl Runner<'_, '_> {
+    pub fn reach(&mut self, goal: &Goal) -> Result<Arrival> {
+        drive::reach(self.session, &self.context.masks, goal)
+    }
+
+    /// A program that has started, and has finished with its last input.
+    pub fn done_with_input(&self) -> Goal {
+        let hold = if self.session.last_input == LastInput::Escape { ESCAPE_HOLD } else { Duration::ZERO };
+        Goal { needs_paint: true, hold, ..Goal::default() }
+    }
+
+    /// A program that would read a key now, and as a key of its own.
+    pub fn ready_for_input(&self) -> Goal {
+        let input = Input { needs_reader: true, is_first: self.session.last_input_at().is_none(), tty: None };
+        Goal { input: Some(input), ..self.done_with_input() }
+    }
+
+    /// Waits, within a bound, until the program has read its input, drawn its frame and stopped running.
+    pub fn await_idle(&mut self) -> Result<()> {
+        self.reach(&Goal::default()).map(drop)
+    }
+
     /// Waits until the screen shows what the input so far has led to.
     pub fn catch_up(&mut self) -> Result<()> {
-        self.await_first_paint()?;
-        self.session.wait_for_reaction()?;
-        if self.context.checkpoints == Checkpoints::All { self.settle() } else { Ok(()) }
+        let quiet = if self.context.checkpoints == Checkpoints::All { SETTLE } else { Duration::ZERO };
+        self.reach(&Goal { needs_answer: true, quiet, ..self.done_with_input() }).map(drop)
     }
 
     pub fn settle(&mut self) -> Result<()> {
-        self.session.settle(&self.context.masks, SETTLE)
+        self.reach(&Goal { quiet: SETTLE, ..Goal::default() }).map(drop)
+    }
+
+    pub fn wait(&mut self, duration: Duration) -> Result<()> {
+        self.session.note_wait(duration);
+        self.session.pass_time_until(self.session.now() + duration)
     }
 
     pub fn expect(&mut self, pattern: &Pattern) -> Result<()> {
@@ -47,6 +75,11 @@ impl Runner<'_, '_> {
         self.watch(timeout, &format!("`{pattern}` to go"), |screen| (!pattern.is_on(screen)).then_some(()))
     }
 
+    pub fn wait_output(&mut self, pattern: &Pattern, timeout: Duration) -> Result<()> {
+        let is_drawn = |session: &mut Session| pattern.is_in(&session.drawn_since_input()).then_some(());
+        self.watch_session(timeout, &format!("`{pattern}` in new output"), is_drawn)
+    }
+
     /// Shows `find` each new screen, but no half-drawn frame, until it finds what is `awaited`.
     pub fn watch<T>(
         &mut self,
@@ -54,50 +87,76 @@ impl Runner<'_, '_> {
         awaited: &str,
         find: impl Fn(&Screen) -> Option<T>,
     ) -> Result<T> {
-        let (deadline, mut seen) = (self.session.now() + timeout, None::<Arc<Screen>>);
-        let mut is_late = false;
-        loop {
-            let (screen, status) = (self.session.screen(), self.session.exit_status());
-            let is_whole = !screen.modes.synchronized_update || is_late || status.is_some();
-            if is_whole && !seen.as_ref().is_some_and(|seen| Arc::ptr_eq(seen, &screen)) {
-                if let Some(found) = find(&screen) {
-                    return Ok(found);
-                }
-                seen = Some(screen);
+        self.watch_session(timeout, awaited, |session| find(&session.screen()))
+    }
+
+    fn watch_session<T>(
+        &mut self,
+        timeout: Duration,
+        awaited: &str,
+        find: impl Fn(&mut Session) -> Option<T>,
+    ) -> Result<T> {
+        let (mut found, mut seen) = (None, None::<Arc<Screen>>);
+        self.await_sight(timeout, |session| {
+            let screen = session.screen();
+            if !screen.modes.synchronized_update
+                && !seen.as_ref().is_some_and(|seen| Arc::ptr_eq(seen, &screen))
+            {
+                (found, seen) = (find(session), Some(screen));
             }
-            if let Some(status) = status {
-                return Err(failed(format!("the program ended ({status}) during the wait for {awaited}")));
-            }
-            if is_late {
-                return Err(timed_out(timeout, awaited));
-            }
-            self.session.pump(Some(deadline))?;
-            is_late = self.session.now() >= deadline;
-        }
+            found.is_some()
+        })?;
+        // A frame that the program never ended counts at last.
+        found.or_else(|| find(self.session)).ok_or_else(|| match self.session.exit_status() {
+            Some(status) => failed(format!("the program ended ({status}) during the wait for {awaited}")),
+            None => timed_out(timeout, awaited),
+        })
+    }
+
+    /// Waits until `is_there`, the exit or the time-out, whatever the program is doing.
+    pub fn await_sight(
+        &mut self,
+        timeout: Duration,
+        mut is_there: impl FnMut(&mut Session) -> bool,
+    ) -> Result<()> {
+        let goal = Goal {
+            sight: Sight::Awaited(self.session.now() + timeout),
+            is_heedless: true,
+            ..Goal::default()
+        };
+        drive::reach_watched(self.session, &self.context.masks, &goal, &mut is_there).map(drop)
     }
 
     pub fn wait_idle(&mut self, quiet: Duration, timeout: Duration) -> Result<()> {
-        let deadline = self.session.now() + timeout;
-        self.await_first_paint()?;
-        self.session.wait_until_ready()?;
-        while self.session.stands_still(&self.context.masks, quiet, deadline)? {
-            if self.session.is_idle() {
-                return Ok(());
-            }
-            if self.session.now() >= deadline {
-                break;
-            }
-            self.session.pump(Some(self.session.now() + SETTLE / 10))?;
+        let insists_until = Some(self.session.now() + timeout);
+        self.reach(&self.ready_for_input())?;
+        match self.reach(&Goal { quiet, insists_until, ..Goal::default() })?.why {
+            Why::Reached(_) => Ok(()),
+            Why::Missed(_) => Err(timed_out(timeout, "the program to be idle")
+                .with_hint("mask a clock or a spinner that never stops, or use `wait-for`")),
         }
-        Err(timed_out(timeout, "the program to be idle")
-            .with_hint("mask a clock or a spinner that never stops, or use `wait-for`"))
+    }
+
+    pub fn wait_rest(&mut self, timeout: Duration) -> Result<()> {
+        let insists_until = Some(self.session.now() + timeout);
+        match self.reach(&Goal {
+            needs_rest: true,
+            needs_paint: false,
+            insists_until,
+            ..self.done_with_input()
+        })? {
+            Arrival { why: Why::Reached(_), .. } => Ok(()),
+            Arrival { seen, .. } => {
+                Err(timed_out(timeout, &format!("the program to be at rest: it is {}", seen.activity))
+                    .with_hint(
+                        "a program that keeps a timer is never at rest; use `wait-idle` or `wait-for`",
+                    ))
+            }
+        }
     }
 
     pub fn wait_exit(&mut self, expected: Option<u8>, timeout: Duration) -> Result<()> {
-        let deadline = self.session.now() + timeout;
-        while self.session.exit_status().is_none() && self.session.now() < deadline {
-            self.session.pump(Some(deadline))?;
-        }
+        self.await_sight(timeout, |_| false)?;
         match (self.session.exit_status(), expected) {
             (None, _) => Err(timed_out(timeout, "the program to exit")),
             (Some(status), Some(expected)) if status.code() != i32::from(expected) => {
@@ -108,6 +167,6 @@ impl Runner<'_, '_> {
     }
 }
 
-fn timed_out(timeout: Duration, awaited: &str) -> crate::error::Error {
+fn timed_out(timeout: Duration, awaited: &str) -> Error {
     failed(format!("timed out after {} waiting for {awaited}", brief(timeout)))
 }

@@ -7,9 +7,6 @@ use crate::error::Result;
 use crate::project::presets::Preset;
 use crate::screen::Screen;
 
-/// A program tells a lone Escape from the start of a sequence by waiting: vim for 100 ms.
-pub const ESCAPE_HOLD: Duration = Duration::from_millis(150);
-
 #[derive(Clone, Default)]
 pub struct PresetHolds {
     /// Between typing and the Enter after it.

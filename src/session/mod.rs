@@ -5,15 +5,17 @@ mod answers;
 mod changes;
 mod console;
 mod decoder;
+mod drawn;
 pub mod environment;
 mod holds;
 mod hotkeys;
 mod launch;
+mod lookout;
 mod named_files;
 mod options;
+mod pacing;
 mod pause;
 mod pump;
-mod readiness;
 mod recorded;
 mod recorder;
 mod remote;
@@ -27,22 +29,24 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use answers::Answers;
-pub use holds::{ESCAPE_HOLD, PresetHolds};
+pub use holds::PresetHolds;
 pub use hotkeys::{Hotkeys, Typed};
 pub use launch::{Launch, program_sha256};
 pub use named_files::named_files;
 pub use options::{StartOptions, argv, command_words, parse_variable};
-pub use readiness::{LastInput, Patience, Pauses};
+pub use pacing::{LastInput, Obstacle};
 pub use recorded::Recorded;
 pub use recorder::{CastTarget, Front, Recorder};
 pub use remote::{Message, Remote};
 
 use self::console::Console;
 use self::decoder::Decoder;
-use self::readiness::Readiness;
+use self::drawn::BeforeInput;
+use self::lookout::Lookout;
+use self::pacing::Pacing;
 use self::remote::Inbox;
 use self::tape::Tape;
-use crate::cast::{EndReason, Ending, Event, Playback, Template, Unsettled, Writer};
+use crate::cast::{Awaited, EndReason, Ending, Event, Playback, Template, Unsettled, Writer};
 use crate::compare::{SETTLE, ScrolledLines};
 use crate::error::{Error, ErrorKind, Result};
 use crate::probe::Call;
@@ -100,7 +104,9 @@ pub struct Session {
     pub notices: Vec<String>,
     /// While this is true, each wait ends with an error.
     pub interrupter: Option<Arc<AtomicBool>>,
-    readiness: Readiness,
+    pub pacing: Pacing,
+    lookout: Lookout,
+    before_input: BeforeInput,
     stopped: Option<Stopped>,
     decoder: Decoder,
     screen_redactor: ScreenRedactor,
@@ -138,7 +144,9 @@ impl Session {
             own_files: Vec::new(),
             notices: Vec::new(),
             interrupter: None,
-            readiness: Readiness::default(),
+            pacing: Pacing::default(),
+            lookout: Lookout::default(),
+            before_input: BeforeInput::default(),
             stopped: None,
             decoder: Decoder::default(),
             screen_redactor: ScreenRedactor::default(),
@@ -226,18 +234,26 @@ impl Session {
         self.program.has_unread_input()
     }
 
-    pub fn is_running(&mut self) -> bool {
-        self.program.is_running()
-    }
-
     pub fn activity(&mut self) -> Activity {
-        self.program.activity()
+        let activity = self.program.activity();
+        // A program may be asleep with its input still on the way, or its output.
+        if self.keeps_cast() {
+            let is_behind =
+                activity != Activity::Busy && self.program.has_unread_input() && activity.listens();
+            self.lookout.note(if is_behind { &Activity::Busy } else { &activity }, self.program.now());
+        }
+        activity
     }
 
-    /// Whether the program has read its input, has stopped running, and has written nothing that is
-    /// not on the screen. In this order, since each can lead to the next.
-    pub fn is_idle(&mut self) -> bool {
-        !self.program.has_unread_input() && !self.program.is_running() && !self.take_output()
+    /// All that the program was seen to wait for since the last step.
+    pub fn awaited(&self) -> Awaited {
+        self.lookout.seen()
+    }
+
+    /// The lines that are new since the last input, without its echo.
+    pub fn drawn_since_input(&mut self) -> String {
+        let screen = self.screen();
+        self.before_input.drawn_since(&screen, self.scrollback())
     }
 
     pub fn remote(&mut self) -> Result<Remote> {
@@ -268,9 +284,12 @@ impl Session {
     /// Whether the screen is still to show the effect of earlier input, though it may look settled.
     /// Asking `/proc` takes too long to do before every key, and a program that answered is not behind.
     fn is_behind(&mut self) -> bool {
+        if self.lookout.has_settled(self.now()) {
+            return false;
+        }
         let seems_settled = self.now() - self.last_input_at.unwrap_or_default() >= SETTLE;
         let is_silent = self.last_output_at.is_none() || self.last_output_at < self.last_input_at;
-        seems_settled && (self.program.has_unread_input() || (is_silent && self.program.is_running()))
+        seems_settled && (self.program.has_unread_input() || (is_silent && self.activity() == Activity::Busy))
     }
 
     /// Sends an input in one write with its gaps filled, and stores it as it is.
@@ -283,10 +302,40 @@ impl Session {
     }
 
     fn write_input(&mut self, bytes: &[u8], now: Duration) {
+        // Only steps ask what is new, and they keep the scrollback.
+        if self.scrollback().is_some() {
+            let screen = self.screen();
+            self.before_input =
+                self.scrollback().map(|lines| BeforeInput::new(screen, lines, bytes)).unwrap_or_default();
+        }
         self.program.write(bytes);
+        self.record_awaited(now);
         self.last_input = if bytes == b"\x1b" { LastInput::Escape } else { LastInput::Other };
-        self.last_input_at = Some(now);
+        self.stir(now);
         self.steps += 1;
+    }
+
+    /// The program has been given something to do.
+    fn stir(&mut self, now: Duration) {
+        self.last_input_at = Some(now);
+        (self.pacing.took_input_at, self.pacing.has_taken_input) = (now, false);
+        self.lookout.note_traffic(now);
+    }
+
+    fn record_awaited(&mut self, now: Duration) {
+        // The keys of a password are one step.
+        if !self.tape.is_amid_hidden_keys()
+            && let Some(awaited) = self.lookout.at_step(now)
+        {
+            self.tape.record(now, Event::Awaited(awaited));
+        }
+    }
+
+    /// Notes that a `wait` step begins, which a replay will watch.
+    pub fn note_wait(&mut self, time: Duration) {
+        if !time.is_zero() {
+            self.tape.record(self.now(), Event::Wait(time));
+        }
     }
 
     fn fill(&self, template: &Template) -> Result<Vec<u8>> {
@@ -296,8 +345,8 @@ impl Session {
     pub fn resize(&mut self, size: Size) -> Result<()> {
         self.program.resize(size)?;
         self.emulator.resize(size, self.scrolled.history());
-        self.last_input_at = Some(self.now());
         self.record_step(Event::Resize(size));
+        self.stir(self.now());
         self.screen_changed();
         Ok(())
     }
@@ -308,25 +357,36 @@ impl Session {
     }
 
     /// Runs a side command in the program's folder, to its end.
-    pub fn shell(&mut self, command: &Template) -> Result<()> {
+    pub fn shell(&mut self, command: &Template, timeout: Duration) -> Result<()> {
         let mut running = self.launch.invocation.side_command(&OsString::from_vec(self.fill(command)?))?;
         self.record_step(Event::Shell(command.relative_to(&self.launch.root)));
-        self.last_input_at = Some(self.now());
+        self.stir(self.now());
+        let deadline = self.now() + timeout;
         while !launch::has_succeeded(&mut running, command, &self.tape.secrets)? {
+            if self.now() >= deadline {
+                let message =
+                    format!("`{command}` did not end within {}", crate::values::duration::brief(timeout));
+                return Err(Error::new(ErrorKind::StepFailed, self.tape.secrets.redact(&message)).with_hint(
+                    "give it more time with `shell --timeout T CMD`, or end it with & to leave it running",
+                ));
+            }
             self.pump(Some(self.now() + launch::SIDE_COMMAND_POLL))?;
         }
+        self.lookout.note_traffic(self.now());
         Ok(())
     }
 
     fn record_step(&mut self, event: Event) {
         self.steps += 1;
+        self.record_awaited(self.now());
         self.tape.record(self.now(), event);
     }
 
     /// Makes the next step stand in the cast as it did in a recording: `gap` after the step before,
     /// and a checkpoint exactly if it was one.
     pub fn retime(&mut self, gap: Duration, unsettled: Option<Unsettled>) {
-        let needs_quiet = unsettled.is_none() && self.exit_status().is_none();
+        let needs_quiet =
+            unsettled.is_none() && self.exit_status().is_none() && !self.lookout.has_settled(self.now());
         let quiet = if needs_quiet { SETTLE } else { Duration::ZERO };
         self.tape.retime(self.now(), gap, quiet);
         if let Some(why) = unsettled {
@@ -348,6 +408,9 @@ impl Session {
         let rest = self.decoder.finish();
         if !rest.is_empty() {
             self.take_text(rest);
+        }
+        if exited.is_none() {
+            self.record_awaited(at);
         }
         // What a person started with `nohup` goes on, as it would have without tuirec.
         if exited.is_some() && self.console.as_ref().is_some_and(Console::has_keyboard) {

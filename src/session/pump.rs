@@ -54,9 +54,15 @@ impl Session {
         .into_iter()
         .filter_map(|(source, descriptor)| Some((source, descriptor?)))
         .unzip();
+        let next_look = self.lookout.next_look.filter(|_| self.keeps_cast());
+        let deadline = deadline.into_iter().chain(next_look).min();
         let timeout = deadline.map(|deadline| deadline.saturating_sub(self.program.now()));
         let ready = self.program.wait(timeout, &descriptors)?;
-        self.take_output();
+        let is_quiet = !self.take_output() && !ready.contains(&true);
+        if is_quiet && next_look.is_some_and(|due| due <= self.now()) {
+            self.activity();
+            self.take_output();
+        }
         for (source, _) in sources.into_iter().zip(ready).filter(|(_, is_ready)| *is_ready) {
             match source {
                 // Keys that come after the exit are for the user's shell.
@@ -109,6 +115,7 @@ impl Session {
     pub(super) fn take_text(&mut self, text: String) {
         let now = self.now();
         self.last_output_at = Some(now);
+        self.lookout.note_traffic(now);
         let redacted = match self.emulator.draws() {
             true => self.screen_redactor.redact(&text, &self.tape.secrets, &mut self.emulator),
             false => None,

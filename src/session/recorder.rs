@@ -11,6 +11,7 @@ use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::compare::{Masks, SETTLE};
 use crate::error::Result;
 use crate::project::Project;
+use crate::pty::Activity;
 use crate::screen::{Emulator, Scrollback};
 use crate::secrets::Secrets;
 use crate::values::Size;
@@ -115,7 +116,7 @@ impl Recorder {
         let is_piped = session.console.as_ref().is_some_and(|console| !console.has_keyboard());
         while is_piped && session.exit_status().is_none() && session.now() < PIPE_PATIENCE {
             let settled_at = session.last_output_at.unwrap_or_default() + SETTLE;
-            if session.now() >= settled_at && session.is_idle() {
+            if session.now() >= settled_at && session.activity() != Activity::Busy && !session.take_output() {
                 break;
             }
             session.pump(Some(settled_at.max(session.now() + SETTLE / 10)))?;

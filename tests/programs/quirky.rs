@@ -98,6 +98,21 @@ fn fail_at_popup() {
     }
 }
 
+fn fail_late() {
+    let after_a_moment = |act: fn()| {
+        std::thread::spawn(move || {
+            sleep(Duration::from_millis(100));
+            act();
+        });
+    };
+    if has("late-error") {
+        after_a_moment(|| print("\x1b7\x1b[9HERROR\x1b8"));
+    }
+    if has("late-crash") {
+        after_a_moment(|| std::process::abort());
+    }
+}
+
 pub fn main() {
     let mut mode = termios::tcgetattr(stdin()).unwrap();
     mode.make_raw();
@@ -117,14 +132,20 @@ pub fn main() {
     let mut buffer = [0; 4096];
     while let Ok(length @ 1..) = rustix::io::read(stdin(), &mut buffer) {
         let quiet = std::mem::replace(&mut last_read, Instant::now()).elapsed();
+        if has("deaf") && app.has_popup && quiet < Duration::from_millis(500) {
+            continue;
+        }
         if has("slow") {
             sleep(Duration::from_millis(RandomState::new().hash_one(0) % 500));
         }
         app.take(&String::from_utf8_lossy(&buffer[..length]), quiet);
         app.draw();
-        if has("deaf") && app.has_popup {
+        if has("flush") && app.has_popup {
             sleep(Duration::from_millis(500));
             termios::tcflush(stdin(), QueueSelector::IFlush).unwrap();
+        }
+        if app.has_popup {
+            fail_late();
         }
     }
 }

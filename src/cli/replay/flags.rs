@@ -1,14 +1,18 @@
 //! The flags of every command that replays a recording.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::cli::masks::MaskArgs;
+use crate::cli::output;
 use crate::error::Result;
 use crate::project::{Project, current_folder};
 use crate::replay::{Options, Pace};
 use crate::session::parse_variable;
 use crate::values::duration;
+use crate::values::text::one_line;
 
 const PROGRAM: &str = "What to run";
 const PACING: &str = "Pacing";
@@ -39,6 +43,14 @@ pub struct ReplayFlags {
     #[arg(long, help_heading = PACING)]
     no_retry: bool,
 
+    /// Replay up to N times, to find a fault that shows only now and then
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    repeat: Option<NonZeroUsize>,
+
+    /// Print for each step what was waited for, how long, and why the replay went on
+    #[arg(long, help_heading = PACING)]
+    trace: bool,
+
     /// Send the rest of the input even to a program that is on another screen, or hung
     #[arg(long, help_heading = PACING)]
     keep_going: bool,
@@ -62,7 +74,10 @@ impl ReplayFlags {
             pace: self.pace.unwrap_or_default(),
             no_retry: self.no_retry,
             keep_going: self.keep_going,
+            repeat: self.repeat,
             viewer: None,
+            trace: self.trace.then(|| Arc::new(|line: &str| output::notice(one_line(line))) as _),
+            on_waiting: None,
         })
     }
 }

@@ -76,7 +76,7 @@ pub(super) fn learn_from(
                 std::thread::sleep(spread.saturating_sub(began.elapsed()));
             }
             match plan.run_once(start, Purpose::default())?.0 {
-                Attempted::Suspected(suspicion) => break Some(suspicion),
+                Attempted::Suspected(suspects, _) => break Some(suspects),
                 Attempted::Finished(run) if !run.comparison.differences.is_empty() => break None,
                 Attempted::Finished(run) => {
                     run.comparison.require_checked_input(plan.outline.inputs, "").map_err(|error| {
@@ -90,10 +90,10 @@ pub(super) fn learn_from(
             }
         };
         passes = 0;
-        let outcome = plan.replay(start, true);
+        let outcome = plan.replay(start);
         new = match (outcome.verdict(), suspicion) {
             (Verdict::Same, Some(suspicion)) if outcome.retried => {
-                waits::holds_for(&mut plan, start, suspicion)?.into_iter().map(Lesson::Hold).collect()
+                waits::holds_for(&mut plan, start, &suspicion)?.into_iter().map(Lesson::Hold).collect()
             }
             (Verdict::Same, _) => Vec::new(),
             _ if outcome.differences().is_empty() => {

@@ -14,7 +14,7 @@ use crate::audit::Program;
 use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe, Template};
 use crate::compare::DifferenceKind::{self, Exit, Text, Timeout};
 use crate::project::Project;
-use crate::pty::{Activity, Effect, MemoryProgram, Reaction};
+use crate::pty::{Effect, MemoryProgram, Reaction};
 use crate::secrets::Secrets;
 use crate::session::{Launch, Session};
 use crate::values::{ExitStatus, TtyMode, Verdict};
@@ -71,7 +71,7 @@ impl Recording {
             logs.push(Log::default());
             started(program(logs.len(), logs[logs.len() - 1].clone()))
         };
-        let outcome = Plan::new(&self.project, &self.path, options).unwrap().replay(&mut start, false);
+        let outcome = Plan::new(&self.project, &self.path, options).unwrap().replay(&mut start);
         (outcome, logs.iter().map(|log| log.0.lock().unwrap().clone()).collect())
     }
 
@@ -129,6 +129,8 @@ fn keys_of(reads: &Reads) -> Vec<&str> {
     reads.iter().map(|(_, keys)| keys.as_str()).collect()
 }
 
+mod timers;
+
 #[test]
 fn a_ready_program_gets_each_key_at_once_and_in_a_read_of_its_own() {
     let (outcome, runs) =
@@ -142,7 +144,7 @@ fn a_ready_program_gets_each_key_at_once_and_in_a_read_of_its_own() {
 fn a_key_waits_for_work_that_the_screen_does_not_show() {
     let worker = |log| {
         program(log, BANNER, |key, reaction| {
-            reaction.print(key).then(Effect::Busy(Activity::Running, ms(120))).then(Effect::DropInput);
+            reaction.print(key).then(Effect::Work(ms(120))).then(Effect::DropInput);
         })
     };
     let (outcome, runs) =
@@ -177,12 +179,13 @@ fn escapes_and_separate_clicks_keep_their_gaps_up_to_a_cap() {
     assert_eq!(gaps, [150, 0, 70, 0, 0, 600]);
 }
 
-/// It ignores keys for 300 ms after `d` opens its dialog.
+/// It reads and ignores keys for 300 ms after `d` opens its dialog.
 fn deaf(log: Log) -> MemoryProgram {
-    program(log, BANNER, |key, reaction| {
-        reaction.print(key);
-        if key == "d" {
-            reaction.sleep(ms(300)).then(Effect::DropInput);
+    let mut deaf_until = Duration::ZERO;
+    program(log, BANNER, move |key, reaction| {
+        if reaction.now() >= deaf_until {
+            deaf_until = reaction.now() + ms(if key == "d" { 300 } else { 0 });
+            reaction.print(key);
         }
     })
 }
@@ -196,9 +199,10 @@ fn a_mismatch_that_the_recorded_pace_clears_is_same_and_retried() {
     let (outcome, runs) = recording.replay(&Options::default(), |_, log| deaf(log));
     outcome.assert_same();
     assert!(outcome.retried);
+    assert_eq!(outcome.first_run.iter().map(|one| (one.step, one.kind)).collect::<Vec<_>>(), [(4, Text)]);
     assert_eq!(
         runs.iter().map(keys_of).collect::<Vec<_>>(),
-        [vec!["a", "d"], vec!["a", "d", "y", "d", "y", "q"]]
+        [vec!["a", "d", "y"], vec!["a", "d", "y", "d", "y", "q"]]
     );
     assert_eq!(runs[1][1].0, Duration::ZERO, "the run slows down only shortly before the mismatch");
 
@@ -222,7 +226,7 @@ fn a_lasting_difference_is_reported_once_and_slows_nothing_after_it() {
     let (outcome, runs) =
         recording.replay(&Options::default(), |_, log| program(log, &BANNER.replace('1', "2"), echo));
     assert_eq!((found(&outcome), outcome.retried, outcome.comparison.checked), (vec![(1, Text)], false, 10));
-    assert_eq!(runs[1].iter().map(|(time, _)| *time).collect::<Vec<_>>(), [ms(5000); 9]);
+    assert_eq!(runs[1].iter().map(|(time, _)| time.as_millis()).collect::<Vec<_>>(), [2; 9]);
 }
 
 #[test]
@@ -255,9 +259,7 @@ fn a_crash_is_not_forgiven_by_a_second_run() {
 
 #[test]
 fn a_hang_is_a_timeout_and_gets_no_more_keys() {
-    let hanging = |_, log| {
-        program(log, BANNER, |_, reaction| _ = reaction.then(Effect::Busy(Activity::Running, ms(1 << 30))))
-    };
+    let hanging = |_, log| program(log, BANNER, |_, reaction| _ = reaction.then(Effect::Work(ms(1 << 30))));
     let (outcome, _) = record(editor(Log::default()), &typed("abcq")).replay(&Options::default(), hanging);
     assert_eq!(found(&outcome)[0], (2, Timeout));
     assert_eq!(outcome.stopped.map(|stop| stop.reason), Some(StopReason::Hung));
@@ -289,29 +291,11 @@ fn a_slower_program_is_the_same_within_the_time_out() {
 }
 
 #[test]
-fn only_the_recorded_pace_sees_what_appears_during_a_pause() {
-    let nagging = |_, log| {
-        program(log, BANNER, |key, reaction| {
-            reaction
-                .print(key)
-                .sleep(ms(500))
-                .print("\x1b7\x1b[9HUpgrade now!")
-                .sleep(ms(500))
-                .print("\x1b[2K\x1b8");
-        })
-    };
-    let recording = record(editor(Log::default()), &[(200, "a"), (3000, "q")]);
-    recording.replay(&Options::default(), nagging).0.assert_same();
-    let (outcome, runs) = recording.replay(&Options { pace: Pace::Recorded, ..Options::default() }, nagging);
-    assert_eq!((found(&outcome), runs.len()), (vec![(2, Text)], 1));
-}
-
-#[test]
 fn a_program_that_has_moved_on_to_a_later_recorded_screen_is_in_step() {
     let loader = |log| {
         program(log, BANNER, |key, reaction| {
             if key == "l" {
-                reaction.print("loading").then(Effect::Busy(Activity::Running, ms(500))).print(" done");
+                reaction.print("loading").then(Effect::Work(ms(500))).print(" done");
             }
         })
     };

@@ -1,0 +1,241 @@
+//! The loop: observe, decide, wait.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::decide::{Decision, decide, obstacles};
+use super::durations::{BETWEEN_LOOKS_ASLEEP, BETWEEN_LOOKS_AT_WORK, FIRST_LOOK, ONLY_WAITING};
+use super::goal::{Goal, Sight};
+use super::observation::{Fit, Observation};
+use super::reason::{Awaiting, Why};
+use crate::compare::{Comparer, Masks};
+use crate::error::Result;
+use crate::pty::Activity;
+use crate::screen::Screen;
+use crate::session::{Obstacle, Session};
+
+/// What a goal is after on the screen.
+pub trait Target {
+    /// Is asked at each look, so it should be quick for a screen that it has seen.
+    fn fit(&mut self, session: &mut Session) -> Result<Fit>;
+
+    /// Says more about a screen that does not fit, once the program is asleep.
+    fn misfit(&mut self, _session: &mut Session, _has_matched: bool) -> Result<Fit> {
+        Ok(Fit::Off(None))
+    }
+
+    /// Is told when the program has only been waiting for a while.
+    fn only_waits(&mut self) {}
+}
+
+impl<F: FnMut(&mut Session) -> bool> Target for F {
+    fn fit(&mut self, session: &mut Session) -> Result<Fit> {
+        Ok(if self(session) { Fit::Match } else { Fit::Off(None) })
+    }
+}
+
+/// How a wait ended.
+#[derive(Clone, Debug)]
+pub struct Arrival {
+    pub why: Why,
+    /// The last look.
+    pub seen: Observation,
+    /// What was waited for, and how long in all.
+    pub waits: Vec<(Awaiting, Duration)>,
+}
+
+/// Waits for a goal that asks nothing of what the screen shows. Masked cells do not keep it from standing.
+pub fn reach(session: &mut Session, masks: &Arc<Masks>, goal: &Goal) -> Result<Arrival> {
+    reach_watched(session, masks, goal, &mut |_: &mut Session| true)
+}
+
+pub fn reach_watched(
+    session: &mut Session,
+    masks: &Arc<Masks>,
+    goal: &Goal,
+    target: &mut dyn Target,
+) -> Result<Arrival> {
+    let mut observer = Observer::new(session, masks, goal);
+    let (mut waits, mut between_looks) = (Vec::<(Awaiting, Duration)>::new(), FIRST_LOOK);
+    let began = session.now();
+    loop {
+        let (seen, now) = (observer.observe(session, target)?, session.now());
+        let decision = decide(goal, &seen, &session.pacing.lasting, now);
+        if !matches!(decision, Decision::Wait(Awaiting::Obstacle(_), _)) {
+            observer.blocked_since = None;
+        }
+        let is_past_obstacles = matches!(
+            decision,
+            Decision::GoOn(_) | Decision::Wait(Awaiting::Hold | Awaiting::Pause | Awaiting::Events, _)
+        );
+        if is_past_obstacles && seen.activity != Activity::Exited && !goal.is_heedless {
+            learn(&mut session.pacing.lasting, goal, obstacles(goal, &seen, now));
+        }
+        let Decision::Wait(awaiting, until) = decision else {
+            return Ok(Arrival { why: decision.why().expect("it is no wait"), seen, waits });
+        };
+        let is_asleep = seen.activity != Activity::Busy;
+        if is_asleep
+            && now - began >= ONLY_WAITING
+            && !matches!(awaiting, Awaiting::Hold | Awaiting::Obstacle(_))
+        {
+            target.only_waits();
+        }
+        let longest = if is_asleep { BETWEEN_LOOKS_ASLEEP } else { BETWEEN_LOOKS_AT_WORK };
+        let next_look =
+            if observer.needs_activity() { until.min(now + between_looks.min(longest)) } else { until };
+        between_looks = BETWEEN_LOOKS_ASLEEP.min(between_looks * 3 / 2);
+        session.pump(Some(next_look))?;
+        if session.last_output_at() >= Some(now) {
+            between_looks = between_looks.min(4 * FIRST_LOOK);
+        }
+        let waited = session.now() - now;
+        match waits.iter_mut().find(|(earlier, _)| *earlier == awaiting) {
+            Some((_, total)) => *total += waited,
+            None => waits.push((awaiting, waited)),
+        }
+    }
+}
+
+/// Notes the obstacles that were passed over, and forgets those that this goal found gone.
+fn learn(lasting: &mut Vec<Obstacle>, goal: &Goal, passed_over: Vec<Obstacle>) {
+    lasting.retain(|obstacle| match obstacle {
+        Obstacle::Deaf | Obstacle::Tty => goal.input.is_none(),
+        Obstacle::Restless => goal.quiet.is_zero(),
+        Obstacle::Lacking(_) => !matches!(goal.sight, Sight::Required(_) | Sight::Preferred(..)),
+        _ => false,
+    });
+    lasting.retain(|obstacle| !passed_over.contains(obstacle));
+    lasting.extend(passed_over);
+}
+
+/// Turns one look after another into observations, which also tell since when things have been so.
+struct Observer<'a> {
+    masks: &'a Arc<Masks>,
+    goal: &'a Goal,
+    /// The screen that has stood since then.
+    standing: Option<(Arc<Screen>, Duration)>,
+    last_output_at: Option<Duration>,
+    did_match: bool,
+    matched_at: Option<Duration>,
+    lost_at: Option<Duration>,
+    lead: Duration,
+    asleep_since: Option<Duration>,
+    blocked_since: Option<Duration>,
+}
+
+impl<'a> Observer<'a> {
+    fn new(session: &Session, masks: &'a Arc<Masks>, goal: &'a Goal) -> Self {
+        Self {
+            masks,
+            goal,
+            standing: None,
+            last_output_at: session.last_output_at(),
+            did_match: false,
+            matched_at: None,
+            lost_at: None,
+            lead: Duration::ZERO,
+            asleep_since: None,
+            blocked_since: None,
+        }
+    }
+
+    fn needs_activity(&self) -> bool {
+        !(self.goal.is_heedless && matches!(self.goal.sight, Sight::Awaited(_)))
+    }
+
+    /// The order matters, since each can lead to the next: input is read, work is done, output is written.
+    fn observe(&mut self, session: &mut Session, target: &mut dyn Target) -> Result<Observation> {
+        let mut fit = target.fit(session)?;
+        let is_drawing = self.last_output_at != session.last_output_at();
+        let has_unread_input = self.needs_activity() && session.has_unread_input();
+        let activity = match session.exit_status() {
+            Some(_) => Activity::Exited,
+            None if !self.needs_activity() => Activity::Unknown,
+            // In a flood, a look at the threads after each read would only slow it down.
+            None if is_drawing && !fit.matches() && !matches!(self.goal.sight, Sight::Preferred(..)) => {
+                Activity::Busy
+            }
+            None => match session.activity() {
+                Activity::Busy | Activity::Exited => Activity::Busy,
+                _ if session.take_output() => {
+                    fit = target.fit(session)?;
+                    Activity::Busy
+                }
+                asleep => asleep,
+            },
+        };
+        let is_busy = activity == Activity::Busy;
+        if fit == Fit::Off(None) && !is_busy && matches!(self.goal.sight, Sight::Required(_)) {
+            fit = target.misfit(session, self.matched_at.is_some())?;
+        }
+        let now = session.now();
+        if is_busy || is_drawing {
+            self.asleep_since = None;
+        }
+        self.last_output_at = session.last_output_at();
+        let is_silent = self.last_output_at.is_none() || self.last_output_at < session.last_input_at();
+        // A screen that matches before the program has dealt with its input proves nothing yet.
+        if !(fit.matches() && is_silent && (is_busy || has_unread_input)) {
+            self.note_fit(fit, now);
+        }
+        if let (Fit::Off(Some(shortfall)), true) = (fit, activity.listens() || activity == Activity::Unknown)
+        {
+            self.lead = shortfall.stale_by.unwrap_or_default();
+        }
+        self.note_input_taken(session, is_busy || has_unread_input);
+        let is_fresh = session.last_input_at().is_none();
+        Ok(Observation {
+            fit,
+            activity,
+            tty: session.tty_mode(),
+            has_unread_input,
+            is_mid_frame: session.modes().synchronized_update,
+            is_blank: self.goal.needs_paint && is_fresh && session.screen().text().is_empty(),
+            is_silent,
+            took_input_at: session.pacing.took_input_at,
+            standing_since: self.standing_since(session),
+            matched_at: self.matched_at,
+            lost_at: self.lost_at,
+            lead: self.lead,
+            asleep_since: if is_busy { now } else { *self.asleep_since.get_or_insert(now) },
+            blocked_since: *self.blocked_since.get_or_insert(now),
+        })
+    }
+
+    fn note_fit(&mut self, fit: Fit, now: Duration) {
+        if fit.matches() {
+            self.matched_at.get_or_insert(now);
+        } else if self.did_match {
+            self.lost_at = Some(now);
+        }
+        self.did_match = fit.matches();
+    }
+
+    fn note_input_taken(&self, session: &mut Session, is_at_work: bool) {
+        let (now, has_lasted) = (session.now(), session.pacing.lasting.contains(&Obstacle::Busy));
+        let pacing = &mut session.pacing;
+        if !pacing.has_taken_input && is_at_work {
+            pacing.took_input_at = now;
+        }
+        pacing.has_taken_input |= self.needs_activity() && (!is_at_work || has_lasted);
+    }
+
+    fn standing_since(&mut self, session: &mut Session) -> Duration {
+        let (output_at, input_at) = (session.last_output_at(), session.last_input_at());
+        let has_foresight =
+            matches!(&self.goal.sight, Sight::Required(required) if required.foresight.is_some());
+        if self.goal.quiet.is_zero() && !has_foresight {
+            return output_at.max(input_at).unwrap_or_default();
+        }
+        let (screen, output_at) = (session.screen(), output_at.unwrap_or_default());
+        let (standing, since) = self.standing.get_or_insert_with(|| (Arc::clone(&screen), output_at));
+        let looks_the_same = Arc::ptr_eq(standing, &screen)
+            || screen.modes.synchronized_update
+            || Comparer::new(Arc::clone(self.masks)).matches((&**standing).into(), (&*screen).into());
+        if !looks_the_same {
+            (*standing, *since) = (screen, output_at);
+        }
+        input_at.unwrap_or_default().max(*since)
+    }
+}

@@ -1,0 +1,137 @@
+//! The system call that a sleeping thread is blocked in, from its `syscall` file and its memory.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::time::Duration;
+
+use rustix::time::{ClockId, clock_gettime};
+
+/// `select` takes no more, and a `poll` of more is judged by these.
+const MAX_DESCRIPTORS: usize = 1024;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Blocked {
+    /// It has woken, or waits for a page.
+    No,
+    /// In a read of this descriptor.
+    Reading(i32),
+    /// Until one of the descriptors is ready, or the time is over. With neither, until another thread
+    /// or a signal wakes it.
+    On { descriptors: Vec<i32>, timeout: Option<Timeout> },
+    /// In a call that is not known here.
+    Otherwise,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timeout {
+    /// From when the call was made.
+    After(Duration),
+    /// From now, since the call names a point in time.
+    Left(Duration),
+}
+
+pub fn blocked_in(thread: &Path) -> io::Result<Blocked> {
+    let line = std::fs::read_to_string(thread.join("syscall"))?;
+    let mut words = line.split_whitespace();
+    let Some(number) = words.next().and_then(|word| word.parse().ok()).filter(|number| *number >= 0) else {
+        return Ok(Blocked::No);
+    };
+    let mut arguments = [0; 6];
+    for (argument, word) in arguments.iter_mut().zip(words) {
+        *argument = u64::from_str_radix(word.trim_start_matches("0x"), 16).map_err(io::Error::other)?;
+    }
+    decode(number, arguments, &Memory(thread))
+}
+
+fn decode(number: libc::c_long, arguments: [u64; 6], memory: &Memory) -> io::Result<Blocked> {
+    let [first, second, third, fourth, fifth, _] = arguments;
+    let after = |pointer| Ok::<_, io::Error>(memory.time(pointer, 1)?.map(Timeout::After));
+    let millis = |count: u64| u64::try_from(count as i32).ok().map(Duration::from_millis).map(Timeout::After);
+    let (descriptors, timeout) = match number {
+        libc::SYS_read
+        | libc::SYS_readv
+        | libc::SYS_recvfrom
+        | libc::SYS_recvmsg
+        | libc::SYS_accept
+        | libc::SYS_accept4 => return Ok(Blocked::Reading(first as i32)),
+        libc::SYS_ppoll => (memory.polled(first, second)?, after(third)?),
+        libc::SYS_pselect6 => (memory.selected(first, [second, third])?, after(fifth)?),
+        libc::SYS_epoll_pwait => (vec![first as i32], millis(fourth)),
+        libc::SYS_epoll_pwait2 => (vec![first as i32], after(fourth)?),
+        libc::SYS_nanosleep => (Vec::new(), after(first)?),
+        libc::SYS_clock_nanosleep if second as i32 & libc::TIMER_ABSTIME == 0 => (Vec::new(), after(third)?),
+        libc::SYS_clock_nanosleep => (Vec::new(), memory.left(third, first as i32 == libc::CLOCK_REALTIME)?),
+        libc::SYS_futex => match second as i32 & libc::FUTEX_CMD_MASK {
+            libc::FUTEX_WAIT => (Vec::new(), after(fourth)?),
+            _ => (Vec::new(), memory.left(fourth, second as i32 & libc::FUTEX_CLOCK_REALTIME != 0)?),
+        },
+        libc::SYS_rt_sigtimedwait => (Vec::new(), after(third)?),
+        libc::SYS_wait4 | libc::SYS_waitid | libc::SYS_rt_sigsuspend => (Vec::new(), None),
+        // Newer architectures have only the forms above.
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_poll => (memory.polled(first, second)?, millis(third)),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_select => {
+            (memory.selected(first, [second, third])?, memory.time(fifth, 1000)?.map(Timeout::After))
+        }
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_epoll_wait => (vec![first as i32], millis(fourth)),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_pause => (Vec::new(), None),
+        _ => return Ok(Blocked::Otherwise),
+    };
+    Ok(Blocked::On { descriptors, timeout })
+}
+
+/// Of the thread with this folder.
+struct Memory<'a>(&'a Path);
+
+impl Memory<'_> {
+    /// Nothing for a null pointer.
+    fn bytes(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; if address == 0 { 0 } else { length }];
+        if !bytes.is_empty() {
+            File::open(self.0.join("mem"))?.read_exact_at(&mut bytes, address)?;
+        }
+        Ok(bytes)
+    }
+
+    /// A `timespec` or a `timeval`: seconds, and a fraction in units of so many nanoseconds.
+    fn time(&self, address: u64, unit: u64) -> io::Result<Option<Duration>> {
+        let bytes = self.bytes(address, 16)?;
+        let &[seconds, fraction] = bytes.as_chunks::<8>().0 else { return Ok(None) };
+        let [seconds, fraction] = [seconds, fraction].map(u64::from_ne_bytes);
+        // "Forever" is often written as the largest time, which must not overflow a sum.
+        let seconds = Duration::from_secs(seconds.min(1 << 40));
+        Ok(Some(seconds + Duration::from_nanos(fraction.saturating_mul(unit))))
+    }
+
+    fn left(&self, deadline: u64, is_wall_clock: bool) -> io::Result<Option<Timeout>> {
+        let now = clock_gettime(if is_wall_clock { ClockId::Realtime } else { ClockId::Monotonic });
+        let now = Duration::try_from(now).unwrap_or_default();
+        Ok(self.time(deadline, 1)?.map(|deadline| Timeout::Left(deadline.saturating_sub(now))))
+    }
+
+    /// The descriptors of an array of `pollfd`.
+    fn polled(&self, address: u64, count: u64) -> io::Result<Vec<i32>> {
+        let bytes = self.bytes(address, 8 * (count as u32 as usize).min(MAX_DESCRIPTORS))?;
+        let descriptors = bytes.as_chunks::<4>().0.iter().step_by(2).map(|bytes| i32::from_ne_bytes(*bytes));
+        Ok(descriptors.filter(|descriptor| *descriptor >= 0).collect())
+    }
+
+    /// The descriptors of some `fd_set`s.
+    fn selected(&self, count: u64, sets: [u64; 2]) -> io::Result<Vec<i32>> {
+        let (count, mut descriptors) = ((count as u32 as usize).min(MAX_DESCRIPTORS), Vec::new());
+        for set in sets {
+            let bytes = self.bytes(set, count.div_ceil(64) * 8)?;
+            let words = bytes.as_chunks::<8>().0;
+            let is_in = |bit: &usize| {
+                words.get(bit / 64).is_some_and(|word| u64::from_ne_bytes(*word) >> (bit % 64) & 1 == 1)
+            };
+            descriptors.extend((0..count).filter(is_in).map(|bit| bit as i32));
+        }
+        Ok(descriptors)
+    }
+}

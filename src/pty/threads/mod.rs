@@ -1,0 +1,175 @@
+//! Tells from `/proc` whether a program is busy, waiting or at rest. docs/replay.md has the rules.
+
+mod calls;
+mod descriptors;
+mod status;
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rustix::process::Pid;
+
+use self::calls::{Blocked, Timeout, blocked_in};
+use self::descriptors::{Descriptors, Ends, Waker};
+use self::status::{State, Status};
+use super::activity::{Activity, Listening, Timer, Waits};
+use super::processes::{SessionProcesses, folder_of, newest_pid};
+
+pub struct Threads {
+    terminal: PathBuf,
+    all: Vec<Thread>,
+    /// The system's newest process or thread when `all` was last known to be whole.
+    listed_at: Option<Pid>,
+    /// When all threads were last seen asleep, and what they waited for: `Busy` once that is outdated.
+    last: Option<(Duration, Activity)>,
+}
+
+struct Thread {
+    process: Pid,
+    folder: PathBuf,
+    /// As of the last look that found all threads asleep.
+    status: Option<Status>,
+    /// Its present sleep began after this.
+    asleep_after: Duration,
+}
+
+/// How one look is taken.
+pub struct Look {
+    /// On the program's clock.
+    pub now: Duration,
+    /// The terminal's own time-out for a read, if it has one.
+    pub read_timeout: Option<Duration>,
+}
+
+impl Threads {
+    pub fn on(terminal: PathBuf) -> Self {
+        Self { terminal, all: Vec::new(), listed_at: None, last: None }
+    }
+
+    pub fn activity(&mut self, processes: &mut SessionProcesses, look: &Look) -> Activity {
+        let Some(mut before) = self.statuses() else { return Activity::Busy };
+        let newest = newest_pid();
+        if (newest.is_none() || newest != self.listed_at) && self.list(processes) {
+            let Some(statuses) = self.statuses() else { return Activity::Busy };
+            before = statuses;
+        }
+        // A system that does not count switches gives 0.
+        let has_slept_on = |(thread, status): (&Thread, &Option<Status>)| {
+            thread.status == *status && status.is_none_or(|status| status.switches > 0)
+        };
+        let activity = match &self.last {
+            Some((_, activity))
+                if *activity != Activity::Busy && self.all.iter().zip(&before).all(has_slept_on) =>
+            {
+                activity.clone()
+            }
+            _ => self.read_waits(&before, look),
+        };
+        // While one thread is looked at, another can wake it or start a new one, and fall asleep.
+        let has_moved = self.statuses().is_none_or(|after| after != before);
+        let newer = newest_pid();
+        if activity == Activity::Busy || has_moved || (newer != newest && self.list(processes)) {
+            self.last.iter_mut().for_each(|(_, activity)| *activity = Activity::Busy);
+            return Activity::Busy;
+        }
+        self.listed_at = newer;
+        self.all.iter_mut().zip(before).for_each(|(thread, status)| thread.status = status);
+        self.last = Some((look.now, activity.clone()));
+        activity
+    }
+
+    /// `None` if a thread is running.
+    fn statuses(&self) -> Option<Vec<Option<Status>>> {
+        let asleep =
+            |status: Option<Status>| status.is_none_or(|one| one.state != State::Running).then_some(status);
+        self.all.iter().map(|thread| asleep(Status::of(&thread.folder))).collect()
+    }
+
+    /// Lists the threads again, and gives whether they are others.
+    fn list(&mut self, processes: &mut SessionProcesses) -> bool {
+        let mut found = Vec::new();
+        for process in processes.with_descendants() {
+            let threads = fs::read_dir(folder_of(process).join("task")).into_iter().flatten().flatten();
+            found.extend(threads.map(|thread| (process, thread.path())));
+        }
+        let known = self.all.len();
+        self.all.retain(|thread| found.iter().any(|(_, folder)| *folder == thread.folder));
+        let kept = self.all.len();
+        found.retain(|(_, folder)| self.all.iter().all(|thread| thread.folder != *folder));
+        let new = |(process, folder)| Thread { process, folder, status: None, asleep_after: Duration::ZERO };
+        self.all.extend(found.into_iter().map(new));
+        self.all.sort_by_key(|thread| thread.process.as_raw_nonzero());
+        let has_changed = kept != known || kept != self.all.len();
+        if has_changed {
+            self.last.iter_mut().for_each(|(_, activity)| *activity = Activity::Busy);
+        }
+        has_changed
+    }
+
+    fn read_waits(&mut self, statuses: &[Option<Status>], look: &Look) -> Activity {
+        let last_look = self.last.as_ref().map_or(Duration::ZERO, |(time, _)| *time);
+        for (thread, status) in self.all.iter_mut().zip(statuses) {
+            if thread.status != *status {
+                thread.asleep_after = last_look;
+            }
+        }
+        let ends = Ends::of(self.all.iter().map(|thread| thread.process).collect());
+        let (mut waits, mut alarmed) = (Waits::default(), Vec::new());
+        for (thread, status) in self.all.iter().zip(statuses) {
+            let Some(status) = status.filter(|status| status.state == State::Sleeping) else { continue };
+            match self.add_waits(thread, &ends, look, &mut waits) {
+                Ok(true) => {}
+                Ok(false) => return Activity::Busy,
+                Err(_) if Status::of(&thread.folder) != Some(status) => return Activity::Busy,
+                Err(_) => return Activity::Unknown,
+            }
+            if !alarmed.contains(&thread.process) {
+                alarmed.push(thread.process);
+                waits.alarms += usize::from(status.expects_alarm || has_posix_timer(thread.process));
+            }
+        }
+        if self.all.is_empty() { Activity::Unknown } else { waits.into_activity() }
+    }
+
+    /// Gives whether the thread is still blocked.
+    fn add_waits(&self, thread: &Thread, ends: &Ends, look: &Look, waits: &mut Waits) -> io::Result<bool> {
+        let (descriptors, timeout, listening) = match blocked_in(&thread.folder)? {
+            Blocked::No => return Ok(false),
+            Blocked::On { descriptors, timeout } => (descriptors, timeout, Listening::AmongOtherThings),
+            Blocked::Reading(descriptor) => (vec![descriptor], None, Listening::Only),
+            Blocked::Otherwise => {
+                waits.sockets += 1;
+                return Ok(true);
+            }
+        };
+        let timer = |timeout| match timeout {
+            Timeout::After(length) => Timer { length, earliest: thread.asleep_after + length },
+            Timeout::Left(length) => Timer { length, earliest: look.now + length },
+        };
+        waits.timers.extend(timeout.map(timer));
+        let table =
+            Descriptors { process: thread.process, folder: &thread.folder, terminal: &self.terminal, ends };
+        for waker in descriptors.into_iter().flat_map(|descriptor| table.wakers(descriptor)) {
+            match waker {
+                Waker::Terminal => {
+                    waits.listening = waits.listening.max(listening);
+                    waits.timers.extend(look.read_timeout.map(Timeout::After).map(timer));
+                }
+                Waker::Program => {}
+                Waker::Timer(left) => waits.timers.push(timer(Timeout::Left(left))),
+                Waker::Alarm => waits.alarms += 1,
+                Waker::Socket => waits.sockets += 1,
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// One that counts real time. Profilers keep others, which stand still while the program sleeps.
+fn has_posix_timer(process: Pid) -> bool {
+    let timers = fs::read_to_string(folder_of(process).join("timers")).unwrap_or_default();
+    let mut clocks = timers.lines().filter_map(|line| line.strip_prefix("ClockID: ")?.parse().ok());
+    clocks.any(|clock| matches!(clock, libc::CLOCK_REALTIME | libc::CLOCK_MONOTONIC | libc::CLOCK_BOOTTIME))
+}

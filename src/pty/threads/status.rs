@@ -1,0 +1,49 @@
+//! A thread's `status` file.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Status {
+    pub state: State,
+    /// How often it has left the processor. The same count means the same sleep.
+    pub switches: u64,
+    /// No file tells whether `alarm` or `setitimer` is armed, so a handler stands for that.
+    pub expects_alarm: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Running,
+    Sleeping,
+    /// By job control, or for good.
+    Halted,
+}
+
+impl Status {
+    /// `None` once the thread is gone.
+    pub fn of(thread: &Path) -> Option<Self> {
+        // Its name need not be UTF-8.
+        let mut text = Vec::with_capacity(2048);
+        File::open(thread.join("status")).ok()?.take(1 << 20).read_to_end(&mut text).ok()?;
+        Some(Self::parse(&String::from_utf8_lossy(&text)))
+    }
+
+    fn parse(text: &str) -> Self {
+        let field = |name| text.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim();
+        let caught = u64::from_str_radix(field("SigCgt:"), 16).unwrap_or(0);
+        let catches = |signal: i32| caught >> (signal - 1) & 1 == 1;
+        let count = |name| field(name).parse().unwrap_or(0);
+        Self {
+            state: match field("State:").chars().next() {
+                Some('R' | 'D' | 't') => State::Running,
+                Some('T' | 'Z' | 'X') => State::Halted,
+                _ => State::Sleeping,
+            },
+            switches: count("voluntary_ctxt_switches:") + count("nonvoluntary_ctxt_switches:"),
+            // bash, vim and Go catch every deadly signal, which says nothing about alarms.
+            expects_alarm: catches(libc::SIGALRM) && !catches(libc::SIGXCPU),
+        }
+    }
+}
