@@ -5,10 +5,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
+use std::sync::LazyLock;
+use std::time::Duration;
 
 use regex::Regex;
 
 use crate::cast::{Event, Timed};
+use crate::compare::SETTLE;
 use crate::error::{Error, Result};
 use crate::screen::sequence::{Piece, Scanner};
 use crate::screen::{Cell, Color, Emulator, History, Row};
@@ -17,37 +20,46 @@ use crate::values::Size;
 /// As many as there are colours.
 const MAX_CHARACTERS: usize = 1 << 24;
 
+/// Each look takes a whole screen.
+const MAX_LOOKS_PER_EVENT: usize = 16;
+
 /// The numbers of the characters that a match was seen in. They count through all text outside escape sequences.
 pub fn characters_in_matches(size: Size, events: &[Timed], regex: &Regex) -> Result<BTreeSet<usize>> {
-    let mut search = Search { regex, found: BTreeSet::new(), twins: HashMap::new(), scrolled: Vec::new() };
+    let mut search = Search::new(regex);
     let (mut emulator, mut scanner) = (Emulator::new(size), Scanner::default());
-    let (mut count, mut before) = (0, Vec::new());
-    for timed in events {
-        match &timed.event {
+    let (mut count, mut last_time) = (0, Duration::ZERO);
+    for Timed { time, event } in events {
+        if event.is_step() || *time - last_time >= SETTLE {
+            search.forget_erased_words();
+        }
+        last_time = *time;
+        match event {
             Event::Output(text) => {
-                let mut numbered = String::new();
-                scanner.scan(text, |piece| number(piece, &mut count, &mut numbered));
-                emulator.feed(&numbered, Some(&mut search));
+                for part in parts(text) {
+                    let mut numbered = String::new();
+                    scanner.scan(part, |piece| number(piece, &mut count, &mut numbered));
+                    emulator.feed(&numbered, Some(&mut search));
+                    search.see(emulator.screen().rows);
+                }
             }
             Event::Resize(size) => emulator.resize(*size, Some(&mut search)),
-            _ => continue,
+            _ => {}
         }
         if count > MAX_CHARACTERS {
             return Err(Error::invalid("--redact takes up to 16 million characters of output")
                 .with_hint("cut the recording with --from and --to first"));
         }
-        let rows = emulator.screen().rows;
-        if rows != before {
-            search.look_at(&search.scrolled.iter().chain(&rows).cloned().collect::<Vec<_>>());
-            before
-                .iter()
-                .zip(&rows)
-                .filter(|(old, new)| old != new)
-                .for_each(|(old, new)| search.pair(old, new));
-            before = rows;
-        }
     }
     Ok(search.with_twins())
+}
+
+/// Cuts output where the cursor goes back in its row: a shell echoes a key, and at once draws it again in colour.
+fn parts(output: &str) -> Vec<&str> {
+    static GOING_BACK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\r[^\r\n]|\x08+|\x1b\[\d*[DG]").expect("a valid regex"));
+    let cuts = GOING_BACK.find_iter(output).take(MAX_LOOKS_PER_EVENT).map(|found| found.start());
+    let edges: Vec<_> = [0].into_iter().chain(cuts).chain([output.len()]).collect();
+    edges.windows(2).map(|edge| &output[edge[0]..edge[1]]).collect()
 }
 
 fn number(piece: Piece, count: &mut usize, numbered: &mut String) {
@@ -76,6 +88,19 @@ struct Search<'a> {
     twins: HashMap<usize, Vec<usize>>,
     /// The start of a wrapped line, whose rest is still on the screen.
     scrolled: Vec<Row>,
+    screen: Vec<Row>,
+    /// The last word at each row and column. It outlasts the erasing that a redraw starts with.
+    words: HashMap<(usize, usize), Word>,
+}
+
+/// Each cell's text and number.
+type Word = Vec<(String, Option<usize>)>;
+
+/// Each with its first column.
+fn words_of(row: &Row) -> Vec<(usize, Word)> {
+    let cells: Vec<_> = row.cells().collect();
+    let word = |cells: &[Cell]| cells.iter().map(|cell| (cell.text.to_owned(), number_of(cell))).collect();
+    cells.split(Cell::is_blank).filter_map(|cells| Some((cells.first()?.col, word(cells)))).collect()
 }
 
 impl History for Search<'_> {
@@ -89,7 +114,38 @@ impl History for Search<'_> {
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(regex: &'a Regex) -> Self {
+        let (found, twins, scrolled, screen, words) = Default::default();
+        Self { regex, found, twins, scrolled, screen, words }
+    }
+
+    fn see(&mut self, rows: Vec<Row>) {
+        if rows == self.screen {
+            return;
+        }
+        self.look_at(&[&self.scrolled[..], &rows].concat());
+        let before = std::mem::take(&mut self.screen);
+        for (index, row) in rows.iter().enumerate().filter(|(index, row)| before.get(*index) != Some(row)) {
+            for (col, word) in words_of(row) {
+                if let Some(old) = self.words.remove(&(index, col)) {
+                    self.pair(&old, &word);
+                }
+                self.words.insert((index, col), word);
+            }
+        }
+        self.screen = rows;
+    }
+
+    /// What is typed into a field after it stood empty is another word, however it starts.
+    fn forget_erased_words(&mut self) {
+        let places =
+            self.screen.iter().enumerate().flat_map(|(index, row)| {
+                words_of(row).into_iter().map(move |(col, word)| ((index, col), word))
+            });
+        self.words = places.collect();
+    }
+
     fn look_at(&mut self, rows: &[Row]) {
         let (mut text, mut starts) = (String::new(), Vec::new());
         for row in rows {
@@ -110,25 +166,15 @@ impl Search<'_> {
     }
 
     /// A program that draws a field anew at each key shows every start of what is typed, and those match nothing.
-    fn pair(&mut self, old: &Row, new: &Row) {
-        let (old, new): (Vec<_>, Vec<_>) = (old.cells().collect(), new.cells().collect());
-        let is_word = |word: &&[Cell]| !word.is_empty();
-        for old in old.split(Cell::is_blank).filter(is_word) {
-            let Some(new) = new.split(Cell::is_blank).filter(is_word).find(|new| new[0].col == old[0].col)
-            else {
-                continue;
-            };
-            let common = old.iter().zip(new).take_while(|(old, new)| old.text == new.text);
-            // The last cell may be a cursor that the program draws itself.
-            if common.clone().count() + 1 < old.len().min(new.len()) {
-                continue;
-            }
-            for (old, new) in common.filter_map(|(old, new)| number_of(old).zip(number_of(new))) {
-                if old != new {
-                    self.twins.entry(old).or_default().push(new);
-                    self.twins.entry(new).or_default().push(old);
-                }
-            }
+    fn pair(&mut self, old: &Word, new: &Word) {
+        let common = old.iter().zip(new).take_while(|(old, new)| old.0 == new.0);
+        // The last cell may be a cursor that the program draws itself.
+        if common.clone().count() + 1 < old.len().min(new.len()) {
+            return;
+        }
+        for (old, new) in common.filter_map(|(old, new)| old.1.zip(new.1)).filter(|(old, new)| old != new) {
+            self.twins.entry(old).or_default().push(new);
+            self.twins.entry(new).or_default().push(old);
         }
     }
 

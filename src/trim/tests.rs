@@ -46,6 +46,14 @@ fn a_match_is_hidden_where_it_was_drawn_in_pieces_or_anew_at_each_key() {
 }
 
 #[test]
+fn a_match_is_hidden_where_a_key_is_drawn_twice_or_erased_first() {
+    let twice = [("o", "a\x08\x1b[1ma"), ("o", "b\x1b[D\x1b[1mb")];
+    assert_eq!(redacted("ab", &twice), ["*\x08\x1b[1m*", "*\x1b[D\x1b[1m*"]);
+    let erased = [("o", "a"), ("o", "\r\x1b[K\rab"), ("o", "\r\x1b[K"), ("o", "ax")];
+    assert_eq!(redacted("ab", &erased), ["*", "\r\x1b[K\r**", "\r\x1b[K", "ax"]);
+}
+
+#[test]
 fn keys_markers_titles_and_the_clipboard_keep_no_match() {
     let keys = [("i", "a"), ("i", "x"), ("i", "\x7f"), ("i", "\x1b[98u"), ("i", "c\r\x1b[A")];
     assert_eq!(redacted("abc|A", &keys), ["*", "*", "\x7f", "*", "*\r\x1b[A"]);
