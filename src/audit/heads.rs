@@ -22,20 +22,20 @@ pub fn find(store: &Store, tip: Option<&Commit<'_>>) -> Result<Vec<Sha256>> {
 
     let mut heads: BTreeSet<_> = known.iter().map(|known| known.entry).collect();
     let mut parents = HashSet::new();
-    for file in
-        trees::to_read(&store.repo, AUDITS, Some(tree), known.map(|known| known.tree), LogFile::is_entry)?
-    {
-        let Some(Role::Entry { id }) = file.role() else { continue };
-        let blob = store.repo.blob(file.blob)?;
-        let sha256 = Sha256::of(blob.content());
+    let mut files = trees::only_in(&store.repo, AUDITS, Some(tree), known.map(|known| known.tree))?;
+    files.retain(LogFile::is_entry);
+    trees::read_each(&store.repo, &files, |file, content| {
+        let content = content?;
+        let sha256 = Sha256::of(content);
         // A damaged entry is for `verify` to report. It stops no append, and gets no child.
-        if let Ok(link) = serde_json::from_slice::<Link>(blob.content())
-            && id_of(sha256) == id
+        if let Ok(link) = serde_json::from_slice::<Link>(content)
+            && file.role() == Some(Role::Entry { id: &id_of(sha256) })
         {
             heads.insert(sha256);
             parents.extend(link.parents);
         }
-    }
+        Ok(())
+    })?;
     Ok(heads.into_iter().filter(|head| !parents.contains(head)).collect())
 }
 

@@ -111,14 +111,14 @@ impl Reader {
         let mut unusable = 0;
         // Month by month, since a limit may make the older ones needless.
         for month in files.chunk_by(|a, b| a.path.split('/').nth(1) == b.path.split('/').nth(1)) {
-            store.repo.fetch_missing(month.iter().map(|file| file.blob))?;
-            for file in month {
-                match load(store, file) {
+            trees::read_each(&store.repo, month, |file, content| {
+                match parse(file, content) {
                     Ok(logged) if filter.accepts(&logged.entry) => listing.items.push(logged),
                     Ok(_) => {}
                     Err(_) => unusable += 1,
                 }
-            }
+                Ok(())
+            })?;
             if filter.limit.is_some_and(|limit| listing.items.len() >= limit) {
                 break;
             }
@@ -153,7 +153,7 @@ impl Reader {
         files.retain(|file| matches!(file.role(), Some(Role::Entry { id }) if id.starts_with(&start) || start.starts_with(id)));
         match files.as_slice() {
             [] => Err(unknown()),
-            [file] => match store.repo.fetch_missing([file.blob]).map(|()| load(store, file))? {
+            [file] => match parse(file, Ok(store.repo.blob(file.blob)?.content())) {
                 Ok(logged) if logged.sha256.to_string().starts_with(&start) => Ok(logged),
                 Ok(_) => Err(unknown()),
                 Err(Unusable::LaterVersion(version)) => Err(later_version(file, version)),
@@ -261,19 +261,19 @@ pub(super) fn files_in(store: &Store, commit: &Commit<'_>, folder: &str) -> Resu
     trees::only_in(&store.repo, folder, store.folder(Some(commit), folder)?, None)
 }
 
-pub(super) fn load(store: &Store, file: &LogFile) -> Result<Logged, Unusable> {
-    let blob = store.repo.blob(file.blob).map_err(|cause| Unusable::Broken(cause.message().to_owned()))?;
+pub(super) fn parse(file: &LogFile, content: Result<&[u8]>) -> Result<Logged, Unusable> {
+    let content = content.map_err(|cause| Unusable::Broken(cause.message().to_owned()))?;
     let broken = |cause: serde_json::Error| Unusable::Broken(cause.to_string());
-    let sha256 = Sha256::of(blob.content());
+    let sha256 = Sha256::of(content);
     let id = id_of(sha256);
     if file.role() != Some(Role::Entry { id: &id }) {
-        serde_json::from_slice::<serde::de::IgnoredAny>(blob.content()).map_err(broken)?;
+        serde_json::from_slice::<serde::de::IgnoredAny>(content).map_err(broken)?;
         return Err(Unusable::Edited);
     }
-    let entry = serde_json::from_slice::<Entry>(blob.content());
+    let entry = serde_json::from_slice::<Entry>(content);
     let version = match &entry {
         Ok(entry) => entry.version,
-        Err(_) => serde_json::from_slice::<Link>(blob.content()).map_err(broken)?.version,
+        Err(_) => serde_json::from_slice::<Link>(content).map_err(broken)?.version,
     };
     if version > VERSION {
         return Err(Unusable::LaterVersion(version));

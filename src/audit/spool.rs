@@ -130,10 +130,10 @@ fn for_each_logged(
     since: Option<Oid>,
     mut visit: impl FnMut(Call),
 ) -> Result<()> {
-    for file in trees::to_read(&store.repo, PROBES, tree, since, |_| true)? {
-        parse_calls(store.repo.blob(file.blob)?.content()).for_each(&mut visit);
-    }
-    Ok(())
+    trees::read_each(&store.repo, &trees::only_in(&store.repo, PROBES, tree, since)?, |_, content| {
+        parse_calls(content?).for_each(&mut visit);
+        Ok(())
+    })
 }
 
 impl Cache {

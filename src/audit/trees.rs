@@ -53,18 +53,14 @@ pub fn only_in(repo: &Repo, name: &str, tree: Option<Oid>, other: Option<Oid>) -
     Ok(files)
 }
 
-/// As [`only_in`], for files that will be read: a partial clone fetches them all at once.
-pub fn to_read(
+/// Visits each file with its content, or with why it cannot be read.
+pub fn read_each(
     repo: &Repo,
-    name: &str,
-    tree: Option<Oid>,
-    other: Option<Oid>,
-    wanted: impl Fn(&LogFile) -> bool,
-) -> Result<Vec<LogFile>> {
-    let mut files = only_in(repo, name, tree, other)?;
-    files.retain(wanted);
-    repo.fetch_missing(files.iter().map(|file| file.blob))?;
-    Ok(files)
+    files: &[LogFile],
+    mut visit: impl FnMut(&LogFile, Result<&[u8]>) -> Result<()>,
+) -> Result<()> {
+    let ids: Vec<_> = files.iter().map(|file| file.blob).collect();
+    repo.read_blobs(&ids, |index, content| visit(&files[index], content))
 }
 
 /// The path of one file that `counts` and that differs between two trees.

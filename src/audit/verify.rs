@@ -11,7 +11,7 @@ use super::history::History;
 use super::layout::{self, AUDITS, PROBES, Role, id_of};
 use super::read::{self, Logged, Reader, Unusable};
 use super::store::Store;
-use super::trees::LogFile;
+use super::trees::{self, LogFile};
 use crate::error::{Context, Error, Result};
 use crate::values::Sha256;
 
@@ -125,19 +125,16 @@ struct Check {
 impl Check {
     fn commit(&mut self, store: &Store, tip: &Commit<'_>) -> Result<()> {
         let files = [read::files_in(store, tip, AUDITS)?, read::files_in(store, tip, PROBES)?].concat();
-        store.repo.fetch_missing(files.iter().map(|file| file.blob))?;
         let (entries, others): (Vec<_>, Vec<_>) = files.into_iter().partition(LogFile::is_entry);
         let (place, base, tip) = (&store.repo.place, &store.base, tip.id());
         let history = thread::scope(|scope| {
             let read = || History::read(place, base, tip);
             let history = thread::Builder::new().spawn_scoped(scope, read).cannot("start a thread")?;
-            for file in &others {
-                let hash = store.repo.blob(file.blob).map(|blob| Sha256::of(blob.content()));
-                self.hashes.insert(file.path.clone(), hash);
-            }
-            for file in &entries {
-                self.entry_file(store, file)?;
-            }
+            trees::read_each(&store.repo, &others, |file, content| {
+                self.hashes.insert(file.path.clone(), content.map(Sha256::of));
+                Ok(())
+            })?;
+            trees::read_each(&store.repo, &entries, |file, content| self.entry_file(file, content))?;
             history.join().expect("reading the history does not panic")
         })?;
         for (parent, child) in self.children.clone() {
@@ -150,10 +147,10 @@ impl Check {
         Ok(())
     }
 
-    fn entry_file(&mut self, store: &Store, file: &LogFile) -> Result<()> {
+    fn entry_file(&mut self, file: &LogFile, content: Result<&[u8]>) -> Result<()> {
         let Some(Role::Entry { id }) = file.role() else { return Ok(()) };
         let path = &file.path;
-        let loaded = read::load(store, file);
+        let loaded = read::parse(file, content);
         self.present.insert(id.to_owned(), loaded.as_ref().ok().map(|logged| logged.sha256));
         match loaded {
             Ok(logged) if logged.paths().entry == *path => {
@@ -231,13 +228,14 @@ impl Check {
             self.require(*entry, &format!("commit {} added it", short(*commit)));
         }
         self.added = added;
-        store.repo.fetch_missing(dropped.iter().map(|(file, _)| file.blob))?;
-        for (file, commit) in dropped {
-            if let Ok(logged) = read::load(store, &file) {
-                self.require(logged.sha256, &format!("commit {} had it", short(commit)));
+        let (files, commits): (Vec<_>, Vec<_>) = dropped.into_iter().unzip();
+        let blobs: Vec<_> = files.iter().map(|file| file.blob).collect();
+        store.repo.read_blobs(&blobs, |index, content| {
+            if let Ok(logged) = read::parse(&files[index], content) {
+                self.require(logged.sha256, &format!("commit {} had it", short(commits[index])));
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Where the log is checked out, people read it from the work tree.

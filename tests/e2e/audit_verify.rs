@@ -151,6 +151,42 @@ fn a_broken_entry_is_named_and_can_be_restored() {
     assert_eq!(verified(&damage.project, &[]), (8, 1));
 }
 
+/// Long enough for git to read it in batches, and to compare its history in several processes.
+#[test]
+fn damage_is_found_in_a_long_log_without_trailers() {
+    let project = Scratch::new();
+    let header = format!("commit refs/heads/{BRANCH}\ncommitter T <t@example.invalid> 0 +0000\ndata 0\n");
+    let (mut stream, mut paths) = (String::new(), Vec::new());
+    for number in 0..1200 {
+        // With no parents, only the history knows of an entry that is gone.
+        let entry = json!({
+            "version": 1, "time": "2026-01-01T00:00:00Z", "kind": "note", "who": { "name": "T", "email": "" },
+            "labels": [], "verdict": null, "message": number.to_string(), "tuirec": "0.1.0", "parents": [],
+        })
+        .to_string();
+        let hash = hex::encode(Sha256::digest(&entry));
+        let path = format!("audits/2026-01/{}/{}.json", &hash[..2], &hash[..16]);
+        stream += &format!("{header}M 644 inline {path}\ndata {}\n{entry}\n", entry.len());
+        paths.push((hash[..16].to_owned(), path));
+        match number {
+            20 => stream += &format!("{header}D {}\n", paths[10].1),
+            900 => {
+                stream += &format!("{header}D {}\nM 644 inline {}\ndata 2\n{{}}\n", paths[11].1, paths[12].1)
+            }
+            _ => {}
+        }
+    }
+    project.write(".git/stream", stream);
+    project.sh("git fast-import --quiet < .git/stream").succeeds();
+    let result = project.tuirec(&["audit", "verify", "--json"]).exits(1).json();
+    let problems = result["problems"].as_array().unwrap().iter();
+    let found: Vec<_> =
+        problems.map(|one| (one["entry"].as_str().unwrap(), one["kind"].as_str().unwrap())).collect();
+    let mut expected = [(&*paths[10].0, "removed"), (&paths[11].0, "removed"), (&paths[12].0, "edited")];
+    expected.sort_unstable();
+    assert_eq!((found, &result["entries"]), (expected.to_vec(), &json!(1198)));
+}
+
 #[test]
 fn a_purged_cast_is_absent() {
     let damage = Damage::new();

@@ -4,6 +4,7 @@
 //! process for them. All that depends on git's release or settings is left to `git`: which repository
 //! this is, its configuration, the index, reftables, signatures and the network.
 
+mod batch;
 mod checkout;
 mod command;
 mod config;
