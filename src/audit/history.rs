@@ -1,6 +1,6 @@
 //! What the commits of a log remember of its entries, beyond the files of the newest one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::process::Stdio;
 use std::thread;
@@ -35,8 +35,8 @@ impl History {
     /// Opens the repository anew, so that it can run beside other reading.
     pub fn read(place: &Place, base: &str, tip: Oid) -> Result<Self> {
         let repo = Repo::open(place.clone())?;
-        let (mut history, mut changes, mut trees) = (Self::default(), Vec::new(), HashMap::new());
-        let (mut waiting, mut seen) = (vec![tip], HashSet::new());
+        let (mut history, mut changes, mut trees) = (Self::default(), Vec::new(), BTreeMap::new());
+        let (mut waiting, mut seen) = (vec![tip], BTreeSet::new());
         while let Some(id) = waiting.pop() {
             let commit = repo.commit(id)?;
             trees.insert(id, commit.tree_id());
@@ -70,7 +70,7 @@ fn dropped_in(
     place: &Place,
     base: &str,
     changes: &[Change],
-    trees: &HashMap<Oid, Oid>,
+    trees: &BTreeMap<Oid, Oid>,
 ) -> Result<Vec<(LogFile, Oid)>> {
     let pairs: String =
         changes.iter().map(|change| format!("{} {}\n", trees[&change.parent], change.tree)).collect();

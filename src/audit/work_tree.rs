@@ -1,6 +1,6 @@
 //! Which commit a run was of, and whether the files that it ran among were that commit's.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -116,12 +116,12 @@ pub struct Equivalence<'a> {
     repo: &'a Repo,
     /// `None` if the log has a branch of its own.
     base: Option<&'a str>,
-    originals: HashMap<Oid, Oid>,
+    originals: BTreeMap<Oid, Oid>,
 }
 
 impl<'a> Equivalence<'a> {
     pub fn new(repo: &'a Repo, base: Option<&'a str>) -> Self {
-        Self { repo, base, originals: HashMap::new() }
+        Self { repo, base, originals: BTreeMap::new() }
     }
 
     /// The commit itself, or else the last before it that changed more than the log.

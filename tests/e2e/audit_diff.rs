@@ -47,6 +47,23 @@ fn between_commits() {
 }
 
 #[test]
+fn a_review_is_told_with_the_program_of_its_replay() {
+    let project = project_with(&["a"]);
+    write_app(&project, "v2");
+    project.replay_changed(&[]).exits(1);
+    project.tuirec(&["review", "--accept-all"]).succeeds();
+    commit(&project);
+    assert_snapshot!(shown(&project.tuirec(&["audit", "diff", "HEAD~", "HEAD"]).succeeds()), @r"
+    Recordings:
+      changed  a  # -> #
+    Programs:
+      changed  app.sh  # -> #
+    Accepted:
+      a  #  tuirec <tuirec@invalid>  review #: no reason given
+    ");
+}
+
+#[test]
 fn between_times() {
     let project = two_releases();
     project.sh("tuirec probe backup nightly").succeeds();

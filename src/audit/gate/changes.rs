@@ -74,6 +74,8 @@ struct State<'a> {
 #[derive(Default)]
 struct Known<'a> {
     baseline: Option<Sha256>,
+    /// That of a committed file, which the first release logged uncompressed if it was accepted.
+    file: Option<Sha256>,
     /// Its last run, or else its making.
     last: Option<&'a Recording>,
     /// The probe calls of a committed baseline, which the log may lack.
@@ -109,12 +111,7 @@ impl Reader {
             if old.baseline != new.baseline {
                 changes.recordings.push(Changed { name: name.clone(), old: old.baseline, new: new.baseline });
                 if !are_times && let Some(baseline) = new.baseline {
-                    changes.accepted.extend(acceptances_leading_to(
-                        baseline,
-                        old.baseline,
-                        name,
-                        &provenance,
-                    ));
+                    changes.accepted.extend(acceptances_leading_to(baseline, old, name, &provenance));
                 }
             }
             programs.extend(changed_programs(old.last, new.last));
@@ -176,16 +173,17 @@ impl Reader {
             let baseline = provenance.hash_of(&committed, &file)?;
             let origin = provenance.origins(baseline).first();
             state.time = origin.map_or(state.time, |origin| state.time.max(origin.logged.entry.time));
-            let making = origin.and_then(|Origin { logged, baseline }| {
-                logged.entry.recordings.iter().find(|recording| recording.name == baseline.name)
-            });
+            let making = origin.and_then(|origin| run_that_made(origin, entries));
             let run = runs
                 .iter()
                 .rev()
                 .map(|run| run.recording)
                 .find(|run| run.name == name && run.program.is_some());
-            let calls = calls_in_cast(committed.content(&file)?);
-            state.recordings.insert(name, Known { baseline: Some(baseline), last: run.or(making), calls });
+            let content = committed.content(&file)?;
+            let (file, calls) = (Some(Sha256::of(&content)), calls_in_cast(content));
+            state
+                .recordings
+                .insert(name, Known { baseline: Some(baseline), file, last: run.or(making), calls });
         }
         Ok(state)
     }
@@ -207,6 +205,19 @@ impl Reader {
     }
 }
 
+/// A review runs nothing, so its run is that of the replay whose cast it accepted.
+fn run_that_made<'a>(origin: &Origin<'a>, entries: &'a [Logged]) -> Option<&'a Recording> {
+    let entry = &origin.logged.entry;
+    let own = entry.recordings.iter().find(|recording| recording.name == origin.baseline.name)?;
+    if entry.kind != Kind::Review.name() {
+        return Some(own);
+    }
+    let accepted = own.new_cast?.sha256;
+    let replays = entries.iter().filter(|logged| logged.entry.kind == Kind::Replay.name());
+    let mut runs = replays.flat_map(|logged| &logged.entry.recordings);
+    runs.find(|run| run.new_cast.is_some_and(|cast| cast.sha256 == accepted))
+}
+
 /// What the log last saw of each recording. It cannot know that one was deleted.
 fn state_at(entries: &[Logged], time: DateTime<Utc>) -> State<'_> {
     let mut recordings = BTreeMap::<_, Known<'_>>::new();
@@ -217,7 +228,7 @@ fn state_at(entries: &[Logged], time: DateTime<Utc>) -> State<'_> {
         for recording in entry.recordings.iter().filter(|recording| recording.cast.is_some()) {
             let known = recordings.entry(recording.name.clone()).or_default();
             known.baseline = recording.cast.map(|cast| cast.sha256);
-            if recording.program.is_some() {
+            if recording.program.is_some() && entry.kind != Kind::Review.name() {
                 known.last = Some(recording);
             }
         }
@@ -231,12 +242,14 @@ fn state_at(entries: &[Logged], time: DateTime<Utc>) -> State<'_> {
 /// Follows each baseline back to the one that it replaced, as far as `old`. Oldest first.
 fn acceptances_leading_to(
     new: Sha256,
-    old: Option<Sha256>,
+    old: &Known<'_>,
     name: &str,
     provenance: &Provenance<'_>,
 ) -> Vec<Acceptance> {
     let (mut found, mut seen, mut next) = (Vec::new(), HashSet::new(), Some(new));
-    while let Some(baseline) = next.filter(|baseline| Some(*baseline) != old && seen.insert(*baseline)) {
+    while let Some(baseline) =
+        next.filter(|baseline| ![old.baseline, old.file].contains(&Some(*baseline)) && seen.insert(*baseline))
+    {
         let Some(origin) = provenance.origins(baseline).first() else {
             found.push(Acceptance {
                 recording: name.to_owned(),
@@ -250,7 +263,7 @@ fn acceptances_leading_to(
         };
         next = origin.baseline.replaced;
         // A new recording was accepted by nobody.
-        if next.is_some() || old.is_some() {
+        if next.is_some() || old.baseline.is_some() {
             found.push(Acceptance::of(name.to_owned(), origin.logged));
         }
     }
@@ -273,14 +286,19 @@ impl Acceptance {
 
 fn changed_programs(old: Option<&Recording>, new: Option<&Recording>) -> Vec<Changed> {
     let [Some(old), Some(new)] = [old, new].map(|run| run?.program.as_ref()) else { return Vec::new() };
-    let [old, new] = [old, new].map(|program| BTreeMap::from_iter(program.hashes()));
-    let paths = BTreeSet::from_iter(old.keys().chain(new.keys()));
-    let change = |path: &&str| Changed {
-        name: (*path).to_owned(),
-        old: old.get(path).copied(),
-        new: new.get(path).copied(),
-    };
-    paths.into_iter().map(change).filter(|change| change.old != change.new).collect()
+    // A session names its program as it was typed, and a replay as it was found.
+    let mut changes = vec![Changed { name: new.path.clone(), old: old.sha256, new: new.sha256 }];
+    let [old, new] = [old, new]
+        .map(|program| BTreeMap::from_iter(program.files.iter().map(|file| (&file.path, file.sha256))));
+    for &path in BTreeSet::from_iter(old.keys().chain(new.keys())) {
+        changes.push(Changed {
+            name: path.clone(),
+            old: old.get(path).copied(),
+            new: new.get(path).copied(),
+        });
+    }
+    changes.retain(|change| change.old != change.new);
+    changes
 }
 
 fn calls_in_cast(cast: Vec<u8>) -> Option<Vec<String>> {

@@ -1,4 +1,7 @@
 //! Opening a repository with libgit2, and its errors and ids.
+//!
+//! Never key a `HashMap` or a `HashSet` by an [`Oid`]. With SHA-256 built in, git2 0.21 also hashes the 12 bytes
+//! that a SHA-1 leaves unset, so equal ids can miss each other. Their order is sound.
 
 use std::ffi::OsStr;
 use std::path::Path;
