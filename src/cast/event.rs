@@ -9,10 +9,10 @@ use super::header::stored_size;
 use super::{Awaited, EndReason, Template};
 use crate::error::{Error, Result};
 use crate::probe::Call;
-use crate::values::{Size, TtyMode};
+use crate::values::{ClockTime, Size, TtyMode};
 
 /// One letter for each of the events that tuirec adds.
-const PRIVATE_CODES: &str = "abcdefgkptuwz";
+const PRIVATE_CODES: &str = "abcdefgkpqtuwz";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timed {
@@ -39,6 +39,8 @@ pub enum Event {
     /// A `wait` step begins.
     Wait(Duration),
     Probe(Call),
+    /// What the program's own clock is set to at the next step.
+    Clock(ClockTime),
     /// A side command.
     Shell(Template),
     /// The name of the signal that the program died of.
@@ -107,6 +109,7 @@ impl Event {
             }
             "k" => Self::Signal(text),
             "p" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
+            "q" => Self::Clock(text.parse().map_err(|_| invalid("a time"))?),
             "t" => Self::Tty(text.parse().unwrap_or_else(|never| match never {})),
             "z" => Self::Gap,
             _ if text == "typed-ahead" => Self::Unsettled(Unsettled::TypedAhead),
@@ -134,6 +137,7 @@ impl Event {
             Self::Awaited(awaited) => ("w", serde_json::to_string(awaited)?.into()),
             Self::Signal(name) => ("k", name.into()),
             Self::Probe(call) => ("p", serde_json::to_string(call)?.into()),
+            Self::Clock(time) => ("q", time.to_string().into()),
             Self::Tty(mode) => ("t", mode.to_string().into()),
             Self::Unsettled(Unsettled::Changing) => ("u", "changing".into()),
             Self::Unsettled(Unsettled::TypedAhead) => ("u", "typed-ahead".into()),

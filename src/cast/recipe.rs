@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Template;
-use crate::values::{Mask, Sha256};
+use crate::values::{ClockTime, Mask, Sha256};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,6 +41,9 @@ pub struct Recipe {
     /// A secret can be read from this recording, or from the one that it is a replay of.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shows_secret: bool,
+    /// What the program's wall clock reads at its start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<ClockTime>,
     /// What a named session keeps about itself, until it is closed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<serde_json::Value>,

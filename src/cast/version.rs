@@ -20,11 +20,12 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         masks,
         presets,
         holds: _,
+        clock,
         probes: _,
         shows_secret: _,
         session: _,
     } = recipe;
-    masks.iter().any(mask_needs_2) || presets.iter().any(|name| name == "relative-time")
+    clock.is_some() || masks.iter().any(mask_needs_2) || presets.iter().any(|name| name == "relative-time")
 }
 
 fn mask_needs_2(mask: &Mask) -> bool {
@@ -38,6 +39,7 @@ fn mask_needs_2(mask: &Mask) -> bool {
 /// The header is written first, so the writer raises its `format` when such an event comes.
 pub(super) fn event_needs_2(event: &Event) -> bool {
     match event {
+        Event::Clock(_) => true,
         Event::Output(_) | Event::Input(_) | Event::Resize(_) | Event::Marker(_) | Event::Exit(_) => false,
         Event::Reply(_) | Event::Tty(_) | Event::Unsettled(_) | Event::Probe(_) | Event::Shell(_) => false,
         Event::Signal(_) | Event::Ended(_) | Event::Changed(_) | Event::Root(_) => false,

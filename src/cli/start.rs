@@ -7,7 +7,7 @@ use super::masks::MaskArgs;
 use crate::error::Result;
 use crate::project::current_folder;
 use crate::session::{StartOptions, parse_variable};
-use crate::values::Size;
+use crate::values::{ClockTime, Size};
 
 const HEADING: &str = "Starting the program";
 
@@ -37,6 +37,10 @@ pub struct StartArgs {
     #[arg(long = "probe", value_name = "PROGRAM", help_heading = HEADING)]
     probes: Vec<String>,
 
+    /// Start the program's wall clock at `now`, a date or an RFC 3339 time, here and in each replay
+    #[arg(long, value_name = "TIME", help_heading = HEADING)]
+    clock: Option<ClockTime>,
+
     #[command(flatten)]
     masks: MaskArgs,
 }
@@ -56,6 +60,7 @@ impl StartArgs {
             secrets: self.secrets,
             typed_secrets: Vec::new(),
             probes: self.probes,
+            clock: self.clock,
         })
     }
 }

@@ -215,6 +215,12 @@ impl Masks {
         a.size == b.size && (a.rows == b.rows || all_same(&self.lines(a), &self.lines(b)))
     }
 
+    /// Whether their cursors are the same too.
+    pub fn same_screen(&self, a: &Screen, b: &Screen) -> bool {
+        let (a_lines, b_lines) = (self.lines(a), self.lines(b));
+        a.size == b.size && self.same_cursor((a, &a_lines), (b, &b_lines)) && all_same(&a_lines, &b_lines)
+    }
+
     pub(super) fn same_cursor(
         &self,
         (a, a_lines): (&Screen, &[Line]),

@@ -11,7 +11,7 @@ use crate::input::describe;
 use crate::probe::Call;
 use crate::screen::{Emulator, Screen};
 use crate::values::text::one_line;
-use crate::values::{Size, TtyMode};
+use crate::values::{ClockTime, Size, TtyMode};
 
 /// A screen is settled when its unmasked cells have stood for this long.
 pub const SETTLE: Duration = Duration::from_millis(50);
@@ -55,6 +55,8 @@ pub struct Step {
     /// What the program waited for meanwhile, if the recorder could tell.
     pub awaited: Option<Awaited>,
     pub tty: Option<TtyMode>,
+    /// What the program's own clock was set to at this step.
+    pub clock: Option<ClockTime>,
     /// The probe calls so far.
     pub probe_calls: usize,
     /// The last things done before this step, in words.
@@ -149,6 +151,7 @@ pub struct Timeline {
     last_output_at: Option<Duration>,
     streaming_since: Duration,
     tty: Option<TtyMode>,
+    clock: Option<ClockTime>,
     awaited: Option<Awaited>,
     wait: Duration,
     recent_actions: VecDeque<Action>,
@@ -172,6 +175,7 @@ impl Timeline {
             last_output_at: None,
             streaming_since: Duration::ZERO,
             tty: None,
+            clock: None,
             awaited: None,
             wait: Duration::ZERO,
             recent_actions: VecDeque::new(),
@@ -212,6 +216,7 @@ impl Timeline {
                     match other {
                         Event::Output(text) => self.take_output(time, text),
                         Event::Tty(mode) => self.tty = Some(mode),
+                        Event::Clock(time) => self.clock = Some(time),
                         Event::Awaited(awaited) => self.awaited = Some(awaited),
                         Event::Wait(time) => self.wait += time,
                         Event::Unsettled(why) => flagged = Some(why),
@@ -270,8 +275,7 @@ impl Timeline {
             }
         }
         let last = self.emulator.screen();
-        let unchanged =
-            super::Comparer::new(Arc::new(masks.clone())).matches((&first).into(), (&last).into());
+        let unchanged = masks.same_screen(&first, &last);
         (last, stood_still && unchanged && scrolled == self.scrolled.count())
     }
 
@@ -298,6 +302,7 @@ impl Timeline {
             wait: std::mem::take(&mut self.wait),
             awaited: self.awaited,
             tty: self.tty,
+            clock: self.clock.take(),
             probe_calls: self.probes.len(),
             keys,
             is_foreign: self.reader.header.own_recipe().is_none(),

@@ -8,7 +8,7 @@ use super::durations::{BETWEEN_LOOKS_ASLEEP, BETWEEN_LOOKS_AT_WORK, FIRST_LOOK, 
 use super::goal::{Goal, Sight};
 use super::observation::{Fit, Observation};
 use super::reason::{Awaiting, Why};
-use crate::compare::{Comparer, Masks};
+use crate::compare::Masks;
 use crate::error::Result;
 use crate::pty::Activity;
 use crate::screen::Screen;
@@ -232,7 +232,7 @@ impl<'a> Observer<'a> {
         let (standing, since) = self.standing.get_or_insert_with(|| (Arc::clone(&screen), output_at));
         let looks_the_same = Arc::ptr_eq(standing, &screen)
             || screen.modes.synchronized_update
-            || Comparer::new(Arc::clone(self.masks)).matches((&**standing).into(), (&*screen).into());
+            || self.masks.same_screen(standing, &screen);
         if !looks_the_same {
             (*standing, *since) = (screen, output_at);
         }

@@ -26,13 +26,14 @@ use crate::values::{Mask, Size};
 pub struct Command {
     options: StartOptions,
     size: Option<(u16, u16)>,
+    clock: Option<String>,
     recording: Option<PathBuf>,
 }
 
 impl Command {
     /// A bare name is looked up on `PATH`.
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { options: StartOptions::default(), size: None, recording: None }.args([program])
+        Self { options: StartOptions::default(), size: None, clock: None, recording: None }.args([program])
     }
 
     /// Adds arguments.
@@ -70,6 +71,11 @@ impl Command {
         self
     }
 
+    /// Starts the program's wall clock at `now`, a date or an RFC 3339 time, as `--clock` does.
+    pub fn clock(self, time: impl Into<String>) -> Self {
+        Self { clock: Some(time.into()), ..self }
+    }
+
     /// Keeps a recording under this name or path, replacing one that is there.
     pub fn record(self, recording: impl AsRef<Path>) -> Self {
         Self { recording: Some(recording.as_ref().to_owned()), ..self }
@@ -82,7 +88,8 @@ impl Command {
         let path = self.recording.as_ref().map(|recording| project.recording_path_from(&folder, recording));
         let target = path.map(|path| CastTarget { path, existing: Existing::Replace, format: Format::V3 });
         let size = self.size.map(|(cols, rows)| Size::new(cols, rows)).transpose()?;
-        let options = StartOptions { folder, size, ..self.options.clone() };
+        let clock = self.clock.as_deref().map(str::parse).transpose()?;
+        let options = StartOptions { folder, size, clock, ..self.options.clone() };
         Ok(Terminal::of(
             Recorder::start(&project, &options, Front::Headless, target.as_ref())?,
             options.folder,

@@ -100,6 +100,7 @@ impl Workplace {
             size: start.size.map(|size| size.parse()).transpose()?,
             env: start.env.into_iter().collect(),
             fixture: start.fixture,
+            clock: start.clock.map(|time| time.parse()).transpose()?,
             masks: start.masks.into_iter().map(Mask::Regex).collect(),
             presets: start.presets,
             ..StartOptions::default()

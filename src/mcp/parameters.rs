@@ -21,6 +21,8 @@ pub struct Start {
     pub folder: Option<PathBuf>,
     /// Run in a fresh copy of this folder, so that a session that changes files can be replayed.
     pub fixture: Option<PathBuf>,
+    /// Where the program's wall clock starts, here and in each replay: "now", a date or an RFC 3339 time.
+    pub clock: Option<String>,
     /// Variables for the program.
     #[serde(default)]
     pub env: BTreeMap<String, String>,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::values::{Label, Mask, Size, duration, text};
+use crate::values::{ClockTime, Label, Mask, Size, duration, text};
 
 pub const FILE_NAME: &str = "tuirec.toml";
 const VERSION: u32 = 1;
@@ -26,6 +26,7 @@ pub struct Config {
     pub presets: Vec<String>,
     pub secrets: Vec<String>,
     pub probes: Vec<String>,
+    pub clock: Option<ClockTime>,
     #[serde(deserialize_with = "duration::deserialize_optional")]
     pub timeout: Option<Duration>,
     pub jobs: Option<NonZeroUsize>,

@@ -5,6 +5,16 @@
 
 mod activity;
 mod child;
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        target_endian = "little",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "no_clock.rs"
+)]
+mod clock;
+mod forks;
 mod handover;
 mod memory;
 mod processes;
@@ -19,11 +29,13 @@ use std::time::Duration;
 
 pub use activity::{Activity, Listening, Timer, Waits};
 pub use child::PtyProgram;
+pub use clock::Clock;
+pub use forks::without_forks;
 pub use handover::{hand_over, replace_environment};
 pub(crate) use memory::Effect;
 pub use memory::{MemoryProgram, Reaction};
 pub use processes::{Orphans, enclosing_sessions};
-pub use spawn::{Invocation, SideCommand, without_forks};
+pub use spawn::{Invocation, SideCommand};
 pub use terminal::UserTerminal;
 
 use crate::error::Result;

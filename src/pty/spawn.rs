@@ -9,10 +9,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
 use rustix::process::{Pid, Signal};
 
+use super::clock::Clock;
+use super::forks::without_forks;
 use crate::error::{Context, Error, Result};
 use crate::values::ExitStatus;
 
@@ -26,14 +28,8 @@ pub struct Invocation {
     pub folder: PathBuf,
     /// Gives the usual umask of 022 in place of the caller's.
     pub pins_umask: bool,
-}
-
-/// Runs `work` while no other thread starts a child. A child that forks while a PTY is being opened
-/// inherits it, and one that forks while a script is being written keeps that from being run.
-pub fn without_forks<T>(work: impl FnOnce() -> T) -> T {
-    static FORKS: Mutex<()> = Mutex::new(());
-    let _turn = FORKS.lock().unwrap_or_else(PoisonError::into_inner);
-    work()
+    /// In place of the real wall clock, for the program and its side commands.
+    pub clock: Option<Arc<Clock>>,
 }
 
 impl Invocation {
@@ -56,6 +52,13 @@ impl Invocation {
             });
         }
         command
+    }
+
+    fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        match &self.clock {
+            Some(clock) => clock.spawn(command),
+            None => without_forks(|| command.spawn()),
+        }
     }
 
     /// Starts the program on `terminal`. Before it runs, the file `beacon` is renamed to its process id,
@@ -87,7 +90,7 @@ impl Invocation {
                 Ok(())
             });
         }
-        without_forks(|| command.spawn()).map_err(|cause| {
+        self.spawn(&mut command).map_err(|cause| {
             let error = Error::system(format!("cannot run {}: {cause}", self.program.display()));
             match cause.kind() {
                 io::ErrorKind::NotFound => error.with_hint("check the interpreter in its #! line"),
@@ -103,7 +106,7 @@ impl Invocation {
         let stream = || output.try_clone().cannot("create a temporary file");
         let mut command = self.command(Path::new("/bin/sh"));
         command.arg("-c").arg(line).stdin(Stdio::null()).stdout(stream()?).stderr(stream()?);
-        Ok(SideCommand { child: without_forks(|| command.spawn()).cannot("run /bin/sh")?, output })
+        Ok(SideCommand { child: self.spawn(&mut command).cannot("run /bin/sh")?, output })
     }
 }
 

@@ -171,6 +171,7 @@ impl Attempt<'_> {
         self.session.note_wait(step.wait);
         self.session.retime(step.gap, step.unsettled.or((!is_checked).then_some(Unsettled::Changing)));
         if matches!(next, Next::Step) {
+            self.session.set_clock_at_next_step(step.clock);
             self.take(step)?;
         }
         Ok(next)

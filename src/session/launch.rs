@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::environment;
@@ -13,9 +13,9 @@ use crate::cast::{Recipe, Template};
 use crate::error::{Error, ErrorKind, Result};
 use crate::probe::Listener;
 use crate::probe::stand_in::StandIns;
-use crate::pty::{Invocation, Program, PtyProgram, SideCommand, signals};
+use crate::pty::{Clock, Invocation, Program, PtyProgram, SideCommand, signals};
 use crate::secrets::Secrets;
-use crate::values::{Sha256, Size};
+use crate::values::{ClockTime, Sha256, Size};
 use crate::world::fixture::FixtureCopy;
 
 /// How often a side command is checked on.
@@ -26,6 +26,7 @@ pub(super) const SIDE_COMMAND_POLL: Duration = Duration::from_millis(1);
 pub struct Launch {
     pub invocation: Invocation,
     pub root: PathBuf,
+    clock_start: Option<ClockTime>,
     pub(super) listener: Option<Listener>,
     _stand_ins: Option<StandIns>,
     _sandbox: Option<FixtureCopy>,
@@ -59,8 +60,9 @@ impl Launch {
             env.insert(name.into(), fill(value)?);
         }
         let argv = recipe.argv.iter().map(fill).collect::<Result<Vec<_>>>()?;
+        let clock = recipe.clock.map(Clock::start).transpose()?.map(Arc::new);
         let mut invocation =
-            Invocation { program: PathBuf::new(), argv, env, folder, pins_umask: sandbox.is_some() };
+            Invocation { program: PathBuf::new(), argv, env, folder, clock, pins_umask: sandbox.is_some() };
         for command in &recipe.setup {
             let mut running = invocation.side_command(&fill(command)?)?;
             while !has_succeeded(&mut running, command, secrets)
@@ -78,6 +80,7 @@ impl Launch {
         Ok(Self {
             invocation,
             root: root.to_owned(),
+            clock_start: recipe.clock,
             listener: Some(Listener::bind()?),
             _stand_ins,
             _sandbox: sandbox,
@@ -85,6 +88,10 @@ impl Launch {
     }
 
     pub fn spawn(&mut self, size: Size) -> Result<Box<dyn Program>> {
+        // The setup commands have let the clock run on.
+        if let Some((clock, start)) = self.invocation.clock.as_ref().zip(self.clock_start) {
+            clock.set(start);
+        }
         let program = PtyProgram::spawn(&self.invocation, size, self.listener.as_ref().map(Listener::path))?;
         if let Some((listener, pid)) = self.listener.as_mut().zip(program.pid()) {
             listener.was_renamed_to(pid);

@@ -3,6 +3,7 @@
 
 mod answers;
 mod changes;
+mod clock;
 mod console;
 mod decoder;
 mod drawn;
@@ -53,7 +54,7 @@ use crate::probe::Call;
 use crate::pty::{Activity, Effect, MemoryProgram, Program, Reaction};
 use crate::screen::{Emulator, History, Modes, Screen, Scrollback};
 use crate::secrets::{ScreenRedactor, Secrets};
-use crate::values::{ExitStatus, Size, TtyMode};
+use crate::values::{ClockTime, ExitStatus, Size, TtyMode};
 
 /// What becomes of lines that scroll off.
 pub enum Scrolled {
@@ -117,6 +118,7 @@ pub struct Session {
     buffer: Box<[u8]>,
     steps: usize,
     markers: usize,
+    next_clock_time: Option<ClockTime>,
     types_secretly: bool,
     last_output_at: Option<Duration>,
     last_input_at: Option<Duration>,
@@ -156,6 +158,7 @@ impl Session {
             buffer: vec![0; 1 << 16].into(),
             steps: 0,
             markers: 0,
+            next_clock_time: None,
             types_secretly: false,
             last_output_at: None,
             last_input_at: None,
@@ -267,6 +270,7 @@ impl Session {
 
     /// Sends keys in one write. At a password prompt they are stored as a secret.
     pub fn type_keys(&mut self, keys: &[u8]) {
+        self.step_clock();
         let (now, tty) = (self.now(), self.tty_mode());
         let is_typed_ahead = self.keeps_cast() && !self.tape.is_amid_hidden_keys() && self.is_behind();
         self.write_input(keys, now);
@@ -294,6 +298,7 @@ impl Session {
 
     /// Sends an input in one write with its gaps filled, and stores it as it is.
     pub fn send(&mut self, input: &Template) -> Result<()> {
+        self.step_clock();
         let (now, tty) = (self.now(), self.tty_mode());
         self.write_input(&self.fill(input)?, now);
         self.tape.record_tty(now, tty);
@@ -343,6 +348,7 @@ impl Session {
     }
 
     pub fn resize(&mut self, size: Size) -> Result<()> {
+        self.step_clock();
         self.program.resize(size)?;
         self.emulator.resize(size, self.scrolled.history());
         self.record_step(Event::Resize(size));
@@ -358,6 +364,7 @@ impl Session {
 
     /// Runs a side command in the program's folder, to its end.
     pub fn shell(&mut self, command: &Template, timeout: Duration) -> Result<()> {
+        self.step_clock();
         let mut running = self.launch.invocation.side_command(&OsString::from_vec(self.fill(command)?))?;
         self.record_step(Event::Shell(command.relative_to(&self.launch.root)));
         self.stir(self.now());

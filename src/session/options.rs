@@ -12,7 +12,7 @@ use crate::compare::Masks;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::secrets::Secrets;
-use crate::values::{Mask, Size};
+use crate::values::{ClockTime, Mask, Size};
 
 /// `tuirec.toml` adds to the lists, and fills in what is `None`. Values are as the user gave them,
 /// secrets included: do not store this.
@@ -33,6 +33,8 @@ pub struct StartOptions {
     #[serde(default)]
     pub typed_secrets: Vec<String>,
     pub probes: Vec<String>,
+    #[serde(default)]
+    pub clock: Option<ClockTime>,
 }
 
 impl StartOptions {
@@ -61,6 +63,7 @@ impl StartOptions {
             env: env.map(|(name, value)| (name.clone(), text(value))).collect(),
             masks: self.masks.clone(),
             presets: self.presets.clone(),
+            clock: self.clock.or(config.clock),
             probes: config.probes.iter().chain(&self.probes).cloned().collect(),
             ..Recipe::default()
         };

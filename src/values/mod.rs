@@ -1,5 +1,6 @@
 //! Small values that every layer shares, each with its one way to be parsed and printed.
 
+mod clock;
 mod digest;
 pub(crate) mod duration;
 mod label;
@@ -12,6 +13,7 @@ pub(crate) mod text;
 mod tty;
 mod verdict;
 
+pub(crate) use clock::ClockTime;
 pub(crate) use digest::Sha256;
 pub(crate) use label::Label;
 pub(crate) use mask::Mask;

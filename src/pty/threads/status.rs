@@ -21,13 +21,30 @@ pub enum State {
     Halted,
 }
 
+/// Under a tracer, a stopped job is in a tracing stop too. A field of `stat` has the stop's reason.
+fn is_stopped_job(thread: &Path) -> bool {
+    const PTRACE_EVENT_STOP: i32 = 128;
+    const EXIT_CODE_AFTER_NAME: usize = 49;
+    let stat = std::fs::read(thread.join("stat")).unwrap_or_default();
+    let stat = String::from_utf8_lossy(&stat);
+    let field =
+        stat.rsplit_once(") ").and_then(|(_, fields)| fields.split_whitespace().nth(EXIT_CODE_AFTER_NAME));
+    let reason = field.and_then(|field| field.parse::<i32>().ok());
+    reason.is_some_and(|reason| reason >> 8 == PTRACE_EVENT_STOP && reason & 0xff != libc::SIGTRAP)
+}
+
 impl Status {
     /// `None` once the thread is gone.
     pub fn of(thread: &Path) -> Option<Self> {
         // Its name need not be UTF-8.
         let mut text = Vec::with_capacity(2048);
         File::open(thread.join("status")).ok()?.take(1 << 20).read_to_end(&mut text).ok()?;
-        Some(Self::parse(&String::from_utf8_lossy(&text)))
+        let text = String::from_utf8_lossy(&text);
+        let mut status = Self::parse(&text);
+        if text.contains("\nState:\tt") && is_stopped_job(thread) {
+            status.state = State::Halted;
+        }
+        Some(status)
     }
 
     fn parse(text: &str) -> Self {
