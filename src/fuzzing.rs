@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use crate::cast::{Outline, Reader};
 use crate::compare::{Masks, compare_casts};
-use crate::input::{Arrival, ReplySplitter, describe, strokes};
-use crate::screen::{Emulator, Query};
+use crate::input::{Arrival, Recoder, ReplySplitter, describe, strokes};
+use crate::screen::{Emulator, Modes, Query};
 use crate::script::Script;
 use crate::values::{Mask, Size};
 
@@ -38,6 +38,7 @@ pub fn steps(bytes: &[u8]) {
 pub fn input(bytes: &[u8]) {
     assert_eq!(strokes(bytes).flat_map(|(_, bytes)| bytes).copied().collect::<Vec<_>>(), bytes);
     describe(bytes);
+    assert_eq!(Recoder::default().recode(bytes, Modes::default(), Modes::default()), bytes);
     let mut splitter = ReplySplitter::default();
     Query::asked_by("\x1b[6n").iter().for_each(|query| splitter.expect(query));
     let arrived = splitter.split(bytes).into_iter().flat_map(|arrival| match arrival {

@@ -9,10 +9,10 @@ use super::header::stored_size;
 use super::{Awaited, EndReason, Template};
 use crate::error::{Error, Result};
 use crate::probe::Call;
-use crate::values::{ClockTime, Size, TtyMode};
+use crate::values::{ClockTime, Leftovers, Size, TtyMode};
 
 /// One letter for each of the events that tuirec adds.
-const PRIVATE_CODES: &str = "abcdefgkpqtuwz";
+const PRIVATE_CODES: &str = "abcdefgknpqtuwz";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timed {
@@ -45,6 +45,8 @@ pub enum Event {
     Shell(Template),
     /// The name of the signal that the program died of.
     Signal(String),
+    /// What the program left behind, if it exited by itself.
+    Leftovers(Leftovers),
     /// tuirec ended the program, and why.
     Ended(EndReason),
     /// The files that changed in the program's folder.
@@ -108,6 +110,9 @@ impl Event {
                 Self::Awaited(serde_json::from_str(&text).map_err(|_| invalid("what a program waits for"))?)
             }
             "k" => Self::Signal(text),
+            "n" => Self::Leftovers(
+                serde_json::from_str(&text).map_err(|_| invalid("what a program left behind"))?,
+            ),
             "p" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
             "q" => Self::Clock(text.parse().map_err(|_| invalid("a time"))?),
             "t" => Self::Tty(text.parse().unwrap_or_else(|never| match never {})),
@@ -136,6 +141,7 @@ impl Event {
             Self::Wait(time) => ("g", time.as_millis().min(u32::MAX.into()).to_string().into()),
             Self::Awaited(awaited) => ("w", serde_json::to_string(awaited)?.into()),
             Self::Signal(name) => ("k", name.into()),
+            Self::Leftovers(leftovers) => ("n", serde_json::to_string(leftovers)?.into()),
             Self::Probe(call) => ("p", serde_json::to_string(call)?.into()),
             Self::Clock(time) => ("q", time.to_string().into()),
             Self::Tty(mode) => ("t", mode.to_string().into()),

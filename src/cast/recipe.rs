@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Template;
-use crate::values::{ClockTime, Mask, Sha256};
+use crate::values::{ClockTime, Extra, Mask, Sha256};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,6 +33,8 @@ pub struct Recipe {
     pub masks: Vec<Mask>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub presets: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub compare: Vec<Extra>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub holds: Vec<Hold>,
     /// The programs that get a stand-in on `PATH`.

@@ -19,13 +19,17 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         terminal_env: _,
         masks,
         presets,
+        compare,
         holds: _,
         clock,
         probes: _,
         shows_secret: _,
         session: _,
     } = recipe;
-    clock.is_some() || masks.iter().any(mask_needs_2) || presets.iter().any(|name| name == "relative-time")
+    clock.is_some()
+        || !compare.is_empty()
+        || masks.iter().any(mask_needs_2)
+        || presets.iter().any(|name| name == "relative-time")
 }
 
 fn mask_needs_2(mask: &Mask) -> bool {
@@ -44,6 +48,8 @@ pub(super) fn event_needs_2(event: &Event) -> bool {
         Event::Reply(_) | Event::Tty(_) | Event::Unsettled(_) | Event::Probe(_) | Event::Shell(_) => false,
         Event::Signal(_) | Event::Ended(_) | Event::Changed(_) | Event::Root(_) => false,
         Event::Gap => true,
+        // Every exit has one, and a tuirec that passes over it only checks less.
+        Event::Leftovers(_) => false,
         Event::Awaited(_) | Event::Wait(_) | Event::Other { .. } => false,
     }
 }

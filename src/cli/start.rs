@@ -7,7 +7,7 @@ use super::masks::MaskArgs;
 use crate::error::Result;
 use crate::project::current_folder;
 use crate::session::{StartOptions, parse_variable};
-use crate::values::{ClockTime, Size};
+use crate::values::{ClockTime, Extra, Size};
 
 const HEADING: &str = "Starting the program";
 
@@ -41,6 +41,10 @@ pub struct StartArgs {
     #[arg(long, value_name = "TIME", help_heading = HEADING)]
     clock: Option<ClockTime>,
 
+    /// Compare these too, which are otherwise left out
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', help_heading = HEADING)]
+    compare: Vec<Extra>,
+
     #[command(flatten)]
     masks: MaskArgs,
 }
@@ -57,6 +61,7 @@ impl StartArgs {
             setup: self.setup,
             masks: self.masks.given(),
             presets: self.masks.presets,
+            compare: self.compare,
             secrets: self.secrets,
             typed_secrets: Vec::new(),
             probes: self.probes,

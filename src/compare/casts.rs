@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::inputs::{InputComparer, is_unmatched_release};
+use super::leftovers::leftover_differences;
 use super::masks::Visible;
 use super::{Action, Comparer, Difference, DifferenceKind, Masks, Step, Timeline, probe_difference};
 use crate::cast::Reader;
@@ -96,7 +98,15 @@ pub fn compare_casts(
     let mut comparer = Comparer::new(Arc::clone(masks));
     let mut comparison = Comparison::default();
     let mut last = None;
-    while let Some((was, is)) = old.next_step()?.zip(new.next_step()?) {
+    let mut inputs = InputComparer::default();
+    while let Some((mut was, mut is)) = old.next_step()?.zip(new.next_step()?) {
+        while is_unmatched_release(&was, &is) {
+            visit(&was, None);
+            was = old.next_step()?.expect("a timeline's last step is its end");
+        }
+        while is_unmatched_release(&is, &was) {
+            is = new.next_step()?.expect("a timeline's last step is its end");
+        }
         visit(&was, Some(&is));
         if was.is_checkpoint() && is.is_checkpoint() {
             comparison.count_compared(&was, masks);
@@ -104,7 +114,11 @@ pub fn compare_casts(
             old.pass_checkpoint();
             new.pass_checkpoint();
         }
-        let parting = parting(&was, &is);
+        comparison.add(comparer.judge_click(&was, is.screen.modes));
+        let parting = parting(&was, &is, &mut inputs);
+        if parting.is_none() && was.awaits_exit() && is.awaits_exit() {
+            comparison.add(leftover_differences(&was, &old.left_behind(), &new.left_behind()));
+        }
         last = Some(was);
         if parting.is_some() {
             comparison.add(parting);
@@ -120,7 +134,7 @@ pub fn compare_casts(
 }
 
 /// The difference, if the two recordings do not do the same at this step.
-fn parting(was: &Step, is: &Step) -> Option<Difference> {
+fn parting(was: &Step, is: &Step, inputs: &mut InputComparer) -> Option<Difference> {
     let describe = |action: &Action| match action {
         Action::End(ending) => ending.to_string(),
         Action::Marker(name) => format!("marker {name:?}"),
@@ -128,7 +142,7 @@ fn parting(was: &Step, is: &Step) -> Option<Difference> {
     };
     let (kind, what) = match (&was.action, &is.action) {
         (Action::End(old), Action::End(new)) => return Comparer::judge_ending(was, old, new),
-        (old, new) if old == new => return None,
+        _ if inputs.same_action(was, is) => return None,
         (Action::End(_), _) | (_, Action::End(_)) => (DifferenceKind::Exit, "one recording ends here"),
         _ => (DifferenceKind::Text, "the input differs from here on"),
     };

@@ -7,18 +7,20 @@ use super::difference::{Difference, DifferenceKind, RowChange, Signature};
 use super::excerpt::{cursor_difference, redesigned, row_difference};
 use super::line::Line;
 use super::masks::Masks;
+use super::modes::ModeComparer;
 use super::scrolled::View;
 use super::shift::{Gap, Shift, ShiftedRow};
 use super::timeline::Step;
 use super::transcript::Transcript;
 use super::{reflow, rows};
 use crate::cast::Ending;
-use crate::screen::Screen;
+use crate::screen::{Modes, Screen};
 
 pub struct Comparer {
     /// Those of the current step.
     masks: Masks,
     known: HashSet<Signature>,
+    modes: ModeComparer,
     known_gaps: HashSet<Gap>,
     /// Rows that came or went have been reported, so all below them may stand elsewhere.
     has_shifted: bool,
@@ -45,6 +47,7 @@ impl Comparer {
         Self {
             masks: Arc::unwrap_or_clone(masks),
             known: HashSet::new(),
+            modes: ModeComparer::default(),
             known_gaps: HashSet::new(),
             has_shifted: false,
             inserted_rows: 0,
@@ -58,9 +61,10 @@ impl Comparer {
 
     /// Whether the two differ in nothing but known differences.
     pub fn matches(&self, expected: View, actual: View) -> bool {
-        self.matches_in_place(expected, actual)
+        let cells_match = self.matches_in_place(expected, actual)
             || self.is_reflow(expected, actual)
-            || self.is_known_shift(expected, actual)
+            || self.is_known_shift(expected, actual);
+        cells_match && self.modes.matches(expected.screen, actual.screen, &self.masks)
     }
 
     fn is_known_shift(&self, expected: View, actual: View) -> bool {
@@ -155,6 +159,17 @@ impl Comparer {
     /// The differences that are new at this step. From now on they are known.
     pub fn judge(&mut self, step: &Step, expected: View, actual: View) -> Vec<Difference> {
         self.reach(step.number);
+        let mut differences = self.judge_cells(step, expected, actual);
+        differences.extend(self.modes.judge(step, expected.screen, actual.screen, &self.masks));
+        differences
+    }
+
+    /// The difference, the first time that a recorded click finds the mouse off.
+    pub fn judge_click(&mut self, step: &Step, actual: Modes) -> Option<Difference> {
+        self.modes.judge_click(step, actual)
+    }
+
+    fn judge_cells(&mut self, step: &Step, expected: View, actual: View) -> Vec<Difference> {
         let mut differences = Vec::new();
         if self.is_reflow(expected, actual) {
             return differences;
@@ -198,7 +213,9 @@ impl Comparer {
         }
         let (was, is) = (expected.screen.cursor, actual.screen.cursor);
         // Changed text moves the cursor with it, which is no second difference.
-        if cursor.is_some() && (reworded.is_empty() || was.visible != is.visible) {
+        // One that is left hidden at the exit is told with the rest that is left behind.
+        let is_news = if was.visible == is.visible { reworded.is_empty() } else { !step.awaits_exit() };
+        if cursor.is_some() && is_news {
             differences.push(cursor_difference(step, (was, &old), (is, &new)));
         }
         self.known

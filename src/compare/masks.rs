@@ -1,5 +1,6 @@
 //! Finds the cells that masks cover.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use crate::error::Result;
 use crate::project::presets::Preset;
 use crate::project::{CONFIG_FILE, Project};
 use crate::screen::{Row, Screen};
-use crate::values::{Mask, Scope};
+use crate::values::{Extra, Mask, Scope};
 
 /// The part of the path of a fixture's copy, or of a stand-in, that is new in each run.
 const SANDBOX_NAME: &str = r"tuirec-[0-9a-f]{8}";
@@ -24,6 +25,8 @@ pub struct Masks {
     step: Option<usize>,
     /// The number that `end` stands for.
     last_step: Option<usize>,
+    /// What is left out unless `--compare` names it, and is named.
+    extras: BTreeSet<Extra>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +58,8 @@ impl Masks {
 
     /// The masks and presets of `tuirec.toml`.
     pub fn of_project(project: &Project) -> Result<Self> {
-        let masks = Self::new(project.config.masks.iter().cloned());
+        let masks =
+            Self::default().with_extras(&project.config.compare).with(project.config.masks.iter().cloned());
         masks
             .and_then(|masks| masks.with_presets(&project.config.presets))
             .map_err(|error| error.at(CONFIG_FILE))
@@ -76,7 +80,18 @@ impl Masks {
         let Some(recipe) = recipe else { return Ok(self) };
         let has_own_folder = recipe.fixture.is_some() || !recipe.probes.is_empty();
         let sandbox = has_own_folder.then(|| Mask::Regex(SANDBOX_NAME.into()));
-        self.with(recipe.masks.iter().cloned().chain(sandbox))?.with_presets(&recipe.presets)
+        self.with_extras(&recipe.compare)
+            .with(recipe.masks.iter().cloned().chain(sandbox))?
+            .with_presets(&recipe.presets)
+    }
+
+    fn with_extras(mut self, extras: &[Extra]) -> Self {
+        self.extras.extend(extras);
+        self
+    }
+
+    pub(super) fn extras(&self) -> &BTreeSet<Extra> {
+        &self.extras
     }
 
     pub fn with_presets(self, names: &[String]) -> Result<Self> {

@@ -12,13 +12,16 @@ mod diff_tests;
 mod difference;
 mod excerpt;
 mod finder;
+mod inputs;
 #[allow(dead_code)]
 mod json;
+mod leftovers;
 mod line;
 mod lookalikes;
 #[cfg(test)]
 mod mask_tests;
 mod masks;
+mod modes;
 mod pattern;
 mod probes;
 mod reflow;
@@ -37,9 +40,12 @@ pub use comparer::Comparer;
 #[allow(unused_imports)]
 pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, Side};
+pub use inputs::recoded;
 #[allow(unused_imports)]
 pub use json::{JsonChange, json_changes};
+pub use leftovers::leftover_differences;
 pub use masks::Masks;
+pub use modes::is_lost_click;
 pub use pattern::{Pattern, find_text};
 pub use probes::probe_difference;
 pub use rows::changed_rows;

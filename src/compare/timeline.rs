@@ -11,7 +11,7 @@ use crate::input::describe;
 use crate::probe::Call;
 use crate::screen::{Emulator, Screen};
 use crate::values::text::one_line;
-use crate::values::{ClockTime, Size, TtyMode};
+use crate::values::{ClockTime, LeftBehind, Leftovers, Size, TtyMode};
 
 /// A screen is settled when its unmasked cells have stood for this long.
 pub const SETTLE: Duration = Duration::from_millis(50);
@@ -158,6 +158,7 @@ pub struct Timeline {
     steps: usize,
     last_step_at: Duration,
     has_ended: bool,
+    leftovers: Option<Leftovers>,
 }
 
 impl Timeline {
@@ -182,12 +183,18 @@ impl Timeline {
             steps: 0,
             last_step_at: Duration::ZERO,
             has_ended: false,
+            leftovers: None,
         }
     }
 
     /// The latest step's screen, and at a checkpoint the lines that scrolled off since the last one.
     pub fn view<'a>(&'a self, step: &'a Step) -> View<'a> {
         View { screen: &step.screen, scrolled: step.is_checkpoint().then_some(&self.scrolled) }
+    }
+
+    /// Known once the last step is reached.
+    pub fn left_behind(&self) -> LeftBehind {
+        LeftBehind { settings: self.emulator.troubling_settings(), leftovers: self.leftovers.clone() }
     }
 
     /// The scrolled-off lines so far have been compared.
@@ -216,6 +223,7 @@ impl Timeline {
                     match other {
                         Event::Output(text) => self.take_output(time, text),
                         Event::Tty(mode) => self.tty = Some(mode),
+                        Event::Leftovers(leftovers) => self.leftovers = Some(leftovers),
                         Event::Clock(time) => self.clock = Some(time),
                         Event::Awaited(awaited) => self.awaited = Some(awaited),
                         Event::Wait(time) => self.wait += time,

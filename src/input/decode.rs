@@ -1,8 +1,10 @@
 //! Reads input bytes back as keys, in the legacy, xterm and kitty encodings.
 
 use super::key::KeyCode::{Char, Letter, Tilde};
-use super::key::{ALT, CTRL, SHIFT};
-use super::{Key, Mouse};
+use super::key::{ALT, CTRL, Key, KeyCode, SHIFT};
+use super::mouse::Mouse;
+use super::report::Report;
+use crate::screen::MouseEncoding;
 use crate::screen::sequence::{ESC, sequence_length};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,9 +27,11 @@ pub fn strokes(mut input: &[u8]) -> impl Iterator<Item = (Stroke, &[u8])> {
     })
 }
 
-fn first_stroke(input: &[u8]) -> Option<(Stroke, usize)> {
+pub(super) fn first_stroke(input: &[u8]) -> Option<(Stroke, usize)> {
+    if let Some((report, length)) = Report::read(input, MouseEncoding::Legacy) {
+        return Some((Stroke::Mouse(Mouse::from_report(report)), length));
+    }
     Some(match *input {
-        [ESC, b'[', b'M', code, x, y, ..] => (Stroke::Mouse(Mouse::from_legacy_report([code, x, y])), 6),
         [ESC, b'O', letter @ b'A'..=b'S', ..] => (Stroke::Key(Key::plain(Letter(letter.into()))), 3),
         [ESC, b'[', _, ..] => {
             let length = sequence_length(input).unwrap_or(input.len());
@@ -50,26 +54,23 @@ fn first_stroke(input: &[u8]) -> Option<(Stroke, usize)> {
 }
 
 fn csi_stroke(body: &str) -> Option<Stroke> {
+    const KITTY_FUNCTION_KEYS: u32 = 0xe000;
     const KITTY_RELEASE: u32 = 3;
     const KITTY_LOCKS_AND_MODIFIERS: [std::ops::RangeInclusive<u32>; 2] = [57358..=57360, 57441..=57454];
     let last = body.chars().next_back()?;
-    let parameters = body[..body.len() - last.len_utf8()].trim_start_matches('<');
+    let parameters = &body[..body.len() - last.len_utf8()];
     let number = |field: usize, part: usize| {
         parameters.split(';').nth(field)?.split(':').nth(part)?.parse::<u32>().ok()
     };
     let modifiers = number(1, 0).unwrap_or(1).saturating_sub(1) as u8 & (SHIFT | ALT | CTRL);
     let code = match (last, number(0, 0)) {
-        ('M' | 'm', Some(code)) if body.starts_with('<') => {
-            return Some(Stroke::Mouse(Mouse::from_report(
-                [code, number(1, 0)?, number(2, 0)?],
-                last == 'm',
-            )));
-        }
+        _ if body.starts_with('<') => return None,
         _ if number(1, 1) == Some(KITTY_RELEASE) => return Some(Stroke::Silent),
         ('~', Some(200 | 201)) => return Some(Stroke::Silent),
         ('u', Some(code)) if KITTY_LOCKS_AND_MODIFIERS.iter().any(|keys| keys.contains(&code)) => {
             return Some(Stroke::Silent);
         }
+        ('u', Some(code @ KITTY_FUNCTION_KEYS..=0xf8ff)) => keypad_key(code)?,
         ('I' | 'O', None) => return Some(Stroke::Focus(last == 'I')),
         ('Z', None) => return Some(Stroke::Key(Key { code: Char('\t'), modifiers: SHIFT })),
         ('u', Some(code)) => return character_key(number(2, 0).or(number(0, 1)).unwrap_or(code), modifiers),
@@ -82,6 +83,24 @@ fn csi_stroke(body: &str) -> Option<Stroke> {
         _ => return None,
     };
     Some(Stroke::Key(Key { code, modifiers }))
+}
+
+/// The kitty protocol gives the keypad's keys numbers of their own.
+fn keypad_key(code: u32) -> Option<KeyCode> {
+    const FIRST: u32 = 57399;
+    let typing = "0123456789./*-+\r=,".chars().map(Char);
+    let moving =
+        "DCAB".chars().map(Letter).chain([Tilde(5), Tilde(6), Letter('H'), Letter('F'), Tilde(2), Tilde(3)]);
+    typing.chain(moving).nth(code.checked_sub(FIRST)? as usize)
+}
+
+/// The key whose release this stroke reports.
+pub(super) fn released_key(stroke: &[u8]) -> Option<Key> {
+    let (before, last) = str::from_utf8(stroke).ok()?.rsplit_once(":3")?;
+    match first_stroke(format!("{before}{last}").as_bytes())? {
+        (Stroke::Key(key), _) => Some(key),
+        _ => None,
+    }
 }
 
 fn character_key(code: u32, modifiers: u8) -> Option<Stroke> {

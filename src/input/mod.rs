@@ -4,14 +4,14 @@ mod decode;
 mod encode;
 mod key;
 mod mouse;
+mod recode;
 mod replies;
+mod report;
 #[cfg(test)]
 mod tests;
 
 pub use decode::{Stroke, describe, strokes};
 pub use key::Key;
 pub use mouse::{Button, HeldKeys, Mouse, MouseAction};
+pub use recode::{PASTE_END, PASTE_START, Recoder, loses_click};
 pub use replies::{Arrival, ReplySplitter};
-
-pub const PASTE_START: &str = "\x1b[200~";
-pub const PASTE_END: &str = "\x1b[201~";

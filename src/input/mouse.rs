@@ -1,16 +1,13 @@
-//! The mouse, in each of the encodings that a program can turn on.
+//! What the mouse does, by name.
 
 use std::fmt;
 
+use super::report::{MODIFIER_BITS, MOTION_BIT, Report};
 use crate::error::{Error, ErrorKind, Result};
-use crate::screen::{CELL_PIXELS, Modes, MouseEncoding, MouseTracking};
+use crate::screen::{Modes, MouseTracking};
 
-const MOTION_BIT: u32 = 32;
-const MODIFIER_BITS: u32 = 4 | 8 | 16;
 /// The first three are the names that are printed.
 const MODIFIERS: [(&str, u32); 5] = [("Ctrl", 16), ("Alt", 8), ("Shift", 4), ("Control", 16), ("Meta", 8)];
-/// The older encodings add this to each number, to make it printable.
-const OFFSET: u32 = 32;
 
 /// The values are the buttons' numbers in a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,47 +64,25 @@ pub struct Mouse {
 impl Mouse {
     /// The report; `None` if the program did not ask for this kind.
     pub fn encode(self, modes: Modes) -> Result<Option<Vec<u8>>> {
-        let failed = |message: &str| Err(Error::new(ErrorKind::StepFailed, message));
-        let (needed, code) = match self.action {
-            MouseAction::Press => (MouseTracking::Press, self.button as u32),
-            MouseAction::Release => (MouseTracking::Click, Button::None as u32),
-            MouseAction::Move => (MouseTracking::Drag, self.button as u32 | MOTION_BIT),
-        };
+        let failed = |message: &str| Error::new(ErrorKind::StepFailed, message);
         if modes.mouse == MouseTracking::Off {
-            return failed("the program has not turned mouse reports on");
+            return Err(failed("the program has not turned mouse reports on"));
         }
-        if modes.mouse < needed {
+        let motion = if self.action == MouseAction::Move { MOTION_BIT } else { 0 };
+        let (code, is_release) =
+            (self.button as u32 | self.held.0 | motion, self.action == MouseAction::Release);
+        let report = Report { code, is_release, col: self.col, row: self.row };
+        if !report.is_wanted(modes.mouse) {
             return Ok(None);
         }
-        // The X10 protocol reports no modifiers.
-        let held = if modes.mouse == MouseTracking::Press { 0 } else { self.held.0 };
-        let code = code | held;
-        let (width, height) =
-            if modes.mouse_encoding == MouseEncoding::Pixels { CELL_PIXELS } else { (1, 1) };
-        let middle = |cell: u16, size: u16| u32::from(cell) * u32::from(size) + u32::from(size.div_ceil(2));
-        let (x, y) = (middle(self.col, width), middle(self.row, height));
-        let numbers = [code, x, y].map(|number| number + OFFSET);
-        Ok(Some(match (modes.mouse_encoding, self.action) {
-            (MouseEncoding::Sgr | MouseEncoding::Pixels, MouseAction::Release) => {
-                format!("\x1b[<{};{x};{y}m", self.button as u32 | held).into()
-            }
-            (MouseEncoding::Sgr | MouseEncoding::Pixels, _) => format!("\x1b[<{code};{x};{y}M").into(),
-            (MouseEncoding::Urxvt, _) => format!("\x1b[{};{x};{y}M", numbers[0]).into(),
-            (MouseEncoding::Utf8, _) => "\x1b[M"
-                .chars()
-                .chain(numbers.into_iter().filter_map(char::from_u32))
-                .collect::<String>()
-                .into(),
-            (MouseEncoding::Legacy, _) if numbers.iter().any(|number| *number > 255) => {
-                return failed("the program's mouse encoding cannot reach past row or column 222");
-            }
-            (MouseEncoding::Legacy, _) => [*b"\x1b[M", numbers.map(|number| number as u8)].concat(),
-        }))
+        let bytes = report.encode(modes);
+        bytes
+            .map(Some)
+            .ok_or_else(|| failed("the program's mouse encoding cannot reach past row or column 222"))
     }
 
-    /// From a report's three numbers, without [`OFFSET`].
-    pub(super) fn from_report([code, x, y]: [u32; 3], is_release: bool) -> Self {
-        let button = match code & !(MOTION_BIT | MODIFIER_BITS) {
+    pub(super) fn from_report(report: Report) -> Self {
+        let button = match report.button() {
             0 => Button::Left,
             1 => Button::Middle,
             2 => Button::Right,
@@ -116,22 +91,12 @@ impl Mouse {
             _ => Button::None,
         };
         let action = match button {
-            _ if code & MOTION_BIT != 0 => MouseAction::Move,
+            _ if report.is_motion() => MouseAction::Move,
             Button::None => MouseAction::Release,
-            _ if is_release => MouseAction::Release,
+            _ if report.is_release => MouseAction::Release,
             _ => MouseAction::Press,
         };
-        Self {
-            action,
-            button,
-            held: HeldKeys(code & MODIFIER_BITS),
-            col: x.saturating_sub(1) as u16,
-            row: y.saturating_sub(1) as u16,
-        }
-    }
-
-    pub(super) fn from_legacy_report(bytes: [u8; 3]) -> Self {
-        Self::from_report(bytes.map(|byte| u32::from(byte).saturating_sub(OFFSET)), false)
+        Self { action, button, held: HeldKeys(report.code & MODIFIER_BITS), col: report.col, row: report.row }
     }
 
     pub fn is_click(self) -> bool {

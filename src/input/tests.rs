@@ -93,6 +93,42 @@ fn the_mouse_uses_the_encoding_that_is_on() {
 }
 
 #[test]
+fn input_is_encoded_again_for_other_modes() {
+    // The recording's modes, the new ones, and the input in each. `^` is Escape.
+    let cases = [
+        ("", "^[?1h", "j^[B^[1;5B", "j^OB^[1;5B"),
+        ("^[?1h", "", "^OA^OP", "^[A^OP"),
+        ("", "^[>1u", "a\r\x03^x^", "a\r^[99;5u^[120;3u^[27u"),
+        ("^[>31u", "", "^[57441;2u^[49:33;2;33u^[49:33;2:3u^[57414u", "!\r"),
+        ("^[>3u", "^[>11u", "a^[97;1:3u", "^[97u^[97;1:3u"),
+        ("^[>4;2m", "^[>1u", "^[27;5;13~", "^[13;5u"),
+        ("^=", "", "^Oq^OM", "1\r"),
+        ("^[?1004h", "", "^[Ia", "a"),
+        ("^[?2004h", "^[>8u", "^[200~a\r^[201~b", "a\r^[98u"),
+        ("^[?2004h", "^[?2004;1h", "^[200~^[A^[201~", "^[200~^[A^[201~"),
+        ("^[?1000h", "^[?1000;1006h", "^[M\"+&^[M#+&", "^[<2;11;6M^[<2;11;6m"),
+        ("^[?1003;1006h", "^[?1002;1015h", "^[<35;1;1M^[<48;2;1M", "^[80;2;1M"),
+        ("^[?1000;1005h", "^[?1000;1016h", "^[M é!", "^[<0;1604;8M"),
+        ("^[?1000;1006h", "", "^[<0;11;6M", ""),
+        // What the change does not bear on keeps the form that its terminal gave it.
+        ("", "^[?2004h", "^[1~^[11~^[[A\x08^[<0;1;1M", "^[1~^[11~^[[A\x08^[<0;1;1M"),
+        ("^[>1u", "^[>1u", "^\x03", "^\x03"),
+    ];
+    for case in cases {
+        let [from, to, input, expected] = <[&str; 4]>::from(case).map(|text| text.replace('^', "\x1b"));
+        let recoded = Recoder::default().recode(input.as_bytes(), modes(&from), modes(&to));
+        assert_eq!(String::from_utf8(recoded).unwrap(), expected, "{case:?}");
+    }
+}
+
+#[test]
+fn a_paste_that_came_in_two_reads_stays_text() {
+    let (from, to, mut recoder) = (modes("\x1b[?2004h"), modes("\x1b[?2004h\x1b[>8u"), Recoder::default());
+    assert_eq!(recoder.recode(b"\x1b[200~a", from, to), b"\x1b[200~a");
+    assert_eq!(recoder.recode(b"b\x1b[201~c", from, to), b"b\x1b[201~\x1b[99u");
+}
+
+#[test]
 fn input_is_described_in_words() {
     assert_eq!(describe(b"\x1b\x1b[B:wq\r\x1b[<0;11;6M\xe9"), r#"Escape Down ":wq" Enter Click(10,5) \xe9"#);
 }

@@ -28,12 +28,20 @@ pub struct Command {
     size: Option<(u16, u16)>,
     clock: Option<String>,
     recording: Option<PathBuf>,
+    compare: Vec<String>,
 }
 
 impl Command {
     /// A bare name is looked up on `PATH`.
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { options: StartOptions::default(), size: None, clock: None, recording: None }.args([program])
+        Self {
+            options: StartOptions::default(),
+            size: None,
+            clock: None,
+            recording: None,
+            compare: Vec::new(),
+        }
+        .args([program])
     }
 
     /// Adds arguments.
@@ -76,6 +84,12 @@ impl Command {
         Self { clock: Some(time.into()), ..self }
     }
 
+    /// Makes replays of the recording compare this too: `title`, `links`, `bell` or `clipboard`.
+    pub fn compare(mut self, what: impl Into<String>) -> Self {
+        self.compare.push(what.into());
+        self
+    }
+
     /// Keeps a recording under this name or path, replacing one that is there.
     pub fn record(self, recording: impl AsRef<Path>) -> Self {
         Self { recording: Some(recording.as_ref().to_owned()), ..self }
@@ -89,7 +103,8 @@ impl Command {
         let target = path.map(|path| CastTarget { path, existing: Existing::Replace, format: Format::V3 });
         let size = self.size.map(|(cols, rows)| Size::new(cols, rows)).transpose()?;
         let clock = self.clock.as_deref().map(str::parse).transpose()?;
-        let options = StartOptions { folder, size, clock, ..self.options.clone() };
+        let compare = self.compare.iter().map(|name| name.parse()).collect::<Result<_>>()?;
+        let options = StartOptions { folder, size, compare, clock, ..self.options.clone() };
         Ok(Terminal::of(
             Recorder::start(&project, &options, Front::Headless, target.as_ref())?,
             options.folder,

@@ -103,6 +103,7 @@ impl Workplace {
             clock: start.clock.map(|time| time.parse()).transpose()?,
             masks: start.masks.into_iter().map(Mask::Regex).collect(),
             presets: start.presets,
+            compare: start.compare.iter().map(|name| name.parse()).collect::<Result<_>>()?,
             ..StartOptions::default()
         };
         host::start(

@@ -32,6 +32,9 @@ pub struct Start {
     /// Named sets of masks and holds, such as "time" or "claude-code".
     #[serde(default)]
     pub presets: Vec<String>,
+    /// What a replay compares beside the screen: any of "title", "links", "bell" and "clipboard".
+    #[serde(default)]
+    pub compare: Vec<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

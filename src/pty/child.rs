@@ -17,7 +17,7 @@ use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
 use super::processes::SessionProcesses;
 use super::{Activity, Invocation, Program, without_forks};
 use crate::error::{Context, Error, Result};
-use crate::values::{ExitStatus, Size, TtyMode};
+use crate::values::{ExitStatus, Leftovers, Size, TtyMode};
 
 /// How long after the program's exit a background child that keeps the terminal open is still heard.
 const LINGER: Duration = Duration::from_millis(250);
@@ -287,6 +287,14 @@ impl Program for PtyProgram {
 
     fn has_exited(&self) -> bool {
         self.exit.is_some()
+    }
+
+    fn leftovers(&self) -> Option<Leftovers> {
+        Some(super::leftovers::find(
+            Pid::from_child(&self.child),
+            &self.master,
+            self.pty.tty_name().as_deref(),
+        ))
     }
 
     /// Signals come before the terminal is closed: at end of input a shell would run a half-typed command.

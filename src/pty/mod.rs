@@ -16,6 +16,7 @@ mod child;
 mod clock;
 mod forks;
 mod handover;
+mod leftovers;
 mod memory;
 mod processes;
 pub mod signals;
@@ -39,7 +40,7 @@ pub use spawn::{Invocation, SideCommand};
 pub use terminal::UserTerminal;
 
 use crate::error::Result;
-use crate::values::{ExitStatus, Size, TtyMode};
+use crate::values::{ExitStatus, Leftovers, Size, TtyMode};
 
 /// A program with its terminal and its clock: a real one, or one in memory.
 pub trait Program: Send {
@@ -73,6 +74,11 @@ pub trait Program: Send {
     /// Also while the last of its output is still awaited.
     fn has_exited(&self) -> bool {
         self.exit_status().is_some()
+    }
+
+    /// What an exited program left behind, where that can be known. It must be asked before the end.
+    fn leftovers(&self) -> Option<Leftovers> {
+        None
     }
 
     /// Ends the program, and all that it started.

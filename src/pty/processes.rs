@@ -40,7 +40,7 @@ fn parent_of(pid: Pid) -> Option<Pid> {
 }
 
 /// `None` also for the kernel's own threads.
-fn session_of(pid: Pid) -> Option<Pid> {
+pub(super) fn session_of(pid: Pid) -> Option<Pid> {
     // SAFETY: a system call with no pointers. rustix's version assumes that no session is 0.
     Pid::from_raw(unsafe { libc::getsid(pid.as_raw_nonzero().get()) }.max(0))
 }
@@ -51,7 +51,7 @@ pub fn enclosing_sessions() -> impl Iterator<Item = Pid> {
     std::iter::once(getpid()).chain(ancestors).filter_map(session_of)
 }
 
-fn all_pids() -> impl Iterator<Item = Pid> {
+pub(super) fn all_pids() -> impl Iterator<Item = Pid> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
 }

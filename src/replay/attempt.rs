@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::goals::{Situation, Tempo};
 use super::holds::Holds;
+use super::inputs::Inputs;
 use super::plan::Plan;
 use super::pursuit::{Pursuer, Sightings, live_view};
 use super::suspects::{Closest, Standing, Suspect, Suspects};
@@ -13,7 +14,8 @@ use super::trail::Skipped;
 use super::{Pace, Stop, StopReason};
 use crate::cast::{EndReason, Ending, Found, Reader, Unsettled};
 use crate::compare::{
-    Action, Comparer, Comparison, Difference, DifferenceKind, ScrolledLines, Step, Timeline, probe_difference,
+    Action, Comparer, Comparison, Difference, DifferenceKind, ScrolledLines, Step, Timeline,
+    leftover_differences, probe_difference,
 };
 use crate::drive::durations::{PATIENCE, SETTLE};
 use crate::drive::{self, Arrival, Goal, Miss, Reached, Sight, Why};
@@ -68,6 +70,7 @@ struct Attempt<'a> {
     timeline: Timeline,
     pursuer: Pursuer<'a>,
     holds: Holds<'a>,
+    inputs: Inputs,
     /// When the step before was taken.
     since: Duration,
     comparison: Comparison,
@@ -98,6 +101,7 @@ pub fn attempt(plan: &Plan, mut session: Session, purpose: Purpose) -> Result<At
         timeline: Timeline::new(Reader::open(&plan.path)?, Arc::clone(&plan.masks)),
         pursuer: Pursuer::new(plan),
         holds: Holds::new(&plan.recipe.holds, &plan.preset_holds),
+        inputs: Inputs::default(),
         since: Duration::ZERO,
         comparison: Comparison::default(),
         timing: Timing::default(),
@@ -138,7 +142,8 @@ impl Attempt<'_> {
     fn step(&mut self, step: &Step, drawing: Duration) -> Result<Next> {
         let (arrival, sightings) = self.await_step(step, drawing)?;
         let is_checked = step.is_checkpoint() && arrival.why != Why::Reached(Reached::MovedOn);
-        let found = if is_checked { self.judge(step, &arrival, &sightings) } else { Vec::new() };
+        let mut found = if is_checked { self.judge(step, &arrival, &sightings) } else { Vec::new() };
+        found.extend(self.judge_modes(step)?);
         let has_mismatched = !found.is_empty() || matches!(arrival.why, Why::Missed(_));
         self.comparison.add(found);
         let exit = self.exit_difference(step);
@@ -263,6 +268,20 @@ impl Attempt<'_> {
         found
     }
 
+    /// A click that would not arrive, or what is left behind at an exit that is otherwise as recorded.
+    fn judge_modes(&mut self, step: &Step) -> Result<Vec<Difference>> {
+        if self.session.exit_status().is_none() {
+            self.inputs.await_modes(step, &mut self.session, &self.plan.masks)?;
+            let modes = self.inputs.modes_for(step, &self.session);
+            return Ok(Vec::from_iter(self.pursuer.comparer.judge_click(step, modes)));
+        }
+        if !step.awaits_exit() || self.exit_difference(step).is_some() {
+            return Ok(Vec::new());
+        }
+        self.session.stop(EndReason::Replay);
+        Ok(leftover_differences(step, &self.timeline.left_behind(), &self.session.left_behind()))
+    }
+
     fn note_difference(&mut self) {
         if self.phase == Phase::Agreeing {
             self.phase = Phase::Differing;
@@ -355,7 +374,7 @@ impl Attempt<'_> {
         self.since = session.now();
         self.holds.note_sent(step);
         match &step.action {
-            Action::Input(input) => session.send(input)?,
+            Action::Input(input) => self.inputs.send(step, input, session)?,
             Action::Resize(size) => session.resize(*size)?,
             Action::Marker(name) => session.mark(name),
             Action::Shell(command) => {

@@ -7,6 +7,7 @@ mod diff;
 mod gate;
 mod goals;
 mod holds;
+mod inputs;
 mod options;
 mod outcome;
 mod pending;

@@ -102,6 +102,11 @@ impl Plan<'_> {
 
     fn add_hints(&self, outcome: &mut Outcome) {
         let name = outcome.quoted_name();
+        if self.outline.replies.refuses_cursor_style() {
+            outcome
+                .hints
+                .push("the recording holds a terminal reply that vim runs as keys; record it again".into());
+        }
         if outcome.retried {
             outcome.hints.push(format!(
                 "it matched only in a second run, at the recorded pace; `tuirec stabilize {name}` makes it fast again"

@@ -13,7 +13,7 @@ use super::answer::answer;
 use super::guard::Guard;
 use super::sequence::{Piece, Scanner};
 use super::tracked::{Area, Tracked};
-use super::{Cursor, History, Modes, Query, Question, Screen, grid};
+use super::{Cursor, History, Modes, MouseTracking, Query, Question, Screen, Style, grid};
 use crate::values::Size;
 
 /// Lines that alacritty may hold before they are handed over: a resize can push many at once.
@@ -131,6 +131,31 @@ impl Emulator {
     /// Output that brings any terminal to this state, so that what comes after it draws as it would here.
     pub fn into_redraw(mut self) -> String {
         super::redraw::redraw(&mut self.term, &self.tracked) + self.scanner.unfinished()
+    }
+
+    /// What is set that would trouble a shell, in words. Application cursor keys and the keypad's mode would not.
+    pub fn troubling_settings(&self) -> Vec<&'static str> {
+        let (tracked, modes, cursor) = (&self.tracked, self.modes(), &self.term.grid().cursor);
+        let settings = [
+            (modes.alternate_screen, "the alternate screen on"),
+            (!self.cursor().visible, "the cursor hidden"),
+            (modes.mouse != MouseTracking::Off, "the mouse on"),
+            (modes.bracketed_paste, "bracketed paste on"),
+            (modes.focus_events, "focus reports on"),
+            (tracked.is_on(2031), "color scheme reports on"),
+            (tracked.is_on(2048), "resize reports on"),
+            (modes.kitty_keyboard != 0, "the kitty keyboard protocol on"),
+            (modes.modify_other_keys != 0, "modifyOtherKeys on"),
+            (modes.newline, "newline mode on"),
+            (modes.synchronized_update, "a synchronized update open"),
+            (tracked.margins != Area::all_of(tracked.size), "margins set"),
+            (!tracked.is_on(7), "line wrapping off"),
+            (self.term.mode().contains(TermMode::INSERT), "insert mode on"),
+            (cursor.charsets[tracked.charset] != StandardCharset::Ascii, "line drawing on"),
+            (grid::style(&cursor.template) != Style::default(), "a color or an attribute on"),
+            (cursor.template.hyperlink().is_some(), "a link open"),
+        ];
+        settings.into_iter().filter(|(is_set, _)| *is_set).map(|(_, words)| words).collect()
     }
 
     pub fn screen(&self) -> Screen {

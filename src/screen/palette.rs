@@ -46,6 +46,20 @@ impl Palette {
         }
     }
 
+    /// Each colour that is another in `new`, in words: `color 1: default -> #ff0000`.
+    pub fn changes_to<'a>(&'a self, new: &'a Self) -> impl Iterator<Item = String> + 'a {
+        let changed = (0..=Self::CURSOR_SLOT).filter(move |slot| self.slot(*slot) != new.slot(*slot));
+        changed.map(move |slot| {
+            let [was, is] = [self, new].map(|palette| palette.slot(slot).map_or(Color::Default, Color::Rgb));
+            match slot {
+                Self::FOREGROUND_SLOT => format!("text: {was} -> {is}"),
+                Self::BACKGROUND_SLOT => format!("background: {was} -> {is}"),
+                Self::CURSOR_SLOT => format!("cursor: {was} -> {is}"),
+                index => format!("color {index}: {was} -> {is}"),
+            }
+        })
+    }
+
     /// The slot that an OSC names: `11`, or `4;1`.
     pub(super) fn slot_named(name: &str) -> Option<usize> {
         match name {

@@ -25,6 +25,12 @@ impl Replies {
         }
     }
 
+    /// vim runs that refusal as keys.
+    pub fn refuses_cursor_style(&self) -> bool {
+        let replies = self.by_query.get(&Query::Setting(" q".into()));
+        replies.into_iter().flatten().any(|reply| reply.starts_with("\x1bP0$r"))
+    }
+
     pub fn note_reply(&mut self, reply: String) {
         let mut query = Query::answered_by(&reply);
         if let Some(setting @ Query::Setting(_)) = &query {

@@ -54,7 +54,7 @@ use crate::probe::Call;
 use crate::pty::{Activity, Effect, MemoryProgram, Program, Reaction};
 use crate::screen::{Emulator, History, Modes, Screen, Scrollback};
 use crate::secrets::{ScreenRedactor, Secrets};
-use crate::values::{ClockTime, ExitStatus, Size, TtyMode};
+use crate::values::{ClockTime, ExitStatus, LeftBehind, Leftovers, Size, TtyMode};
 
 /// What becomes of lines that scroll off.
 pub enum Scrolled {
@@ -82,6 +82,7 @@ struct Stopped {
     at: Duration,
     ending: Ending,
     status: ExitStatus,
+    leftovers: Option<Leftovers>,
 }
 
 pub struct Session {
@@ -407,6 +408,12 @@ impl Session {
         self.stopped = Some(self.end_program(reason));
     }
 
+    /// Known once the program has been stopped.
+    pub fn left_behind(&self) -> LeftBehind {
+        let leftovers = self.stopped.as_ref().and_then(|stopped| stopped.leftovers.clone());
+        LeftBehind { settings: self.emulator.troubling_settings(), leftovers }
+    }
+
     fn end_program(&mut self, reason: EndReason) -> Stopped {
         if let Some(stopped) = self.stopped.clone() {
             return stopped;
@@ -419,12 +426,13 @@ impl Session {
         if exited.is_none() {
             self.record_awaited(at);
         }
+        let leftovers = exited.as_ref().and_then(|_| self.program.leftovers());
         // What a person started with `nohup` goes on, as it would have without tuirec.
         if exited.is_some() && self.console.as_ref().is_some_and(Console::has_keyboard) {
             self.program.release();
         }
         let ending = exited.map_or(Ending::Ended(reason), Ending::Exited);
-        Stopped { at, ending, status: self.program.end() }
+        Stopped { at, ending, leftovers, status: self.program.end() }
     }
 
     /// Stops the program and ends the cast. `changed_files` is asked once nothing runs any more.
@@ -434,7 +442,7 @@ impl Session {
         changed_files: impl FnOnce() -> Vec<String>,
     ) -> Result<ExitStatus> {
         let has_failed = reason == EndReason::Failure;
-        let Stopped { at, ending, status } = self.end_program(reason);
+        let Stopped { at, ending, status, leftovers } = self.end_program(reason);
         if let Some(mut console) = self.console.take() {
             if self.types_secretly || self.tape.is_paused() {
                 console.colour_cursor(None);
@@ -449,7 +457,12 @@ impl Session {
             Ending::Ended(reason) => Some(Event::Ended(reason.clone())),
             Ending::Unknown => None,
         };
-        for event in changed.into_iter().chain(cause).chain([Event::Exit(status.code)]) {
+        for event in changed
+            .into_iter()
+            .chain(leftovers.map(Event::Leftovers))
+            .chain(cause)
+            .chain([Event::Exit(status.code)])
+        {
             self.tape.record(at, event);
         }
         self.tape.finish()?;

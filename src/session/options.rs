@@ -12,7 +12,7 @@ use crate::compare::Masks;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::secrets::Secrets;
-use crate::values::{ClockTime, Mask, Size};
+use crate::values::{ClockTime, Extra, Mask, Size};
 
 /// `tuirec.toml` adds to the lists, and fills in what is `None`. Values are as the user gave them,
 /// secrets included: do not store this.
@@ -28,6 +28,8 @@ pub struct StartOptions {
     pub setup: Vec<String>,
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
+    #[serde(default)]
+    pub compare: Vec<Extra>,
     pub secrets: Vec<String>,
     /// The variables that steps will type. The program does not get them.
     #[serde(default)]
@@ -63,6 +65,7 @@ impl StartOptions {
             env: env.map(|(name, value)| (name.clone(), text(value))).collect(),
             masks: self.masks.clone(),
             presets: self.presets.clone(),
+            compare: self.compare.clone(),
             clock: self.clock.or(config.clock),
             probes: config.probes.iter().chain(&self.probes).cloned().collect(),
             ..Recipe::default()

@@ -53,7 +53,7 @@ impl Pause {
         };
         let time = paused.since - self.left_out;
         match event {
-            Event::Exit(_) | Event::Ended(_) | Event::Signal(_) | Event::Tty(_) => {
+            Event::Exit(_) | Event::Ended(_) | Event::Signal(_) | Event::Tty(_) | Event::Leftovers(_) => {
                 return writer.write(&Timed { time, event });
             }
             Event::Output(text) => drop(paused.emulator.feed(&text, None)),

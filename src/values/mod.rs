@@ -3,7 +3,9 @@
 mod clock;
 mod digest;
 pub(crate) mod duration;
+mod extra;
 mod label;
+mod leftovers;
 pub(crate) mod limits;
 mod mask;
 pub(crate) mod pipes;
@@ -15,7 +17,9 @@ mod verdict;
 
 pub(crate) use clock::ClockTime;
 pub(crate) use digest::Sha256;
+pub(crate) use extra::Extra;
 pub(crate) use label::Label;
+pub(crate) use leftovers::{LeftBehind, Leftovers};
 pub(crate) use mask::Mask;
 pub(crate) use scope::{Interval, Scope, StepSet};
 pub use size::Size;

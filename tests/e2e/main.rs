@@ -20,6 +20,7 @@ mod hosts;
 mod html;
 mod html_browsers;
 mod masks;
+mod modes;
 mod oracle;
 mod outside;
 mod probe;

@@ -170,5 +170,5 @@ fn an_old_recording_keeps_the_answers_that_it_holds() {
         r#"[0.0,"x","0"]"#,
     ];
     scratch.write("recordings/old.cast", events.join("\n"));
-    scratch.tuirec(&["replay", "--diff"]).succeeds();
+    scratch.tuirec(&["replay", "--diff"]).succeeds().prints("a terminal reply that vim runs as keys");
 }

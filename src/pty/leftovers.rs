@@ -1,0 +1,76 @@
+//! Finds what an exited program left behind: the tty's flags, and its children.
+
+use std::fs;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rustix::process::Pid;
+use rustix::termios::{InputModes, LocalModes, OutputModes, tcgetattr};
+
+use super::processes::{all_pids, folder_of, is_alive, session_of};
+use crate::values::Leftovers;
+
+/// A child that was told to end gets this long to do so.
+const TIME_TO_END: Duration = Duration::from_millis(250);
+const PAUSE: Duration = Duration::from_millis(2);
+
+/// `leader` has exited and is not reaped. `tty` is the path of its terminal, whose other end is `master`.
+pub(super) fn find(leader: Pid, master: impl AsFd, tty: Option<&Path>) -> Leftovers {
+    let is_child = |pid: &Pid| {
+        // One that has left the session is known by still having the terminal.
+        let has_tty = |descriptor| {
+            fs::read_link(folder_of(*pid).join(descriptor)).is_ok_and(|path| Some(&*path) == tty)
+        };
+        let is_younger = pid.as_raw_nonzero() > leader.as_raw_nonzero();
+        session_of(*pid) == Some(leader) || (is_younger && ["fd/1", "fd/2"].into_iter().any(has_tty))
+    };
+    let children: Vec<Pid> = all_pids().filter(|pid| *pid != leader).filter(is_child).collect();
+    let start = Instant::now();
+    while children.iter().any(|pid| is_alive(*pid)) && start.elapsed() < TIME_TO_END {
+        std::thread::sleep(PAUSE);
+    }
+    let mut leftovers =
+        Leftovers { tty: flags_left_off(master), close_call: !adopts_orphans(), ..Leftovers::default() };
+    for pid in children {
+        match name_and_signal(pid) {
+            Some((name, _)) if is_alive(pid) => leftovers.running.push(name),
+            Some((name, libc::SIGHUP)) => leftovers.hung_up.push(name),
+            Some((_, 1..)) => {}
+            _ => leftovers.close_call = true,
+        }
+    }
+    leftovers
+}
+
+/// Only then does a child that has ended stay to be looked at.
+fn adopts_orphans() -> bool {
+    #[cfg(target_os = "linux")]
+    return rustix::process::child_subreaper().is_ok_and(|set| set.is_some());
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
+/// A process's name, and the number of the signal that ended it or else 0.
+fn name_and_signal(pid: Pid) -> Option<(String, i32)> {
+    /// Among the fields that follow the name.
+    const EXIT_STATUS: usize = 49;
+    let stat = fs::read(folder_of(pid).join("stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let (name, fields) = stat.split_once('(')?.1.rsplit_once(") ")?;
+    let status = fields.split_whitespace().nth(EXIT_STATUS).and_then(|status| status.parse().ok());
+    Some((name.to_owned(), libc::WTERMSIG(status.unwrap_or(0))))
+}
+
+fn flags_left_off(master: impl AsFd) -> Vec<String> {
+    let Ok(settings) = tcgetattr(master) else { return Vec::new() };
+    let flags = [
+        ("-echo", settings.local_modes.contains(LocalModes::ECHO)),
+        ("-icanon", settings.local_modes.contains(LocalModes::ICANON)),
+        ("-isig", settings.local_modes.contains(LocalModes::ISIG)),
+        ("-icrnl", settings.input_modes.contains(InputModes::ICRNL)),
+        ("-opost", settings.output_modes.contains(OutputModes::OPOST)),
+        ("-onlcr", settings.output_modes.contains(OutputModes::ONLCR)),
+    ];
+    flags.into_iter().filter(|(_, is_on)| !is_on).map(|(name, _)| name.to_owned()).collect()
+}

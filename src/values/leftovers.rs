@@ -1,0 +1,29 @@
+//! What a program left behind at its exit.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug)]
+pub struct LeftBehind {
+    /// What its output left set in the terminal, in words: `the mouse on`.
+    pub settings: Vec<&'static str>,
+    /// `None` in a recording that does not say.
+    pub leftovers: Option<Leftovers>,
+}
+
+/// What the program's output does not tell.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Leftovers {
+    /// The tty's flags that a shell needs and that were left off, as `stty` writes them: `-echo`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tty: Vec<String>,
+    /// The names of the children that went on running.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub running: Vec<String>,
+    /// Those of the children that only the terminal's hang-up ended. Under a shell they would have gone on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hung_up: Vec<String>,
+    /// A child ended by itself at about that time, or this cannot be ruled out. In another run, the hang-up may reach it first.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub close_call: bool,
+}
