@@ -1,18 +1,19 @@
 //! What happens in a recording, and the code and data that each event is stored as.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::header::stored_size;
-use super::{Awaited, EndReason, Template};
+use super::{Asserted, Awaited, EndReason, FileChanges, State, Template};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::values::{ClockTime, Leftovers, Size, TtyMode};
 
 /// One letter for each of the events that tuirec adds.
-const PRIVATE_CODES: &str = "abcdefgknpqtuwz";
+const PRIVATE_CODES: &str = "abcdefgklnpqstuvwz";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timed {
@@ -51,6 +52,11 @@ pub enum Event {
     Ended(EndReason),
     /// The files that changed in the program's folder.
     Changed(Vec<String>),
+    /// Files that the program created, changed or removed. With none in it, it says that files were watched.
+    Files(FileChanges),
+    /// The program's state from the next step on.
+    State(State),
+    Assertion(Asserted),
     /// The project's root, stored only if the program printed it.
     Root(String),
     /// The recorder was paused, and left out what happened here.
@@ -113,6 +119,10 @@ impl Event {
             "n" => Self::Leftovers(
                 serde_json::from_str(&text).map_err(|_| invalid("what a program left behind"))?,
             ),
+            "l" => Self::Files(serde_json::from_str(&text).map_err(|_| invalid("a table of files"))?),
+            "s" if text.is_empty() => Self::State(None),
+            "s" => Self::State(Some(Arc::new(serde_json::from_str(&text).map_err(|_| invalid("JSON"))?))),
+            "v" => Self::Assertion(serde_json::from_str(&text).map_err(|_| invalid("an assertion"))?),
             "p" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
             "q" => Self::Clock(text.parse().map_err(|_| invalid("a time"))?),
             "t" => Self::Tty(text.parse().unwrap_or_else(|never| match never {})),
@@ -140,6 +150,9 @@ impl Event {
             Self::Changed(files) => ("f", serde_json::to_string(files)?.into()),
             Self::Wait(time) => ("g", time.as_millis().min(u32::MAX.into()).to_string().into()),
             Self::Awaited(awaited) => ("w", serde_json::to_string(awaited)?.into()),
+            Self::Files(files) => ("l", serde_json::to_string(files)?.into()),
+            Self::State(state) => ("s", state.as_ref().map(ToString::to_string).unwrap_or_default().into()),
+            Self::Assertion(asserted) => ("v", serde_json::to_string(asserted)?.into()),
             Self::Signal(name) => ("k", name.into()),
             Self::Leftovers(leftovers) => ("n", serde_json::to_string(leftovers)?.into()),
             Self::Probe(call) => ("p", serde_json::to_string(call)?.into()),

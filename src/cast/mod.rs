@@ -1,10 +1,12 @@
 //! Recordings: asciicast v1, v2 and v3, and what tuirec adds to them. docs/formats.md has the format.
 
+mod assertion;
 mod awaited;
 mod end_reason;
 mod event;
 mod header;
 mod json;
+mod observed;
 mod outline;
 mod playback;
 mod reader;
@@ -17,10 +19,12 @@ mod v1;
 mod version;
 mod writer;
 
+pub use assertion::{Asserted, Assertion};
 pub use awaited::{Awaited, Found};
 pub use end_reason::EndReason;
 pub use event::{Event, Timed, Unsettled};
 pub use header::{Format, Header};
+pub use observed::{Content, File, FileChange, FileChanges, Observed, State};
 pub use outline::{Ending, Outline};
 pub use playback::{Moment, Playback, time_named};
 pub use reader::Reader;

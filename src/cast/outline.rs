@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Awaited, EndReason, Event, Header, Reader};
+use super::{Awaited, EndReason, Event, Header, Observed, Reader};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::screen::{Emulator, Replies};
@@ -67,6 +67,7 @@ pub struct Outline {
     /// Each probe call, with the step that it came before.
     pub probes: Vec<(usize, Call)>,
     pub changed_files: Vec<String>,
+    pub observed: Observed,
     pub printed_root: Option<String>,
     /// The most that the program waited for before any step.
     pub awaited: Awaited,
@@ -86,6 +87,9 @@ impl Outline {
         let (mut has_exit, mut shell) = (false, None);
         while let Some(timed) = reader.next_event()? {
             outline.duration = timed.time;
+            if matches!(timed.event, Event::Shell(_)) {
+                outline.observed.side_commands.insert(outline.steps);
+            }
             if let Some((step, began)) = shell {
                 outline.shell_times.insert(step, timed.time - began);
             }
@@ -111,12 +115,34 @@ impl Outline {
                 Event::Probe(call) => outline.probes.push((outline.steps, call)),
                 Event::Changed(files) => outline.changed_files = files,
                 Event::Gap => outline.has_gap = true,
+                Event::Files(files) => outline.observed.files.get_or_insert_default().extend(files),
+                Event::State(state) => drop(outline.observed.states.insert(outline.steps, state)),
+                Event::Assertion(mut asserted) => {
+                    for template in asserted.assertion.templates_mut() {
+                        outline.secrets.extend(template.secrets().map(str::to_owned));
+                    }
+                    outline.observed.assertions.entry(outline.steps).or_default().push(asserted);
+                }
                 Event::Root(root) => outline.printed_root = Some(root),
                 _ => {}
             }
         }
         outline.incomplete = incompleteness(&reader, has_exit);
         Ok(outline)
+    }
+
+    pub fn is_assert_only(&self) -> bool {
+        self.header.recipe.as_ref().is_some_and(|recipe| recipe.assert_only)
+    }
+
+    pub fn require_assertion(&self) -> Result<()> {
+        match self.is_assert_only() && !self.observed.has_assertions() {
+            true => Err(Error::invalid(
+                "nothing is checked: the recording is --assert-only, and has no assertion",
+            )
+            .with_hint("record it again with steps such as `wait-for`, `expect` or `check`")),
+            false => Ok(()),
+        }
     }
 
     /// Whether the steps that made the recording did not all succeed.

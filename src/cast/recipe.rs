@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Template;
-use crate::values::{ClockTime, Extra, Mask, Sha256};
+use crate::values::{ClockTime, Extra, Glob, Mask, Sha256};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,6 +23,16 @@ pub struct Recipe {
     pub fixture: Option<PathBuf>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub setup: Vec<Template>,
+    /// Compared besides those of the fixture.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<Glob>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignore_files: Vec<Glob>,
+    /// The program's state file, from its folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<PathBuf>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub assert_only: bool,
     /// From `--env` and `--secret`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, Template>,

@@ -15,6 +15,10 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         folder: _,
         fixture: _,
         setup: _,
+        files,
+        ignore_files: _,
+        state,
+        assert_only,
         env: _,
         terminal_env: _,
         masks,
@@ -26,7 +30,9 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         shows_secret: _,
         session: _,
     } = recipe;
-    clock.is_some()
+    let observes_more = !files.is_empty() || state.is_some() || *assert_only;
+    observes_more
+        || clock.is_some()
         || !compare.is_empty()
         || masks.iter().any(mask_needs_2)
         || presets.iter().any(|name| name == "relative-time")
@@ -50,6 +56,8 @@ pub(super) fn event_needs_2(event: &Event) -> bool {
         Event::Gap => true,
         // Every exit has one, and a tuirec that passes over it only checks less.
         Event::Leftovers(_) => false,
+        Event::Files(files) => !files.is_empty(),
+        Event::State(_) | Event::Assertion(_) => true,
         Event::Awaited(_) | Event::Wait(_) | Event::Other { .. } => false,
     }
 }

@@ -29,6 +29,22 @@ pub struct StartArgs {
     #[arg(long, value_name = "CMD", help_heading = HEADING)]
     setup: Vec<String>,
 
+    /// Compare these files too, from the program's folder; with no fixture, only these (repeatable)
+    #[arg(long, value_name = "GLOB", help_heading = HEADING)]
+    files: Vec<String>,
+
+    /// Leave these files out of the comparison (repeatable)
+    #[arg(long, value_name = "GLOB", help_heading = HEADING)]
+    ignore_files: Vec<String>,
+
+    /// Compare this JSON file, which the program keeps current; it gets the path as TUIREC_STATE
+    #[arg(long, value_name = "PATH", help_heading = HEADING)]
+    state: Option<PathBuf>,
+
+    /// Judge only assertions such as `expect`, for a program whose screens never repeat
+    #[arg(long, help_heading = HEADING)]
+    assert_only: bool,
+
     /// Pass this variable on, and keep its value out of all that is stored (repeatable)
     #[arg(long = "secret", value_name = "VAR", help_heading = HEADING)]
     secrets: Vec<String>,
@@ -59,6 +75,10 @@ impl StartArgs {
             env: self.env,
             fixture: self.fixture,
             setup: self.setup,
+            files: self.files,
+            ignore_files: self.ignore_files,
+            state: self.state,
+            assert_only: self.assert_only,
             masks: self.masks.given(),
             presets: self.masks.presets,
             compare: self.compare,

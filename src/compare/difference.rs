@@ -108,7 +108,6 @@ impl Difference {
         }
     }
 
-    #[allow(dead_code)]
     pub(crate) fn about(self, subject: impl Into<String>) -> Self {
         Self { subject: Some(subject.into()), ..self }
     }

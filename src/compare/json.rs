@@ -47,6 +47,22 @@ pub fn json_changes<'a>(old: &'a Value, new: &'a Value, masks: &Masks) -> Vec<Js
     walk.changes
 }
 
+/// `json` with each key, string and number put through `change`. A number that it alters becomes a string.
+pub fn map_texts(json: &Value, change: &dyn Fn(&str) -> String) -> Value {
+    match json {
+        Value::String(text) => change(text).into(),
+        Value::Number(number) => match change(&number.to_string()) {
+            same if same == number.to_string() => json.clone(),
+            altered => altered.into(),
+        },
+        Value::Array(items) => items.iter().map(|item| map_texts(item, change)).collect(),
+        Value::Object(members) => Value::Object(
+            members.iter().map(|(key, value)| (change(key), map_texts(value, change))).collect(),
+        ),
+        Value::Null | Value::Bool(_) => json.clone(),
+    }
+}
+
 struct Walk<'a, 'm> {
     masks: &'m Masks,
     changes: Vec<JsonChange<'a>>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::line::Spacing;
 use super::masks::Masks;
-use crate::screen::{History, Row, Screen, line_limit};
+use crate::screen::{History, Row, Screen, Scrollback, line_limit};
 use crate::values::Size;
 
 /// What one side shows at a checkpoint.
@@ -56,6 +56,8 @@ pub struct ScrolledLines {
     count: usize,
     digest: DefaultHasher,
     masks: Arc<Masks>,
+    /// Also gets each line, where a stored `wait-output` has to search them.
+    pub copy: Option<Scrollback>,
 }
 
 impl ScrolledLines {
@@ -68,6 +70,7 @@ impl ScrolledLines {
             count: 0,
             digest: DefaultHasher::new(),
             masks,
+            copy: None,
         }
     }
 
@@ -99,6 +102,9 @@ impl ScrolledLines {
 
 impl History for ScrolledLines {
     fn push(&mut self, row: Row) {
+        if let Some(copy) = &mut self.copy {
+            copy.push(row.clone());
+        }
         self.count += 1;
         if self.rows.len() < self.limit {
             return self.rows.push(row);

@@ -289,7 +289,9 @@ impl Timeline {
 
     fn step(&mut self, time: Duration, action: Action, flagged: Option<Unsettled>) -> Step {
         let (screen, stood_still) = self.draw_recent(time, &self.masks.at(self.steps + 1));
+        let is_assert_only = self.reader.header.recipe.as_ref().is_some_and(|recipe| recipe.assert_only);
         let is_settled = match action {
+            _ if is_assert_only => false,
             Action::End(Ending::Exited(_) | Ending::Unknown) => true,
             _ if self.awaited.is_some_and(Awaited::had_settled) => true,
             Action::End(_) | Action::Marker(_) => stood_still || time - self.streaming_since < STREAMING,

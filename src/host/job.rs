@@ -24,6 +24,9 @@ pub struct Job {
     secrets: Vec<(String, OsString)>,
     /// Prints the settled screen after the steps, with or without the scrollback.
     pub look: Option<(Format, bool)>,
+    /// The look includes the program's own state, if it has one.
+    #[serde(default)]
+    pub with_state: bool,
 }
 
 impl Job {
@@ -37,6 +40,7 @@ impl Job {
             folder,
             secrets: script.secrets().map(value).collect(),
             look: None,
+            with_state: false,
         })
     }
 
@@ -66,6 +70,10 @@ impl Job {
         let Some((format, with_scrollback)) = self.look else { return Ok(()) };
         context.come_to_rest(session)?;
         let (screen, scrollback) = session.shown_screen(with_scrollback);
-        (context.print)(&screenshot::render(&screen, scrollback.as_ref(), format)?)
+        let look = screenshot::render(&screen, scrollback.as_ref(), format)?;
+        match session.whole_state().filter(|_| self.with_state) {
+            Some(state) => (context.print)(&screenshot::with_state(look, format, state.ok())),
+            None => (context.print)(&look),
+        }
     }
 }

@@ -73,6 +73,30 @@ impl Command {
         self
     }
 
+    /// Compares the files that match `glob` too, as `--files` does.
+    pub fn files(mut self, glob: impl Into<String>) -> Self {
+        self.options.files.push(glob.into());
+        self
+    }
+
+    /// Leaves the files that match `glob` out of comparisons, as `--ignore-files` does.
+    pub fn ignore_files(mut self, glob: impl Into<String>) -> Self {
+        self.options.ignore_files.push(glob.into());
+        self
+    }
+
+    /// Names the JSON file that the program keeps its state in, as `--state` does.
+    pub fn state(mut self, path: impl AsRef<Path>) -> Self {
+        self.options.state = Some(path.as_ref().to_owned());
+        self
+    }
+
+    /// Has replays judge only the assertions, as `--assert-only` does.
+    pub fn assert_only(mut self) -> Self {
+        self.options.assert_only = true;
+        self
+    }
+
     /// Leaves what matches `regex` out of comparisons, and out of the wait for a settled screen.
     pub fn mask(mut self, regex: impl Into<String>) -> Self {
         self.options.masks.push(Mask::Regex(regex.into()));

@@ -71,6 +71,7 @@ impl Workplace {
     fn perform(&self, name: &Name, steps: &str, look: (Format, bool)) -> Result<Vec<u8>> {
         let (mut job, mut printed) = (Job::new(steps, self.folder.clone())?, Vec::new());
         job.look = Some(look);
+        job.with_state = true;
         let mut print = |bytes: &[u8]| {
             printed.extend_from_slice(bytes);
             Ok(())
@@ -101,6 +102,10 @@ impl Workplace {
             env: start.env.into_iter().collect(),
             fixture: start.fixture,
             clock: start.clock.map(|time| time.parse()).transpose()?,
+            files: start.files,
+            ignore_files: start.ignore_files,
+            state: start.state,
+            assert_only: start.assert_only,
             masks: start.masks.into_iter().map(Mask::Regex).collect(),
             presets: start.presets,
             compare: start.compare.iter().map(|name| name.parse()).collect::<Result<_>>()?,

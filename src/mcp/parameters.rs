@@ -23,6 +23,18 @@ pub struct Start {
     pub fixture: Option<PathBuf>,
     /// Where the program's wall clock starts, here and in each replay: "now", a date or an RFC 3339 time.
     pub clock: Option<String>,
+    /// Globs for files that a replay compares besides those of the fixture.
+    #[serde(default)]
+    pub files: Vec<String>,
+    /// Globs for files that a replay leaves out.
+    #[serde(default)]
+    pub ignore_files: Vec<String>,
+    /// A JSON file that the program keeps current, and gets as TUIREC_STATE. It comes with each screen, and a
+    /// replay compares it.
+    pub state: Option<PathBuf>,
+    /// A replay judges only steps such as `expect`, for a program whose screens never repeat.
+    #[serde(default)]
+    pub assert_only: bool,
     /// Variables for the program.
     #[serde(default)]
     pub env: BTreeMap<String, String>,

@@ -36,6 +36,7 @@ pub fn compare(project: &Project, pending: &Pending) -> Result<Outcome> {
     if pending.leaks_secret {
         outcome.withhold();
     }
+    outcome.excuse_files(&pending.varying_files);
     outcome.error.take().map_or(Ok(outcome), Err)
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::values::{ClockTime, Extra, Label, Mask, Size, duration, text};
+use crate::values::{ClockTime, Extra, Glob, Label, Mask, Size, duration, text};
 
 pub const FILE_NAME: &str = "tuirec.toml";
 const VERSION: u32 = 1;
@@ -22,6 +22,11 @@ pub struct Config {
     /// Relative to the project root.
     pub fixture: Option<PathBuf>,
     pub setup: Vec<String>,
+    /// These three are relative to the program's folder.
+    pub files: Vec<Glob>,
+    pub ignore_files: Vec<Glob>,
+    pub state: Option<PathBuf>,
+    pub assert_only: bool,
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
     pub compare: Vec<Extra>,

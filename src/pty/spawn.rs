@@ -121,6 +121,13 @@ impl SideCommand {
         Ok(self.child.try_wait().cannot("wait for /bin/sh")?.map(ExitStatus::from))
     }
 
+    /// All that it printed.
+    pub fn output(&mut self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let _ = self.output.rewind().and_then(|()| self.output.read_to_end(&mut bytes));
+        bytes
+    }
+
     /// The end of what it printed.
     pub fn last_output(&mut self) -> String {
         let mut bytes = Vec::new();

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::goals::{Situation, Tempo};
 use super::holds::Holds;
 use super::inputs::Inputs;
+use super::observer::Observer;
 use super::plan::Plan;
 use super::pursuit::{Pursuer, Sightings, live_view};
 use super::suspects::{Closest, Standing, Suspect, Suspects};
@@ -21,6 +22,7 @@ use crate::drive::durations::{PATIENCE, SETTLE};
 use crate::drive::{self, Arrival, Goal, Miss, Reached, Sight, Why};
 use crate::error::Result;
 use crate::pty::Activity;
+use crate::screen::Scrollback;
 use crate::session::{Answers, Scrolled, Session};
 use crate::values::duration::brief;
 
@@ -33,6 +35,8 @@ pub struct Purpose {
     pub earlier_runs: usize,
     /// No run follows this one.
     pub is_last: bool,
+    /// It keeps every recorded pause.
+    pub is_slow: bool,
 }
 
 pub enum Attempted {
@@ -49,6 +53,8 @@ pub struct Finished {
     pub suspects: Suspects,
     /// Its program has ended, and its cast is whole.
     pub session: Session,
+    /// The step that it ended at.
+    pub last: Step,
 }
 
 /// How far a run's differences can be trusted.
@@ -71,6 +77,7 @@ struct Attempt<'a> {
     pursuer: Pursuer<'a>,
     holds: Holds<'a>,
     inputs: Inputs,
+    observer: Observer<'a>,
     /// When the step before was taken.
     since: Duration,
     comparison: Comparison,
@@ -89,7 +96,9 @@ enum Next {
 
 pub fn attempt(plan: &Plan, mut session: Session, purpose: Purpose) -> Result<Attempted> {
     session.answers = Some(Answers::as_recorded(&plan.outline));
-    session.scrolled = Scrolled::Compared(ScrolledLines::new(session.size(), Arc::clone(&plan.masks)));
+    let mut scrolled = ScrolledLines::new(session.size(), Arc::clone(&plan.masks));
+    scrolled.copy = plan.outline.observed.awaits_output().then(|| Scrollback::new(session.size()));
+    session.scrolled = Scrolled::Compared(scrolled);
     if let Some(viewer) = plan.options.viewer.clone() {
         session.watch(Some(Box::new(move |screen| viewer(screen))));
     }
@@ -102,6 +111,7 @@ pub fn attempt(plan: &Plan, mut session: Session, purpose: Purpose) -> Result<At
         pursuer: Pursuer::new(plan),
         holds: Holds::new(&plan.recipe.holds, &plan.preset_holds),
         inputs: Inputs::default(),
+        observer: Observer::new(plan),
         since: Duration::ZERO,
         comparison: Comparison::default(),
         timing: Timing::default(),
@@ -132,6 +142,7 @@ impl Attempt<'_> {
 
     fn tempo(&self) -> Tempo {
         match (self.plan.options.pace, self.phase) {
+            _ if self.purpose.is_slow => Tempo::Recorded,
             (Pace::Recorded, _) => Tempo::Recorded,
             (Pace::Fast, Phase::Scouting) => Tempo::Fast,
             (Pace::Fast, Phase::Agreeing) if self.purpose.suspects.is_empty() => Tempo::Fast,
@@ -140,10 +151,14 @@ impl Attempt<'_> {
     }
 
     fn step(&mut self, step: &Step, drawing: Duration) -> Result<Next> {
+        self.observer.await_assertions(&mut self.session, step, self.since)?;
         let (arrival, sightings) = self.await_step(step, drawing)?;
         let is_checked = step.is_checkpoint() && arrival.why != Why::Reached(Reached::MovedOn);
         let mut found = if is_checked { self.judge(step, &arrival, &sightings) } else { Vec::new() };
         found.extend(self.judge_modes(step)?);
+        found.extend(self.observer.judge(&mut self.session, step, is_checked)?);
+        self.comparison.checked +=
+            usize::from(self.plan.recipe.assert_only && self.plan.outline.observed.asserts_at(step.number));
         let has_mismatched = !found.is_empty() || matches!(arrival.why, Why::Missed(_));
         self.comparison.add(found);
         let exit = self.exit_difference(step);
@@ -162,6 +177,7 @@ impl Attempt<'_> {
             _ if has_hung && !self.plan.options.keep_going => Next::Stop(StopReason::Hung),
             Action::End(_) => Next::End,
             _ if has_exited_early => Next::Stop(StopReason::Exited),
+            _ if self.observer.has_lost_way() => Next::Stop(StopReason::Assertion),
             _ => self.hold(step)?.map_or(Next::Step, Next::Stop),
         };
         // A secret's prompt may be missing at a step that is no checkpoint.
@@ -175,9 +191,13 @@ impl Attempt<'_> {
         self.pursuer.trail.pass(step, self.session.screen(), self.session.now(), is_checked);
         self.session.note_wait(step.wait);
         self.session.retime(step.gap, step.unsettled.or((!is_checked).then_some(Unsettled::Changing)));
-        if matches!(next, Next::Step) {
-            self.session.set_clock_at_next_step(step.clock);
-            self.take(step)?;
+        if matches!(next, Next::Step)
+            && let Some(failed) = self.take(step)?
+        {
+            self.comparison.add([failed]);
+            if self.suspect(step, arrival.why, &sightings) {
+                return Ok(Next::Retry);
+            }
         }
         Ok(next)
     }
@@ -369,24 +389,20 @@ impl Attempt<'_> {
         Ok((is_lost && !self.plan.options.keep_going).then_some(StopReason::LostStep))
     }
 
-    fn take(&mut self, step: &Step) -> Result<()> {
+    /// Gives the difference, if the step is a side command that fails.
+    fn take(&mut self, step: &Step) -> Result<Option<Difference>> {
         let session = &mut self.session;
         self.since = session.now();
         self.holds.note_sent(step);
+        session.set_clock_at_next_step(step.clock);
         match &step.action {
             Action::Input(input) => self.inputs.send(step, input, session)?,
             Action::Resize(size) => session.resize(*size)?,
             Action::Marker(name) => session.mark(name),
-            Action::Shell(command) => {
-                let timeout = self.plan.outline.shell_times.get(&step.number).copied().unwrap_or_default()
-                    + self.plan.timeout;
-                session
-                    .shell(command, timeout)
-                    .map_err(|error| error.at(format_args!("step {}", step.number)))?;
-            }
+            Action::Shell(command) => return self.observer.run_side_command(session, step, command),
             Action::End(_) => {}
         }
-        Ok(())
+        Ok(None)
     }
 
     fn finish(mut self, last: &Step, stopped: Option<Stop>) -> Result<Attempted> {
@@ -422,6 +438,7 @@ impl Attempt<'_> {
             Action::End(Ending::Ended(reason)) => reason.clone(),
             _ => EndReason::Replay,
         };
+        self.session.notes.files.clone_from(&self.plan.outline.observed.files);
         self.session.finish(reason, || self.plan.outline.changed_files.clone())?;
         let Self { comparison, typed_blind, timing, session, purpose: Purpose { suspects, .. }, .. } = self;
         Ok(Attempted::Finished(Box::new(Finished {
@@ -431,6 +448,7 @@ impl Attempt<'_> {
             timing,
             suspects,
             session,
+            last: last.clone(),
         })))
     }
 }

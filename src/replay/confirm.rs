@@ -4,6 +4,7 @@ use tempfile::TempPath;
 
 use super::Pace;
 use super::attempt::{Attempted, Finished, Purpose};
+use super::files::ExcusedFiles;
 use super::plan::Plan;
 use super::run::Start;
 use crate::audit::Program;
@@ -19,6 +20,7 @@ pub struct Confirmed {
     pub run: Finished,
     pub cast: TempPath,
     pub program: Program,
+    pub excused: ExcusedFiles,
     /// What the first run saw, if it was given up.
     pub first_run: Option<Vec<Difference>>,
 }
@@ -42,7 +44,12 @@ impl Plan<'_> {
             if last.differs() {
                 break;
             }
-            let purpose = Purpose { suspects: last.run.suspects.clone(), earlier_runs: done, is_last: true };
+            let purpose = Purpose {
+                suspects: last.run.suspects.clone(),
+                earlier_runs: done,
+                is_last: true,
+                is_slow: false,
+            };
             last = Confirmed { first_run: last.first_run, ..self.confirm(start, purpose)? };
             done += 1;
         }
@@ -57,12 +64,18 @@ impl Plan<'_> {
         loop {
             let earlier_runs = purpose.earlier_runs + 1;
             match self.run_once(start, purpose)? {
-                (Attempted::Finished(run), cast, program) => {
-                    return Ok(Confirmed { run: *run, cast, program, first_run });
+                (Attempted::Finished(mut run), cast, program) => {
+                    let excused = self.judge_files(start, &mut run)?;
+                    return Ok(Confirmed { run: *run, cast, program, excused, first_run });
                 }
                 (Attempted::Suspected(suspects, differences), ..) => {
                     first_run.get_or_insert(differences);
-                    purpose = Purpose { suspects, earlier_runs, is_last: earlier_runs + 1 >= MAX_RUNS };
+                    purpose = Purpose {
+                        suspects,
+                        earlier_runs,
+                        is_last: earlier_runs + 1 >= MAX_RUNS,
+                        is_slow: false,
+                    };
                 }
             }
         }

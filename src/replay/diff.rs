@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{NewCast, Outcome};
 use crate::audit::Program;
 use crate::cast::{Outline, Reader};
-use crate::compare::{Masks, compare_casts};
+use crate::compare::{Masks, ObservedComparer, compare_casts};
 use crate::error::Result;
 use crate::project::Project;
 use crate::project::presets::Preset;
@@ -15,7 +15,7 @@ use crate::secrets::Secrets;
 impl Outcome {
     pub(crate) fn of_diff(project: &Project, expected: &Path, actual: &Path, masks: Masks) -> Self {
         let mut outcome = Self::about(project, expected);
-        outcome.error = outcome.compare_with(actual, masks).err();
+        outcome.error = outcome.compare_with(project, actual, masks).err();
         // The recordings' own variables may be set, as they are for a replay.
         let outlines = [expected, actual].into_iter().filter(|path| path.is_file()).flat_map(Outline::of);
         let names: Vec<_> = outlines.flat_map(|outline| outline.secrets).collect();
@@ -24,7 +24,7 @@ impl Outcome {
         outcome
     }
 
-    fn compare_with(&mut self, actual: &Path, masks: Masks) -> Result<()> {
+    fn compare_with(&mut self, project: &Project, actual: &Path, masks: Masks) -> Result<()> {
         let (old, new) = (Outline::of(&self.path)?, Outline::of(actual)?);
         old.require_complete(&self.path)?;
         new.require_complete(actual)?;
@@ -32,8 +32,17 @@ impl Outcome {
             .with_recording(&old, new.printed_root.as_deref())?
             .with_recipe(new.header.recipe.as_ref())?;
         self.masks = Arc::new(masks);
+        old.require_assertion()?;
+        let recipes = old.header.recipe.iter().chain(&new.header.recipe);
+        let ignored = recipes.flat_map(|recipe| &recipe.ignore_files).chain(&project.config.ignore_files);
+        let ignored: Vec<_> = ignored.cloned().collect();
+        let (mut observed, mut found) =
+            (ObservedComparer::new(&old, &new, &self.masks, &ignored), Vec::new());
         self.comparison =
-            compare_casts(Reader::open(&self.path)?, Reader::open(actual)?, &self.masks, |_, _| {})?;
+            compare_casts(Reader::open(&self.path)?, Reader::open(actual)?, &self.masks, |was, is| {
+                found.extend(is.map(|is| observed.judge(was, is)).unwrap_or_default());
+            })?;
+        self.comparison.add(found);
         (self.steps, self.recorded_time) = (old.steps, old.duration);
         self.recorded_program = old.header.recipe.and_then(|recipe| recipe.program_sha256);
         self.program = new.header.own_recipe().map(|recipe| Program {

@@ -42,6 +42,8 @@ pub struct Outcome {
     pub(crate) program: Option<Program>,
     pub(crate) recorded_program: Option<Sha256>,
     pub(crate) probes: Vec<Call>,
+    /// Those that differ from the recording's, and are no difference: they vary by themselves, or with the pace.
+    pub(crate) varying_files: Vec<String>,
     /// This run as a recording, with the original's timing.
     pub(crate) new_cast: Option<NewCast>,
     /// A secret shows in one of the two casts, so neither may be committed.
@@ -84,6 +86,7 @@ pub enum StopReason {
     Hung,
     Exited,
     WrongPrompt,
+    Assertion,
 }
 
 impl std::fmt::Display for Stop {
@@ -92,6 +95,7 @@ impl std::fmt::Display for Stop {
             StopReason::LostStep => {
                 "most of the recorded screen is gone, and the next key would be typed blind"
             }
+            StopReason::Assertion => "an assertion failed, and the next key would be typed blind",
             StopReason::Hung => "the program hung",
             StopReason::Exited => "the program had exited",
             StopReason::WrongPrompt => "a secret is sent only to the prompt that it was typed at",

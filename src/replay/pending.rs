@@ -25,6 +25,9 @@ pub struct Pending {
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
     pub leaks_secret: bool,
+    /// Two casts cannot tell that these are no difference.
+    #[serde(default)]
+    pub varying_files: Vec<String>,
 }
 
 /// The note's path. The cast is beside it.
@@ -69,6 +72,7 @@ impl Pending {
             masks: options.masks.clone(),
             presets: options.presets.clone(),
             leaks_secret: outcome.leaks_secret,
+            varying_files: outcome.varying_files.clone(),
         };
         let note = place(project, &outcome.path);
         Destination::holding(&pending.cast(project), cast)?.publish()?;

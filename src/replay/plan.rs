@@ -32,6 +32,7 @@ impl<'a> Plan<'a> {
     pub fn new(project: &'a Project, path: &Path, options: &'a Options) -> Result<Self> {
         let (config, outline) = (&project.config, Outline::of(path)?);
         outline.require_complete(path)?;
+        outline.require_assertion()?;
         if outline.has_gap {
             return Err(Error::invalid(
                 "the recording was paused, so it lacks a part and cannot be replayed",

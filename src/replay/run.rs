@@ -70,7 +70,7 @@ impl Plan<'_> {
 
     /// `secrets` gains those that the run learns.
     fn run_until_sure(&self, start: Start, outcome: &mut Outcome, secrets: &mut Secrets) -> Result<()> {
-        let (Confirmed { run, cast, program, first_run }, failed_repetition) = self.repeat(start)?;
+        let (Confirmed { run, cast, program, excused, first_run }, failed_repetition) = self.repeat(start)?;
         let Finished { comparison, stopped, typed_blind, timing, mut session, .. } = run;
         seal(&cast, session.secrets())?;
         secrets.clone_from(session.secrets());
@@ -83,6 +83,10 @@ impl Plan<'_> {
         outcome.hints.extend(timing.notice_of_slowness());
         if let Some(number @ 2..) = failed_repetition {
             outcome.hints.push(format!("it differs only now and then: this was repetition {number}"));
+        }
+        excused.name_in(outcome);
+        if self.recipe.assert_only {
+            return Ok(());
         }
         outcome.comparison.require_visible_text()?;
         match outcome.stopped {

@@ -91,3 +91,25 @@ fn lines(rows: impl Iterator<Item = impl AsRef<str>>) -> Vec<u8> {
     text.truncate(used);
     text.into_bytes()
 }
+
+/// Adds the program's own state to a screenshot in text or JSON.
+pub fn with_state(mut screenshot: Vec<u8>, format: Format, state: Option<serde_json::Value>) -> Vec<u8> {
+    /// A widget tree can be far longer than its screen.
+    const MAX_BYTES_IN_TEXT: usize = 4000;
+    match (format, serde_json::from_slice::<serde_json::Value>(&screenshot)) {
+        (Format::Json, Ok(mut json)) => {
+            json["state"] = state.into();
+            return format!("{json}\n").into_bytes();
+        }
+        (Format::Text, _) => {
+            let mut text = state.map_or_else(|| "none written".to_owned(), |state| state.to_string());
+            if text.len() > MAX_BYTES_IN_TEXT {
+                text.truncate(text.floor_char_boundary(MAX_BYTES_IN_TEXT));
+                text += "... (the format json has all of it)";
+            }
+            screenshot.extend(format!("[state: {text}]\n").bytes());
+        }
+        _ => {}
+    }
+    screenshot
+}

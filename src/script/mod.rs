@@ -1,5 +1,6 @@
 //! Steps: the one language of `--exec`, `--script`, named sessions and MCP. docs/steps.md describes it.
 
+mod assertions;
 mod keyboard;
 mod parse;
 mod pointer;
@@ -123,7 +124,11 @@ impl Script {
             runner.run(step).map_err(|error| match error.kind() {
                 ErrorKind::Interrupted => error,
                 _ => runner.explain(error).at(format_args!("{}:{position}", self.source_name)),
-            })
+            })?;
+            if let Some(assertion) = step.assertion() {
+                runner.session.store_assertion(assertion.into());
+            }
+            Ok(())
         })
     }
 }

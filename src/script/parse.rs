@@ -15,7 +15,7 @@ use crate::values::text::closest;
 type Parser = fn(&mut Arguments) -> Parsed<Step>;
 
 /// Each step's name, its arguments as the docs write them, and how they are read.
-const STEPS: [(&str, &str, Parser); 23] = [
+const STEPS: [(&str, &str, Parser); 25] = [
     ("type", "TEXT", |words| words.text().map(Step::Type)),
     ("line", "TEXT", |words| Ok(Step::Line(words.text().unwrap_or_default()))),
     ("paste", "TEXT", |words| words.text().map(Step::Paste)),
@@ -52,6 +52,9 @@ const STEPS: [(&str, &str, Parser); 23] = [
         Ok(Step::WaitExit { status, timeout: words.optional(duration::parse)?.unwrap_or(DEFAULT_TIMEOUT) })
     }),
     ("expect", "REGEX", |words| words.pattern().map(Step::Expect)),
+    ("expect-state", "POINTER JSON", |words| {
+        Ok(Step::ExpectState { pointer: words.required(json_pointer)?, value: words.json()? })
+    }),
     ("mark", "NAME", |words| words.required_text(|name| !name.is_empty()).map(Step::Mark)),
     ("screenshot", "FILE|- [screen|all]", |words| {
         let to = words.required(picture_sink)?;
@@ -62,6 +65,10 @@ const STEPS: [(&str, &str, Parser); 23] = [
     ("shell", "[--timeout T] CMD", |words| {
         let timeout = words.timeout_flag()?;
         Ok(Step::Shell(words.command()?, timeout))
+    }),
+    ("check", "[--timeout T] CMD", |words| {
+        let timeout = words.timeout_flag()?;
+        Ok(Step::Check(words.command()?, timeout))
     }),
     ("quit", "", |_| Ok(Step::Quit)),
 ];
@@ -193,12 +200,28 @@ impl<'a> Arguments<'a> {
         self.required(duration::parse)
     }
 
+    fn json(&mut self) -> Parsed<serde_json::Value> {
+        let words = self.all()?;
+        let text = words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ");
+        serde_json::from_str(&text).map_err(|cause| {
+            let hint = r#"put JSON in single quotes, as in `expect-state /focus '"editor"'`"#;
+            (words[0].position, Error::invalid(format!("`{text}` is not JSON: {cause}")).with_hint(hint))
+        })
+    }
+
     /// Several words go to the shell as they were written, with their quotes.
     fn command(&mut self) -> Parsed<String> {
         Ok(match self.all()? {
             [first, .., last] => self.source[first.source.start..last.source.end].to_owned(),
             only => only[0].cooked.clone(),
         })
+    }
+}
+
+fn json_pointer(word: &str) -> Result<String> {
+    match word.is_empty() || word.starts_with('/') {
+        true => Ok(word.to_owned()),
+        false => Err(Error::invalid(format!("a JSON pointer starts with /, as in `/{word}`"))),
     }
 }
 

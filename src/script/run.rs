@@ -10,7 +10,7 @@ use super::{Checkpoints, Context};
 use crate::cast::{EndReason, Template};
 use crate::error::{Context as _, Error, ErrorKind, Result};
 use crate::report::screenshot::{self, Format};
-use crate::session::{PresetHolds, Session};
+use crate::session::{PresetHolds, Session, SideStep};
 
 pub struct Runner<'a, 'b> {
     pub session: &'a mut Session,
@@ -73,8 +73,13 @@ impl<'a, 'b> Runner<'a, 'b> {
             Step::Debug(to) => self.debug(to),
             Step::Shell(command, timeout) => {
                 self.reach_checkpoint()?;
-                self.session.shell(&Template::of(command.as_bytes()), *timeout)
+                self.session.side_step(SideStep::Shell, &Template::of(command.as_bytes()), *timeout)
             }
+            Step::Check(command, timeout) => {
+                self.reach_checkpoint()?;
+                self.session.side_step(SideStep::Check, &Template::of(command.as_bytes()), *timeout)
+            }
+            Step::ExpectState { pointer, value } => self.expect_state(pointer, value),
             Step::Quit => self.reach_checkpoint().map(|()| self.session.stop(EndReason::Quit)),
         }
     }
@@ -106,6 +111,9 @@ impl<'a, 'b> Runner<'a, 'b> {
         let mut state = self.session.shown_screen(false).0.to_json();
         state["scrollback_lines"] = self.session.scrollback().map_or(0, |lines| lines.rows().len()).into();
         state["tty"] = json!({ "echo": tty.echo, "canonical": tty.canonical });
+        if let Some(own) = self.session.whole_state() {
+            state["state"] = own.ok().into();
+        }
         state["process"] = json!({
             "state": if status.is_some() { "exited" } else { "running" },
             "pid": self.session.pid(),

@@ -27,6 +27,8 @@ pub enum Step {
     WaitIdle { quiet: Duration, timeout: Duration },
     WaitExit { status: Option<u8>, timeout: Duration },
     Expect(Pattern),
+    ExpectState { pointer: String, value: serde_json::Value },
+    Check(String, Duration),
     Mark(String),
     Screenshot { to: Sink, with_scrollback: bool },
     Debug(Sink),

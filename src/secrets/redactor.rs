@@ -36,6 +36,10 @@ impl Stream {
         self.found.extend(self.scanner.settle(secrets));
     }
 
+    fn is_amid_secret(&self) -> bool {
+        self.found.front().is_some_and(|found| found.hidden_from < self.released)
+    }
+
     /// Lets the next `length` bytes go, if they are decided. Gives their place and their secrets.
     fn release(&mut self, length: usize) -> Option<(usize, Vec<Found>)> {
         let (start, end) = (self.released, self.released + length);
@@ -113,6 +117,8 @@ impl Redactor {
                 }
                 None => *input = secrets.refer(input),
             },
+            // Between two keys of a secret, the state may hold the keys so far.
+            Event::State(state) if self.input.is_amid_secret() => *state = None,
             Event::Shell(command) => *command = secrets.refer(command),
             other => {
                 if let Some(redacted) = secrets.redacted_event(other) {

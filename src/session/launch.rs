@@ -16,7 +16,9 @@ use crate::probe::stand_in::StandIns;
 use crate::pty::{Clock, Invocation, Program, PtyProgram, SideCommand, signals};
 use crate::secrets::Secrets;
 use crate::values::{ClockTime, Sha256, Size};
+use crate::world::files::FileWatch;
 use crate::world::fixture::FixtureCopy;
+use crate::world::state::{STATE_VARIABLE, StateFile};
 
 /// How often a side command is checked on.
 pub(super) const SIDE_COMMAND_POLL: Duration = Duration::from_millis(1);
@@ -28,6 +30,8 @@ pub struct Launch {
     pub root: PathBuf,
     clock_start: Option<ClockTime>,
     pub(super) listener: Option<Listener>,
+    pub(super) files: Option<FileWatch>,
+    pub(super) state: Option<StateFile>,
     _stand_ins: Option<StandIns>,
     _sandbox: Option<FixtureCopy>,
 }
@@ -59,6 +63,8 @@ impl Launch {
         for (name, value) in &recipe.env {
             env.insert(name.into(), fill(value)?);
         }
+        let state_path = recipe.state.as_ref().map(|path| folder.join(path));
+        env.extend(state_path.iter().map(|path| (STATE_VARIABLE.into(), path.into())));
         let argv = recipe.argv.iter().map(fill).collect::<Result<Vec<_>>>()?;
         let clock = recipe.clock.map(Clock::start).transpose()?.map(Arc::new);
         let mut invocation =
@@ -78,6 +84,10 @@ impl Launch {
         })?;
         let _stand_ins = StandIns::install(&recipe.probes, &mut invocation.env, &invocation.folder)?;
         Ok(Self {
+            files: FileWatch::start(root, recipe, &invocation.folder, state_path.as_deref()),
+            state: state_path.map(|path| {
+                StateFile::at(&path, recipe.fixture.is_some() && path.starts_with(&invocation.folder))
+            }),
             invocation,
             root: root.to_owned(),
             clock_start: recipe.clock,
@@ -101,11 +111,7 @@ impl Launch {
 }
 
 /// `false` while it runs, and an error with its output if it failed.
-pub(super) fn has_succeeded(
-    running: &mut SideCommand,
-    command: &Template,
-    secrets: &Secrets,
-) -> Result<bool> {
+fn has_succeeded(running: &mut SideCommand, command: &Template, secrets: &Secrets) -> Result<bool> {
     match running.status()? {
         Some(status) if status.code() != 0 => {
             let message = format!("`{command}` failed with {status}\n{}", running.last_output());

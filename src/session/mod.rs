@@ -13,6 +13,7 @@ mod hotkeys;
 mod launch;
 mod lookout;
 mod named_files;
+mod observing;
 mod options;
 mod pacing;
 mod pause;
@@ -20,10 +21,9 @@ mod pump;
 mod recorded;
 mod recorder;
 mod remote;
+mod side_commands;
 mod tape;
 
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -34,16 +34,19 @@ pub use holds::PresetHolds;
 pub use hotkeys::{Hotkeys, Typed};
 pub use launch::{Launch, program_sha256};
 pub use named_files::named_files;
+pub use observing::FILE_POLL;
 pub use options::{StartOptions, argv, command_words, parse_variable};
 pub use pacing::{LastInput, Obstacle};
 pub use recorded::Recorded;
 pub use recorder::{CastTarget, Front, Recorder};
 pub use remote::{Message, Remote};
+pub use side_commands::SideStep;
 
 use self::console::Console;
 use self::decoder::Decoder;
 use self::drawn::BeforeInput;
 use self::lookout::Lookout;
+use self::observing::Notes;
 use self::pacing::Pacing;
 use self::remote::Inbox;
 use self::tape::Tape;
@@ -109,6 +112,7 @@ pub struct Session {
     pub pacing: Pacing,
     lookout: Lookout,
     before_input: BeforeInput,
+    pub notes: Notes,
     stopped: Option<Stopped>,
     decoder: Decoder,
     screen_redactor: ScreenRedactor,
@@ -150,6 +154,7 @@ impl Session {
             pacing: Pacing::default(),
             lookout: Lookout::default(),
             before_input: BeforeInput::default(),
+            notes: Notes::default(),
             stopped: None,
             decoder: Decoder::default(),
             screen_redactor: ScreenRedactor::default(),
@@ -193,7 +198,11 @@ impl Session {
     }
 
     pub fn scrollback(&self) -> Option<&Scrollback> {
-        if let Scrolled::Kept(scrollback) = &self.scrolled { Some(scrollback) } else { None }
+        match &self.scrolled {
+            Scrolled::Kept(scrollback) => Some(scrollback),
+            Scrolled::Compared(lines) => lines.copy.as_ref(),
+            Scrolled::Dropped => None,
+        }
     }
 
     pub fn modes(&self) -> Modes {
@@ -271,6 +280,7 @@ impl Session {
 
     /// Sends keys in one write. At a password prompt they are stored as a secret.
     pub fn type_keys(&mut self, keys: &[u8]) {
+        self.observe();
         self.step_clock();
         let (now, tty) = (self.now(), self.tty_mode());
         let is_typed_ahead = self.keeps_cast() && !self.tape.is_amid_hidden_keys() && self.is_behind();
@@ -299,6 +309,7 @@ impl Session {
 
     /// Sends an input in one write with its gaps filled, and stores it as it is.
     pub fn send(&mut self, input: &Template) -> Result<()> {
+        self.observe();
         self.step_clock();
         let (now, tty) = (self.now(), self.tty_mode());
         self.write_input(&self.fill(input)?, now);
@@ -349,6 +360,7 @@ impl Session {
     }
 
     pub fn resize(&mut self, size: Size) -> Result<()> {
+        self.observe();
         self.step_clock();
         self.program.resize(size)?;
         self.emulator.resize(size, self.scrolled.history());
@@ -359,29 +371,9 @@ impl Session {
     }
 
     pub fn mark(&mut self, name: &str) {
+        self.observe();
         self.markers += 1;
         self.record_step(Event::Marker(name.to_owned()));
-    }
-
-    /// Runs a side command in the program's folder, to its end.
-    pub fn shell(&mut self, command: &Template, timeout: Duration) -> Result<()> {
-        self.step_clock();
-        let mut running = self.launch.invocation.side_command(&OsString::from_vec(self.fill(command)?))?;
-        self.record_step(Event::Shell(command.relative_to(&self.launch.root)));
-        self.stir(self.now());
-        let deadline = self.now() + timeout;
-        while !launch::has_succeeded(&mut running, command, &self.tape.secrets)? {
-            if self.now() >= deadline {
-                let message =
-                    format!("`{command}` did not end within {}", crate::values::duration::brief(timeout));
-                return Err(Error::new(ErrorKind::StepFailed, self.tape.secrets.redact(&message)).with_hint(
-                    "give it more time with `shell --timeout T CMD`, or end it with & to leave it running",
-                ));
-            }
-            self.pump(Some(self.now() + launch::SIDE_COMMAND_POLL))?;
-        }
-        self.lookout.note_traffic(self.now());
-        Ok(())
     }
 
     fn record_step(&mut self, event: Event) {
@@ -418,6 +410,7 @@ impl Session {
         if let Some(stopped) = self.stopped.clone() {
             return stopped;
         }
+        self.observe();
         let (at, exited) = (self.now(), self.exit_status());
         let rest = self.decoder.finish();
         if !rest.is_empty() {
@@ -449,6 +442,7 @@ impl Session {
             }
             console.close(&self.emulator);
         }
+        self.store_files(at);
         let changed = Some(changed_files()).filter(|files| !files.is_empty()).map(Event::Changed);
         let cause = match &ending {
             // Also if the program had exited by itself: such a recording must never pass.

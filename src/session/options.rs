@@ -12,7 +12,7 @@ use crate::compare::Masks;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::secrets::Secrets;
-use crate::values::{ClockTime, Extra, Mask, Size};
+use crate::values::{ClockTime, Extra, Glob, Mask, Size};
 
 /// `tuirec.toml` adds to the lists, and fills in what is `None`. Values are as the user gave them,
 /// secrets included: do not store this.
@@ -26,6 +26,13 @@ pub struct StartOptions {
     pub env: Vec<(String, String)>,
     pub fixture: Option<PathBuf>,
     pub setup: Vec<String>,
+    #[serde(default)]
+    pub files: Vec<String>,
+    #[serde(default)]
+    pub ignore_files: Vec<String>,
+    pub state: Option<PathBuf>,
+    #[serde(default)]
+    pub assert_only: bool,
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
     #[serde(default)]
@@ -56,11 +63,21 @@ impl StartOptions {
         let setup = if self.setup.is_empty() { &config.setup } else { &self.setup };
         let from_root =
             |path: &Path| Some(project.relative(path).to_owned()).filter(|path| *path != Path::new(""));
+        // A path that is stored from the program's folder holds in any clone.
+        let from_folder = |path: &Path| path.strip_prefix(&self.folder).unwrap_or(path).to_owned();
+        let globs = |configured: &[Glob], given: &[String]| -> Result<Vec<Glob>> {
+            let given = given.iter().map(|glob| from_folder(Path::new(glob)).to_string_lossy().parse());
+            configured.iter().cloned().map(Ok).chain(given).collect()
+        };
         let mut recipe = Recipe {
             argv: argv(if self.command.is_empty() { &shell } else { &self.command }, &self.folder),
             folder: from_root(&self.folder).filter(|_| fixture.is_none()),
             terminal_env: environment::for_recording(at_terminal, fixture.is_some()),
             fixture: fixture.map(|path| from_root(&path).unwrap_or(".".into())),
+            files: globs(&config.files, &self.files)?,
+            ignore_files: globs(&[], &self.ignore_files)?,
+            state: self.state.as_ref().or(config.state.as_ref()).map(|path| from_folder(path)),
+            assert_only: self.assert_only || config.assert_only,
             setup: setup.iter().map(text).collect(),
             env: env.map(|(name, value)| (name.clone(), text(value))).collect(),
             masks: self.masks.clone(),

@@ -14,7 +14,7 @@ use crate::held_folder::{HeldFolder, Purpose};
 use crate::pty::without_forks;
 
 /// Git keeps no times, so every copy gets this one: 2020-01-01 UTC.
-const FILE_TIME: Timespec = Timespec { tv_sec: 1_577_836_800, tv_nsec: 0 };
+pub(super) const FILE_TIME: Timespec = Timespec { tv_sec: 1_577_836_800, tv_nsec: 0 };
 
 /// Removed when dropped.
 pub struct FixtureCopy {

@@ -28,8 +28,10 @@ fn rows_that_push_the_prompt_down_are_one_difference() {
     assert_eq!(differences(&pushed), ["1 text"]);
     assert!(pushed.json()["results"][0]["stopped"].is_null());
     let broken = scratch.replay_changed(&["--json", "--env", longer, "--env", "WRONG=4"]).exits(1).json();
-    let later = &broken["results"][0]["differences"].as_array().unwrap()[1..];
-    assert_eq!(later.iter().map(|one| &one["rows"][0]["actual"]["text"]).collect::<Vec<_>>(), ["= oops"]);
+    let [_, text, assertion] = &broken["results"][0]["differences"].as_array().unwrap()[..] else {
+        panic!("{broken}")
+    };
+    assert_eq!([&text["rows"][0]["actual"]["text"], &assertion["subject"]], ["= oops", "wait-for = 4"]);
 }
 
 #[test]

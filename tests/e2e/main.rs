@@ -1,6 +1,7 @@
 //! The real `tuirec` binary in scratch projects, one file for each feature.
 
 mod accept;
+mod assertions;
 mod audit;
 mod audit_check;
 mod audit_diff;
@@ -14,6 +15,7 @@ mod baselines;
 mod bisect;
 mod clock;
 mod diffs;
+mod files;
 mod fixtures;
 mod formats;
 mod hosts;
@@ -30,6 +32,7 @@ mod replay;
 mod secrets;
 mod sessions;
 mod show;
+mod state;
 mod steps;
 mod suite;
 mod support;

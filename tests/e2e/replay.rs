@@ -147,7 +147,7 @@ fn a_program_that_ignores_signals_is_gone_with_its_children_after_a_time_out() {
         "trap '' HUP TERM; echo hi; sleep 600 & a=$!; setsid sleep 600 & echo $$ $a $! >> pids; wait",
     );
     let ran = scratch.replay_changed(&["--json", "--", "./stubborn"]).exits(1);
-    assert_eq!(differences(&ran), ["1 timeout"]);
+    assert_eq!(differences(&ran), ["1 timeout", "1 assertion"]);
     assert_eq!(scratch.read("pids").split_whitespace().map(is_alive).collect::<Vec<_>>(), [false; 6]);
 }
 

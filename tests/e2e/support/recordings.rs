@@ -25,6 +25,28 @@ pub fn differences(ran: &Ran) -> Vec<String> {
     ran.json()["results"][0]["differences"].as_array().unwrap().iter().map(in_brief).collect()
 }
 
+impl Ran {
+    /// Each difference of the first result of `--json`, with its detail lines.
+    #[track_caller]
+    pub fn findings(&self) -> String {
+        let mut text = String::new();
+        for one in self.json()["results"][0]["differences"].as_array().unwrap() {
+            text += &format!(
+                "{} {}: {}\n",
+                one["step"],
+                one["kind"].as_str().unwrap(),
+                one["message"].as_str().unwrap()
+            );
+            for line in one["lines"].as_array().into_iter().flatten() {
+                let signs = [("removed", '-'), ("added", '+'), ("changed", '~'), ("context", ' ')];
+                let (_, sign) = signs.iter().find(|(name, _)| line["sign"] == *name).unwrap();
+                text += &format!("  {sign} {}\n", line["text"].as_str().unwrap());
+            }
+        }
+        text
+    }
+}
+
 impl Scratch {
     /// Runs a shell command line, with `tuirec` on its PATH.
     pub fn sh(&self, line: &str) -> Ran {

@@ -1,0 +1,226 @@
+//! Judges the files that a run left, and runs the program again to learn whether they vary by themselves.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::attempt::{Attempted, Finished, Purpose};
+use super::plan::Plan;
+use super::run::Start;
+use super::{Outcome, Pace};
+use crate::cast::FileChanges;
+use crate::compare::{
+    Difference, DifferenceKind, FileMismatch, Masks, Step, Variation, file_mismatches, may_hold_a_clock,
+    variations,
+};
+use crate::error::Result;
+use crate::values::Glob;
+use crate::values::text::count;
+
+/// Runs that start this far apart see another second on the clock.
+const NEXT_SECOND: Duration = Duration::from_millis(1100);
+
+/// Two runs can agree on a random value by chance, so a file that seems to vary gets up to this many.
+const MAX_FAST_RUNS: usize = 4;
+
+/// Files named in one hint.
+const MAX_NAMED: usize = 10;
+
+const SOMETIMES: &str = "though not in every run";
+
+#[derive(Debug, Default)]
+struct FileFindings {
+    differences: Vec<Difference>,
+    excused: ExcusedFiles,
+}
+
+/// Files that are not as recorded, and yet no difference.
+#[derive(Debug, Default)]
+pub struct ExcusedFiles {
+    /// Those that vary by themselves.
+    varying: Vec<String>,
+    /// Those that are as recorded only at the recorded pace.
+    paced: Vec<String>,
+}
+
+/// Runs the program to its end, no sooner than this long after the first run began. `None` if it stopped early.
+type Rerun<'a> = &'a mut dyn FnMut(Pace, Duration) -> Result<Option<FileChanges>>;
+
+struct FileJudge<'a> {
+    recorded: &'a FileChanges,
+    masks: &'a Masks,
+    ignored: &'a [Glob],
+    end: &'a Step,
+}
+
+impl Plan<'_> {
+    /// Adds the differences in the files of a run, if it reached the end.
+    pub(super) fn judge_files(&self, start: Start, run: &mut Finished) -> Result<ExcusedFiles> {
+        let recorded = self
+            .outline
+            .observed
+            .files
+            .as_ref()
+            .filter(|_| !self.recipe.assert_only && run.stopped.is_none());
+        let Some((recorded, files)) = recorded.zip(run.session.notes.files.as_ref()) else {
+            return Ok(ExcusedFiles::default());
+        };
+        let ignored = [self.recipe.ignore_files.as_slice(), &self.project.config.ignore_files].concat();
+        let judge =
+            FileJudge { recorded, masks: &self.masks.at(run.last.number), ignored: &ignored, end: &run.last };
+        let mut rerun = |pace: Pace, delay: Duration| {
+            std::thread::sleep(delay.saturating_sub(run.session.now()));
+            let (suspects, is_slow) = (run.suspects.clone(), pace == Pace::Recorded);
+            Ok(match self.run_once(start, Purpose { suspects, earlier_runs: 1, is_last: true, is_slow })?.0 {
+                Attempted::Finished(again) if again.stopped.is_none() => again.session.notes.files,
+                _ => None,
+            })
+        };
+        let may_be_pace = self.options.pace == Pace::Fast && run.comparison.differences.is_empty();
+        // With no fixture, another run would start from this one's files.
+        let found = match self.options.no_retry || self.recipe.fixture.is_none() {
+            true => judge.judge(files),
+            false => judge.confirm(files, may_be_pace, &mut rerun)?,
+        };
+        run.comparison.add(found.differences);
+        Ok(found.excused)
+    }
+}
+
+impl ExcusedFiles {
+    pub fn name_in(self, outcome: &mut Outcome) {
+        if !self.varying.is_empty() {
+            outcome.hints.push(format!(
+                "what varies from run to run was not compared in {}; a mask, or `ignore_files` in tuirec.toml, saves the extra runs",
+                listed(&self.varying)
+            ));
+        }
+        if !self.paced.is_empty() {
+            outcome.retried = outcome.differences().is_empty();
+            outcome.hints.push(format!("fast input gives another result in {}", listed(&self.paced)));
+        }
+        outcome.varying_files = [self.varying, self.paced].concat();
+    }
+}
+
+impl Outcome {
+    /// Drops the differences of files that a replay found to vary.
+    pub(crate) fn excuse_files(&mut self, paths: &[String]) {
+        self.comparison.differences.retain(|difference| {
+            difference.kind != DifferenceKind::File
+                || difference.subject.as_ref().is_none_or(|path| !paths.contains(path))
+        });
+    }
+}
+
+fn listed(paths: &[String]) -> String {
+    match paths.split_at_checked(MAX_NAMED) {
+        Some((named, more @ [_, ..])) => {
+            format!("{} and {}", named.join(", "), count(more.len(), "more file"))
+        }
+        _ => paths.join(", "),
+    }
+}
+
+impl FileJudge<'_> {
+    fn mismatches<'a>(&'a self, run: &'a FileChanges) -> Vec<FileMismatch<'a>> {
+        file_mismatches(self.recorded, run, self.masks, self.ignored)
+    }
+
+    /// By one run alone.
+    fn judge(&self, run: &FileChanges) -> FileFindings {
+        let differences =
+            self.mismatches(run).iter().map(|file| file.difference(self.end, self.masks)).collect();
+        FileFindings { differences, ..FileFindings::default() }
+    }
+
+    /// `may_be_pace` says that nothing else differs, so that it is worth a slow run to rule out the pace.
+    fn confirm(&self, first: &FileChanges, may_be_pace: bool, rerun: Rerun) -> Result<FileFindings> {
+        let suspects = self.mismatches(first);
+        if suspects.is_empty() {
+            return Ok(FileFindings::default());
+        }
+        let clocks: Vec<_> = suspects.iter().map(|file| may_hold_a_clock(file, self.masks)).collect();
+        let delay = if clocks.contains(&true) { NEXT_SECOND } else { Duration::ZERO };
+        let mut runs = vec![first.clone()];
+        let mut found = loop {
+            let Some(run) = rerun(Pace::Fast, delay)? else { return Ok(self.judge(first)) };
+            runs.push(run);
+            let found = self.variations(&runs);
+            let is_open = |(variation, has_clock): (&Variation, &bool)| match variation {
+                Variation::Unexplained => runs.len() < MAX_FAST_RUNS,
+                // Two runs with garbage in them look like a file that varies.
+                Variation::ByItself => runs.len() < 3 && !has_clock,
+                Variation::Steady | Variation::Sometimes => false,
+            };
+            if !found.iter().zip(&clocks).any(is_open) {
+                break found;
+            }
+        };
+        let fast_runs = runs.len();
+        let mut paced = vec![false; suspects.len()];
+        if may_be_pace
+            && found.contains(&Variation::Steady)
+            && let Some(slow) = rerun(Pace::Recorded, delay)?
+        {
+            runs.push(slow);
+            let with_slow = self.variations(&runs);
+            for (index, variation) in with_slow.iter().enumerate() {
+                paced[index] = found[index] == Variation::Steady && *variation == Variation::Sometimes;
+            }
+            found = with_slow;
+            if paced.contains(&true) {
+                self.keep_repeatable(&mut paced, first, rerun)?;
+            }
+        }
+
+        let mut findings = FileFindings::default();
+        for ((file, variation), is_paced) in suspects.iter().zip(found).zip(paced) {
+            match variation {
+                _ if is_paced => findings.excused.paced.push(file.path.to_owned()),
+                Variation::ByItself => findings.excused.varying.push(file.path.to_owned()),
+                Variation::Steady => findings.differences.push(file.difference(self.end, self.masks)),
+                Variation::Sometimes => findings.differences.push(self.remarked(file, SOMETIMES)),
+                Variation::Unexplained => {
+                    findings
+                        .differences
+                        .push(self.remarked(file, "in more than what varies from run to run"));
+                }
+            }
+        }
+        findings.differences.extend(self.later_faults(&suspects, &runs[1..fast_runs]));
+        Ok(findings)
+    }
+
+    fn variations(&self, runs: &[FileChanges]) -> Vec<Variation> {
+        variations(&runs.iter().map(|run| self.mismatches(run)).collect::<Vec<_>>(), self.masks)
+    }
+
+    /// A fault that comes and goes can look like the pace once, so both runs are repeated.
+    fn keep_repeatable(&self, paced: &mut [bool], first: &FileChanges, rerun: Rerun) -> Result<()> {
+        for (pace, expected) in [(Pace::Fast, Variation::Steady), (Pace::Recorded, Variation::Sometimes)] {
+            let found = rerun(pace, Duration::ZERO)?.map(|run| self.variations(&[first.clone(), run]));
+            for (index, is_paced) in paced.iter_mut().enumerate() {
+                *is_paced &= found.as_ref().is_some_and(|found| found[index] == expected);
+            }
+        }
+        Ok(())
+    }
+
+    /// Of files that the first run got right, and a later one did not.
+    fn later_faults(&self, suspects: &[FileMismatch], runs: &[FileChanges]) -> Vec<Difference> {
+        let mut faults = BTreeMap::new();
+        for file in runs.iter().flat_map(|run| self.mismatches(run)) {
+            let is_new = file.recorded.is_some() && suspects.iter().all(|suspect| suspect.path != file.path);
+            if is_new && !may_hold_a_clock(&file, self.masks) {
+                faults.entry(file.path).or_insert_with(|| self.remarked(&file, SOMETIMES));
+            }
+        }
+        faults.into_values().collect()
+    }
+
+    fn remarked(&self, file: &FileMismatch, remark: &str) -> Difference {
+        let mut difference = file.difference(self.end, self.masks);
+        difference.message += &format!(", {remark}");
+        difference
+    }
+}

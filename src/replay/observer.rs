@@ -1,0 +1,227 @@
+//! What a replay awaits and judges at each step besides the screen: assertions, the state and files.
+
+use std::time::Duration;
+
+use super::plan::Plan;
+use crate::cast::{Asserted, Assertion, Observed, Template};
+use crate::compare::{
+    Condition, Difference, NO_STATE, Sight, StateComparer, Step, failed_assertion, same_file,
+    side_command_difference, sight,
+};
+use crate::drive::durations::{LONGEST_PAUSE, SETTLE};
+use crate::drive::{self, Goal};
+use crate::error::Result;
+use crate::pty::Activity;
+use crate::session::{FILE_POLL, Session, SideStep};
+use crate::world::state::NoState;
+
+/// Beyond the recorded wait, for what is not likely to come: from a program at rest, or after a failure.
+const SHORT_WAIT: Duration = Duration::from_millis(250);
+
+/// A file is written a moment after the screen says so.
+const FILE_LAG: Duration = Duration::from_millis(100);
+
+pub struct Observer<'a> {
+    plan: &'a Plan<'a>,
+    recorded: &'a Observed,
+    states: StateComparer,
+    /// The coming step's assertions, each with the condition that is left to judge at the step itself.
+    pending: Vec<(Asserted, Option<Condition>)>,
+    /// When the step before was taken.
+    since: Duration,
+    /// Once an assertion has failed, or the state has differed, later waits for its like are short.
+    has_failed: bool,
+    state_differs: bool,
+}
+
+/// When to give up waiting.
+#[derive(Clone, Copy)]
+struct Limit {
+    deadline: Duration,
+    /// From then on, a program that only input could wake has had its say.
+    at_rest: Duration,
+}
+
+impl Limit {
+    fn is_reached(self, session: &mut Session) -> bool {
+        let now = session.now();
+        session.exit_status().is_some()
+            || now >= self.deadline
+            || (now >= self.at_rest
+                && !session.has_unread_input()
+                && matches!(session.activity(), Activity::AtRest { .. })
+                && !session.take_output())
+    }
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(plan: &'a Plan<'a>) -> Self {
+        Self {
+            plan,
+            recorded: &plan.outline.observed,
+            states: StateComparer::default(),
+            pending: Vec::new(),
+            since: Duration::ZERO,
+            has_failed: false,
+            state_differs: false,
+        }
+    }
+
+    fn limit(&self, step: &Step, is_short: bool) -> Limit {
+        let due = self.since + step.gap.min(step.recorded_wait() + LONGEST_PAUSE);
+        let patience = if is_short { SHORT_WAIT.min(self.plan.timeout) } else { self.plan.timeout };
+        Limit { deadline: due + patience, at_rest: self.since + step.recorded_wait() + SHORT_WAIT }
+    }
+
+    /// With no screens to go by, a failed assertion is the only sign of it.
+    pub fn has_lost_way(&self) -> bool {
+        self.has_failed && self.plan.recipe.assert_only && !self.plan.options.keep_going
+    }
+
+    /// Call it right after the step before, which was taken at `since`: what is awaited may show only for a while.
+    pub fn await_assertions(&mut self, session: &mut Session, step: &Step, since: Duration) -> Result<()> {
+        self.since = since;
+        for Asserted { assertion, .. } in self.recorded.assertions_before(step.number) {
+            let Some(condition) = condition_of(assertion, session)? else { continue };
+            let mut asserted = Asserted::from(assertion.clone());
+            // Looked for now, it could be found on the screen that the last input is about to change.
+            if !assertion.is_wait() && condition.failure(sight(step, self.recorded)).is_none() {
+                self.pending.push((asserted, Some(condition)));
+                continue;
+            }
+            if matches!(assertion, Assertion::WaitGone { .. }) {
+                // The text may be about to appear.
+                let needs_answer = step.reaction.is_some();
+                drive::reach(session, &self.plan.masks, &Goal { needs_answer, ..Goal::default() })?;
+            }
+            let mut limit = self.limit(step, self.has_failed);
+            if let Some(timeout) = assertion.timeout().filter(|_| !self.has_failed) {
+                limit.deadline = session.now() + timeout;
+            }
+            asserted.failure = await_condition(session, &condition, limit)?;
+            self.has_failed |= asserted.failure.is_some();
+            self.pending.push((asserted, None));
+        }
+        Ok(())
+    }
+
+    /// Call it once the screen has been waited for. `is_checked` says that the screen was compared.
+    pub fn judge(&mut self, session: &mut Session, step: &Step, is_checked: bool) -> Result<Vec<Difference>> {
+        self.await_files(session, step)?;
+        let mut differences = Vec::new();
+        if is_checked {
+            differences.extend(self.judge_state(session, step)?);
+        }
+        for (mut asserted, condition) in std::mem::take(&mut self.pending) {
+            if let Some(condition) = condition {
+                asserted.failure = await_condition(session, &condition, self.limit(step, self.has_failed))?;
+            }
+            if let Some(failure) = &asserted.failure {
+                self.has_failed = true;
+                differences.push(failed_assertion(step, &asserted.assertion, failure));
+            }
+            session.store_assertion(asserted);
+        }
+        Ok(differences)
+    }
+
+    fn judge_state(&mut self, session: &mut Session, step: &Step) -> Result<Option<Difference>> {
+        let Some(recorded) = self.recorded.state_at(step.number) else { return Ok(None) };
+        let masks = self.plan.masks.at(step.number);
+        let mut limit = self.limit(step, self.state_differs);
+        // The screen is there, so the program has had the time that it needs for this step.
+        limit.deadline = limit.deadline.max(session.now() + SHORT_WAIT);
+        loop {
+            let is_over = limit.is_reached(session);
+            let Some(state) = session.whole_state() else { return Ok(None) };
+            if self.states.matches(recorded, state.as_ref().ok(), &masks) {
+                return Ok(None);
+            }
+            if is_over {
+                self.state_differs = true;
+                let lack = |lack: &NoState| match lack {
+                    NoState::Unreadable(_) => lack.to_string(),
+                    NoState::Missing | NoState::NotJson(_) => NO_STATE.to_owned(),
+                };
+                return Ok(self.states.judge(step, recorded, state.as_ref().map_err(lack), &masks));
+            }
+            session.pump(Some(session.now() + FILE_POLL))?;
+        }
+    }
+
+    /// Gives a program that saves on a timer the time that it had in the recording.
+    fn await_files(&self, session: &mut Session, step: &Step) -> Result<()> {
+        let (files, masks) =
+            (self.recorded.files.iter().flatten(), self.plan.masks.at(self.plan.outline.steps));
+        // The timer may have started some steps ago, and those went by faster.
+        let latest = self.since + step.time.min(step.gap + self.plan.timeout) + FILE_LAG;
+        for (path, change) in files.filter(|(_, change)| change.step == Some(step.number)) {
+            while session.exit_status().is_none() {
+                let deadline = match session.file(path) {
+                    Some((file, _)) if same_file(change.after.as_ref(), Some(&file), &masks) => break,
+                    Some((_, true)) => self.since + step.gap.min(SHORT_WAIT),
+                    _ => latest,
+                };
+                if session.now() >= deadline {
+                    break;
+                }
+                session.pump(Some(session.now() + FILE_POLL))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a `shell` or a `check` step.
+    pub fn run_side_command(
+        &mut self,
+        session: &mut Session,
+        step: &Step,
+        command: &Template,
+    ) -> Result<Option<Difference>> {
+        let recorded = self.recorded.result_of(step.number);
+        let kind =
+            if matches!(recorded, Some(Assertion::Check { .. })) { SideStep::Check } else { SideStep::Shell };
+        let timeout =
+            self.plan.outline.shell_times.get(&step.number).copied().unwrap_or_default() + self.plan.timeout;
+        let now = session.run_side_command(kind, command, timeout)?;
+        let difference =
+            side_command_difference(step, recorded, now.as_ref(), &self.plan.masks.at(step.number));
+        // One that asserted nothing does not begin to by being accepted.
+        let kept = recorded.filter(|result| matches!(result, Assertion::ShellFailed { .. })).cloned().or(now);
+        if let Some(result) = kept {
+            session.store_assertion(result.into());
+        }
+        Ok(difference)
+    }
+}
+
+fn condition_of(assertion: &Assertion, session: &Session) -> Result<Option<Condition>> {
+    Ok(match Condition::of(assertion, |template| session.filled(template))? {
+        Some(Condition::State { pointer, value }) => {
+            Some(Condition::State { pointer, value: session.storable_json(&value) })
+        }
+        other => other,
+    })
+}
+
+/// Gives what is there instead, if the condition has not come to hold within the limit.
+fn await_condition(session: &mut Session, condition: &Condition, limit: Limit) -> Result<Option<String>> {
+    let is_of_state = matches!(condition, Condition::State { .. });
+    loop {
+        let is_over = limit.is_reached(session);
+        let state = if is_of_state { session.whole_state().and_then(|state| state.ok()) } else { None };
+        let drawn = matches!(condition, Condition::Draws(_)).then(|| session.drawn_since_input());
+        let (exit, screen) = (session.exit_status(), session.screen());
+        let failure = condition.failure(Sight {
+            screen: &screen,
+            drawn: drawn.as_deref(),
+            exit: exit.as_ref(),
+            state: state.as_ref(),
+        });
+        if is_over || (failure.is_none() && !screen.modes.synchronized_update) {
+            return Ok(failure);
+        }
+        let next_look = session.now() + if is_of_state { FILE_POLL } else { SETTLE };
+        session.pump(Some(next_look.min(limit.deadline)))?;
+    }
+}
