@@ -7,13 +7,13 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::header::stored_size;
-use super::{Asserted, Awaited, EndReason, FileChanges, State, Template};
+use super::{Asserted, Awaited, EndReason, FileChanges, HttpEvent, State, Template};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::values::{ClockTime, Leftovers, Size, TtyMode};
 
 /// One letter for each of the events that tuirec adds.
-const PRIVATE_CODES: &str = "abcdefgklnpqstuvwz";
+const PRIVATE_CODES: &str = "abcdefghjklnpqstuvwz";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timed {
@@ -42,6 +42,7 @@ pub enum Event {
     Probe(Call),
     /// What the program's own clock is set to at the next step.
     Clock(ClockTime),
+    Http(HttpEvent),
     /// A side command.
     Shell(Template),
     /// The name of the signal that the program died of.
@@ -115,6 +116,9 @@ impl Event {
             "w" => {
                 Self::Awaited(serde_json::from_str(&text).map_err(|_| invalid("what a program waits for"))?)
             }
+            "h" => {
+                Self::Http(serde_json::from_str(&text).map_err(|_| invalid("a part of an HTTP exchange"))?)
+            }
             "k" => Self::Signal(text),
             "n" => Self::Leftovers(
                 serde_json::from_str(&text).map_err(|_| invalid("what a program left behind"))?,
@@ -123,8 +127,8 @@ impl Event {
             "s" if text.is_empty() => Self::State(None),
             "s" => Self::State(Some(Arc::new(serde_json::from_str(&text).map_err(|_| invalid("JSON"))?))),
             "v" => Self::Assertion(serde_json::from_str(&text).map_err(|_| invalid("an assertion"))?),
-            "p" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
             "q" => Self::Clock(text.parse().map_err(|_| invalid("a time"))?),
+            "p" | "j" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
             "t" => Self::Tty(text.parse().unwrap_or_else(|never| match never {})),
             "z" => Self::Gap,
             _ if text == "typed-ahead" => Self::Unsettled(Unsettled::TypedAhead),
@@ -155,6 +159,8 @@ impl Event {
             Self::Assertion(asserted) => ("v", serde_json::to_string(asserted)?.into()),
             Self::Signal(name) => ("k", name.into()),
             Self::Leftovers(leftovers) => ("n", serde_json::to_string(leftovers)?.into()),
+            Self::Http(part) => ("h", serde_json::to_string(part)?.into()),
+            Self::Probe(call) if call.message.is_some() => ("j", serde_json::to_string(call)?.into()),
             Self::Probe(call) => ("p", serde_json::to_string(call)?.into()),
             Self::Clock(time) => ("q", time.to_string().into()),
             Self::Tty(mode) => ("t", mode.to_string().into()),

@@ -158,6 +158,10 @@ impl Header {
         self.other.get("env")?.get(name)?.as_str()
     }
 
+    pub fn started_at(&self) -> Option<chrono::DateTime<chrono::Utc>> {
+        chrono::DateTime::from_timestamp(self.other.get("timestamp")?.as_i64()?, 0)
+    }
+
     pub fn terminal_type(&self) -> Option<&str> {
         self.other_of_term.get("type").and_then(Value::as_str).or_else(|| self.variable("TERM"))
     }

@@ -4,6 +4,7 @@ mod assertion;
 mod awaited;
 mod end_reason;
 mod event;
+mod exchange;
 mod header;
 mod json;
 mod observed;
@@ -23,6 +24,9 @@ pub use assertion::{Asserted, Assertion};
 pub use awaited::{Awaited, Found};
 pub use end_reason::EndReason;
 pub use event::{Event, Timed, Unsettled};
+pub use exchange::{
+    Body, Exchange, Exchanges, Headers, HttpEnd, HttpEvent, HttpPart, Position, Request, Response, header,
+};
 pub use header::{Format, Header};
 pub use observed::{Content, File, FileChange, FileChanges, Observed, State};
 pub use outline::{Ending, Outline};

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Awaited, EndReason, Event, Header, Observed, Reader};
+use super::{Awaited, EndReason, Event, Exchanges, Header, Observed, Position, Reader};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::screen::{Emulator, Replies};
@@ -66,6 +67,7 @@ pub struct Outline {
     pub replies: Replies,
     /// Each probe call, with the step that it came before.
     pub probes: Vec<(usize, Call)>,
+    pub exchanges: Arc<Exchanges>,
     pub changed_files: Vec<String>,
     pub observed: Observed,
     pub printed_root: Option<String>,
@@ -76,6 +78,14 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// The secrets that a replay can do without, since no server checks them: with recorded HTTP, all
+    /// that the program starts with, and the typed ones that a request carried.
+    pub fn credentials(&self) -> BTreeSet<String> {
+        let recipe = self.header.recipe.iter().filter(|recipe| recipe.records_http());
+        let sent = self.exchanges.iter().flat_map(|exchange| exchange.request.credentials.iter().cloned());
+        recipe.flat_map(|recipe| recipe.secrets().map(str::to_owned)).chain(sent).collect()
+    }
+
     pub fn of(path: &Path) -> Result<Self> {
         Self::read(Reader::open(path)?)
     }
@@ -112,6 +122,10 @@ impl Outline {
                 }
                 Event::Awaited(awaited) => outline.awaited = outline.awaited.with(awaited),
                 Event::Marker(name) => outline.markers.push(name),
+                Event::Http(part) => {
+                    let at = Position { step: outline.steps, time: timed.time };
+                    Arc::make_mut(&mut outline.exchanges).add(at, part);
+                }
                 Event::Probe(call) => outline.probes.push((outline.steps, call)),
                 Event::Changed(files) => outline.changed_files = files,
                 Event::Gap => outline.has_gap = true,

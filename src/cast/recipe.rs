@@ -50,6 +50,15 @@ pub struct Recipe {
     /// The programs that get a stand-in on `PATH`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<String>,
+    /// The program's HTTP and HTTPS go through tuirec.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub http: bool,
+    /// The variables of `env` that hold a base URL, for which the program gets tuirec's address.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub http_base: Vec<String>,
+    /// Recordings from before the preset did this bring their own set-up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sets_up_claude_code: bool,
     /// A secret can be read from this recording, or from the one that it is a replay of.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shows_secret: bool,
@@ -69,6 +78,10 @@ pub struct Hold {
 }
 
 impl Recipe {
+    pub fn records_http(&self) -> bool {
+        self.http || !self.http_base.is_empty()
+    }
+
     /// Every text that may hold a gap.
     pub fn templates_mut(&mut self) -> impl Iterator<Item = &mut Template> {
         self.argv.iter_mut().chain(&mut self.setup).chain(self.env.values_mut())

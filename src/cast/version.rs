@@ -27,6 +27,9 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         holds: _,
         clock,
         probes: _,
+        http,
+        http_base,
+        sets_up_claude_code,
         shows_secret: _,
         session: _,
     } = recipe;
@@ -34,6 +37,9 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
     observes_more
         || clock.is_some()
         || !compare.is_empty()
+        || *sets_up_claude_code
+        || *http
+        || !http_base.is_empty()
         || masks.iter().any(mask_needs_2)
         || presets.iter().any(|name| name == "relative-time")
 }
@@ -51,13 +57,15 @@ pub(super) fn event_needs_2(event: &Event) -> bool {
     match event {
         Event::Clock(_) => true,
         Event::Output(_) | Event::Input(_) | Event::Resize(_) | Event::Marker(_) | Event::Exit(_) => false,
-        Event::Reply(_) | Event::Tty(_) | Event::Unsettled(_) | Event::Probe(_) | Event::Shell(_) => false,
+        Event::Reply(_) | Event::Tty(_) | Event::Unsettled(_) | Event::Shell(_) => false,
         Event::Signal(_) | Event::Ended(_) | Event::Changed(_) | Event::Root(_) => false,
         Event::Gap => true,
         // Every exit has one, and a tuirec that passes over it only checks less.
         Event::Leftovers(_) => false,
         Event::Files(files) => !files.is_empty(),
         Event::State(_) | Event::Assertion(_) => true,
+        Event::Http(_) => true,
+        Event::Probe(call) => call.message.is_some(),
         Event::Awaited(_) | Event::Wait(_) | Event::Other { .. } => false,
     }
 }

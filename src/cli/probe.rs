@@ -1,6 +1,6 @@
 //! `tuirec probe`, and tuirec as the stand-in of `--probe`.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,7 +8,7 @@ use std::process::Command;
 use super::output::{self, Reader};
 use crate::error::{Context, Error, Result};
 use crate::probe::stand_in::StandIn;
-use crate::probe::{self, Arguments, Call, mcp, spool};
+use crate::probe::{self, Arguments, Call, Message, mcp, spool};
 use crate::project::{self, Project};
 use crate::pty;
 use crate::secrets::Secrets;
@@ -23,7 +23,7 @@ use crate::values::limits::MAX_SOCKET_MESSAGE_BYTES;
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   GIT_EDITOR='tuirec probe -- vim' git commit
-  In .mcp.json: {"command": "tuirec", "args": ["probe", "--mcp", "--label=A"]}"#)]
+  In .mcp.json: {"command": "tuirec", "args": ["probe", "--mcp", "--", "node", "server.js"]}"#)]
 pub struct Args {
     /// What to call this probe [default: CMD's file name, or probe]
     #[arg(long)]
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
 
-    /// With no CMD, serve as a minimal MCP server on standard input and output
+    /// CMD is an MCP server: log its messages too. With no CMD, serve as a minimal one
     #[arg(long)]
     mcp: bool,
 
@@ -73,18 +73,19 @@ fn own_arguments() -> Option<Vec<OsString>> {
 pub fn run() -> Result<u8> {
     let words = own_arguments().unwrap_or_default();
     let arguments = Arguments::parse(&words);
-    let (call, logged) = log(arguments.name(), &words, arguments.log);
+    let (call, logged) = log(Call::now(arguments.name(), words.iter().cloned()), arguments.log);
     if let [program, rest @ ..] = arguments.command {
         // Its standard error is its own, so a failure to log goes unsaid.
-        return Ok(hand_over(Command::new(program).args(rest)));
+        let mut command = Command::new(program);
+        command.args(rest);
+        return Ok(if arguments.mcp { relay(&mut command, &arguments) } else { hand_over(&mut command) });
     }
     logged.err().iter().for_each(|error| output::warning(error.message()));
     if arguments.mcp { serve(&call) } else { pass_through() }.map(|()| 0)
 }
 
 /// Gives the call with its secrets redacted.
-fn log(name: &OsStr, words: &[OsString], file: Option<&Path>) -> (Call, Result<()>) {
-    let mut call = Call::now(name, words.iter().cloned());
+fn log(mut call: Call, file: Option<&Path>) -> (Call, Result<()>) {
     let stored = probe::tell_session(&call);
     if let (Some(stored), None) = (&stored, file) {
         return (stored.clone(), Ok(()));
@@ -100,9 +101,23 @@ fn log(name: &OsStr, words: &[OsString], file: Option<&Path>) -> (Call, Result<(
     (call, logged)
 }
 
-/// Returns only with the exit code that a shell gives for a program that it cannot run.
+fn relay(server: &mut Command, arguments: &Arguments) -> u8 {
+    let (name, file) = (arguments.name().to_owned(), arguments.log.map(Path::to_owned));
+    let log_line = move |from, line: &[u8]| {
+        let call = Call { message: Some(Message::of(from, line)), ..Call::now(&name, std::iter::empty()) };
+        let _ = log(call, file.as_deref());
+    };
+    probe::relay(server, log_line).unwrap_or_else(|cause| cannot_run(server, &cause))
+}
+
+/// Returns only if the program cannot be run.
 fn hand_over(command: &mut Command) -> u8 {
     let cause = pty::hand_over(command);
+    cannot_run(command, &cause)
+}
+
+/// Gives the exit code that a shell would.
+fn cannot_run(command: &Command, cause: &io::Error) -> u8 {
     output::error(&Error::system(format!("cannot run {}: {cause}", command.get_program().display())));
     if cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
 }

@@ -9,7 +9,7 @@ use crate::cast::{Moment, Outline, Playback, Reader};
 use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
-use crate::report::{picture, screenshot, storyboard};
+use crate::report::{har, picture, screenshot, storyboard};
 
 const EXAMPLES: &str = "Examples:
   tuirec show login
@@ -65,17 +65,21 @@ enum Format {
     Gif,
     /// The whole recording as text: each checkpoint's screen, with the keys between
     Steps,
+    /// The HTTP requests and their answers, as an HTTP Archive
+    Har,
 }
 
 pub fn run(args: Args) -> Result<u8> {
     let project = Project::current()?;
     let path = source::path_of(&project, &args.recording)?;
     let is_named_gif = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif"));
-    let format = args.format.or(is_named_gif.then_some(Format::Gif));
+    let is_named_har = args.output.extension().is_some_and(|extension| extension == "har");
+    let format = args.format.or(is_named_gif.then_some(Format::Gif)).or(is_named_har.then_some(Format::Har));
     args.check_fit(format)?;
     let incomplete = match format {
         Some(Format::Gif) => args.animation(&path),
         Some(Format::Steps) => args.steps(&project, &path),
+        Some(Format::Har) => args.har(&path),
         Some(Format::Text) => args.screen(&path, screenshot::Format::Text),
         Some(Format::Ansi) => args.screen(&path, screenshot::Format::Ansi),
         Some(Format::Json) => args.screen(&path, screenshot::Format::Json),
@@ -92,7 +96,8 @@ pub fn run(args: Args) -> Result<u8> {
 /// Each way to show a recording gives the reason why it is incomplete, if it is.
 impl Args {
     fn check_fit(&self, format: Option<Format>) -> Result<()> {
-        if matches!(format, Some(Format::Gif | Format::Steps)) && (self.at != Moment::End || self.scrollback)
+        if matches!(format, Some(Format::Gif | Format::Har | Format::Steps))
+            && (self.at != Moment::End || self.scrollback)
         {
             return Err(Error::invalid(
                 "--at and --scrollback are for one screen, and this format shows them all",
@@ -132,6 +137,13 @@ impl Args {
         let outline = Outline::of(path)?;
         let masks = Masks::of_project(project)?.with_recording(&outline, None)?;
         self.write(path, |out| storyboard::write(Reader::open(path)?, masks, out))?;
+        Ok(outline.incomplete)
+    }
+
+    fn har(&self, path: &Path) -> Result<Option<String>> {
+        let outline = Outline::of(path)?;
+        let archive = har::of(&outline.exchanges, outline.header.started_at().unwrap_or_default());
+        self.write(path, |out| writeln!(out, "{archive:#}").cannot("write the archive"))?;
         Ok(outline.incomplete)
     }
 

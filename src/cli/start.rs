@@ -61,6 +61,14 @@ pub struct StartArgs {
     #[arg(long, value_name = "WHAT,...", value_delimiter = ',', help_heading = HEADING)]
     compare: Vec<Extra>,
 
+    /// Record the program's HTTP and HTTPS, and serve them from the recording at replay
+    #[arg(long, help_heading = HEADING)]
+    http: bool,
+
+    /// The same for a client that ignores proxies: point the base URL in this variable at tuirec (repeatable)
+    #[arg(long, value_name = "VAR", help_heading = HEADING)]
+    http_base: Vec<String>,
+
     #[command(flatten)]
     masks: MaskArgs,
 }
@@ -86,6 +94,8 @@ impl StartArgs {
             typed_secrets: Vec::new(),
             probes: self.probes,
             clock: self.clock,
+            http: self.http,
+            http_base: self.http_base,
         })
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::inputs::{InputComparer, is_unmatched_release};
 use super::leftovers::leftover_differences;
 use super::masks::Visible;
+use super::requests::{RequestRules, message_differences, request_differences};
 use super::{Action, Comparer, Difference, DifferenceKind, Masks, Step, Timeline, probe_difference};
 use crate::cast::Reader;
 use crate::error::{Error, Result};
@@ -94,6 +95,7 @@ pub fn compare_casts(
     masks: &Arc<Masks>,
     mut visit: impl FnMut(&Step, Option<&Step>),
 ) -> Result<Comparison> {
+    let rules = RequestRules::new(masks, expected.header.recipe.iter().flat_map(|recipe| &recipe.presets))?;
     let [mut old, mut new] = [expected, actual].map(|reader| Timeline::new(reader, Arc::clone(masks)));
     let mut comparer = Comparer::new(Arc::clone(masks));
     let mut comparison = Comparison::default();
@@ -129,6 +131,10 @@ pub fn compare_casts(
         visit(&step, None);
     }
     while new.next_step()?.is_some() {}
+    if let Some(last) = &last {
+        comparison.add(request_differences(last, &old.exchanges, &new.exchanges, &rules));
+        comparison.add(message_differences(last, &old.probes, &new.probes, &rules));
+    }
     comparison.add(last.and_then(|last| probe_difference(&last, &old.probes, &new.probes, masks)));
     Ok(comparison)
 }

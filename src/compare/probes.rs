@@ -49,11 +49,11 @@ fn unmatched<'a>(
         (call.name.clone(), masked.collect::<Vec<_>>())
     };
     let mut available: HashMap<_, usize> = HashMap::new();
-    for (_, call) in theirs {
+    for (_, call) in theirs.iter().filter(|(_, call)| call.message.is_none()) {
         *available.entry(identity(call)).or_default() += 1;
     }
     let is_matched = |call: &Call, available: &mut HashMap<_, usize>| {
         available.get_mut(&identity(call)).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
     };
-    ours.iter().filter(|(_, call)| !is_matched(call, &mut available)).collect()
+    ours.iter().filter(|(_, call)| call.message.is_none() && !is_matched(call, &mut available)).collect()
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Masks, ScrolledLines, View};
-use crate::cast::{Awaited, Ending, Event, Found, Part, Reader, Template, Timed, Unsettled};
+use crate::cast::{
+    Awaited, Ending, Event, Exchanges, Found, HttpPart, Part, Position, Reader, Template, Timed, Unsettled,
+};
 use crate::error::Result;
 use crate::input::describe;
 use crate::probe::Call;
@@ -143,6 +145,7 @@ pub struct Timeline {
     scrolled: ScrolledLines,
     /// Each call so far, with the step that it came before.
     pub probes: Vec<(usize, Call)>,
+    pub exchanges: Exchanges,
     /// Output of the last [`SETTLE`], not drawn yet.
     recent: VecDeque<(Duration, String)>,
     recent_bytes: usize,
@@ -170,6 +173,7 @@ impl Timeline {
             scrolled: ScrolledLines::new(size, Arc::clone(&masks)),
             masks,
             probes: Vec::new(),
+            exchanges: Exchanges::default(),
             recent: VecDeque::new(),
             recent_bytes: 0,
             stirred_at: Duration::ZERO,
@@ -228,6 +232,13 @@ impl Timeline {
                         Event::Awaited(awaited) => self.awaited = Some(awaited),
                         Event::Wait(time) => self.wait += time,
                         Event::Unsettled(why) => flagged = Some(why),
+                        Event::Http(event) => {
+                            // The program may not have drawn yet what it has just been given.
+                            if matches!(event.part, HttpPart::Arrived(_)) {
+                                self.stirred_at = time;
+                            }
+                            self.exchanges.add(Position { step: self.steps + 1, time }, event);
+                        }
                         Event::Probe(call) => self.probes.push((self.steps + 1, call)),
                         _ => {}
                     }

@@ -114,6 +114,18 @@ impl Command {
         self
     }
 
+    /// Records the program's HTTP and HTTPS, as `--http` does.
+    pub fn http(mut self) -> Self {
+        self.options.http = true;
+        self
+    }
+
+    /// Records the requests to the base URL in this variable, as `--http-base` does.
+    pub fn http_base(mut self, variable: impl Into<String>) -> Self {
+        self.options.http_base.push(variable.into());
+        self
+    }
+
     /// Keeps a recording under this name or path, replacing one that is there.
     pub fn record(self, recording: impl AsRef<Path>) -> Self {
         Self { recording: Some(recording.as_ref().to_owned()), ..self }

@@ -58,6 +58,12 @@ impl Replay {
         self
     }
 
+    /// Sends HTTP requests to the real servers, as `--live` does.
+    pub fn live(mut self) -> Self {
+        self.options.live = true;
+        self
+    }
+
     /// How long to wait for a screen, beyond the recorded wait.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.options.timeout = Some(timeout.min(Duration::from_secs(crate::values::limits::MAX_SECONDS)));

@@ -106,6 +106,8 @@ impl Workplace {
             ignore_files: start.ignore_files,
             state: start.state,
             assert_only: start.assert_only,
+            http: start.http,
+            http_base: start.http_base,
             masks: start.masks.into_iter().map(Mask::Regex).collect(),
             presets: start.presets,
             compare: start.compare.iter().map(|name| name.parse()).collect::<Result<_>>()?,

@@ -35,6 +35,12 @@ pub struct Start {
     /// A replay judges only steps such as `expect`, for a program whose screens never repeat.
     #[serde(default)]
     pub assert_only: bool,
+    /// Record the program's HTTP and HTTPS, so that a replay needs no server.
+    #[serde(default)]
+    pub http: bool,
+    /// Variables that hold a base URL, to record a client that ignores proxies.
+    #[serde(default)]
+    pub http_base: Vec<String>,
     /// Variables for the program.
     #[serde(default)]
     pub env: BTreeMap<String, String>,

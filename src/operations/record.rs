@@ -167,6 +167,9 @@ fn warn_of(workspace: &mut Workspace, recorded: &Recorded) {
     if let Some(fixture) = &recorded.recipe.fixture {
         warn_of_fixture(workspace, fixture);
     }
+    for warning in &recorded.warnings {
+        workspace.warn(warning.clone());
+    }
     if !recorded.changed_files.is_empty() {
         workspace.warn(format!(
             "files changed during the recording, so a replay will not start from the same state: {}",

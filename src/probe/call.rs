@@ -8,6 +8,7 @@ use std::path::Path;
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::message::Message;
 use crate::values::text::one_line;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +19,9 @@ pub struct Call {
     pub ppid: u32,
     pub cwd: String,
     pub argv: Vec<Argument>,
+    /// With one, this is no call, but what passed a probe in front of an MCP server.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<Message>,
 }
 
 impl Call {
@@ -30,6 +34,7 @@ impl Call {
             ppid: std::os::unix::process::parent_id(),
             cwd: std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
             argv: argv.map(|argument| argument.as_os_str().into()).collect(),
+            message: None,
         }
     }
 
@@ -52,7 +57,8 @@ impl Call {
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&one_line(&self.name))?;
-        self.argv.iter().try_for_each(|argument| write!(f, " {argument}"))
+        self.argv.iter().try_for_each(|argument| write!(f, " {argument}"))?;
+        self.message.iter().try_for_each(|message| write!(f, " {message}"))
     }
 }
 

@@ -43,7 +43,7 @@ pub fn tell_session(call: &Call) -> Option<Call> {
     let sent =
         stream.set_write_timeout(Some(RECEIPT_TIMEOUT)).and_then(|()| stream.write_all(&call.to_line()));
     // Only the session knows its secrets, so without its answer no argument may be kept elsewhere.
-    let unanswered = || Call { argv: Vec::new(), ..call.clone() };
+    let unanswered = || Call { argv: Vec::new(), message: None, ..call.clone() };
     Some(sent.and_then(|()| read_call(&stream, RECEIPT_TIMEOUT)).unwrap_or_else(|_| unanswered()))
 }
 

@@ -4,8 +4,11 @@ use serde_json::{Value, json};
 
 use super::Call;
 
-/// Oldest first. What this server uses is the same in all of them.
+/// Those with a handshake, oldest first. What this server uses is the same in all of them.
 const VERSIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
+/// In this one there is no handshake, and each request names its version.
+const STATELESS: &str = "2026-07-28";
+const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const TOOL: &str = "argv";
 
 /// The answer to one line from the client, if it needs one. `call` is how the server was started.
@@ -23,11 +26,20 @@ pub fn answer(line: &[u8], call: &Call) -> Option<Value> {
 
 fn answer_one(message: &Value, call: &Call) -> Option<Value> {
     let (id, method, params) = (message.get("id")?, message.get("method")?, &message["params"]);
-    let result = match method.as_str().unwrap_or_default() {
+    let (method, version) = (method.as_str().unwrap_or_default(), &params["_meta"][VERSION_KEY]);
+    let supported: Vec<_> = VERSIONS.into_iter().chain([STATELESS]).collect();
+    if version.as_str().is_some_and(|version| !supported.contains(&version)) {
+        let mut refusal = failure(id, -32022, "Unsupported protocol version");
+        refusal["error"]["data"] = json!({ "requested": version, "supported": supported });
+        return Some(refusal);
+    }
+    let server = json!({ "name": call.name, "version": "1" });
+    let mut result = match method {
+        "server/discover" => json!({ "supportedVersions": supported, "capabilities": { "tools": {} } }),
         "initialize" => json!({
             "protocolVersion": VERSIONS.iter().find(|known| params["protocolVersion"] == **known).or(VERSIONS.last()),
             "capabilities": { "tools": {} },
-            "serverInfo": { "name": call.name, "version": "1" },
+            "serverInfo": server,
         }),
         "ping" => json!({}),
         "tools/list" => json!({ "tools": [{
@@ -41,6 +53,13 @@ fn answer_one(message: &Value, call: &Call) -> Option<Value> {
         "tools/call" => return Some(failure(id, -32602, "Unknown tool")),
         _ => return Some(failure(id, -32601, "Method not found")),
     };
+    if version == STATELESS || method == "server/discover" {
+        result["resultType"] = "complete".into();
+        result["_meta"] = json!({ "io.modelcontextprotocol/serverInfo": server });
+        if matches!(method, "server/discover" | "tools/list") {
+            (result["ttlMs"], result["cacheScope"]) = (0.into(), "private".into());
+        }
+    }
     Some(json!({ "jsonrpc": "2.0", "id": id, "result": result }))
 }
 

@@ -33,6 +33,8 @@ pub struct Config {
     pub secrets: Vec<String>,
     pub probes: Vec<String>,
     pub clock: Option<ClockTime>,
+    pub http: bool,
+    pub http_base: Vec<String>,
     #[serde(deserialize_with = "duration::deserialize_optional")]
     pub timeout: Option<Duration>,
     pub jobs: Option<NonZeroUsize>,

@@ -12,10 +12,23 @@ pub struct Preset {
     pub screen_holds: &'static [(&'static str, u64)],
     /// Milliseconds between typing and the Enter after it.
     pub enter_hold: u64,
+    pub requests: Requests,
+}
+
+/// How a program's HTTP requests are matched and compared.
+pub struct Requests {
+    /// Masks that apply to requests alone.
+    pub masks: &'static [&'static str],
+    /// A body that has one of these JSON pointers never stands for one that lacks it.
+    pub dividing: &'static [&'static str],
+}
+
+impl Requests {
+    const ALL: Self = Self { masks: &[], dividing: &[] };
 }
 
 const fn masking(name: &'static str, masks: &'static [&'static str]) -> Preset {
-    Preset { name, masks, optional_masks: &[], screen_holds: &[], enter_hold: 0 }
+    Preset { name, masks, optional_masks: &[], screen_holds: &[], enter_hold: 0, requests: Requests::ALL }
 }
 
 /// Things that vary in any program, most specific first. Reports and `stabilize` suggest from these.
@@ -160,8 +173,26 @@ const CLAUDE_CODE: Preset = Preset {
         r"⎿\s+Tip: .*",
     ],
     // These dialogs ignore keys for up to 400 ms.
-    screen_holds: &[(r"(?i)trust (this folder|the files)|new MCP servers? found", 500)],
+    screen_holds: &[
+        (r"(?i)trust (this folder|the files)|new MCP servers? found", 500),
+        (r"Do you want to .*\?", 500),
+    ],
     enter_hold: 30,
+    requests: Requests {
+        masks: &[
+            // The ids of the device and the session, and a checksum of the request.
+            r"^/metadata/user_id: .*",
+            r"\bcch=[0-9a-f]+",
+            // The machine, and the day for a recording that has no `--clock`.
+            r" - (OS Version|Shell): [\w .+#~-]+",
+            r"Today's date is \d{4}-\d\d-\d\d|The current month is \w+ \d{4}",
+            // What it asks by itself, at times of its own.
+            r"^[A-Z]+ https://(api\.anthropic\.com/api|downloads\.claude\.ai|github\.com/anthropics/claude-plugins-official\.git)/\S*$",
+            r"^(HEAD|GET) https?://[^/]+/api/hello$",
+        ],
+        // A turn has tools, and the request for a title has none.
+        dividing: &["/tools/0"],
+    },
 };
 
 const PROGRAMS: [Preset; 1] = [CLAUDE_CODE];

@@ -26,6 +26,8 @@ pub struct Waits {
     pub timers: Vec<Timer>,
     /// Sockets and other things whose far end is not the program's.
     pub sockets: usize,
+    /// The ports that those of them are connected to that lead to loopback.
+    pub local_peers: Vec<u16>,
     /// Things that may or may not be armed: a handler for `alarm`, a POSIX timer, a watch on files.
     pub alarms: usize,
     pub listening: Listening,

@@ -38,6 +38,8 @@ pub use memory::{MemoryProgram, Reaction};
 pub use processes::{Orphans, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand};
 pub use terminal::UserTerminal;
+#[cfg(all(target_os = "linux", feature = "http"))]
+pub use threads::sleep_of;
 
 use crate::error::Result;
 use crate::values::{ExitStatus, Leftovers, Size, TtyMode};
@@ -88,4 +90,10 @@ pub trait Program: Send {
     fn release(&mut self) {}
 
     fn pid(&self) -> Option<u32>;
+}
+
+/// Only Linux tells whether a thread sleeps.
+#[cfg(all(not(target_os = "linux"), feature = "http"))]
+pub fn sleep_of(_thread: &std::path::Path) -> Option<u64> {
+    Some(0)
 }

@@ -127,6 +127,7 @@ impl Attempt<'_> {
         loop {
             let began = self.session.now();
             let step = self.timeline.next_step()?.expect("a timeline's last step is its end");
+            self.session.reach_step(step.number);
             match self.step(&step, self.session.now() - began)? {
                 Next::Step => {}
                 Next::End => return self.finish(&step, None),
@@ -406,10 +407,15 @@ impl Attempt<'_> {
     }
 
     fn finish(mut self, last: &Step, stopped: Option<Stop>) -> Result<Attempted> {
-        let probes =
-            probe_difference(last, &self.plan.outline.probes, &self.session.probes, &self.plan.masks);
+        let mut probes = self.plan.request_differences(last, &self.session);
+        probes.extend(probe_difference(
+            last,
+            &self.plan.outline.probes,
+            &self.session.probes,
+            &self.plan.masks,
+        ));
         let is_first_run = self.purpose.suspects.is_empty() && !self.purpose.is_last;
-        if let Some(step) = probes.as_ref().map(|difference| difference.step)
+        if let Some(step) = probes.iter().map(|difference| difference.step).min()
             && is_first_run
             && self.phase == Phase::Agreeing
         {

@@ -15,6 +15,7 @@ mod outcome;
 mod pending;
 mod plan;
 mod pursuit;
+mod requests;
 mod run;
 pub mod stabilize;
 mod suite;

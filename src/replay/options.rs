@@ -34,6 +34,8 @@ pub struct Options {
     /// Replaces both, unless it is empty.
     pub command: Vec<OsString>,
     pub env: Vec<(String, String)>,
+    /// HTTP requests go to the real servers.
+    pub live: bool,
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
     /// Beyond the recorded wait. `None` leaves it to `tuirec.toml`.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::Options;
 use super::options::DEFAULT_TIMEOUT;
 use crate::cast::{Header, Outline, Recipe, Template};
-use crate::compare::Masks;
+use crate::compare::{Masks, RequestRules};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::secrets::{Secrets, masks_for_tokens};
@@ -24,6 +24,7 @@ pub struct Plan<'a> {
     pub recipe: Recipe,
     pub secrets: Secrets,
     pub masks: Arc<Masks>,
+    pub request_rules: RequestRules,
     pub preset_holds: PresetHolds,
     pub timeout: Duration,
 }
@@ -40,8 +41,15 @@ impl<'a> Plan<'a> {
             .with_hint("keep it outside recordings/, for watching, or record it again without a pause"));
         }
         let set_secrets = config.secrets.iter().filter(|name| std::env::var_os(name).is_some());
-        let mut secrets =
-            Secrets::from_environment(outline.secrets.iter().chain(set_secrets).map(String::as_str))?;
+        let mut made_up = outline.credentials();
+        made_up.retain(|name| {
+            !options.live && outline.secrets.contains(name) && std::env::var_os(name).is_none()
+        });
+        let needed = outline.secrets.difference(&made_up).chain(set_secrets);
+        let mut secrets = Secrets::from_environment(needed.map(String::as_str))?;
+        for name in &made_up {
+            secrets.insert(name, format!("made-up-by-tuirec-for-{name}").into_bytes());
+        }
         secrets.reserve(outline.secrets.iter().map(String::as_str));
 
         let recorded = match outline.header.own_recipe() {
@@ -63,10 +71,10 @@ impl<'a> Plan<'a> {
             .with_presets(&options.presets)?
             .with_recording(&outline, root)?
             .with_alternatives(paths.iter().flatten().map(String::as_str))?;
+        let presets = || config.presets.iter().chain(&options.presets).chain(&recipe.presets);
         Ok(Self {
-            preset_holds: PresetHolds::of(
-                config.presets.iter().chain(&options.presets).chain(&recipe.presets),
-            )?,
+            preset_holds: PresetHolds::of(presets())?,
+            request_rules: RequestRules::new(&masks, presets())?,
             timeout: options.timeout.or(config.timeout).unwrap_or(DEFAULT_TIMEOUT),
             path: path.to_owned(),
             masks: Arc::new(masks),

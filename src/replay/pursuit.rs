@@ -91,7 +91,8 @@ impl Pursuit<'_, '_> {
     /// What the recording has before this step besides its screen, and this run does not have yet.
     fn lacking(&self, session: &mut Session) -> Option<&'static str> {
         let missing_calls = self.step.probe_calls.saturating_sub(session.probes.len());
-        (missing_calls > self.pursuer.missing_calls).then_some("probe calls")
+        let calls = (missing_calls > self.pursuer.missing_calls).then_some("probe calls");
+        calls.or(session.lacks_request().then_some("a request"))
     }
 
     fn matches(&self, session: &Session, screen: &Screen, has_exited: bool) -> bool {

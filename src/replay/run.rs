@@ -43,7 +43,7 @@ pub fn replay(project: &Project, path: &Path, options: &Options) -> Outcome {
 }
 
 pub fn start_on_pty(plan: &Plan) -> Result<Started> {
-    let mut launch = Launch::prepare(&plan.project.root, &plan.recipe, &plan.secrets)?;
+    let mut launch = Launch::prepare(&plan.project.root, &plan.recipe, &plan.secrets, plan.http_source())?;
     let file = &launch.invocation.program;
     let path = plan.secrets.redact(&plan.project.relative(file).display().to_string());
     let files = named_files(&plan.project.root, &plan.recipe, &plan.secrets);
@@ -120,6 +120,7 @@ impl Plan<'_> {
             return;
         }
         outcome.hint_at_masks();
+        outcome.hints.extend(self.request_hints());
         if self.changes_files() {
             outcome.hints.push(format!(
                 "the recording changed files ({}), so this run did not start as it did; record it with --fixture DIR",

@@ -23,6 +23,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         program,
         command,
         env,
+        live,
         masks,
         presets,
         timeout,
@@ -40,6 +41,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         ("bin", json!(program.as_ref().map(|program| program.to_string_lossy()))),
         ("command", command.iter().map(|word| word.to_string_lossy()).collect()),
         ("env", env.iter().map(|(name, value)| format!("{name}={value}")).collect()),
+        ("live", json!(live)),
         ("mask", json!(masks)),
         ("preset", json!(presets)),
     ];

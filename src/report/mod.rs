@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod entry;
+pub mod har;
 pub mod html;
 pub mod junit;
 pub mod markdown;

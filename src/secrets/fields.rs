@@ -120,6 +120,13 @@ impl Secrets {
         }
     }
 
+    /// Redacts JSON that a program wrote.
+    pub(super) fn redact_data(&self, json: &mut Value) {
+        if let Some(redacted) = self.redact_json(json, Rules { least: 0, kept: &[] }, Some) {
+            *json = redacted;
+        }
+    }
+
     /// Whether [`Self::redact_fields`] would find anything.
     pub fn is_in(&self, value: &impl Serialize) -> bool {
         let rules = Rules { least: DISTINCT_BYTES, kept: &[] };

@@ -197,6 +197,19 @@ impl Secrets {
         name
     }
 
+    /// The variable that holds a credential of an HTTP request. If none does, the value becomes a secret.
+    pub fn name_for(&mut self, value: Vec<u8>) -> String {
+        if let Some(name) =
+            self.values.iter().filter(|(_, known)| **known == value).map(|(name, _)| name).min()
+        {
+            return name.clone();
+        }
+        let mut names = (1..).map(|number: usize| format!("TUIREC_HTTP_{number}"));
+        let name = names.find(|name| !self.values.contains_key(name)).unwrap_or_default();
+        self.insert(&name, value);
+        name
+    }
+
     /// Keeps the numbers of a recording's variables from being given to a secret that is learnt later.
     pub fn reserve<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
         self.numbers_in_use.extend(names.into_iter().filter_map(number_of));

@@ -136,6 +136,9 @@ impl Secrets {
         for argument in &mut call.argv {
             *argument = Argument::from_bytes(&self.redact_bytes(&argument.to_bytes()));
         }
+        if let Some(message) = &mut call.message {
+            self.redact_data(&mut message.json);
+        }
     }
 }
 

@@ -16,8 +16,10 @@ use crate::probe::stand_in::StandIns;
 use crate::pty::{Clock, Invocation, Program, PtyProgram, SideCommand, signals};
 use crate::secrets::Secrets;
 use crate::values::{ClockTime, Sha256, Size};
+use crate::world::claude_code;
 use crate::world::files::FileWatch;
 use crate::world::fixture::FixtureCopy;
+use crate::world::http::{Places, Source, Traffic};
 use crate::world::state::{STATE_VARIABLE, StateFile};
 
 /// How often a side command is checked on.
@@ -32,13 +34,14 @@ pub struct Launch {
     pub(super) listener: Option<Listener>,
     pub(super) files: Option<FileWatch>,
     pub(super) state: Option<StateFile>,
+    pub(super) traffic: Option<Traffic>,
     _stand_ins: Option<StandIns>,
     _sandbox: Option<FixtureCopy>,
 }
 
 impl Launch {
     /// Finds the program, copies the fixture and runs the setup commands.
-    pub fn prepare(root: &Path, recipe: &Recipe, secrets: &Secrets) -> Result<Self> {
+    pub fn prepare(root: &Path, recipe: &Recipe, secrets: &Secrets, answers: Source) -> Result<Self> {
         let fill =
             |template: &Template| template.fill(root, |name| secrets.value(name)).map(OsString::from_vec);
         let sandbox =
@@ -78,10 +81,15 @@ impl Launch {
                 std::thread::sleep(SIDE_COMMAND_POLL);
             }
         }
+        if let Some(sandbox) = sandbox.as_ref().filter(|_| recipe.sets_up_claude_code) {
+            claude_code::set_up(&sandbox.home(), &invocation.folder, &invocation.env)?;
+        }
         invocation.program = find_program(&invocation).map_err(|error| {
             Error::invalid(secrets.redact(error.message()))
                 .with_hint("check the name, or give the program's path")
         })?;
+        let places = Places::new(root, recipe.fixture.as_ref().map(|_| &*invocation.folder));
+        let traffic = Traffic::start(recipe, answers, places, &mut invocation.env)?;
         let _stand_ins = StandIns::install(&recipe.probes, &mut invocation.env, &invocation.folder)?;
         Ok(Self {
             files: FileWatch::start(root, recipe, &invocation.folder, state_path.as_deref()),
@@ -92,6 +100,7 @@ impl Launch {
             root: root.to_owned(),
             clock_start: recipe.clock,
             listener: Some(Listener::bind()?),
+            traffic,
             _stand_ins,
             _sandbox: sandbox,
         })

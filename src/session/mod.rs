@@ -23,6 +23,7 @@ mod recorder;
 mod remote;
 mod side_commands;
 mod tape;
+mod traffic;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -248,7 +249,7 @@ impl Session {
     }
 
     pub fn activity(&mut self) -> Activity {
-        let activity = self.program.activity();
+        let activity = self.activity_with_traffic();
         // A program may be asleep with its input still on the way, or its output.
         if self.keeps_cast() {
             let is_behind =
@@ -281,6 +282,7 @@ impl Session {
     /// Sends keys in one write. At a password prompt they are stored as a secret.
     pub fn type_keys(&mut self, keys: &[u8]) {
         self.observe();
+        self.take_traffic();
         self.step_clock();
         let (now, tty) = (self.now(), self.tty_mode());
         let is_typed_ahead = self.keeps_cast() && !self.tape.is_amid_hidden_keys() && self.is_behind();
@@ -443,6 +445,7 @@ impl Session {
             console.close(&self.emulator);
         }
         self.store_files(at);
+        self.finish_traffic(at);
         let changed = Some(changed_files()).filter(|files| !files.is_empty()).map(Event::Changed);
         let cause = match &ending {
             // Also if the program had exited by itself: such a recording must never pass.

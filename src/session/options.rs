@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::secrets::Secrets;
 use crate::values::{ClockTime, Extra, Glob, Mask, Size};
+use crate::world::{claude_code, http};
 
 /// `tuirec.toml` adds to the lists, and fills in what is `None`. Values are as the user gave them,
 /// secrets included: do not store this.
@@ -44,6 +45,10 @@ pub struct StartOptions {
     pub probes: Vec<String>,
     #[serde(default)]
     pub clock: Option<ClockTime>,
+    #[serde(default)]
+    pub http: bool,
+    #[serde(default)]
+    pub http_base: Vec<String>,
 }
 
 impl StartOptions {
@@ -85,8 +90,14 @@ impl StartOptions {
             compare: self.compare.clone(),
             clock: self.clock.or(config.clock),
             probes: config.probes.iter().chain(&self.probes).cloned().collect(),
+            http: config.http || self.http,
+            http_base: config.http_base.iter().chain(&self.http_base).cloned().collect(),
             ..Recipe::default()
         };
+        if config.presets.iter().chain(&self.presets).any(|name| name == claude_code::PRESET) {
+            claude_code::add_to(&mut recipe);
+        }
+        http::complete_recipe(&mut recipe, &mut secrets);
         for name in secret_names() {
             recipe.env.insert(name.to_owned(), Template::from_iter([secrets.reference(name, 0)]));
         }

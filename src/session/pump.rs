@@ -30,6 +30,7 @@ enum Source {
     Window,
     Inbox,
     Probes,
+    Traffic,
     StopSignal,
 }
 
@@ -49,6 +50,7 @@ impl Session {
             (Source::Keyboard, console.and_then(|console| console.input_descriptor()).filter(|_| has_room)),
             (Source::Inbox, self.inbox.as_ref().map(AsFd::as_fd)),
             (Source::Probes, self.launch.listener.as_ref().map(AsFd::as_fd)),
+            (Source::Traffic, self.launch.traffic.as_ref().map(AsFd::as_fd)),
             (Source::StopSignal, signals::stop_descriptor()),
         ]
         .into_iter()
@@ -58,6 +60,8 @@ impl Session {
         let deadline = deadline.into_iter().chain(next_look).min();
         let timeout = deadline.map(|deadline| deadline.saturating_sub(self.program.now()));
         let ready = self.program.wait(timeout, &descriptors)?;
+        // First, so that a credential is known before the program shows it.
+        self.take_traffic();
         let is_quiet = !self.take_output() && !ready.contains(&true);
         if is_quiet && next_look.is_some_and(|due| due <= self.now()) {
             self.activity();
@@ -74,6 +78,7 @@ impl Session {
                 }
                 Source::Inbox => self.take_messages()?,
                 Source::Probes => self.take_probe_calls(),
+                Source::Traffic => {}
                 Source::StopSignal => signals::check_stop()?,
             }
         }

@@ -23,6 +23,8 @@ pub struct Recorded {
     pub steps: usize,
     pub changed_files: Vec<String>,
     pub probes: Vec<Call>,
+    /// Of the HTTP traffic: what was not recorded, and the servers that failed.
+    pub warnings: Vec<String>,
     /// The variables that a replay will need.
     pub needed_secrets: Vec<String>,
     /// A secret shows in the cast, which must not be committed.
@@ -34,6 +36,7 @@ pub struct Recorded {
 impl Recorded {
     /// All that a cast tells. It names the program as the command does.
     pub fn of(outline: Outline, secrets: Secrets) -> Self {
+        let credentials = outline.credentials();
         let recipe = outline.header.recipe.unwrap_or_default();
         Self {
             leaks_secret: recipe.shows_secret,
@@ -44,7 +47,8 @@ impl Recorded {
             steps: outline.steps,
             changed_files: outline.changed_files,
             probes: outline.probes.into_iter().map(|(_, call)| call).collect(),
-            needed_secrets: outline.secrets.into_iter().collect(),
+            needed_secrets: outline.secrets.difference(&credentials).cloned().collect(),
+            warnings: outline.exchanges.warnings(),
             secrets,
         }
     }
@@ -54,7 +58,7 @@ impl Recorded {
     pub(super) fn sealed(self, path: &Path, secrets: &mut Secrets) -> Result<Self> {
         secrets::seal(path, secrets)?;
         let program = secrets.redact(&self.program.to_string_lossy()).into();
-        if secrets.is_empty() {
+        if secrets.is_empty() && !self.recipe.records_http() {
             // This saves reading a long cast again.
             let recipe = Reader::open(path)?.header.recipe.unwrap_or_default();
             let changed_files = self.changed_files.iter().map(|file| secrets.redact(file)).collect();

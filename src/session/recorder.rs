@@ -15,6 +15,7 @@ use crate::pty::Activity;
 use crate::screen::{Emulator, Scrollback};
 use crate::secrets::Secrets;
 use crate::values::Size;
+use crate::world::http::Source;
 
 /// Piped input waits this long at most for the program to settle.
 const PIPE_PATIENCE: Duration = Duration::from_secs(1);
@@ -71,7 +72,7 @@ impl Recorder {
     ) -> Result<Self> {
         let masks = Arc::new(Masks::of_project(project)?.with_recipe(Some(&recipe))?);
         let destination = cast.map(|cast| Destination::new(&cast.path, cast.existing)).transpose()?;
-        let mut launch = Launch::prepare(&project.root, &recipe, &secrets)?;
+        let mut launch = Launch::prepare(&project.root, &recipe, &secrets, Source::Servers)?;
         recipe.program_sha256 = cast.and_then(|_| program_sha256(&launch.invocation.program));
         let watch = cast.filter(|_| recipe.fixture.is_none()).map(|cast| {
             let ours = vec![cast.path.clone(), project.recordings_folder(), project.root.join("probes")];
@@ -145,6 +146,7 @@ impl Recorder {
             steps: self.session.steps + 1,
             changed_files,
             probes: self.session.probes.drain(..).map(|(_, call)| call).collect(),
+            warnings: Vec::new(),
             needed_secrets: Vec::new(),
             leaks_secret: false,
             secrets: Secrets::default(),

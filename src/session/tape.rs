@@ -59,7 +59,7 @@ impl Tape {
             _ => false,
         });
         match event {
-            Event::Output(_) => self.last_output = time,
+            Event::Output(_) | Event::Http(_) => self.last_output = time,
             _ if event.is_step() => self.last_step = time,
             _ => {}
         }

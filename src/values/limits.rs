@@ -54,3 +54,9 @@ pub const MAX_ATTACHMENT_BYTES: u64 = 16 << 20;
 /// What a fixture's links to other places may bring into its copy, which is made anew for each run.
 pub const MAX_LINKED_ITEMS: usize = 100_000;
 pub const MAX_LINKED_BYTES: u64 = 1 << 30;
+
+/// The body of one HTTP request or response.
+pub const MAX_HTTP_BODY_BYTES: usize = 32 << 20;
+
+/// One message to or from an MCP server. Of a longer one, hashes are stored.
+pub const MAX_MCP_MESSAGE_BYTES: usize = 2 << 20;

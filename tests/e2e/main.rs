@@ -21,11 +21,16 @@ mod formats;
 mod hosts;
 mod html;
 mod html_browsers;
+#[cfg(feature = "http")]
+mod http;
+#[cfg(feature = "http")]
+mod http_clients;
 mod masks;
 mod modes;
 mod oracle;
 mod outside;
 mod probe;
+mod probe_messages;
 mod promises;
 mod record;
 mod replay;

@@ -27,6 +27,10 @@ pub struct ReplayFlags {
     #[arg(long, value_name = "K=V", value_parser = parse_variable, help_heading = PROGRAM)]
     env: Vec<(String, String)>,
 
+    /// Send HTTP requests to the real servers, and not to the recording
+    #[arg(long, help_heading = PROGRAM)]
+    live: bool,
+
     /// Run this in place of the recorded program and its arguments
     #[arg(last = true, value_name = "CMD")]
     command: Vec<OsString>,
@@ -68,6 +72,7 @@ impl ReplayFlags {
             program: self.bin,
             command: self.command,
             env: self.env,
+            live: self.live,
             masks: self.masks.given(),
             presets: self.masks.presets,
             timeout: self.timeout,

@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 use std::fs;
+use std::net::{Ipv4Addr, TcpStream};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -26,6 +28,8 @@ pub enum Waker {
     Alarm,
     /// Somebody else.
     Socket,
+    /// A server at this port of 127.0.0.1, which has all that was written to it.
+    Local(u16),
 }
 
 /// What all the program's descriptors lead to. They are listed when first asked for.
@@ -94,17 +98,30 @@ impl Descriptors<'_> {
             {
                 Waker::Program
             }
+            socket if socket.starts_with("socket:") => {
+                self.local_peer(descriptor).map_or(Waker::Socket, Waker::Local)
+            }
             // Shells and editors keep a named pipe for messages, which they seldom get.
             _ if fs::metadata(&link).is_ok_and(|file| file.file_type().is_fifo()) => Waker::Alarm,
             _ => Waker::Socket,
         }]
     }
 
+    fn copy_of(&self, descriptor: i32) -> Option<OwnedFd> {
+        let process = pidfd_open(self.process, PidfdFlags::empty()).ok()?;
+        pidfd_getfd(process, descriptor, PidfdGetfdFlags::empty()).ok()
+    }
+
+    fn local_peer(&self, descriptor: i32) -> Option<u16> {
+        let socket = TcpStream::from(self.copy_of(descriptor)?);
+        let peer = socket.peer_addr().ok()?;
+        (peer.ip().to_canonical() == Ipv4Addr::LOCALHOST && has_sent_all(&socket)).then_some(peer.port())
+    }
+
     /// Event loops wake themselves through a pair of Unix sockets. A listening one, such as an editor's
     /// remote control, counts too: a caller is input, as a key is.
     fn is_inner_socket(&self, descriptor: i32, name: &str) -> Option<bool> {
-        let process = pidfd_open(self.process, PidfdFlags::empty()).ok()?;
-        let socket = pidfd_getfd(process, descriptor, PidfdGetfdFlags::empty()).ok()?;
+        let socket = self.copy_of(descriptor)?;
         let is_unix = sockopt::socket_domain(&socket).ok()? == AddressFamily::UNIX;
         // The peer is whoever made the pair, and tmux hands one end to a daemon. The two ends are numbered
         // in a row, so that tells whether the program still has both.
@@ -114,6 +131,14 @@ impl Descriptors<'_> {
         let is_ours = is_unix && self.ends.processes.contains(&peer_of(&socket)?);
         Some(is_ours && (has_both_ends() || sockopt::socket_acceptconn(&socket).ok()?))
     }
+}
+
+/// Nagle's algorithm keeps the body of a request back for up to 40 ms, while both ends sleep.
+fn has_sent_all(socket: &impl std::os::fd::AsRawFd) -> bool {
+    let mut unsent: libc::c_int = 0;
+    // SAFETY: this request writes one int.
+    let status = unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCOUTQNSD as _, &raw mut unsent) };
+    status == 0 && unsent == 0
 }
 
 fn peer_of(socket: &impl std::os::fd::AsRawFd) -> Option<Pid> {

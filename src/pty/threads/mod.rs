@@ -161,10 +161,20 @@ impl Threads {
                 Waker::Timer(left) => waits.timers.push(timer(Timeout::Left(left))),
                 Waker::Alarm => waits.alarms += 1,
                 Waker::Socket => waits.sockets += 1,
+                Waker::Local(port) => {
+                    waits.sockets += 1;
+                    waits.local_peers.push(port);
+                }
             }
         }
         Ok(true)
     }
+}
+
+/// A number for the present sleep of the thread with this folder in `/proc`, or `None` while it runs.
+#[cfg(feature = "http")]
+pub fn sleep_of(thread: &std::path::Path) -> Option<u64> {
+    Status::of(thread).map_or(Some(0), |status| (status.state != State::Running).then_some(status.switches))
 }
 
 /// One that counts real time. Profilers keep others, which stand still while the program sleeps.

@@ -4,6 +4,8 @@ mod browser;
 mod real_terminal;
 mod recordings;
 mod scratch;
+#[cfg(feature = "http")]
+pub mod server;
 mod window;
 
 use std::time::{Duration, Instant};

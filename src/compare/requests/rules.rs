@@ -1,0 +1,73 @@
+//! Which requests are compared, and what in them may vary.
+
+use serde_json::Value;
+
+use crate::compare::Masks;
+use crate::error::Result;
+use crate::project::presets::Preset;
+use crate::values::Mask;
+use crate::world::http::Content;
+
+/// A secret has another length in another run, and may keep a prefix such as `sk-`.
+const HIDDEN_SECRET: &str = r"[\w-]*\*{4,}";
+
+#[derive(Clone, Debug, Default)]
+pub struct RequestRules {
+    masks: Masks,
+    /// JSON pointers that divide requests into kinds, by whether a body has them.
+    pub dividing: Vec<&'static str>,
+}
+
+impl RequestRules {
+    /// The masks of the screen apply to requests too, and presets add their own.
+    pub fn new<'a>(masks: &Masks, presets: impl IntoIterator<Item = &'a String>) -> Result<Self> {
+        let mut rules =
+            Self { masks: masks.clone().with([Mask::Regex(HIDDEN_SECRET.into())])?, ..Self::default() };
+        for name in presets {
+            let requests = &Preset::named(name)?.requests;
+            rules.masks =
+                rules.masks.with(requests.masks.iter().map(|regex| Mask::Regex((*regex).into())))?;
+            rules.dividing.extend(requests.dividing);
+        }
+        Ok(rules)
+    }
+
+    pub(super) fn masks(&self) -> &Masks {
+        &self.masks
+    }
+
+    /// A mask that covers a whole title takes such requests out of the comparison.
+    pub(super) fn leaves_out(&self, title: &str) -> bool {
+        is_all_masked(title, &self.masks)
+    }
+
+    /// Equal for requests that are equal outside the masks.
+    pub(super) fn identity(&self, content: &Content) -> String {
+        let mut identity = self.masks.blot(&content.title);
+        for (name, value) in &content.fields {
+            self.describe(name, value, &mut identity);
+        }
+        self.describe("", &content.body, &mut identity);
+        identity
+    }
+
+    fn describe(&self, pointer: &str, value: &Value, identity: &mut String) {
+        match value {
+            Value::Object(fields) if !fields.is_empty() => {
+                for (name, value) in fields {
+                    self.describe(&format!("{pointer}/{name}"), value, identity);
+                }
+            }
+            Value::Array(items) if !items.is_empty() => {
+                for (index, item) in items.iter().enumerate() {
+                    self.describe(&format!("{pointer}/{index}"), item, identity);
+                }
+            }
+            _ => *identity += &self.masks.blot(&format!("{pointer}: {value}")),
+        }
+    }
+}
+
+pub(super) fn is_all_masked(text: &str, masks: &Masks) -> bool {
+    masks.blot(text).chars().all(|character| character == '\0')
+}

@@ -1,0 +1,36 @@
+//! What a replay does about the HTTP exchanges and the MCP messages of its recording.
+
+use std::sync::Arc;
+
+use super::plan::Plan;
+use crate::compare::{Difference, Step, counted_requests, message_differences, request_differences};
+use crate::session::Session;
+use crate::world::http::{Script, Source};
+
+impl Plan<'_> {
+    pub(super) fn http_source(&self) -> Source {
+        let (exchanges, rules) = (&self.outline.exchanges, &self.request_rules);
+        let awaited = counted_requests(exchanges, rules);
+        let script = Script::new(Arc::clone(exchanges), &awaited, rules.dividing.clone());
+        if self.options.live { Source::Live(script) } else { Source::Recording(script) }
+    }
+
+    /// Of a run that has come as far as `last`.
+    pub(super) fn request_differences(&self, last: &Step, session: &Session) -> Vec<Difference> {
+        let (recorded, rules) = (&self.outline, &self.request_rules);
+        let mut differences = message_differences(last, &recorded.probes, &session.probes, rules);
+        if let Some(exchanges) = session.exchanges() {
+            differences.extend(request_differences(last, &recorded.exchanges, exchanges, rules));
+        }
+        differences
+    }
+
+    /// What may explain a difference.
+    pub(super) fn request_hints(&self) -> Vec<String> {
+        let unset = self.outline.credentials().into_iter().filter(|name| std::env::var_os(name).is_none());
+        let stand_ins = unset.filter(|name| self.outline.secrets.contains(name));
+        let mut hints = self.outline.exchanges.warnings();
+        hints.extend(stand_ins.map(|name| format!("{name} is not set, so the program got a made-up value")));
+        hints
+    }
+}

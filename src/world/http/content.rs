@@ -1,0 +1,171 @@
+//! What a request asks for, as JSON values, and how alike two requests are. Serving and comparing
+//! both pair requests by this, and not by their order or a hash.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::{Map, Value};
+
+use super::names::{is_hidden, is_meaningful};
+use crate::cast::{Exchange, header};
+use crate::values::Sha256;
+
+/// A shorter text also counts word by word, so that a part of it may change.
+const MAX_WORDED_BYTES: usize = 200;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Content {
+    /// The method, and the URL without its query.
+    pub title: String,
+    /// The query as `?name`, and the headers as `header name`.
+    pub fields: Map<String, Value>,
+    /// JSON as it is, a form as an object, and anything else as a text.
+    pub body: Value,
+}
+
+impl Content {
+    pub fn of(exchange: &Exchange) -> Self {
+        let headers = &exchange.request.headers;
+        let kind = header(headers, "content-type").unwrap_or_default();
+        // The boundary of a multipart body is random.
+        let boundary = kind.split_once("boundary=").map(|(_, rest)| rest.trim_matches('"'));
+        let boundary = boundary.filter(|boundary| !boundary.is_empty());
+        let plain = |text: &str| match boundary {
+            Some(boundary) => text.replace(boundary, "{boundary}"),
+            None => text.to_owned(),
+        };
+        let query = exchange.request.url.split_once('?').unwrap_or_default().1;
+        let parameters = form_urlencoded::parse(query.as_bytes()).filter(|(_, value)| !is_hidden(value));
+        let parameters = parameters.map(|(name, value)| (format!("?{name}"), value.into_owned()));
+        let headers = headers.iter().filter(|(name, value)| is_meaningful(name, value));
+        let headers = headers.map(|(name, value)| (format!("header {name}"), plain(value)));
+        let sent = exchange.sent.as_slice();
+        let text = str::from_utf8(sent).ok().filter(|text| !text.contains('\0'));
+        let body = match (serde_json::from_slice(sent), text, boundary) {
+            (Ok(json), ..) => json,
+            (_, Some(text), _) if kind.contains("x-www-form-urlencoded") && text.contains('=') => {
+                Value::Object(object(form_urlencoded::parse(sent).into_owned()))
+            }
+            (_, Some(text), _) => plain(text).into(),
+            (_, None, Some(boundary)) => parts(sent, boundary).into(),
+            (_, None, None) => digest(sent).into(),
+        };
+        Self { title: exchange.title(), fields: object(parameters.chain(headers)), body }
+    }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    format!("{} bytes, SHA-256 {}", bytes.len(), Sha256::of(bytes))
+}
+
+/// A multipart body that is not all text, with a digest for each part that is not.
+fn parts(body: &[u8], boundary: &str) -> String {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for end in memchr::memmem::find_iter(body, boundary).chain([body.len()]) {
+        let part = &body[start..end];
+        let text = str::from_utf8(part).ok().filter(|text| !text.contains('\0'));
+        parts.push(text.map_or_else(|| digest(part), str::to_owned));
+        start = end + boundary.len();
+    }
+    parts.join("\n")
+}
+
+/// A name that comes again has its values on several lines.
+fn object(pairs: impl Iterator<Item = (String, String)>) -> Map<String, Value> {
+    let mut object = Map::new();
+    for (name, value) in pairs {
+        match object.get_mut(&name) {
+            Some(Value::String(earlier)) => *earlier += &format!("\n{value}"),
+            _ => drop(object.insert(name, value.into())),
+        }
+    }
+    object
+}
+
+/// A request, reduced to what its likeness to another depends on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Likeness {
+    /// Requests of different kinds never stand for each other.
+    kind: String,
+    /// A hash for each value with the name that it has, sorted. Places in arrays do not count, since
+    /// another version of a client may add an item.
+    features: Vec<u64>,
+}
+
+impl Likeness {
+    /// A body that has one of the JSON pointers `dividing` is of another kind than one that lacks it.
+    pub fn of(content: &Content, dividing: &[&str]) -> Self {
+        let is_id = |part: &str| part.len() >= 8 && part.contains(|c: char| c.is_ascii_digit());
+        let parts = content.title.split('/').enumerate();
+        // The first three parts are the method with the scheme, nothing, and the host.
+        let parts = parts.map(|(index, part)| match index {
+            // A local server may get another port in each run.
+            2 => part.trim_end_matches(|c: char| c.is_ascii_digit() && part.contains(':')),
+            3.. if is_id(part) => "{id}",
+            _ => part,
+        });
+        let mut kind = parts.collect::<Vec<_>>().join("/");
+        // JSON-RPC and GraphQL have one URL for all that they do.
+        let body = &content.body;
+        for operation in [body.get("jsonrpc").and(body.get("method")), body.get("operationName")] {
+            kind += &format!(" {}", operation.unwrap_or_default());
+        }
+        kind.extend(dividing.iter().map(|pointer| if body.pointer(pointer).is_some() { '+' } else { '-' }));
+
+        let mut features = Features::default();
+        features.add(&content.title);
+        for (name, value) in &content.fields {
+            features.add_value(name, value);
+        }
+        features.add_value("", body);
+        features.hashes.sort_unstable();
+        Self { kind, features: features.hashes }
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// The share of their features that both have, from 0 to 1.
+    pub fn to(&self, other: &Self) -> f64 {
+        let (mut theirs, mut shared) = (other.features.iter().peekable(), 0);
+        for ours in &self.features {
+            while theirs.next_if(|feature| *feature < ours).is_some() {}
+            shared += usize::from(theirs.next_if_eq(&ours).is_some());
+        }
+        shared as f64 / (self.features.len() + other.features.len() - shared) as f64
+    }
+}
+
+#[derive(Default)]
+struct Features {
+    hashes: Vec<u64>,
+    /// A feature that comes again is another one, so that a longer conversation differs from a shorter.
+    seen: HashMap<u64, u64>,
+}
+
+impl Features {
+    fn add(&mut self, feature: impl Hash) {
+        let mut hasher = DefaultHasher::new();
+        feature.hash(&mut hasher);
+        let count = self.seen.entry(hasher.finish()).or_default();
+        *count += 1;
+        self.hashes.push(hasher.finish().wrapping_add(*count));
+    }
+
+    fn add_value(&mut self, name: &str, value: &Value) {
+        match value {
+            Value::Object(fields) => fields.iter().for_each(|(name, value)| self.add_value(name, value)),
+            Value::Array(items) => items.iter().for_each(|item| self.add_value(name, item)),
+            Value::String(text) => {
+                self.add((name, text));
+                if text.len() <= MAX_WORDED_BYTES {
+                    text.split_whitespace().for_each(|word| self.add(word));
+                } else if name.is_empty() {
+                    text.lines().for_each(|line| self.add(line));
+                }
+            }
+            other => self.add((name, other.to_string())),
+        }
+    }
+}

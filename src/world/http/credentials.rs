@@ -1,0 +1,215 @@
+//! Knows a credential by the name that it goes under, and takes it out of headers and URLs.
+
+use std::collections::BTreeSet;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+
+use super::names::{hidden, words};
+use super::streams::string_fields;
+use crate::cast::{Headers, header};
+use crate::secrets::Secrets;
+
+/// How the name of a credential ends.
+#[rustfmt::skip]
+const SECRET_WORDS: [&str; 12] = [
+    "token", "secret", "password", "passwd", "passphrase", "pwd", "pass", "apikey", "jwt", "pat", "authorization", "bearer",
+];
+/// These also name things that are no secret.
+#[rustfmt::skip]
+const LIKELY_WORDS: [&str; 11] = [
+    "key", "code", "auth", "authentication", "signature", "sig", "credential", "credentials", "session", "sessionid", "sid",
+];
+/// As in `page_token` and `Idempotency-Key`.
+const HARMLESS_WORDS: [&str; 10] =
+    ["page", "next", "continuation", "sync", "idempotency", "sort", "public", "cache", "status", "error"];
+
+/// The values that were taken out, and that are distinct enough to be hidden wherever else they show.
+#[derive(Debug, Default)]
+pub struct Credentials(Vec<String>);
+
+impl Credentials {
+    /// Makes them secrets, and gives the variables that stand for them.
+    pub fn teach(self, secrets: &mut Secrets) -> BTreeSet<String> {
+        self.0.into_iter().map(|value| secrets.name_for(value.into_bytes())).collect()
+    }
+
+    /// A short value or a plain word would be found in ordinary text.
+    fn note(&mut self, value: &str) {
+        let is_plain = value.len() < 16 && value.chars().all(char::is_alphabetic);
+        if value.len() >= 6
+            && !is_plain
+            && !value.contains("****")
+            && !self.0.iter().any(|known| known == value)
+        {
+            self.0.push(value.to_owned());
+        }
+    }
+
+    /// For a value that may as well be a setting, such as a cookie's.
+    fn note_if_random(&mut self, value: &str) {
+        let has = |is: fn(&u8) -> bool| value.as_bytes().iter().any(is);
+        if value.len() >= 20 || (value.len() >= 8 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic))
+        {
+            self.note(value);
+        }
+    }
+
+    /// Whether a header or a parameter is a credential.
+    fn take_named(&mut self, name: &str, value: &str) -> bool {
+        let words = words(name);
+        let ends_in = |known: &[&str]| words.last().is_some_and(|last| known.contains(&last.as_str()));
+        if value.is_empty() || words.iter().any(|word| HARMLESS_WORDS.contains(&word.as_str())) {
+            false
+        } else if ends_in(&SECRET_WORDS) || (ends_in(&["key"]) && words.len() > 1) {
+            self.note(value);
+            true
+        } else {
+            let is_credential = ends_in(&LIKELY_WORDS) && value.len() >= 6;
+            if is_credential {
+                self.note_if_random(value);
+            }
+            is_credential
+        }
+    }
+
+    /// The URL without its user and password, and with its credentials hidden.
+    pub fn take_from_url(&mut self, url: &str) -> String {
+        let (place, query) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
+        let (mut clean, login) = without_login(place);
+        if let Some(login) = login {
+            self.note_login(login);
+        }
+        for parameter in query.split_inclusive(['?', '#', '&']) {
+            let pair = parameter.trim_end_matches(['?', '#', '&']);
+            let decoded = form_urlencoded::parse(pair.as_bytes()).next().unwrap_or_default();
+            match pair.split_once('=') {
+                Some((name, value)) if self.take_named(&decoded.0, value) => {
+                    self.take_named(&decoded.0, &decoded.1);
+                    clean += &format!("{name}={}{}", hidden(value), &parameter[pair.len()..]);
+                }
+                _ => clean += parameter,
+            }
+        }
+        clean
+    }
+
+    /// `user:password`, or a token in the place of the user.
+    fn note_login(&mut self, login: &str) {
+        match login.split_once(':') {
+            Some((_, password)) if !password.is_empty() => self.note(password),
+            _ => self.note_if_random(login.trim_end_matches(':')),
+        }
+    }
+
+    pub fn take_from_headers(&mut self, headers: &mut Headers) {
+        for (name, value) in headers {
+            *value = match name.as_str() {
+                "cookie" => value.split(';').map(|pair| self.take_cookie(pair)).collect::<Vec<_>>().join(";"),
+                "set-cookie" => {
+                    let (pair, attributes) = value.split_at(value.find(';').unwrap_or(value.len()));
+                    self.take_cookie(pair) + attributes
+                }
+                name if name.ends_with("authorization") => self.take_authorization(value),
+                name if self.take_named(name, value) => hidden(value),
+                _ if value.contains("://") || value.starts_with('/') => self.take_from_url(value),
+                _ => continue,
+            };
+        }
+    }
+
+    fn take_cookie(&mut self, pair: &str) -> String {
+        let (name, value) = pair.split_at(pair.find('=').map_or(0, |index| index + 1));
+        self.note_if_random(value.trim().trim_matches('"'));
+        // An empty one deletes the cookie.
+        if value.is_empty() { pair.to_owned() } else { name.to_owned() + &hidden(value) }
+    }
+
+    fn take_authorization(&mut self, value: &str) -> String {
+        let (scheme, token) = value.split_at(value.find(' ').map_or(0, |index| index + 1));
+        self.note(token.trim());
+        if let Some(login) =
+            BASE64.decode(token.trim()).ok().filter(|_| scheme.eq_ignore_ascii_case("basic "))
+        {
+            self.note_login(&String::from_utf8_lossy(&login));
+        }
+        scheme.to_owned() + &hidden(token)
+    }
+
+    /// Notes the passwords and tokens of a form or of JSON, as a login sends and gets them.
+    pub fn find_in_body(&mut self, headers: &Headers, body: &[u8]) {
+        let mut look_at = |name: &str, value: &str| match words(name).join("_").as_str() {
+            "password" | "passwd" | "passphrase" | "secret" | "client_secret" | "api_key" | "apikey"
+            | "access_token" | "refresh_token" | "id_token" | "auth_token" | "session_token" => {
+                self.note(value)
+            }
+            // A language model streams its words under this name too.
+            "token" if !value.contains(' ') => self.note_if_random(value),
+            _ => {}
+        };
+        if header(headers, "content-type").is_some_and(|kind| kind.contains("x-www-form-urlencoded")) {
+            for pair in String::from_utf8_lossy(body).split('&') {
+                let (name, value) = form_urlencoded::parse(pair.as_bytes()).next().unwrap_or_default();
+                look_at(&name, &value);
+                look_at(&name, pair.split_once('=').unwrap_or_default().1);
+            }
+        }
+        for (name, value) in string_fields(body) {
+            look_at(&String::from_utf8_lossy(name), &String::from_utf8_lossy(&body[value]));
+        }
+    }
+}
+
+/// A URL without its `user:password@`, and that.
+fn without_login(url: &str) -> (String, Option<&str>) {
+    let Some((scheme, rest)) = url.split_once("://") else { return (url.to_owned(), None) };
+    match rest[..rest.find('/').unwrap_or(rest.len())].rfind('@') {
+        Some(at) => (format!("{scheme}://{}", &rest[at + 1..]), Some(&rest[..at])),
+        None => (url.to_owned(), None),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_keeps_all_but_its_credentials() {
+        let mut found = Credentials::default();
+        let url = "https://ada:pass-1@h.test/a@b?q=x&apiKey=k%2Fey-22&page_token=p2&key=id&X-Amz-Signature=0123abcd#access_token=t";
+        assert_eq!(
+            found.take_from_url(url),
+            "https://h.test/a@b?q=x&apiKey=*********&page_token=p2&key=id&X-Amz-Signature=********#access_token=********"
+        );
+        assert_eq!(found.0, ["pass-1", "k%2Fey-22", "k/ey-22", "0123abcd"]);
+    }
+
+    #[test]
+    fn headers_keep_their_form() {
+        let cases = [
+            ("authorization", "Basic YWRhOmh1bnRlcjI=", "Basic ****************"),
+            ("x-api-key", "abc", "********"),
+            ("private-token", "tok-123456", "**********"),
+            ("cookie", "theme=dark; sid=a1b2c3d4", "theme=********; sid=********"),
+            ("set-cookie", "sid=e5f6a7b8; Path=/", "sid=********; Path=/"),
+            ("location", "/next?token=t", "/next?token=********"),
+            ("idempotency-key", "12345678", "12345678"),
+            ("x-ratelimit-remaining-tokens", "900000", "900000"),
+        ];
+        let mut headers: Headers = cases.map(|(name, value, _)| (name.into(), value.into())).into();
+        let mut found = Credentials::default();
+        found.take_from_headers(&mut headers);
+        assert_eq!(headers, cases.map(|(name, _, stored)| (name.to_owned(), stored.to_owned())));
+        assert_eq!(found.0, ["YWRhOmh1bnRlcjI=", "hunter2", "tok-123456", "a1b2c3d4", "e5f6a7b8"]);
+    }
+
+    #[test]
+    fn a_login_gives_its_tokens_away_and_a_model_does_not() {
+        let mut found = Credentials::default();
+        found.find_in_body(
+            &Vec::new(),
+            br#"{"accessToken": "tok-123456", "token": "Understood", "password": "secret"}"#,
+        );
+        assert_eq!(found.0, ["tok-123456"]);
+    }
+}

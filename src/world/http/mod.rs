@@ -1,0 +1,24 @@
+//! `--http`: a proxy that records a program's HTTP exchanges, and serves them at replay. docs/http.md
+//! is its manual.
+//!
+//! `proxy` moves bytes on a thread of its own, and decides nothing. All else runs in the session's loop.
+
+mod content;
+mod credentials;
+mod encoding;
+mod names;
+#[cfg_attr(not(feature = "http"), allow(dead_code))]
+mod notice;
+mod places;
+#[cfg_attr(not(feature = "http"), path = "no_proxy.rs")]
+mod proxy;
+mod script;
+mod stored;
+mod streams;
+mod traffic;
+
+pub use content::{Content, Likeness};
+pub use places::Places;
+pub use script::Script;
+pub use stored::complete_recipe;
+pub use traffic::{Source, Traffic};

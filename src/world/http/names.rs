@@ -1,0 +1,52 @@
+//! What the name of a header or of a parameter says about its value.
+
+const LEAST_HIDDEN: &str = "********";
+
+/// What stands for a credential in a header or a URL. It is as wide as the placeholder on a screen.
+pub fn hidden(value: &str) -> String {
+    "*".repeat(value.len().max(LEAST_HIDDEN.len()))
+}
+
+pub fn is_hidden(value: &str) -> bool {
+    value.contains(LEAST_HIDDEN)
+}
+
+/// The words of `X-Api-Key`, `api_key` or `apiKey`, in lower case.
+pub fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for character in name.chars() {
+        if character.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(if character.is_alphanumeric() { character } else { ' ' });
+    }
+    spaced.to_lowercase().split_whitespace().map(str::to_owned).collect()
+}
+
+/// Whether a header says what is asked for. The others name the client, its connection, its
+/// credentials, the time, or this one attempt.
+pub fn is_meaningful(name: &str, value: &str) -> bool {
+    #[rustfmt::skip]
+    const NAMES: [&str; 10] = [
+        "host", "user-agent", "accept-encoding", "content-encoding", "content-length", "traceparent", "tracestate",
+        "baggage", "idempotency-key", "x-goog-api-client",
+    ];
+    const PREFIXES: [&str; 4] = ["x-stainless-", "amz-sdk-", "x-b3-", "sec-websocket-"];
+    const WORDS: [&str; 11] = [
+        "request",
+        "correlation",
+        "session",
+        "trace",
+        "span",
+        "nonce",
+        "date",
+        "time",
+        "timestamp",
+        "retry",
+        "attempt",
+    ];
+    !is_hidden(value)
+        && !NAMES.contains(&name)
+        && !PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        && !words(name).iter().any(|word| WORDS.contains(&word.as_str()))
+}

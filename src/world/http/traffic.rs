@@ -1,0 +1,209 @@
+//! A session's side of the proxy: it turns what passes into events, and at replay it answers.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsString;
+use std::os::fd::{AsFd, BorrowedFd};
+
+use super::notice::{Answerer, Notice, Piece};
+use super::places::Places;
+use super::proxy::Proxy;
+use super::script::{self, Script};
+use super::stored;
+use crate::cast::{Exchanges, HttpEnd, HttpEvent, HttpPart, Position, Recipe, Request, Response};
+use crate::error::Result;
+use crate::secrets::Secrets;
+
+/// Where answers come from.
+#[derive(Clone, Default)]
+pub enum Source {
+    #[default]
+    Servers,
+    /// The servers, in a replay that knows what to expect.
+    Live(Script),
+    Recording(Script),
+}
+
+pub struct Traffic {
+    proxy: Proxy,
+    source: Source,
+    places: Places,
+    open: BTreeMap<u64, Open>,
+    /// The step of the recording that comes next.
+    step: usize,
+    /// All so far, as they are stored. Kept only in a replay.
+    pub exchanges: Exchanges,
+}
+
+/// An exchange that has not ended.
+#[derive(Default)]
+struct Open {
+    head: Option<Response>,
+    body: Vec<u8>,
+    playing: Option<Playing>,
+}
+
+/// A recorded answer on its way.
+struct Playing {
+    answerer: Answerer,
+    held: VecDeque<(usize, Piece)>,
+    /// Pieces that the proxy has been given, and has not passed on.
+    in_flight: usize,
+}
+
+impl Playing {
+    fn release(&mut self, step: usize) {
+        while let Some((_, piece)) = self.held.pop_front_if(|(due, _)| *due <= step) {
+            self.in_flight += 1;
+            (self.answerer)(piece);
+        }
+    }
+}
+
+impl Traffic {
+    /// Starts the proxy if the recipe asks for one, and points the program's variables at it.
+    pub fn start(
+        recipe: &Recipe,
+        source: Source,
+        mut places: Places,
+        env: &mut BTreeMap<OsString, OsString>,
+    ) -> Result<Option<Self>> {
+        if !recipe.records_http() {
+            return Ok(None);
+        }
+        let proxy = Proxy::start(recipe, !matches!(source, Source::Recording(_)), env)?;
+        for (variable, address) in proxy.bases() {
+            places.add(variable, address);
+        }
+        Ok(Some(Self {
+            proxy,
+            source,
+            places,
+            open: BTreeMap::new(),
+            step: 1,
+            exchanges: Exchanges::default(),
+        }))
+    }
+
+    /// The events for all that has passed since the last call.
+    pub fn take(&mut self, secrets: &mut Secrets) -> Vec<HttpEvent> {
+        let mut events = Vec::new();
+        for notice in self.proxy.notices() {
+            events.extend(match notice {
+                Notice::Asked { id, request, body, answerer } => {
+                    self.asked(id, request, body, answerer, secrets)
+                }
+                Notice::Passed { id, piece } => self.passed(id, piece, secrets),
+            });
+        }
+        events
+    }
+
+    fn asked(
+        &mut self,
+        id: u64,
+        request: Request,
+        body: Vec<u8>,
+        answerer: Option<Answerer>,
+        secrets: &mut Secrets,
+    ) -> Vec<HttpEvent> {
+        let parts = stored::request(request, body, &self.places, secrets);
+        let events = self.keep(id, parts);
+        let recorded = match (&mut self.source, self.exchanges.last()) {
+            (Source::Live(script) | Source::Recording(script), Some(asked)) => script.take(asked, self.step),
+            _ => None,
+        };
+        let playing = answerer.map(|answerer| {
+            let unknown = Piece::End(HttpEnd::NotRecorded("the recording has no such request".into()));
+            let held =
+                recorded.map_or([(0, unknown)].into(), |recorded| script::pieces(recorded, &self.places));
+            let mut playing = Playing { answerer, held, in_flight: 0 };
+            playing.release(self.step);
+            playing
+        });
+        self.open.insert(id, Open { playing, ..Open::default() });
+        events
+    }
+
+    fn passed(&mut self, id: u64, piece: Piece, secrets: &mut Secrets) -> Vec<HttpEvent> {
+        let Some(open) = self.open.get_mut(&id) else { return Vec::new() };
+        if let Some(playing) = &mut open.playing {
+            playing.in_flight = playing.in_flight.saturating_sub(1);
+        }
+        let parts = match piece {
+            Piece::Head(mut head) => {
+                stored::clean_head(&mut head.headers, secrets);
+                open.head = Some(head);
+                vec![HttpPart::Arrived(0)]
+            }
+            Piece::Data(data) => {
+                open.body.extend(data);
+                vec![HttpPart::Arrived(open.body.len())]
+            }
+            Piece::End(end) => {
+                let Open { head, body, .. } = self.open.remove(&id).unwrap_or_default();
+                stored::response(head, body, end, &self.places, secrets)
+            }
+        };
+        self.keep(id, parts)
+    }
+
+    fn keep(&mut self, id: u64, parts: Vec<HttpPart>) -> Vec<HttpEvent> {
+        let events: Vec<_> = parts.into_iter().map(|part| HttpEvent { id, part }).collect();
+        if !matches!(self.source, Source::Servers) {
+            for event in &events {
+                self.exchanges.add(Position { step: self.step, ..Position::default() }, event.clone());
+            }
+        }
+        events
+    }
+
+    /// Says which step of the recording comes next, and lets go what was held back until then.
+    pub fn reach(&mut self, step: usize) {
+        self.step = step;
+        for playing in self.open.values_mut().filter_map(|open| open.playing.as_mut()) {
+            playing.release(step);
+        }
+    }
+
+    /// The requests whose answer may go on at any moment. One that is held back for a later step is not.
+    pub fn open_requests(&self) -> usize {
+        self.open
+            .values()
+            .filter(|open| open.playing.as_ref().is_none_or(|playing| playing.in_flight > 0))
+            .count()
+    }
+
+    pub fn listens_at(&self, port: u16) -> bool {
+        self.proxy.ports().contains(&port)
+    }
+
+    /// The same number at two looks means that the proxy slept all the while. `None` while it works.
+    pub fn sleep(&self) -> Option<u64> {
+        self.proxy.sleep()
+    }
+
+    /// Whether the program has yet to make a request that the recording has right before the next step.
+    pub fn lacks_request(&self) -> bool {
+        match &self.source {
+            Source::Servers => false,
+            Source::Live(script) | Source::Recording(script) => script.lacks_request(self.step),
+        }
+    }
+
+    /// Closes the proxy, and gives the last events.
+    pub fn finish(&mut self, secrets: &mut Secrets) -> Vec<HttpEvent> {
+        self.proxy.stop();
+        let mut events = self.take(secrets);
+        for id in self.open.keys().copied().collect::<Vec<_>>() {
+            events.extend(self.passed(id, Piece::End(HttpEnd::Abandoned), secrets));
+        }
+        events
+    }
+}
+
+/// Readable when there is something to take.
+impl AsFd for Traffic {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.proxy.as_fd()
+    }
+}
