@@ -13,7 +13,7 @@ use crate::probe::Call;
 use crate::values::{ClockTime, Leftovers, Size, TtyMode};
 
 /// One letter for each of the events that tuirec adds.
-const PRIVATE_CODES: &str = "abcdefghjklnpqstuvwz";
+const PRIVATE_CODES: &str = "abcdefghjklnpqstuvwyz";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timed {
@@ -39,6 +39,8 @@ pub enum Event {
     Awaited(Awaited),
     /// A `wait` step begins.
     Wait(Duration),
+    /// The handler with this regex ran. Its keys are not stored.
+    Handled(String),
     Probe(Call),
     /// What the program's own clock is set to at the next step.
     Clock(ClockTime),
@@ -110,6 +112,7 @@ impl Event {
             "d" => Self::Root(text),
             "e" => Self::Ended(text.into()),
             "f" => Self::Changed(serde_json::from_str(&text).map_err(|_| invalid("a list of files"))?),
+            "y" => Self::Handled(text),
             "g" => Self::Wait(Duration::from_millis(
                 text.parse::<u32>().map_err(|_| invalid("milliseconds"))?.into(),
             )),
@@ -152,6 +155,7 @@ impl Event {
             Self::Root(path) => ("d", path.into()),
             Self::Ended(reason) => ("e", reason.to_string().into()),
             Self::Changed(files) => ("f", serde_json::to_string(files)?.into()),
+            Self::Handled(regex) => ("y", regex.into()),
             Self::Wait(time) => ("g", time.as_millis().min(u32::MAX.into()).to_string().into()),
             Self::Awaited(awaited) => ("w", serde_json::to_string(awaited)?.into()),
             Self::Files(files) => ("l", serde_json::to_string(files)?.into()),

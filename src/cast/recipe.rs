@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Template;
-use crate::values::{ClockTime, Extra, Glob, Mask, Sha256};
+use crate::values::{ClockTime, Extra, Glob, Handler, Mask, Sha256};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -47,6 +47,8 @@ pub struct Recipe {
     pub compare: Vec<Extra>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub holds: Vec<Hold>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub when: Vec<Handler>,
     /// The programs that get a stand-in on `PATH`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<String>,

@@ -26,6 +26,7 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         compare,
         holds: _,
         clock,
+        when,
         probes: _,
         http,
         http_base,
@@ -40,6 +41,7 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         || *sets_up_claude_code
         || *http
         || !http_base.is_empty()
+        || !when.is_empty()
         || masks.iter().any(mask_needs_2)
         || presets.iter().any(|name| name == "relative-time")
 }
@@ -59,13 +61,13 @@ pub(super) fn event_needs_2(event: &Event) -> bool {
         Event::Output(_) | Event::Input(_) | Event::Resize(_) | Event::Marker(_) | Event::Exit(_) => false,
         Event::Reply(_) | Event::Tty(_) | Event::Unsettled(_) | Event::Shell(_) => false,
         Event::Signal(_) | Event::Ended(_) | Event::Changed(_) | Event::Root(_) => false,
-        Event::Gap => true,
         // Every exit has one, and a tuirec that passes over it only checks less.
         Event::Leftovers(_) => false,
         Event::Files(files) => !files.is_empty(),
         Event::State(_) | Event::Assertion(_) => true,
         Event::Http(_) => true,
         Event::Probe(call) => call.message.is_some(),
+        Event::Handled(_) | Event::Gap => true,
         Event::Awaited(_) | Event::Wait(_) | Event::Other { .. } => false,
     }
 }

@@ -7,7 +7,7 @@ use super::masks::MaskArgs;
 use crate::error::Result;
 use crate::project::current_folder;
 use crate::session::{StartOptions, parse_variable};
-use crate::values::{ClockTime, Extra, Size};
+use crate::values::{ClockTime, Extra, Handler, Size};
 
 const HEADING: &str = "Starting the program";
 
@@ -69,6 +69,10 @@ pub struct StartArgs {
     #[arg(long, value_name = "VAR", help_heading = HEADING)]
     http_base: Vec<String>,
 
+    /// Run these steps whenever a screen that matches comes, such as a tip (repeatable)
+    #[arg(long, num_args = 2, value_names = ["REGEX", "STEPS"], help_heading = HEADING)]
+    when: Vec<String>,
+
     #[command(flatten)]
     masks: MaskArgs,
 }
@@ -87,6 +91,7 @@ impl StartArgs {
             ignore_files: self.ignore_files,
             state: self.state,
             assert_only: self.assert_only,
+            when: Handler::from_pairs(&self.when),
             masks: self.masks.given(),
             presets: self.masks.presets,
             compare: self.compare,

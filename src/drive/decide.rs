@@ -233,5 +233,9 @@ fn has_only_idle_timers(activity: &Activity, pause: &Pause, end: Duration) -> bo
     let Activity::Waiting(waits) = activity else { return false };
     let recorded = Duration::from_millis(pause.recorded.shortest_ms.unwrap_or(0));
     let mut near = waits.timers.iter().filter(|timer| timer.earliest <= pause.horizon);
-    activity.is_quiet_until(end) && near.all(|timer| timer.length.abs_diff(recorded) <= recorded / 50)
+    // vim also keeps a POSIX timer, which it arms only while it matches a regex.
+    let has_no_more = waits.sockets == 0 && (waits.alarms == 0 || !waits.timers.is_empty());
+    has_no_more
+        && waits.timers.iter().all(|timer| timer.earliest > end)
+        && near.all(|timer| timer.length.abs_diff(recorded) <= recorded / 50)
 }

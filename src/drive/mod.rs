@@ -7,6 +7,8 @@ pub mod durations;
 mod goal;
 mod observation;
 mod reason;
+#[cfg(test)]
+mod tests;
 
 pub use driver::{Arrival, Target, reach, reach_watched};
 pub use goal::{Foresight, Goal, Input, Pause, Required, Sight, Vigil};

@@ -85,7 +85,15 @@ impl Host {
         profile.store_in(&mut recipe)?;
         let target = CastTarget { path: place.next_cast(), existing: Existing::Refuse, format: Format::V3 };
         let front = if has_window { Front::SharedConsole } else { Front::Headless };
-        let recorder = Recorder::start_recipe(&project, recipe, secrets, profile.size, front, Some(&target))?;
+        let recorder = Recorder::start_recipe(
+            &project,
+            recipe,
+            secrets,
+            profile.size,
+            front,
+            Some(&target),
+            crate::script::read_handler,
+        )?;
         Ok(Self { place, profile, recorder, occupied, scrubbed_at: 0 })
     }
 

@@ -126,6 +126,12 @@ impl Command {
         self
     }
 
+    /// Runs `steps` whenever a screen that matches `regex` comes, such as a tip that shows now and then.
+    pub fn when(mut self, regex: impl Into<String>, steps: impl Into<String>) -> Self {
+        self.options.when.push(crate::values::Handler { regex: regex.into(), steps: steps.into() });
+        self
+    }
+
     /// Keeps a recording under this name or path, replacing one that is there.
     pub fn record(self, recording: impl AsRef<Path>) -> Self {
         Self { recording: Some(recording.as_ref().to_owned()), ..self }
@@ -142,7 +148,13 @@ impl Command {
         let compare = self.compare.iter().map(|name| name.parse()).collect::<Result<_>>()?;
         let options = StartOptions { folder, size, compare, clock, ..self.options.clone() };
         Ok(Terminal::of(
-            Recorder::start(&project, &options, Front::Headless, target.as_ref())?,
+            Recorder::start(
+                &project,
+                &options,
+                Front::Headless,
+                target.as_ref(),
+                crate::script::read_handler,
+            )?,
             options.folder,
         ))
     }

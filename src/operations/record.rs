@@ -101,11 +101,16 @@ impl Run {
             // A daemon that a person starts is theirs to end.
             Input::Console => (Front::Console, workspace.catch_stop().map(|()| None)?),
         };
-        let mut recorder = Recorder::start(&workspace.project, &options, front, target)?;
+        let mut recorder =
+            Recorder::start(&workspace.project, &options, front, target, crate::script::read_handler)?;
         let driven = match input {
             Input::Steps { script, print } => script.drive(&mut recorder, options.folder, print),
             Input::Console => recorder.follow_console(options.command.is_empty()),
         };
+        for (step, regex) in std::mem::take(&mut recorder.session.handlers.ran) {
+            workspace
+                .inform(recorder.session.secrets().redact(&format!("Handled `{regex}` before step {step}.")));
+        }
         for notice in std::mem::take(&mut recorder.session.notices) {
             workspace.warn(notice);
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::values::{ClockTime, Extra, Glob, Label, Mask, Size, duration, text};
+use crate::values::{ClockTime, Extra, Glob, Handler, Label, Mask, Size, duration, text};
 
 pub const FILE_NAME: &str = "tuirec.toml";
 const VERSION: u32 = 1;
@@ -30,6 +30,7 @@ pub struct Config {
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
     pub compare: Vec<Extra>,
+    pub when: Vec<Handler>,
     pub secrets: Vec<String>,
     pub probes: Vec<String>,
     pub clock: Option<ClockTime>,

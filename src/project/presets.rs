@@ -12,6 +12,8 @@ pub struct Preset {
     pub screen_holds: &'static [(&'static str, u64)],
     /// Milliseconds between typing and the Enter after it.
     pub enter_hold: u64,
+    /// A regex and steps, as `--when` takes them.
+    pub handlers: &'static [(&'static str, &'static str)],
     pub requests: Requests,
 }
 
@@ -28,7 +30,15 @@ impl Requests {
 }
 
 const fn masking(name: &'static str, masks: &'static [&'static str]) -> Preset {
-    Preset { name, masks, optional_masks: &[], screen_holds: &[], enter_hold: 0, requests: Requests::ALL }
+    Preset {
+        name,
+        masks,
+        optional_masks: &[],
+        screen_holds: &[],
+        enter_hold: 0,
+        requests: Requests::ALL,
+        handlers: &[],
+    }
 }
 
 /// Things that vary in any program, most specific first. Reports and `stabilize` suggest from these.
@@ -193,6 +203,7 @@ const CLAUDE_CODE: Preset = Preset {
         // A turn has tools, and the request for a title has none.
         dividing: &["/tools/0"],
     },
+    handlers: &[],
 };
 
 const PROGRAMS: [Preset; 1] = [CLAUDE_CODE];

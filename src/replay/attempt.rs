@@ -99,6 +99,7 @@ pub fn attempt(plan: &Plan, mut session: Session, purpose: Purpose) -> Result<At
     let mut scrolled = ScrolledLines::new(session.size(), Arc::clone(&plan.masks));
     scrolled.copy = plan.outline.observed.awaits_output().then(|| Scrollback::new(session.size()));
     session.scrolled = Scrolled::Compared(scrolled);
+    session.handlers = plan.handlers.clone();
     if let Some(viewer) = plan.options.viewer.clone() {
         session.watch(Some(Box::new(move |screen| viewer(screen))));
     }
@@ -152,6 +153,7 @@ impl Attempt<'_> {
     }
 
     fn step(&mut self, step: &Step, drawing: Duration) -> Result<Next> {
+        self.pursuer.tell_handlers(step, &mut self.session)?;
         self.observer.await_assertions(&mut self.session, step, self.since)?;
         let (arrival, sightings) = self.await_step(step, drawing)?;
         let is_checked = step.is_checkpoint() && arrival.why != Why::Reached(Reached::MovedOn);
@@ -267,14 +269,16 @@ impl Attempt<'_> {
         }
         // Only where the recording is known to have stood still is a passing screen the program's doing.
         let stood_still_from = self.since + step.recorded_wait();
-        let interruption = sightings.interruption.as_ref().filter(|shown| match self.tempo() {
-            Tempo::Recorded => shown.from >= stood_still_from + SETTLE,
-            _ => {
-                step.found() == Some(Found::AtRest)
-                    && step.recorded_wait() < SETTLE
-                    && shown.from >= self.since + SETTLE
-            }
-        });
+        let was_handled = self.session.handlers.ran.last().is_some_and(|(before, _)| *before == step.number);
+        let interruption =
+            sightings.interruption.as_ref().filter(|_| !was_handled).filter(|shown| match self.tempo() {
+                Tempo::Recorded => shown.from >= stood_still_from + SETTLE,
+                _ => {
+                    step.found() == Some(Found::AtRest)
+                        && step.recorded_wait() < SETTLE
+                        && shown.from >= self.since + SETTLE
+                }
+            });
         let (comparer, screen) = (&mut self.pursuer.comparer, self.session.screen());
         if matches!(arrival.why, Why::Missed(_)) {
             found.extend(comparer.judge(step, self.timeline.view(step), live_view(&self.session, &screen)));

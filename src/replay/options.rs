@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::screen::Screen;
-use crate::values::Mask;
+use crate::values::{Handler, Mask};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -38,6 +38,7 @@ pub struct Options {
     pub live: bool,
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
+    pub when: Vec<Handler>,
     /// Beyond the recorded wait. `None` leaves it to `tuirec.toml`.
     pub timeout: Option<Duration>,
     pub pace: Pace,

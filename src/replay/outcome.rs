@@ -30,6 +30,7 @@ pub struct Outcome {
     /// What the first run of a retried replay saw.
     pub(crate) first_run: Vec<Difference>,
     pub(crate) timing: Timing,
+    pub(crate) handled: Vec<Handled>,
     pub(crate) stopped: Option<Stop>,
     /// It lost step, and went on because it was told to.
     pub(crate) typed_blind: bool,
@@ -70,6 +71,13 @@ impl NewCast {
             Self::Given(path) => path,
         }
     }
+}
+
+/// A handler that ran, and the step that it came before.
+#[derive(Clone, Debug, Serialize)]
+pub struct Handled {
+    pub step: usize,
+    pub regex: String,
 }
 
 /// Why a replay did not reach the recording's end.
@@ -141,6 +149,7 @@ impl Outcome {
             "steps": self.steps,
             "checked": self.comparison.checked,
             "retried": self.retried,
+            "handled": self.handled,
             "first_run": self.first_run,
             "unproved_pauses": self.timing.unproved_pauses,
             "updated": self.updated,

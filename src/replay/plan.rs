@@ -11,8 +11,9 @@ use crate::cast::{Header, Outline, Recipe, Template};
 use crate::compare::{Masks, RequestRules};
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::script::read_handler;
 use crate::secrets::{Secrets, masks_for_tokens};
-use crate::session::{PresetHolds, argv, command_words, environment};
+use crate::session::{Handlers, PresetHolds, argv, command_words, environment};
 use crate::values::Mask;
 
 pub struct Plan<'a> {
@@ -26,6 +27,7 @@ pub struct Plan<'a> {
     pub masks: Arc<Masks>,
     pub request_rules: RequestRules,
     pub preset_holds: PresetHolds,
+    pub handlers: Handlers,
     pub timeout: Duration,
 }
 
@@ -71,13 +73,15 @@ impl<'a> Plan<'a> {
             .with_presets(&options.presets)?
             .with_recording(&outline, root)?
             .with_alternatives(paths.iter().flatten().map(String::as_str))?;
-        let presets = || config.presets.iter().chain(&options.presets).chain(&recipe.presets);
+        let (masks, presets) =
+            (Arc::new(masks), [&config.presets[..], &options.presets, &recipe.presets].concat());
         Ok(Self {
-            preset_holds: PresetHolds::of(presets())?,
-            request_rules: RequestRules::new(&masks, presets())?,
+            preset_holds: PresetHolds::of(&presets)?,
+            request_rules: RequestRules::new(&masks, &presets)?,
+            handlers: Handlers::new(&recipe.when, project, &presets, &masks, read_handler)?,
             timeout: options.timeout.or(config.timeout).unwrap_or(DEFAULT_TIMEOUT),
             path: path.to_owned(),
-            masks: Arc::new(masks),
+            masks,
             project,
             options,
             outline,
@@ -100,6 +104,8 @@ impl<'a> Plan<'a> {
 fn with_options(mut recipe: Recipe, project: &Project, options: &Options, secrets: &mut Secrets) -> Recipe {
     let mut stored = |template: &Template| secrets.refer(template).relative_to(&project.root);
     recipe.session = None;
+    recipe.when.retain(|old| options.when.iter().all(|new| new.regex != old.regex));
+    recipe.when.extend_from_slice(&options.when);
     if !options.command.is_empty() {
         recipe.argv = argv(&options.command, &options.folder).iter().map(&mut stored).collect();
     }

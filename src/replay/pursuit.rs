@@ -64,6 +64,17 @@ impl<'a> Pursuer<'a> {
         Self { plan, comparer, trail: Trail::default(), missing_calls: 0, upcoming: Upcoming::default() }
     }
 
+    /// Keeps handlers away from the screens that the recording has here. Between checkpoints, the live
+    /// program may be a little ahead.
+    pub fn tell_handlers(&mut self, step: &Step, session: &mut Session) -> Result<()> {
+        let looks_ahead = !session.handlers.is_empty() && !step.is_checkpoint();
+        let ahead = looks_ahead.then(|| self.upcoming.after(step.number, self.plan)).transpose()?;
+        session
+            .handlers
+            .expect([step].into_iter().chain(ahead.into_iter().flatten()).map(|step| &step.screen));
+        Ok(())
+    }
+
     pub fn pursue<'b>(&'b mut self, step: &'b Step, expected: View<'b>, since: Duration) -> Pursuit<'a, 'b> {
         self.comparer.reach(step.number);
         let (masks, sightings) = (self.plan.masks.at(step.number), Sightings::default());

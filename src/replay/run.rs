@@ -8,6 +8,7 @@ use tempfile::TempPath;
 
 use super::attempt::{Attempted, Finished, Purpose, attempt};
 use super::confirm::Confirmed;
+use super::outcome::Handled;
 use super::plan::Plan;
 use super::{NewCast, Options, Outcome, StopReason};
 use crate::audit::Program as LoggedProgram;
@@ -80,6 +81,9 @@ impl Plan<'_> {
         (outcome.comparison, outcome.stopped, outcome.typed_blind) = (comparison, stopped, typed_blind);
         (outcome.program, outcome.new_cast) = (Some(program), Some(NewCast::Temporary(cast)));
         outcome.timing = timing;
+        let handled = session.handlers.ran.drain(..);
+        outcome.handled =
+            handled.map(|(step, regex)| Handled { step, regex: secrets.redact(&regex) }).collect();
         outcome.hints.extend(timing.notice_of_slowness());
         if let Some(number @ 2..) = failed_repetition {
             outcome.hints.push(format!("it differs only now and then: this was repetition {number}"));

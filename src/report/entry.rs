@@ -31,6 +31,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         no_retry,
         keep_going,
         repeat,
+        when,
         // These shape no verdict.
         folder: _,
         viewer: _,
@@ -44,6 +45,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         ("live", json!(live)),
         ("mask", json!(masks)),
         ("preset", json!(presets)),
+        ("when", json!(when)),
     ];
     let harmless = [
         ("timeout", json!(timeout.map(|timeout| humantime::format_duration(timeout).to_string()))),

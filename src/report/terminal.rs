@@ -97,6 +97,9 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     if let Some(error) = &outcome.error {
         printable(error.message()).lines().try_for_each(|line| writeln!(out, "  {line}"))?;
     }
+    for handled in &outcome.handled {
+        writeln!(out, "  step {}: handled `{}`", handled.step, one_line(&handled.regex))?;
+    }
     let differences = if outcome.retried { &outcome.first_run } else { outcome.differences() };
     if outcome.retried {
         writeln!(out, "  in the first run only:")?;

@@ -1,6 +1,7 @@
 //! Steps: the one language of `--exec`, `--script`, named sessions and MCP. docs/steps.md describes it.
 
 mod assertions;
+mod handler;
 mod keyboard;
 mod parse;
 mod pointer;
@@ -13,6 +14,7 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use self::handler::read_handler;
 use self::run::Runner;
 use self::step::Step;
 use self::tape::Tape;

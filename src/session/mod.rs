@@ -8,6 +8,7 @@ mod console;
 mod decoder;
 mod drawn;
 pub mod environment;
+mod handlers;
 mod holds;
 mod hotkeys;
 mod launch;
@@ -31,6 +32,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use answers::Answers;
+pub use handlers::{Handlers, ReadSteps, Remedy};
 pub use holds::PresetHolds;
 pub use hotkeys::{Hotkeys, Typed};
 pub use launch::{Launch, program_sha256};
@@ -111,6 +113,7 @@ pub struct Session {
     /// While this is true, each wait ends with an error.
     pub interrupter: Option<Arc<AtomicBool>>,
     pub pacing: Pacing,
+    pub handlers: Handlers,
     lookout: Lookout,
     before_input: BeforeInput,
     pub notes: Notes,
@@ -153,6 +156,7 @@ impl Session {
             notices: Vec::new(),
             interrupter: None,
             pacing: Pacing::default(),
+            handlers: Handlers::default(),
             lookout: Lookout::default(),
             before_input: BeforeInput::default(),
             notes: Notes::default(),
@@ -281,6 +285,11 @@ impl Session {
 
     /// Sends keys in one write. At a password prompt they are stored as a secret.
     pub fn type_keys(&mut self, keys: &[u8]) {
+        if self.handlers.is_running {
+            self.program.write(keys);
+            self.last_input = LastInput::of(keys);
+            return self.stir(self.now());
+        }
         self.observe();
         self.take_traffic();
         self.step_clock();
@@ -329,7 +338,7 @@ impl Session {
         }
         self.program.write(bytes);
         self.record_awaited(now);
-        self.last_input = if bytes == b"\x1b" { LastInput::Escape } else { LastInput::Other };
+        self.last_input = LastInput::of(bytes);
         self.stir(now);
         self.steps += 1;
     }
@@ -352,7 +361,7 @@ impl Session {
 
     /// Notes that a `wait` step begins, which a replay will watch.
     pub fn note_wait(&mut self, time: Duration) {
-        if !time.is_zero() {
+        if !time.is_zero() && !self.handlers.is_running {
             self.tape.record(self.now(), Event::Wait(time));
         }
     }

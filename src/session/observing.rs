@@ -96,7 +96,10 @@ impl Session {
         for template in asserted.assertion.templates_mut() {
             *template = self.tape.secrets.refer(template).relative_to(&self.launch.root);
         }
-        self.tape.record(self.now(), Event::Assertion(asserted));
+        // A handler's waits are about a screen that a replay may never see.
+        if !self.handlers.is_running {
+            self.tape.record(self.now(), Event::Assertion(asserted));
+        }
     }
 
     /// With its gaps filled.

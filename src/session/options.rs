@@ -12,7 +12,7 @@ use crate::compare::Masks;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::secrets::Secrets;
-use crate::values::{ClockTime, Extra, Glob, Mask, Size};
+use crate::values::{ClockTime, Extra, Glob, Handler, Mask, Size};
 use crate::world::{claude_code, http};
 
 /// `tuirec.toml` adds to the lists, and fills in what is `None`. Values are as the user gave them,
@@ -38,6 +38,8 @@ pub struct StartOptions {
     pub presets: Vec<String>,
     #[serde(default)]
     pub compare: Vec<Extra>,
+    #[serde(default)]
+    pub when: Vec<Handler>,
     pub secrets: Vec<String>,
     /// The variables that steps will type. The program does not get them.
     #[serde(default)]
@@ -89,6 +91,7 @@ impl StartOptions {
             presets: self.presets.clone(),
             compare: self.compare.clone(),
             clock: self.clock.or(config.clock),
+            when: self.when.clone(),
             probes: config.probes.iter().chain(&self.probes).cloned().collect(),
             http: config.http || self.http,
             http_base: config.http_base.iter().chain(&self.http_base).cloned().collect(),

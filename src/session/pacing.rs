@@ -36,6 +36,12 @@ pub enum LastInput {
     Other,
 }
 
+impl LastInput {
+    pub fn of(bytes: &[u8]) -> Self {
+        if bytes == b"\x1b" { Self::Escape } else { Self::Other }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Pacing {
     /// Obstacles that have outlasted their bound. Until one is seen to clear, it is waited for only

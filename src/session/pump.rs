@@ -42,6 +42,12 @@ impl Session {
         if self.interrupter.as_ref().is_some_and(|raised| raised.load(Ordering::SeqCst)) {
             return Err(signals::interrupted());
         }
+        // Output may have been taken since the last turn.
+        let handled = self.handlers.ran.len();
+        self.run_handlers()?;
+        if self.handlers.ran.len() > handled {
+            return Ok(());
+        }
         self.tape.flush();
         let has_room = self.program.queued_input() < MAX_QUEUED_INPUT && !self.program.has_exited();
         let console = self.console.as_ref();
@@ -82,7 +88,7 @@ impl Session {
                 Source::StopSignal => signals::check_stop()?,
             }
         }
-        Ok(())
+        self.run_handlers()
     }
 
     /// Pumps until `deadline`.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::changes::FolderWatch;
 use super::console::Console;
-use super::{Launch, Recorded, Scrolled, Session, StartOptions, program_sha256};
+use super::{Handlers, Launch, ReadSteps, Recorded, Scrolled, Session, StartOptions, program_sha256};
 use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::compare::{Masks, SETTLE};
 use crate::error::Result;
@@ -55,10 +55,11 @@ impl Recorder {
         options: &StartOptions,
         front: Front,
         cast: Option<&CastTarget>,
+        read_steps: ReadSteps,
     ) -> Result<Self> {
         let (recipe, secrets) =
             options.recipe(project, front != Front::Headless && Console::is_a_terminal())?;
-        Self::start_recipe(project, recipe, secrets, options.size, front, cast)
+        Self::start_recipe(project, recipe, secrets, options.size, front, cast, read_steps)
     }
 
     /// With no `size`, a console's window decides it, and goes on doing so.
@@ -69,8 +70,11 @@ impl Recorder {
         size: Option<Size>,
         front: Front,
         cast: Option<&CastTarget>,
+        read_steps: ReadSteps,
     ) -> Result<Self> {
         let masks = Arc::new(Masks::of_project(project)?.with_recipe(Some(&recipe))?);
+        let presets = [project.config.presets.as_slice(), &recipe.presets].concat();
+        let handlers = Handlers::new(&recipe.when, project, &presets, &masks, read_steps)?;
         let destination = cast.map(|cast| Destination::new(&cast.path, cast.existing)).transpose()?;
         let mut launch = Launch::prepare(&project.root, &recipe, &secrets, Source::Servers)?;
         recipe.program_sha256 = cast.and_then(|_| program_sha256(&launch.invocation.program));
@@ -94,14 +98,16 @@ impl Recorder {
             session.answers = None;
         }
         match front {
-            Front::Console if session.answers.is_none() => session.emulator = Emulator::without_screen(size),
+            Front::Console if session.answers.is_none() && handlers.is_empty() => {
+                session.emulator = Emulator::without_screen(size)
+            }
             Front::Console => {}
             Front::Headless | Front::SharedConsole => {
                 session.scrolled = Scrolled::Kept(Scrollback::new(size))
             }
         }
         session.console = console;
-        let presets = [project.config.presets.as_slice(), &recipe.presets].concat();
+        session.handlers = handlers;
         Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), watch })
     }
 

@@ -4,7 +4,7 @@
 //! a line of text, `?` asks the terminal where the cursor is, and `q` exits. The last row names each read.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::{Write, stdin, stdout};
+use std::io::{Read, Write, stdin, stdout};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -113,7 +113,16 @@ fn fail_late() {
     }
 }
 
+/// As programs do that ask a server before they set up their terminal, which drops what was typed.
+fn ask_server() {
+    if let Ok(address) = std::env::var("SERVER") {
+        std::net::TcpStream::connect(address).and_then(|mut server| server.read_exact(&mut [0])).unwrap();
+        termios::tcflush(stdin(), QueueSelector::IFlush).unwrap();
+    }
+}
+
 pub fn main() {
+    ask_server();
     let mut mode = termios::tcgetattr(stdin()).unwrap();
     mode.make_raw();
     termios::tcsetattr(stdin(), OptionalActions::Now, &mode).unwrap();

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::project::{Project, current_folder};
 use crate::replay::{Options, Pace};
 use crate::session::parse_variable;
-use crate::values::duration;
 use crate::values::text::one_line;
+use crate::values::{Handler, duration};
 
 const PROGRAM: &str = "What to run";
 const PACING: &str = "Pacing";
@@ -59,6 +59,10 @@ pub struct ReplayFlags {
     #[arg(long, help_heading = PACING)]
     keep_going: bool,
 
+    /// Run these steps whenever a screen that matches comes and the recording does not have it (repeatable)
+    #[arg(long, num_args = 2, value_names = ["REGEX", "STEPS"], help_heading = PACING)]
+    when: Vec<String>,
+
     #[command(flatten)]
     masks: MaskArgs,
 }
@@ -80,6 +84,7 @@ impl ReplayFlags {
             no_retry: self.no_retry,
             keep_going: self.keep_going,
             repeat: self.repeat,
+            when: Handler::from_pairs(&self.when),
             viewer: None,
             trace: self.trace.then(|| Arc::new(|line: &str| output::notice(one_line(line))) as _),
             on_waiting: None,
