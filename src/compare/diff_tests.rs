@@ -48,6 +48,8 @@ fn a_change_after_an_insertion_is_still_reported() {
         ] {
             let mut new = session("calc\ntip one\n\ntip two\n");
             new[index] = output;
+            // A cursor that is still hidden at the exit would be one more difference.
+            new[index + 1].push_str("\x1b[?25h");
             assert_eq!(story(&old, &new)[1..], [format!("{} {reported}", index + 1)]);
         }
     }

@@ -120,7 +120,7 @@ fn a_regex_holds_in_its_rows_and_columns_only() {
 #[test]
 fn a_cursor_mask_leaves_out_one_cursor_and_no_text() {
     let masks = masks("{ cursor = true, steps = 2 }");
-    assert_eq!(differing_steps(&["ab", ""], &["ab", "\r\x1b[?25l"], &masks), [0; 0]);
+    assert_eq!(differing_steps(&["ab", "", "c"], &["ab", "\r\x1b[?25l", "\x1b[?25habc"], &masks), [0; 0]);
     assert_eq!(differing_steps(&["ab", "", ""], &["ab", "\r", ""], &masks), [3]);
     assert_eq!(differing_steps(&["ab", ""], &["ab", "\rx"], &masks), [2]);
 }

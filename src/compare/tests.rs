@@ -90,7 +90,10 @@ fn each_kind_of_change_is_caught() {
         ("ab", "ab\x1b[?25l", CursorKind),
         ("1\n2\n3\n4\n5\n6", "1\nX\n3\n4\n5\n6", Scrollback),
     ] {
-        assert_eq!(kinds(old, new, &regexes(&[])), [kind], "{old:?} against {new:?}");
+        // Each cleans up before it exits, since what is left behind is a difference of its own.
+        let [was, is] = [old, new].map(|output| [output, "\x1b[m\x1b[?25h\x1b[H\x1b[J"]);
+        let found: Vec<_> = compare(&was, &is, &regexes(&[])).iter().map(Difference::kind).collect();
+        assert_eq!(found, [kind], "{old:?} against {new:?}");
     }
 }
 
