@@ -109,10 +109,15 @@ fn real_programs_show_the_fixed_time() {
     screen(&scratch, START, "wait-for ^2001$ 60s", &["vim", "-u", "NONE", "-c", "put =strftime('%Y')"]);
 
     // lazygit, which is written in Go, works out a branch's age itself.
-    scratch.sh("GIT_COMMITTER_DATE=2001-01-30T00:00:00Z; export GIT_COMMITTER_DATE; git commit -q --allow-empty -m a && git branch older").succeeds();
+    scratch.sh("GIT_COMMITTER_DATE=2001-01-30T00:00:00Z git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a && git branch older").succeeds();
     scratch.write(
         "lazygit.yml",
         "disableStartupPopups: true\nupdate: { method: never }\ngit: { autoFetch: false }",
     );
-    screen(&scratch, START, "wait-for '4d +older' 60s", &["lazygit", "--use-config-file", "lazygit.yml"]);
+    screen(
+        &scratch,
+        START,
+        "wait-for '1 of 2' 60s; key 3; wait-for '4d +older' 60s",
+        &["lazygit", "--use-config-file", "lazygit.yml"],
+    );
 }
