@@ -74,6 +74,7 @@ pub struct RecordingDraft {
     pub retried: bool,
     pub error: Option<String>,
     pub decision: Option<Decision>,
+    pub findings: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Debug)]

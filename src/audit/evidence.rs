@@ -58,6 +58,7 @@ impl<'a> Evidence<'a> {
             checked: draft.checked,
             retried: draft.retried,
             decision: draft.decision,
+            findings: draft.findings,
         })
     }
 

@@ -140,7 +140,7 @@ impl Event {
     }
 
     /// Writes `"code", data`. The data is always a string, as players expect.
-    pub(super) fn encode(&self, line: &mut Vec<u8>) -> serde_json::Result<()> {
+    pub fn encode(&self, line: &mut Vec<u8>) -> serde_json::Result<()> {
         let (code, data): (&str, Cow<str>) = match self {
             Self::Output(text) => ("o", text.into()),
             Self::Input(input) => match input.as_text() {

@@ -13,6 +13,12 @@ use crate::values::{ClockTime, Extra, Glob, Handler, Mask, Sha256};
 pub struct Recipe {
     /// Empty where another tool made the recording, and tuirec only added masks or holds.
     pub argv: Vec<Template>,
+    /// The command that it was recorded with, if an accepted run has replaced that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub first_argv: Vec<Template>,
+    /// In a variant's baseline: of the size and the input that it was made from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_sha256: Option<Sha256>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub program_sha256: Option<Sha256>,
     /// Where the program ran, from the project root.
@@ -86,7 +92,7 @@ impl Recipe {
 
     /// Every text that may hold a gap.
     pub fn templates_mut(&mut self) -> impl Iterator<Item = &mut Template> {
-        self.argv.iter_mut().chain(&mut self.setup).chain(self.env.values_mut())
+        self.argv.iter_mut().chain(&mut self.first_argv).chain(&mut self.setup).chain(self.env.values_mut())
     }
 
     /// The variables that must be set before the program can start.

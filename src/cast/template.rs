@@ -48,6 +48,11 @@ fn is_zero(number: &usize) -> bool {
 }
 
 impl Template {
+    /// A command as one line for people to read.
+    pub fn command_line(argv: &[Self]) -> String {
+        crate::values::text::one_line(&shell_words::join(argv.iter().map(Self::to_string)))
+    }
+
     pub fn of(bytes: &[u8]) -> Self {
         let mut template = Self::default();
         template.push_bytes(bytes);

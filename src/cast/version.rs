@@ -11,6 +11,8 @@ pub const LATEST: u64 = 2;
 pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
     let Recipe {
         argv: _,
+        first_argv: _,
+        input_sha256: _,
         program_sha256: _,
         folder: _,
         fixture: _,

@@ -73,6 +73,16 @@ impl Change {
         }
     }
 
+    /// For a run that is known to differ, in a way that its cast does not show.
+    pub fn unseen_in(recording: &str) -> Self {
+        let difference = Difference::at_step(
+            DifferenceKind::Text,
+            1,
+            "the run differed, and its cast does not show how".into(),
+        );
+        Self::new(&difference, &["unseen", recording], difference.message.clone())
+    }
+
     fn new(difference: &Difference, identity: &[&str], summary: String) -> Self {
         let mut id = Sha256::of(identity.join("\u{1}").as_bytes()).short();
         id.truncate(ID_DIGITS);

@@ -90,7 +90,7 @@ impl Difference {
         Self { keys: step.keys.clone(), at: step.name(), ..Self::at_step(kind, step.number, message.into()) }
     }
 
-    fn at_step(kind: DifferenceKind, step: usize, message: String) -> Self {
+    pub(crate) fn at_step(kind: DifferenceKind, step: usize, message: String) -> Self {
         Self {
             kind,
             step,

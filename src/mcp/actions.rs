@@ -180,8 +180,10 @@ impl Workplace {
             ..Options::default()
         };
         let mut workspace = workspace(project, self.audit.clone(), labels);
-        let ran = operations::replay::run(&workspace, &paths, options, None, |_| {})?;
-        let Replayed { outcomes, failures } = ran.conclude(&mut workspace, false, |_| Ok(()));
+        let paths = workspace.project.with_variants(paths, &[])?;
+        let request = operations::replay::Request { paths, options, jobs: None, update: None };
+        let ran = operations::replay::run(&workspace, request, |_| {})?;
+        let Replayed { outcomes, failures } = ran.conclude(&mut workspace, |_| Ok(()));
         let each: String = outcomes.iter().map(ToString::to_string).collect();
         reply(format!("{each}{}.", terminal::summary(&outcomes)), workspace, &failures)
     }

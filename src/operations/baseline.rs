@@ -51,7 +51,10 @@ pub struct Replacements {
 
 /// Replacements that the log has.
 #[must_use]
-pub struct Logged(Replacements);
+pub struct Logged {
+    replacements: Replacements,
+    entry_id: Option<String>,
+}
 
 impl Replacements {
     pub fn new(project: &Project) -> Self {
@@ -75,14 +78,20 @@ impl Replacements {
     }
 
     pub fn log(self, workspace: &mut Workspace, draft: Draft) -> Result<Logged> {
-        workspace.log(Draft { baselines: self.written.clone(), ..draft }).map(|()| Logged(self))
+        let draft = Draft { baselines: self.written.clone(), ..draft };
+        workspace.log(draft).map(|entry_id| Logged { replacements: self, entry_id })
     }
 }
 
 impl Logged {
+    /// `None` if the log is turned off.
+    pub fn entry_id(&self) -> Option<&str> {
+        self.entry_id.as_deref()
+    }
+
     /// Gives a result for each, in the order in which they were added. One failure does not stop the others.
     pub fn publish(self) -> Vec<Result<()>> {
-        let Replacements { project, planned, .. } = &self.0;
+        let Replacements { project, planned, .. } = &self.replacements;
         let publish = |(baseline, cast): &(Baseline, PathBuf)| {
             let destination = Destination::holding(&baseline.path, cast)?;
             // An editor or `git checkout` takes no turn.

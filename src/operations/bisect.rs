@@ -106,7 +106,7 @@ impl Found {
         draft.options = options;
         draft.details = Some(serde_json::json!({ "versions": versions, "only": only, "answer": answer }));
         (draft.verdict, draft.message, draft.diff) = (Some(verdict), Some(sentence), diff);
-        workspace.log(draft).map(|()| verdict)
+        workspace.log(draft).map(|_| verdict)
     }
 }
 

@@ -1,23 +1,34 @@
 //! Replays a suite, and deals with what came of it: pending runs, updates and the audit entry.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::accept::{self, Consequences, OtherCommand, Terms};
 use super::baseline::{Baseline, Replacements};
-use super::{Workspace, text_form};
+use super::{Workspace, text_form, variants};
 use crate::audit::{Draft, WorkTree};
 use crate::error::{Error, Result};
-use crate::replay::{Options, Outcome, Pending, replay_suite};
+use crate::project::Project;
+use crate::replay::{Concern, Consent, Findings, Options, Outcome, Pending, replay_suite, variant};
 use crate::report::entry;
 use crate::values::Verdict;
+
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    pub options: Options,
+    pub jobs: Option<NonZeroUsize>,
+    /// Accepts what differs, on these terms.
+    pub update: Option<Terms>,
+}
 
 /// A suite that has run. Nothing is kept, logged or replaced yet.
 #[must_use]
 pub struct Ran {
-    options: Options,
+    request: Request,
     outcomes: Vec<Outcome>,
-    /// What each outcome was compared with.
-    baselines: Vec<Baseline>,
+    /// For each outcome: what it was compared with, and what speaks against accepting it.
+    contexts: Vec<(Baseline, Vec<Concern>)>,
     work_tree: Option<WorkTree>,
 }
 
@@ -28,19 +39,45 @@ pub struct Replayed {
 }
 
 /// `on_done` gets each outcome as it comes.
-pub fn run(
-    workspace: &Workspace,
-    paths: &[PathBuf],
-    options: Options,
-    jobs: Option<NonZeroUsize>,
-    on_done: impl FnMut(&Outcome),
-) -> Result<Ran> {
+pub fn run(workspace: &Workspace, mut request: Request, mut on_done: impl FnMut(&Outcome)) -> Result<Ran> {
     let work_tree = workspace.observe_work_tree();
     let _orphans = workspace.supervise()?;
-    workspace.clear_leftovers(paths);
-    let baselines = paths.iter().map(|path| Baseline::as_it_is(path)).collect();
-    let outcomes = replay_suite(&workspace.project, paths, &options, jobs, on_done);
-    Ok(Ran { options, outcomes, baselines, work_tree })
+    let Request { paths, options, jobs, update } = &mut request;
+    // A run that stops early would drop the later inputs from its recording.
+    options.keep_going |= update.is_some_and(|terms| terms.consent == Consent::Force);
+    let project = &workspace.project;
+    workspace.clear_leftovers(&*paths);
+    let baselines: Vec<_> = paths.iter().map(|path| Baseline::as_it_is(path)).collect();
+    // A variant whose seed cannot be made meets the same error in its replay.
+    let seeds: Vec<_> =
+        paths.iter().map(|path| update.and_then(|_| variant::seed(project, path).ok()?)).collect();
+    let unseeded = paths.iter().zip(&seeds).filter(|(_, seed)| seed.is_none()).map(|(path, _)| path.clone());
+    let mut replays =
+        replay_suite(project, &Vec::from_iter(unseeded), options, *jobs, &mut on_done).into_iter();
+    let seed_paths: Vec<_> = seeds.iter().flatten().map(|seed| seed.to_path_buf()).collect();
+    let seed_options = variants::options_for_seeds(options);
+    let mut first_runs = replay_suite(project, &seed_paths, &seed_options, *jobs, on_done).into_iter();
+
+    let (mut outcomes, mut contexts) = (Vec::new(), Vec::new());
+    for (baseline, seed) in baselines.into_iter().zip(&seeds) {
+        let next = if seed.is_some() { first_runs.next() } else { replays.next() };
+        let outcome = next.expect("a suite gives an outcome for each path");
+        let (outcome, concerns) = match seed {
+            Some(_) => variants::as_first_run(project, &baseline.path, outcome),
+            None => with_concerns(outcome),
+        };
+        outcomes.push(outcome);
+        contexts.push((baseline, concerns));
+    }
+    Ok(Ran { request, outcomes, contexts, work_tree })
+}
+
+fn with_concerns(mut outcome: Outcome) -> (Outcome, Vec<Concern>) {
+    let concerns = if outcome.verdict() == Verdict::Differs { outcome.concerns() } else { Ok(Vec::new()) };
+    if let Err(error) = &concerns {
+        outcome.error = Some(error.clone());
+    }
+    (outcome, concerns.unwrap_or_default())
 }
 
 impl Ran {
@@ -49,44 +86,56 @@ impl Ran {
     pub fn conclude(
         self,
         workspace: &mut Workspace,
-        update: bool,
         report: impl FnOnce(&[Outcome]) -> Result<()>,
     ) -> Replayed {
-        let Self { options, mut outcomes, baselines, work_tree } = self;
+        let Self { request, mut outcomes, contexts, work_tree } = self;
         if outcomes.iter().any(|outcome| outcome.timing.was_blind) {
             workspace.warn(
                 "/proc does not tell what the program waits for, so a mismatch takes the whole time-out, and pauses are skipped without proof",
             );
         }
-        let (mut replacements, mut results) = (Replacements::new(&workspace.project), Vec::new());
-        for (outcome, baseline) in outcomes.iter_mut().zip(&baselines) {
-            // A verdict on a file that is gone must not be logged as one on the file that is there now.
-            if let Err(changed) = baseline.require_unchanged(&workspace.project) {
-                outcome.error = Some(changed);
-            }
-            if outcome.verdict() == Verdict::Same {
-                let check = if update { text_form::refresh } else { text_form::require_current };
-                outcome.error = check(&workspace.project, &outcome.path).err();
-            }
-            results.push(match outcome.verdict() {
-                Verdict::Differs if update => plan_update(&mut replacements, outcome, baseline, &options),
-                Verdict::Differs => keep_for_review(workspace, outcome, baseline, &options),
-                Verdict::Same => Pending::discard(&workspace.project, &outcome.path),
-                Verdict::Error => Ok(()),
+        let (mut updates, mut results) = (Updates::new(&workspace.project), Vec::new());
+        let mut all_findings = HashMap::new();
+        for (outcome, (baseline, concerns)) in outcomes.iter_mut().zip(contexts) {
+            check_files(&workspace.project, outcome, &baseline, request.update.is_some());
+            let findings = Findings::of(outcome, concerns, &request.options);
+            results.push(match (outcome.verdict(), request.update) {
+                (Verdict::Error, _) => Ok(()),
+                (_, Some(terms)) => {
+                    updates.consider(&workspace.project, outcome, &baseline, &findings, terms)
+                }
+                (Verdict::Same, None) => Pending::discard(&workspace.project, &outcome.path),
+                (Verdict::Differs, None) => {
+                    keep_for_review(workspace, outcome, &baseline, &findings);
+                    Ok(())
+                }
             });
+            if outcome.verdict() == Verdict::Differs {
+                all_findings.insert(outcome.name.clone(), findings);
+            }
         }
-        let draft = Draft { work_tree, ..entry::replay_draft(&outcomes, &options) };
+        let mut draft = Draft { work_tree, ..entry::replay_draft(&outcomes, &request.options) };
         if draft.recordings.is_empty() {
             return Replayed { failures: report(&outcomes).err().into_iter().collect(), outcomes };
         }
-        match replacements.log(workspace, draft) {
+        for recording in &mut draft.recordings {
+            recording.findings =
+                all_findings.get(&recording.name).map(|findings| serde_json::json!(findings));
+        }
+        match updates.replacements.log(workspace, draft) {
             Ok(logged) => {
+                if let Some(id) = logged.entry_id().filter(|_| is_ci()) {
+                    outcomes.iter_mut().for_each(|outcome| hint_at_entry(outcome, id));
+                }
                 results.push(report(&outcomes));
-                let updated = outcomes.iter_mut().filter(|outcome| outcome.updated);
-                for (outcome, published) in updated.zip(logged.publish()) {
+                let updated = outcomes.iter_mut().filter(|outcome| outcome.updated).zip(updates.consequences);
+                for ((outcome, consequences), published) in updated.zip(logged.publish()) {
                     outcome.updated = published.is_ok();
-                    results
-                        .push(published.and_then(|()| Pending::discard(&workspace.project, &outcome.path)));
+                    results.push(published);
+                    if outcome.updated {
+                        consequences.tell(workspace, &outcome.name);
+                        results.push(Pending::discard(&workspace.project, &outcome.path));
+                    }
                 }
             }
             Err(error) => {
@@ -106,42 +155,93 @@ impl Replayed {
     }
 }
 
-fn plan_update(
-    replacements: &mut Replacements,
-    outcome: &mut Outcome,
-    baseline: &Baseline,
-    options: &Options,
-) -> Result<()> {
-    match outcome.acceptable_cast(options.keep_going) {
-        Ok(cast) => {
-            replacements.add(baseline, cast)?;
-            outcome.updated = true;
-        }
-        Err(refusal) => {
-            outcome.hints.push(format!("not updated; {}", refusal.hint().unwrap_or(refusal.message())));
-        }
+fn check_files(project: &Project, outcome: &mut Outcome, baseline: &Baseline, is_update: bool) {
+    // A verdict on a file that is gone must not be logged as one on the file that is there now.
+    if let Err(changed) = baseline.require_unchanged(project) {
+        outcome.error = Some(changed);
     }
-    Ok(())
+    if outcome.verdict() == Verdict::Same {
+        let check = if is_update { text_form::refresh } else { text_form::require_current };
+        outcome.error = check(project, &outcome.path).err();
+    }
+}
+
+/// What `--update` is about to replace.
+struct Updates {
+    replacements: Replacements,
+    /// One for each.
+    consequences: Vec<Consequences>,
+}
+
+impl Updates {
+    fn new(project: &Project) -> Self {
+        Self { replacements: Replacements::new(project), consequences: Vec::new() }
+    }
+
+    fn consider(
+        &mut self,
+        project: &Project,
+        outcome: &mut Outcome,
+        baseline: &Baseline,
+        findings: &Findings,
+        terms: Terms,
+    ) -> Result<()> {
+        if outcome.verdict() == Verdict::Same {
+            let command = OtherCommand::of(project, &outcome.path, outcome.run_cast()?)?;
+            if terms.keep_command || !command.is_some_and(|command| command.restores()) {
+                return Pending::discard(project, &outcome.path);
+            }
+        }
+        if let Err(refusal) = terms.consent.covers(&findings.concerns) {
+            outcome.hints.push(format!("not updated: {}", in_one_line(&refusal)));
+            return Ok(());
+        }
+        let consequences = accept::prepare(project, outcome, &findings.concerns, terms.keep_command)?;
+        self.replacements.add(baseline, outcome.run_cast()?)?;
+        self.consequences.push(consequences);
+        outcome.updated = true;
+        Ok(())
+    }
+}
+
+fn in_one_line(refusal: &Error) -> String {
+    format!("{}; {}", refusal.message(), refusal.hint().unwrap_or_default())
+}
+
+fn is_ci() -> bool {
+    std::env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"))
 }
 
 fn keep_for_review(
     workspace: &mut Workspace,
     outcome: &mut Outcome,
     baseline: &Baseline,
-    options: &Options,
-) -> Result<()> {
-    let is_ci = std::env::var("CI").is_ok_and(|value| !matches!(&*value, "" | "0" | "false"));
-    let (Ok(cast), Some(baseline)) = (outcome.acceptable_cast(options.keep_going), baseline.sha256) else {
-        return Pending::discard(&workspace.project, &outcome.path);
-    };
-    if is_ci {
-        outcome.hints.push("if this change is intended, run the same replay with --update".into());
-        return Ok(());
+    findings: &Findings,
+) {
+    let project = &workspace.project;
+    if !is_ci()
+        && let Some((cast, sha256)) = outcome.run_cast().ok().zip(baseline.sha256)
+    {
+        let (findings, leaks_secret) = (findings.clone(), outcome.leaks_secret);
+        if let Err(error) = Pending::keep(project, (&outcome.path, sha256), cast, findings, leaks_secret) {
+            // The verdict stands in a folder that cannot be written to.
+            return workspace.warn(format!("the run is not kept for review: {}", error.message()));
+        }
     }
-    match Pending::keep(&workspace.project, outcome, baseline, cast, options) {
-        Ok(()) => outcome.hints.push("if this change is intended, accept it with `tuirec review`".into()),
-        // The verdict stands in a folder that cannot be written to.
-        Err(error) => workspace.warn(format!("the run is not kept for review: {}", error.message())),
+    let other = outcome.run_cast().and_then(|cast| OtherCommand::of(project, &outcome.path, cast));
+    let keep = if matches!(other, Ok(Some(_))) { " --keep-command" } else { "" };
+    outcome.hints.push(match Consent::Plain.covers(&findings.concerns) {
+        Err(refusal) => in_one_line(&refusal),
+        Ok(()) if is_ci() => format!("if this change is intended, run the same replay with --update{keep}"),
+        Ok(()) => format!("if this change is intended, accept it with `tuirec review{keep}`"),
+    });
+}
+
+/// The reader of a CI job has no pending run, but can get the entry.
+fn hint_at_entry(outcome: &mut Outcome, id: &str) {
+    if outcome.verdict() == Verdict::Differs && !outcome.updated && !outcome.leaks_secret {
+        outcome
+            .hints
+            .push(format!("to review it in your clone: `tuirec audit sync && tuirec review --from {id}`"));
     }
-    Ok(())
 }

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::held_folder::{HeldFolder, Purpose};
 use crate::project::Project;
 use crate::pty::{Orphans, signals};
-use crate::replay::Pending;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
@@ -63,7 +62,10 @@ impl Workspace {
     }
 
     pub(super) fn hint(&mut self, text: impl Into<String>) {
-        self.notices.push(Notice::Hint(text.into()));
+        // One hint may serve many warnings, and follows the last.
+        let hint = Notice::Hint(text.into());
+        self.notices.retain(|earlier| *earlier != hint);
+        self.notices.push(hint);
     }
 
     /// From now on Ctrl-C asks for a stop, and what is under way is tidied up.
@@ -78,11 +80,11 @@ impl Workspace {
         Ok(self.owns_process.then(Orphans::adopt))
     }
 
-    /// Removes the drafts that a killed command left beside these recordings, or in the usual places.
+    /// Removes the drafts that a killed command left beside these recordings, or in the project's folder for them.
     pub(super) fn clear_leftovers(&self, recordings: impl IntoIterator<Item = impl AsRef<Path>>) {
         let real = recordings.into_iter().filter_map(|path| path.as_ref().canonicalize().ok());
         let mut folders: BTreeSet<_> = real.filter_map(|path| path.parent().map(Path::to_owned)).collect();
-        folders.extend([self.project.recordings_folder(), Pending::folder(&self.project)]);
+        folders.insert(self.project.recordings_folder());
         folders.iter().for_each(|folder| HeldFolder::clear_abandoned(folder, Purpose::Drafts));
     }
 
@@ -91,12 +93,12 @@ impl Workspace {
         self.audit.is_some().then(|| WorkTree::observe(&self.project))
     }
 
-    /// Appends an entry, unless the log is turned off.
-    pub(super) fn log(&mut self, draft: Draft) -> Result<()> {
-        let Some(settings) = &self.audit else { return Ok(()) };
+    /// Appends an entry, unless the log is turned off, and gives its id.
+    pub(super) fn log(&mut self, draft: Draft) -> Result<Option<String>> {
+        let Some(settings) = &self.audit else { return Ok(None) };
         let appended = Log::open(&self.project, settings)?.append(draft)?;
         self.notices.extend(appended.notices.into_iter().map(Notice::Info));
         self.inform(format!("Logged as {} on {}.", appended.id, appended.target));
-        Ok(())
+        Ok(Some(appended.id))
     }
 }

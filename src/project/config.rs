@@ -44,6 +44,34 @@ pub struct Config {
     pub audit: AuditConfig,
     pub max_active: Option<NonZeroUsize>,
     pub sessions: BTreeMap<String, SessionConfig>,
+    #[serde(deserialize_with = "named_variants")]
+    pub variants: BTreeMap<String, Variant>,
+}
+
+/// Each recording is also replayed in this way, against a baseline of its own.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Variant {
+    pub size: Option<Size>,
+    pub env: BTreeMap<String, String>,
+}
+
+/// For `--variant`: the recordings themselves.
+pub const DEFAULT_VARIANT: &str = "default";
+
+/// A variant's name becomes a part of file names.
+fn named_variants<'de, D: serde::Deserializer<'de>>(from: D) -> Result<BTreeMap<String, Variant>, D::Error> {
+    let variants = BTreeMap::<String, Variant>::deserialize(from)?;
+    let is_fit = |name: &str| {
+        !["", DEFAULT_VARIANT].contains(&name)
+            && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+    };
+    match variants.keys().find(|name| !is_fit(name)) {
+        Some(name) => Err(serde::de::Error::custom(format!(
+            "a variant cannot be called {name:?}: its name has letters, digits, `-` and `_`, and is not `{DEFAULT_VARIANT}`"
+        ))),
+        None => Ok(variants),
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -81,7 +109,7 @@ impl Config {
         Self::parse(&text::read_file(path)?).map_err(|error| error.at(path.display()))
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         // The version comes first: a later one may well have keys that are unknown here.
         #[derive(Deserialize)]
         struct Versioned {

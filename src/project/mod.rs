@@ -3,12 +3,13 @@
 mod config;
 pub mod init;
 pub mod presets;
+pub mod variants;
 
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use config::{CommandLine, Config, FILE_NAME as CONFIG_FILE};
+pub use config::{CommandLine, Config, FILE_NAME as CONFIG_FILE, Variant};
 
 use crate::error::{Context, Error, Result};
 use crate::held_folder::Purpose;

@@ -33,7 +33,7 @@ impl Outcome {
         }
         self.error = self.error.take().map(|error| secrets.redact_error(&error));
         let program = self.program.iter_mut().map(|program| &mut program.path);
-        for text in self.command.iter_mut().chain(&mut self.hints).chain(program) {
+        for text in self.command.iter_mut().chain(&mut self.hints).chain(&mut self.warnings).chain(program) {
             *text = secrets.redact(text);
         }
         self.probes.iter_mut().for_each(|call| secrets.redact_call(call));

@@ -2,6 +2,7 @@
 
 mod attempt;
 pub mod bisect;
+mod concerns;
 mod confirm;
 mod diff;
 mod files;
@@ -25,9 +26,12 @@ mod tests;
 mod timing;
 mod trail;
 mod upcoming;
+pub mod variant;
 
+pub use concerns::{Concern, Consent};
 pub use options::{Options, Pace, Viewer};
 pub use outcome::{NewCast, Outcome, Stop, StopReason, overall_verdict};
-pub use pending::Pending;
+pub use pending::{Findings, Pending};
+pub use plan::recorded_recipe;
 pub use run::replay;
 pub use suite::{Shard, replay_suite};

@@ -10,8 +10,8 @@ use tempfile::TempPath;
 
 use super::timing::Timing;
 use crate::audit::Program;
-use crate::compare::{Comparison, Difference, Masks};
-use crate::error::Error;
+use crate::compare::{Change, Comparison, Difference, Masks};
+use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::project::Project;
 use crate::secrets::Secrets;
@@ -35,6 +35,8 @@ pub struct Outcome {
     /// It lost step, and went on because it was told to.
     pub(crate) typed_blind: bool,
     pub(crate) error: Option<Error>,
+    /// What casts doubt on the verdict.
+    pub(crate) warnings: Vec<String>,
     /// What to know, or to run next.
     pub(crate) hints: Vec<String>,
     pub(crate) masks: Arc<Masks>,
@@ -136,6 +138,19 @@ impl Outcome {
         self.retried
     }
 
+    /// Empty unless the verdict is `differs`.
+    pub(crate) fn changes(&self) -> Vec<Change> {
+        match self.verdict() {
+            Verdict::Differs => Change::all_of(&self.comparison, &self.name, self.leaks_secret),
+            Verdict::Same | Verdict::Error => Vec::new(),
+        }
+    }
+
+    /// The file of this run's cast.
+    pub(crate) fn run_cast(&self) -> Result<&Path> {
+        self.new_cast.as_ref().map(NewCast::path).ok_or_else(|| Error::invalid("the replay did not run"))
+    }
+
     /// The recording's name as a word of a command.
     pub(crate) fn quoted_name(&self) -> String {
         shell_words::quote(&self.name).into_owned()
@@ -157,6 +172,7 @@ impl Outcome {
             "omitted_differences": self.comparison.omitted,
             "stopped": self.stopped,
             "error": self.error.as_ref().map(Error::message),
+            "warnings": self.warnings,
             "hints": self.all_hints().collect::<Vec<_>>(),
             "program": self.program,
             "recorded_ms": self.recorded_time.as_millis(),

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, StopReason};
-use crate::cast::Destination;
-use crate::error::{Context, Error, Result};
+use super::concerns::Concern;
+use super::options::Options;
+use super::outcome::Outcome;
+use crate::compare::Change;
+use crate::error::{Context, Result};
 use crate::project::Project;
 use crate::values::{Mask, Sha256};
 
@@ -21,13 +23,22 @@ pub struct Pending {
     pub baseline: Sha256,
     /// The run itself, so that a note is never taken for that of another run's cast.
     run: Sha256,
+    #[serde(flatten)]
+    pub findings: Findings,
+    pub leaks_secret: bool,
+}
+
+/// What a review needs to know of a replay, and cannot tell from the two casts. Its audit entry has it too.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Findings {
     /// What the replay was given besides the recording's own.
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
-    pub leaks_secret: bool,
     /// Two casts cannot tell that these are no difference.
-    #[serde(default)]
     pub varying_files: Vec<String>,
+    pub changes: Vec<Change>,
+    pub concerns: Vec<Concern>,
 }
 
 /// The note's path. The cast is beside it.
@@ -37,45 +48,37 @@ fn place(project: &Project, recording: &Path) -> PathBuf {
     Pending::folder(project).join(format!("{name:.60}-{key}.json"))
 }
 
-impl Outcome {
-    /// The cast that can take the recording's place. A run that stopped early lacks the later inputs.
-    pub(crate) fn acceptable_cast(&self, keep_going: bool) -> Result<&Path> {
-        match (self.stopped, &self.new_cast) {
-            (Some(stop), _) if stop.reason == StopReason::WrongPrompt => {
-                Err(Error::invalid(format!("the replay {stop}")).with_hint("record it again"))
-            }
-            (Some(stop), _) if !keep_going => Err(Error::invalid(format!("the replay {stop}"))
-                .with_hint("record it again, or add --keep-going to accept whatever the input leads to")),
-            (_, Some(cast)) => Ok(cast.path()),
-            (_, None) => Err(Error::invalid("the replay did not run")),
+impl Findings {
+    pub fn of(outcome: &Outcome, concerns: Vec<Concern>, options: &Options) -> Self {
+        Self {
+            masks: options.masks.clone(),
+            presets: options.presets.clone(),
+            varying_files: outcome.varying_files.clone(),
+            changes: outcome.changes(),
+            concerns,
         }
     }
 }
 
 impl Pending {
-    pub fn folder(project: &Project) -> PathBuf {
+    fn folder(project: &Project) -> PathBuf {
         project.local_folder().join("pending")
     }
 
+    /// `baseline` is the hash of the `recording` that was replayed.
     pub fn keep(
         project: &Project,
-        outcome: &Outcome,
-        baseline: Sha256,
+        (recording, baseline): (&Path, Sha256),
         cast: &Path,
-        options: &super::Options,
+        findings: Findings,
+        leaks_secret: bool,
     ) -> Result<()> {
         project.create_local_folder()?;
-        let pending = Self {
-            recording: project.relative(&outcome.path).to_owned(),
-            baseline,
-            run: Sha256::of_file(cast)?,
-            masks: options.masks.clone(),
-            presets: options.presets.clone(),
-            leaks_secret: outcome.leaks_secret,
-            varying_files: outcome.varying_files.clone(),
-        };
-        let note = place(project, &outcome.path);
-        Destination::holding(&pending.cast(project), cast)?.publish()?;
+        let (note, recording) = (place(project, recording), project.relative(recording).to_owned());
+        let pending = Self { recording, baseline, run: Sha256::of_file(cast)?, findings, leaks_secret };
+        // Not synced, which would take longer than a short replay: the hashes give a damaged run away.
+        fs::create_dir_all(Self::folder(project)).cannot_on("write", &note)?;
+        fs::copy(cast, pending.cast(project)).cannot_on("write", &pending.cast(project))?;
         fs::write(&note, serde_json::to_vec(&pending).cannot_on("write", &note)?).cannot_on("write", &note)
     }
 

@@ -33,7 +33,7 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(project: &'a Project, path: &Path, options: &'a Options) -> Result<Self> {
-        let (config, outline) = (&project.config, Outline::of(path)?);
+        let (config, outline) = (&project.config, super::variant::outline(project, path)?);
         outline.require_complete(path)?;
         outline.require_assertion()?;
         if outline.has_gap {
@@ -54,10 +54,7 @@ impl<'a> Plan<'a> {
         }
         secrets.reserve(outline.secrets.iter().map(String::as_str));
 
-        let recorded = match outline.header.own_recipe() {
-            Some(recipe) => recipe.clone(),
-            None => foreign_recipe(&outline.header, project, &options.folder),
-        };
+        let recorded = recorded_recipe(&outline.header, project, &options.folder);
         let recipe = with_options(recorded.clone(), project, options, &mut secrets);
         if recipe.argv.is_empty() {
             return Err(Error::invalid("the recording does not say which program it ran")
@@ -88,6 +85,17 @@ impl<'a> Plan<'a> {
             recipe,
             secrets,
         })
+    }
+
+    /// A recording that an acceptance has pointed at another program passes whatever becomes of its own.
+    pub fn warnings(&self) -> Vec<String> {
+        let (first, now) = (&self.recipe.first_argv, &self.recipe.argv);
+        let recorded = self.outline.header.own_recipe().map(|recipe| &recipe.argv);
+        if first.is_empty() || recorded != Some(now) {
+            return Vec::new();
+        }
+        let [first, now] = [first, now].map(|argv| Template::command_line(argv));
+        vec![format!("this runs `{now}`, since a run of that was accepted; it was recorded with `{first}`")]
     }
 
     pub fn add_masks(&mut self, masks: &[Mask]) -> Result<()> {
@@ -127,8 +135,11 @@ fn program_path(recipe: &Recipe, root: &Path) -> Option<String> {
     path.contains('/').then_some(path)
 }
 
-/// Another recorder stores one line for a shell, or only which shell it started, and no folder.
-fn foreign_recipe(header: &Header, project: &Project, folder: &Path) -> Recipe {
+/// Another recorder stores one line for a shell, or only which shell it started, and no folder: it runs in `folder`.
+pub fn recorded_recipe(header: &Header, project: &Project, folder: &Path) -> Recipe {
+    if let Some(recipe) = header.own_recipe() {
+        return recipe.clone();
+    }
     let shell = || header.variable("SHELL").map(OsString::from).into_iter().collect();
     let words = header.command().map_or_else(shell, command_words);
     Recipe {

@@ -58,6 +58,7 @@ impl Plan<'_> {
             steps: self.outline.steps,
             masks: Arc::clone(&self.masks),
             command: self.recipe.command(),
+            warnings: self.warnings(),
             recorded_program: self.outline.header.recipe.as_ref().and_then(|recipe| recipe.program_sha256),
             recorded_time: self.outline.duration,
             ..Outcome::about(self.project, &self.path)

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use crate::compare::Change;
 use crate::replay::Outcome;
-use crate::values::Verdict;
 use crate::values::text::{count, one_line};
 
 /// Of the changes that the same recordings have. A redesigned screen must not crowd out a change elsewhere.
@@ -27,16 +26,6 @@ pub struct SharedChange {
     #[serde(flatten)]
     pub change: Change,
     pub recordings: Vec<String>,
-}
-
-impl Outcome {
-    /// Empty unless the verdict is `differs`.
-    pub(crate) fn changes(&self) -> Vec<Change> {
-        match self.verdict() {
-            Verdict::Differs => Change::all_of(&self.comparison, &self.name, self.leaks_secret),
-            Verdict::Same | Verdict::Error => Vec::new(),
-        }
-    }
 }
 
 pub fn of(outcomes: &[Outcome]) -> Vec<SharedChange> {

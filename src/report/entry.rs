@@ -83,7 +83,8 @@ fn recording_draft(outcome: &Outcome) -> RecordingDraft {
     let was_read = outcome.steps > 0;
     let clearance = if was_read { Clearance::of(outcome.leaks_secret) } else { Clearance::Unread };
     let file = |path: &std::path::Path| CastFile { path: path.to_owned(), clearance };
-    let differing = outcome.new_cast.as_ref().filter(|_| outcome.verdict() == Verdict::Differs);
+    let differing =
+        outcome.new_cast.as_ref().filter(|_| outcome.verdict() == Verdict::Differs || outcome.updated);
     let is_readable = outcome.path.is_file() && std::fs::File::open(&outcome.path).is_ok();
     RecordingDraft {
         name: outcome.name.clone(),
@@ -97,5 +98,6 @@ fn recording_draft(outcome: &Outcome) -> RecordingDraft {
         retried: outcome.retried,
         error: outcome.error.as_ref().map(|error| error.message().to_owned()),
         decision: outcome.updated.then_some(Decision::Accepted),
+        findings: None,
     }
 }

@@ -87,7 +87,11 @@ fn table_row(outcome: &Outcome) -> String {
         cell(&outcome.name),
         outcome.comparison.checked,
         outcome.steps,
-        if verdict == Verdict::Same { String::new() } else { cell(&gist(outcome)) },
+        match verdict {
+            Verdict::Same =>
+                outcome.warnings.first().map(|warning| format!("⚠️ {}", cell(warning))).unwrap_or_default(),
+            _ => cell(&gist(outcome)),
+        },
     )
 }
 

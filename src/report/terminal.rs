@@ -94,6 +94,10 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
         write!(out, "{DIM:#}")?;
     }
     writeln!(out)?;
+    for warning in &outcome.warnings {
+        let style = AnsiColor::Yellow.on_default().bold();
+        writeln!(out, "  {style}Warning:{style:#} {}", one_line(warning))?;
+    }
     if let Some(error) = &outcome.error {
         printable(error.message()).lines().try_for_each(|line| writeln!(out, "  {line}"))?;
     }

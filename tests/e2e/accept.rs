@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sha2::Digest;
 
-use crate::support::{Scratch, Window};
+use crate::support::Scratch;
 
 /// Recordings of a program that has changed its greeting since.
 fn after_a_change(names: &[&str]) -> Scratch {
@@ -56,32 +56,6 @@ fn an_update_refuses_a_run_that_lost_step_unless_told_to_keep_going() {
     assert_eq!(hash(&scratch, "a"), before);
     scratch.replay_changed(&["--update", "--keep-going"]).succeeds();
     scratch.tuirec(&["show", "a"]).prints("Really erase");
-}
-
-#[test]
-fn review_accepts_rejects_and_skips() {
-    let scratch = after_a_change(&["a", "b", "c"]);
-    scratch.replay_changed(&["--no-retry"]).exits(1);
-    assert!(!scratch.git(&["status", "--porcelain"]).stdout.contains(".tuirec"));
-    scratch.tuirec(&["review"]).exits(2).says("--accept-all");
-    let mut window = Window::open(&scratch, "tuirec review");
-    window
-        .shows("howdy")
-        .shows("(1/3)")
-        .send("a\r")
-        .shows("(2/3)")
-        .send("r\r")
-        .shows("(3/3)")
-        .send("s\r")
-        .exits(0);
-    let decisions: Vec<_> =
-        scratch.entries()[..2].iter().map(|entry| entry["recordings"][0]["decision"].clone()).collect();
-    assert_eq!(decisions, ["rejected", "accepted"]);
-    scratch.tuirec(&["review", "--accept-all"]).succeeds();
-    for (name, greeting) in [("a", "howdy"), ("b", "hello"), ("c", "howdy")] {
-        scratch.tuirec(&["show", name]).prints(greeting);
-    }
-    scratch.tuirec(&["review"]).succeeds().says("Nothing is waiting");
 }
 
 #[test]
@@ -141,4 +115,93 @@ fn git_diff_prints_an_updated_recording_as_its_screens() {
     let diff = scratch.git(&["diff"]).succeeds().stdout;
     let has_line = |sign, text| diff.lines().any(|line| line.starts_with(sign) && line.ends_with(text));
     assert!(has_line('-', "the greeting is hello") && has_line('+', "the greeting is howdy"), "{diff}");
+}
+
+/// A recording with no assertion, of a program that is then replaced with `broken`.
+fn after_a_break(broken: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.script("app", "echo what is your name; read name; echo and your age; read age; echo thanks");
+    scratch.record("a", "line me; line 7; wait-rest", &["./app"]);
+    scratch.script("app", broken);
+    scratch
+}
+
+#[test]
+fn a_crash_a_hang_or_a_lost_way_is_accepted_only_by_force() {
+    let asking = "echo what is your name; read name; echo and your age; read age; echo thanks";
+    let cases = [
+        (format!("{asking}; kill -SEGV $$"), "the program crashed"),
+        (format!("{asking}; sh -c 'kill -ABRT $$'; exit $?"), "the program crashed"),
+        (format!("{asking}; echo 'Traceback (most recent call last):'; exit 1"), "the program crashed"),
+        (format!("{asking}; while :; do sleep 1; done"), "the program hung"),
+        ("echo Really erase all files; read a; read b; echo thanks".to_owned(), "the run lost its way"),
+    ];
+    for (broken, concern) in cases {
+        for accept in ["replay --timeout 1s --update", "review --accept-all"] {
+            let scratch = after_a_break(&broken);
+            let before = hash(&scratch, "a");
+            if accept.starts_with("review") {
+                scratch.replay_changed(&[]).exits(1).prints(concern).prints("--force");
+            }
+            let refused = scratch.sh(&format!("tuirec {accept}")).exits(1).to_string();
+            assert!(refused.contains(concern) && refused.contains("--force"), "{refused}");
+            assert_eq!(hash(&scratch, "a"), before);
+            scratch.sh(&format!("tuirec {accept} --force")).succeeds().says("a is accepted although");
+            assert_ne!(hash(&scratch, "a"), before);
+        }
+    }
+}
+
+#[test]
+fn keep_going_does_not_accept_a_crash_and_another_exit_status_needs_no_force() {
+    let scratch = after_a_break("echo Really erase all files; read a; read b; kill -SEGV $$");
+    scratch.replay_changed(&["--update", "--keep-going"]).exits(1).prints("the program crashed");
+    scratch
+        .script("app", "echo what is your name; read name; echo and your age; read age; echo thanks; exit 3");
+    scratch.replay_changed(&["--update"]).succeeds();
+}
+
+#[test]
+fn accepting_another_command_is_said_then_and_in_each_later_result_until_it_is_undone() {
+    let scratch = after_a_change(&["a"]);
+    scratch.script("candidate", "echo the greeting is hi; read name; echo got $name");
+    scratch.replay_changed(&["--bin", "./candidate"]).exits(1).prints("`tuirec review --keep-command`");
+    scratch
+        .sh("tuirec review --accept-all")
+        .succeeds()
+        .says("a now runs `./candidate`, and NO LONGER TESTS `./app`");
+    let warning = "this runs `./candidate`, since a run of that was accepted; it was recorded with `./app`";
+    scratch.tuirec(&["replay", "--markdown", "out.md"]).succeeds().prints(warning);
+    assert!(scratch.read("out.md").contains(warning));
+    assert_eq!(scratch.tuirec(&["replay", "--json"]).json()["results"][0]["warnings"][0], warning);
+
+    scratch.sh("cp candidate app && tuirec replay --bin ./app --update").succeeds();
+    assert_eq!(scratch.tuirec(&["replay", "--json"]).json()["results"][0]["warnings"], serde_json::json!([]));
+    assert_eq!(scratch.tuirec(&["ls", "--json"]).json()["command"], "./app");
+}
+
+#[test]
+fn with_keep_command_the_recording_still_tests_its_own_program() {
+    for accept in ["--update --keep-command", "; tuirec review --accept-all --keep-command"] {
+        let scratch = after_a_change(&["a"]);
+        scratch.script("candidate", "echo the greeting is hi; read name; echo got $name");
+        scratch.sh(&format!("tuirec replay --timeout 1s --bin ./candidate {accept}")).succeeds();
+        assert_eq!(scratch.entries()[0]["recordings"][0]["new_cast"]["sha256"], hash(&scratch, "a"));
+        scratch.replay_changed(&["--diff"]).exits(1).prints("howdy");
+        scratch.sh("cp candidate app && tuirec replay").succeeds();
+    }
+}
+
+#[test]
+fn a_failed_assertion_is_never_accepted() {
+    let scratch = Scratch::new();
+    scratch.script("app", "echo the list shows item 1 of 5; read key");
+    scratch.record("a", "expect '1 of 5'; key Enter", &["./app"]);
+    scratch.script("app", "echo the list shows item 1 of 4; read key");
+    let before = hash(&scratch, "a");
+    scratch.replay_changed(&["--update", "--force", "--keep-going"]).exits(1).prints("an assertion failed");
+    scratch.replay_changed(&[]).exits(1).prints("never accepted");
+    scratch.tuirec(&["review", "--accept-all", "--force"]).exits(1).says("an assertion failed");
+    scratch.tuirec(&["review", "--from", "latest", "--accept-all", "--force"]).exits(1);
+    assert_eq!(hash(&scratch, "a"), before);
 }

@@ -86,8 +86,15 @@ impl Reader {
             committed_hashes: HashMap::new(),
         };
         let mut recordings = Vec::new();
-        for path in gate.committed.recordings(project)? {
-            recordings.push(gate.standing(project.recording_name(&project.root.join(&path)), &path)?);
+        let paths = gate.committed.recordings(project)?;
+        for path in &paths {
+            recordings.push(gate.standing(project.recording_name(&project.root.join(path)), path)?);
+        }
+        for path in gate.committed.missing_variants(&paths)? {
+            let detail = "the commit has no baseline for this variant".to_owned();
+            let failures = vec![Failure { kind: FailureKind::Untested, entry: None, detail }];
+            let name = project.recording_name(&project.root.join(path));
+            recordings.push(Standing { name, run: None, origin: None, failures });
         }
         let all_pass = !recordings.is_empty() && recordings.iter().all(|one| one.failures.is_empty());
         Ok(Checked {

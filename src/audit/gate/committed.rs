@@ -1,15 +1,16 @@
 //! The project's files as one commit has them.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use git2::{FileMode, Oid};
 
 use crate::audit::git::{Repo, as_folder};
 use crate::audit::work_tree::folder_in_commits;
 use crate::error::Result;
-use crate::project::Project;
+use crate::project::{CONFIG_FILE, Config, Project, variants};
 use crate::values::Sha256;
+use crate::values::text::BYTE_ORDER_MARK;
 
 /// More links in a row than this are a loop.
 const MAX_LINKS: usize = 8;
@@ -51,6 +52,22 @@ impl<'a> Committed<'a> {
         }
         self.repo.fetch_missing(blobs)?;
         Ok(paths)
+    }
+
+    /// The baselines that the variants in the commit's `tuirec.toml` call for, and that are not among `recordings`.
+    pub fn missing_variants(&self, recordings: &BTreeSet<String>) -> Result<Vec<PathBuf>> {
+        let Some(file) = self.file(CONFIG_FILE)? else { return Ok(Vec::new()) };
+        let text = String::from_utf8_lossy(&self.content(&file)?).into_owned();
+        let config =
+            Config::parse(text.trim_start_matches(BYTE_ORDER_MARK)).map_err(|error| error.at(CONFIG_FILE))?;
+        let has = |path: &Path| path.to_str().is_some_and(|path| recordings.contains(path));
+        let is_variant = |path: &&Path| {
+            variants::parts_of(path).is_some_and(|(of, name)| config.variants.contains_key(name) && has(&of))
+        };
+        let own = recordings.iter().map(Path::new).filter(|path| !is_variant(path));
+        let baselines = own
+            .flat_map(|path| config.variants.keys().filter_map(|name| variants::baseline_path(path, name)));
+        Ok(baselines.filter(|path| !has(path)).collect())
     }
 
     /// The file at a path from the project's root. `None` also for a link that leaves the repository.

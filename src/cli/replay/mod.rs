@@ -14,8 +14,9 @@ use super::audit::AuditArgs;
 use super::output;
 use super::reports::ReportArgs;
 use crate::error::Result;
+use crate::operations::accept::Terms;
 use crate::operations::replay;
-use crate::replay::{Options, Outcome, Pace, Shard};
+use crate::replay::{Consent, Options, Outcome, Pace, Shard};
 use crate::report;
 use crate::report::terminal::Detail;
 use crate::values::Verdict;
@@ -41,6 +42,18 @@ pub struct Args {
     /// Accept what differs: replace the recording with this run
     #[arg(long)]
     update: bool,
+
+    /// With --update: keep the recorded command, if this run has another
+    #[arg(long, requires = "update")]
+    keep_command: bool,
+
+    /// With --update: accept also a crash, a hang, or a run that loses its way. Implies --keep-going
+    #[arg(long, requires = "update")]
+    force: bool,
+
+    /// Replay only this variant of tuirec.toml; `default` is the recordings themselves (repeatable)
+    #[arg(long = "variant", value_name = "NAME")]
+    variants: Vec<String>,
 
     /// Show the program while it runs, at the recorded pace unless --pace says otherwise
     #[arg(long)]
@@ -70,7 +83,8 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<u8> {
     let mut workspace = args.audit.workspace()?;
-    let mut paths = super::source::paths_of(&workspace.project, &args.recordings)?;
+    let named = super::source::paths_of(&workspace.project, &args.recordings)?;
+    let mut paths = workspace.project.with_variants(named, &args.variants)?;
     if let Some(shard) = args.shard {
         paths = shard.select(paths);
     }
@@ -80,15 +94,22 @@ pub fn run(mut args: Args) -> Result<u8> {
     let options = Options { viewer, ..args.flags.options(&workspace.project)? };
     let jobs = window.as_ref().map(|_| NonZeroUsize::MIN).or(args.jobs);
 
+    let consent = match (args.force, options.keep_going) {
+        (true, _) => Consent::Force,
+        (false, true) => Consent::KeepGoing,
+        (false, false) => Consent::Plain,
+    };
+    let update = args.update.then_some(Terms { consent, keep_command: args.keep_command });
+
     let progress = progress_bar(if window.is_some() { 0 } else { paths.len() });
-    let ran = replay::run(&workspace, &paths, options, jobs, |outcome| {
+    let ran = replay::run(&workspace, replay::Request { paths, options, jobs, update }, |outcome| {
         progress.set_message(one_line(&outcome.name));
         progress.inc(1);
     })?;
     progress.finish_and_clear();
     drop(window);
 
-    let mut replayed = ran.conclude(&mut workspace, args.update, |outcomes| args.reports.write(outcomes));
+    let mut replayed = ran.conclude(&mut workspace, |outcomes| args.reports.write(outcomes));
     let detail = if args.diff { Detail::Screens } else { Detail::OneLine };
     replayed.failures.extend(print(&replayed.outcomes, args.json, detail).err());
     output::notices(workspace.take_notices());

@@ -274,7 +274,7 @@ fn nothing_is_typed_at_a_new_dialog_unless_asked() {
     let (outcome, runs) = recording.replay(&Options::default(), asking);
     assert_eq!(outcome.stopped.map(|stop| (stop.step, stop.reason)), Some((2, StopReason::LostStep)));
     assert_eq!(runs.iter().map(keys_of).collect::<Vec<_>>(), [["a"], ["a"]]);
-    assert!(outcome.acceptable_cast(false).is_err());
+    assert!(super::Consent::Plain.covers(&outcome.concerns().unwrap()).is_err());
 
     let (outcome, runs) = recording.replay(&Options { keep_going: true, ..Options::default() }, asking);
     assert_eq!((outcome.stopped, keys_of(&runs[1])), (None, vec!["a", "y", "q"]));
@@ -350,10 +350,7 @@ fn the_new_cast_keeps_the_recorded_timing_and_replays() {
     let newer = |log| program(log, &BANNER.replace('1', "2"), echo);
     let recording = record(editor(Log::default()), &[(700, "a"), (10, "b"), (3000, "q")]);
     let (outcome, _) = recording.replay(&Options::default(), |_, log| newer(log));
-    Destination::holding(&recording.path, outcome.acceptable_cast(false).unwrap())
-        .unwrap()
-        .publish()
-        .unwrap();
+    Destination::holding(&recording.path, outcome.run_cast().unwrap()).unwrap().publish().unwrap();
     let (again, runs) =
         recording.replay(&Options { pace: Pace::Recorded, ..Options::default() }, |_, log| newer(log));
     again.assert_same();

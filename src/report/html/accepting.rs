@@ -3,7 +3,7 @@
 
 use super::item::{Item, Standing};
 use crate::cast::{Part, Reader, Recipe, Template};
-use crate::replay::{Outcome, StopReason};
+use crate::replay::{Consent, Outcome};
 use crate::values::text::one_line;
 
 /// How a hint starts that holds only on the machine of the replay.
@@ -19,15 +19,17 @@ pub fn hints(&Item { outcome, standing, is_replay, .. }: &Item) -> Vec<String> {
 
 /// The replay again, with what it was given beyond its recording. `None` where no run can be accepted.
 fn command(outcome: &Outcome) -> Option<String> {
-    if outcome.stopped.is_some_and(|stop| stop.reason == StopReason::WrongPrompt) {
-        return None;
-    }
+    let concerns = outcome.concerns().ok()?;
+    Consent::Force.covers(&concerns).ok()?;
     let recipe_of = |path| Reader::open(path).ok().map(|reader| reader.header.recipe.unwrap_or_default());
     let (old, new): (Recipe, Recipe) =
         (recipe_of(&outcome.path)?, recipe_of(outcome.new_cast.as_ref()?.path())?);
     let mut words = vec![format!("tuirec replay {} --diff --update", outcome.quoted_name())];
-    if outcome.stopped.is_some() || outcome.typed_blind {
-        words.push("--keep-going".to_owned());
+    if !concerns.is_empty() {
+        words.push("--force".to_owned());
+    }
+    if old.argv != new.argv && !old.argv.is_empty() {
+        words.push("--keep-command".to_owned());
     }
     let given = new.env.iter().filter(|(name, value)| old.env.get(*name) != Some(value));
     words.extend(given.map(|(name, value)| format!("--env {}={}", shell_words::quote(name), quoted(value))));
