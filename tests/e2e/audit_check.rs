@@ -229,6 +229,16 @@ fn a_baseline_must_have_been_written_by_tuirec() {
 }
 
 #[test]
+fn a_run_counts_for_its_own_recording_only_whatever_is_checked_out() {
+    let project = project_with(&["a", "recordings/z.cast.zst"]);
+    project.write("recordings/copy.cast", project.read("recordings/a.cast"));
+    commit(&project);
+    replay(&project, &["a", "z"]).succeeds();
+    git(&project, &["rm", "-qr", "recordings"]);
+    assert_eq!(failures(&project, &[]), ["copy untested"]);
+}
+
+#[test]
 fn shards_add_up_to_the_step_of_the_documented_workflow() {
     let workflow = include_str!("../../docs/ci.md");
     let step = workflow
@@ -301,6 +311,8 @@ fn a_damaged_log_or_a_commit_without_recordings_fails() {
 #[test]
 fn an_unsigned_entry_does_not_count_as_signed() {
     let project = project_with(&["a"]);
+    replay(&project, &[]).succeeds();
+    project.write("untracked", "");
     replay(&project, &[]).succeeds();
     assert_eq!(failures(&project, &["--signed"]), ["a unsigned", "a unsigned"]);
 }

@@ -127,7 +127,13 @@ impl<'a> Gate<'a> {
         let cast_of = |run: &Run<'_>| run.recording.cast.map(|cast| cast.sha256);
         let baseline =
             self.committed.sha256(&file, |hash| self.runs.iter().any(|run| cast_of(run) == Some(hash)))?;
-        let is_of_it = |run: &&Run<'_>| run.recording.name == name || cast_of(run) == Some(baseline);
+        // `name` goes by today's work tree, which may no longer have a compressed recording.
+        let names_it = |run: &Run<'_>| path == format!("recordings/{}.cast.zst", run.recording.name);
+        // Under another name the same bytes may be another variant, so there only a difference counts.
+        let differs = |run: &Run<'_>| run.recording.verdict == Some(Verdict::Differs);
+        let is_of_it = |run: &&Run<'_>| {
+            run.recording.name == name || (cast_of(run) == Some(baseline) && (names_it(run) || differs(run)))
+        };
         let runs: Vec<_> = self.runs.iter().filter(is_of_it).copied().collect();
 
         let run = self.passing_run(&runs, baseline)?;
@@ -140,15 +146,15 @@ impl<'a> Gate<'a> {
 
     /// The newest run that counts, unless a later one differs. Else why the nearest miss does not count.
     fn passing_run(&mut self, runs: &[Run<'a>], baseline: Sha256) -> Result<Result<&'a Logged, Failure>> {
-        let (mut flawed_same, mut other) = (None, None);
+        let (mut clean_same, mut dirty_same, mut other) = (None, None, None);
         for run in runs.iter().rev() {
             let Run { logged, recording } = *run;
             match (recording.verdict, self.difference_from_commit(run, baseline)?) {
                 (Some(Verdict::Same), None) => match self.flaw(logged)? {
                     None => return Ok(Ok(logged)),
-                    Some(flaw) => flawed_same = flawed_same.or(Some(flaw)),
+                    flaw => clean_same = clean_same.or(flaw),
                 },
-                (Some(Verdict::Same), dirty) => flawed_same = flawed_same.or(dirty),
+                (Some(Verdict::Same), dirty) => dirty_same = dirty_same.or(dirty),
                 (Some(Verdict::Differs), None) => {
                     return Ok(Err(Failure::of(FailureKind::Differs, logged, "found that it differs")));
                 }
@@ -159,7 +165,7 @@ impl<'a> Gate<'a> {
                 }
             }
         }
-        Ok(Err(flawed_same.or(other).unwrap_or_else(|| Failure {
+        Ok(Err(clean_same.or(dirty_same).or(other).unwrap_or_else(|| Failure {
             kind: FailureKind::Untested,
             entry: None,
             detail: "the log has no replay of it at this commit".to_owned(),
