@@ -158,8 +158,9 @@ impl Attempt<'_> {
         let (arrival, sightings) = self.await_step(step, drawing)?;
         let is_checked = step.is_checkpoint() && arrival.why != Why::Reached(Reached::MovedOn);
         let mut found = if is_checked { self.judge(step, &arrival, &sightings) } else { Vec::new() };
-        found.extend(self.judge_modes(step)?);
+        // Before the modes: at the end, judging those stops the session, and it stores no more assertions.
         found.extend(self.observer.judge(&mut self.session, step, is_checked)?);
+        found.extend(self.judge_modes(step)?);
         self.comparison.checked +=
             usize::from(self.plan.recipe.assert_only && self.plan.outline.observed.asserts_at(step.number));
         let has_mismatched = !found.is_empty() || matches!(arrival.why, Why::Missed(_));

@@ -43,6 +43,9 @@ impl Outcome {
                 found.extend(is.map(|is| observed.judge(was, is)).unwrap_or_default());
             })?;
         self.comparison.add(found);
+        if old.is_assert_only() {
+            self.comparison.checked = (1..=old.steps).filter(|step| old.observed.asserts_at(*step)).count();
+        }
         (self.steps, self.recorded_time) = (old.steps, old.duration);
         self.recorded_program = old.header.recipe.and_then(|recipe| recipe.program_sha256);
         self.program = new.header.own_recipe().map(|recipe| Program {
