@@ -136,7 +136,7 @@ impl Args {
     fn steps(&self, project: &Project, path: &Path) -> Result<Option<String>> {
         let outline = Outline::of(path)?;
         let masks = Masks::of_project(project)?.with_recording(&outline, None)?;
-        self.write(path, |out| storyboard::write(Reader::open(path)?, masks, out))?;
+        self.write(path, |out| storyboard::write(path, &outline, masks, out))?;
         Ok(outline.incomplete)
     }
 

@@ -65,6 +65,9 @@ pub fn run(args: Args) -> Result<u8> {
     if let Some(why) = &trimmed.incomplete {
         output::warning(format_args!("{}: {why}", path.display()));
     }
+    if trimmed.has_lost_files {
+        output::warning("files are stored as they were at the end, so a replay of the copy compares none");
+    }
     if trimmed.may_show_secret {
         output::warning("a secret can be read from the original, so watch the copy before you share it");
     }

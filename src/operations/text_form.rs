@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::cast::{Outline, Reader};
+use crate::cast::Outline;
 use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
@@ -27,7 +27,7 @@ fn wanted(project: &Project, recording: &Path) -> Result<Option<(PathBuf, String
         )));
     }
     let mut text = Vec::new();
-    storyboard::write(Reader::open(recording)?, masks, &mut text)?;
+    storyboard::write(recording, &outline, masks, &mut text)?;
     Ok(Some((file, String::from_utf8_lossy(&text).into_owned())))
 }
 

@@ -13,6 +13,7 @@ pub mod player;
 pub mod reel;
 pub mod screenshot;
 pub mod storyboard;
+mod style_words;
 pub mod suite;
 pub mod terminal;
 

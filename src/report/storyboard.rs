@@ -2,12 +2,14 @@
 
 use std::fmt::Write as _;
 use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::cast::{Header, Reader};
-use crate::compare::{Action, Masks, Step, Timeline};
+use super::style_words::in_words;
+use crate::cast::{Assertion, Content, Exchange, FileChange, Header, Outline, Reader};
+use crate::compare::{Action, Masks, Step, Timeline, text_diff};
 use crate::error::{Context, Result};
-use crate::screen::{Color, Row, Screen, Style};
+use crate::screen::{Row, Screen, Style};
 use crate::values::text::{count, one_line};
 
 /// Actions described on one line.
@@ -15,18 +17,25 @@ const ACTIONS_PER_LINE: usize = 40;
 
 /// It holds no times, so two recordings of the same session read the same, and no numbers of steps, so that
 /// a new step changes no line of the others.
-pub fn write(reader: Reader, masks: Masks, out: &mut dyn Write) -> Result<()> {
-    let mut text = settings(&reader.header)?;
-    let mut timeline = Timeline::new(reader, Arc::new(masks));
+pub fn write(path: &Path, outline: &Outline, masks: Masks, out: &mut dyn Write) -> Result<()> {
+    let mut text = settings(&outline.header)?;
+    let mut timeline = Timeline::new(Reader::open(path)?, Arc::new(masks));
     let mut actions = Vec::new();
     let mut shown: Option<Screen> = None;
+    let (observed, mut state) = (&outline.observed, None);
+    let mut exchanges = outline.exchanges.iter().peekable();
     while let Some(step) = timeline.next_step()? {
-        let is_shown = step.is_checkpoint() || step.name().is_some();
+        let assertions = observed.assertions_before(step.number);
+        let is_shown = step.is_checkpoint() || step.name().is_some() || !assertions.is_empty();
         if is_shown || actions.len() == ACTIONS_PER_LINE {
             let keys = Action::describe(&std::mem::take(&mut actions));
             text.extend((!keys.is_empty()).then(|| format!("\n> {keys}\n")));
         }
         text.extend(timeline.probes.drain(..).map(|(_, call)| format!("probe: {call}\n")));
+        while let Some(exchange) = exchanges.next_if(|exchange| exchange.began.step <= step.number) {
+            write_exchange(&mut text, exchange);
+        }
+        assertions.iter().for_each(|asserted| write_assertion(&mut text, &asserted.assertion));
         if is_shown {
             let name = step.name().map_or_else(String::new, |name| format!(" ({name})"));
             let _ = writeln!(text, "\nscreen{name}");
@@ -38,9 +47,15 @@ pub fn write(reader: Reader, masks: Masks, out: &mut dyn Write) -> Result<()> {
             }
             write_screen(&mut text, &step, shown.as_ref());
             shown = Some(step.screen);
+            let now = observed.state_at(step.number);
+            if std::mem::replace(&mut state, now) != now {
+                text += "state\n";
+                write_lines(&mut text, &now.map(|json| format!("{json:#}")).unwrap_or_default());
+            }
         }
         if let Action::End(ending) = &step.action {
             let _ = writeln!(text, "\n{ending}");
+            observed.files.iter().flatten().for_each(|(path, change)| write_file(&mut text, path, change));
         }
         actions.push(step.action);
         out.write_all(std::mem::take(&mut text).as_bytes()).cannot("write the steps")?;
@@ -59,6 +74,53 @@ fn settings(header: &Header) -> Result<String> {
         }
     }
     Ok(text)
+}
+
+fn write_lines(text: &mut String, lines: &str) {
+    text.extend(lines.lines().map(|line| format!("  |{}\n", one_line(line))));
+}
+
+/// Bodies are for `show --format har`.
+fn write_exchange(text: &mut String, exchange: &Exchange) {
+    let status =
+        exchange.response.as_ref().map_or("no response".to_owned(), |response| response.status.to_string());
+    let _ = writeln!(text, "request: {} -> {status}", one_line(&exchange.title()));
+}
+
+fn write_assertion(text: &mut String, assertion: &Assertion) {
+    match assertion {
+        Assertion::Check { status, output } => {
+            let _ = writeln!(text, "check: exit status {status}");
+            write_lines(text, output);
+        }
+        Assertion::ShellFailed { .. } => *text += "the side command failed\n",
+        other => *text += &format!("asserts: {}\n", one_line(&other.to_string())),
+    }
+}
+
+fn write_file(text: &mut String, path: &str, FileChange { before, after, .. }: &FileChange) {
+    let what = if before.is_none() {
+        "created"
+    } else if after.is_none() {
+        "removed"
+    } else {
+        "changed"
+    };
+    let _ = writeln!(text, "\nfile {what}: {}", one_line(path));
+    let Some(after) = after else { return };
+    let _ = writeln!(text, "  mode {}", after.mode);
+    let _ = match (before.as_ref().map(|file| &file.content), &after.content) {
+        (old, Content::Text { text: new }) => {
+            let old = if let Some(Content::Text { text }) = old { text } else { "" };
+            let lines = text_diff(old, new, &Masks::default());
+            lines.iter().try_for_each(|line| writeln!(text, "  {}{}", line.sign.symbol(), line.text))
+        }
+        (_, Content::Data { size, sha256 }) => writeln!(text, "  {size} bytes, SHA-256 {}", sha256.short()),
+        (_, Content::Unread { size }) => writeln!(text, "  {size} bytes"),
+        (_, Content::Link { target }) => writeln!(text, "  a link to {}", one_line(target)),
+        (_, Content::Folder) => writeln!(text, "  a folder"),
+        (_, Content::Special) => writeln!(text, "  a special file"),
+    };
 }
 
 fn write_screen(text: &mut String, Step { screen, .. }: &Step, before: Option<&Screen>) {
@@ -87,40 +149,4 @@ fn write_row(text: &mut String, edge: char, row: &Row) {
         };
         let _ = writeln!(text, "      {}: {part}", in_words(run.style));
     }
-}
-
-/// `bold red on blue`
-fn in_words(style: Style) -> String {
-    let attributes = (style.attributes != Style::default().attributes).then(|| style.attributes.to_string());
-    let colours = [("", style.fg), ("on ", style.bg), ("underlined in ", style.underline_color)];
-    let colours = colours.into_iter().filter(|(_, colour)| *colour != Color::Default);
-    let words = colours.map(|(part, colour)| format!("{part}{}", colour_name(colour)));
-    attributes.into_iter().chain(words).collect::<Vec<_>>().join(" ")
-}
-
-/// One that has no name of its own gets that of its hue, and its value, by which it differs from its kin.
-fn colour_name(colour: Color) -> String {
-    const HUES: [(f32, &str); 8] = [
-        (15.0, "red"),
-        (45.0, "orange"),
-        (70.0, "yellow"),
-        (165.0, "green"),
-        (200.0, "cyan"),
-        (255.0, "blue"),
-        (290.0, "purple"),
-        (340.0, "pink"),
-    ];
-    let (Color::Rgb(_) | Color::Indexed(16..), Some(rgb)) = (colour, colour.rgb()) else {
-        return colour.to_string();
-    };
-    let [red, green, blue] = rgb.map(f32::from);
-    let (most, least) = (red.max(green).max(blue), red.min(green).min(blue));
-    let hue = (3f32.sqrt() * (green - blue)).atan2(2.0 * red - green - blue).to_degrees().rem_euclid(360.0);
-    let name = match most - least {
-        ..32.0 if most < 48.0 => "black",
-        ..32.0 if least > 216.0 => "white",
-        ..32.0 => "grey",
-        _ => HUES.iter().find(|(end, _)| hue < *end).map_or("red", |(_, name)| name),
-    };
-    format!("{name} (#{})", hex::encode(rgb))
 }

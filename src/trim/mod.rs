@@ -29,6 +29,8 @@ pub struct Trimmed {
     pub events: Vec<Timed>,
     /// It was a recording of tuirec's, and lost what a replay needs.
     pub is_only_for_watching: bool,
+    /// It is still a test, and lacks what the program had done to its files by the end.
+    pub has_lost_files: bool,
     /// The original is known to show a secret, which a plain copy can no longer say of itself.
     pub may_show_secret: bool,
     /// The regexes that were found nowhere.
@@ -72,9 +74,18 @@ impl Trim {
             shorten_pauses(&mut events, limit, header.own_recipe().is_some());
         }
         header.forget_duration();
+        let has_lost_files = loses_end && !is_plain && outline.observed.files.is_some();
         let may_show_secret = secrets::is_marked(&outline.header);
         let incomplete = outline.incomplete.filter(|_| !loses_end);
-        Ok(Trimmed { header, events, is_only_for_watching, may_show_secret, unmatched, incomplete })
+        Ok(Trimmed {
+            header,
+            events,
+            is_only_for_watching,
+            has_lost_files,
+            may_show_secret,
+            unmatched,
+            incomplete,
+        })
     }
 }
 

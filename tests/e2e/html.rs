@@ -127,3 +127,16 @@ fn what_a_program_prints_cannot_end_an_element() {
     diff(&scratch, &["plain".to_owned()], &[markup]);
     assert!(!scratch.read("r.html").contains("<img") && !scratch.read("r.html").contains("<!--"));
 }
+
+#[test]
+fn a_difference_of_any_kind_brings_its_lines() {
+    let scratch = Scratch::new();
+    scratch.write("fx/list", "");
+    scratch.script("app", r#"echo "{\"n\":$N}" > s.json; echo "item $N" > list; echo ready"#);
+    scratch.sh("tuirec record a --fixture fx --state s.json --env N=1 --exec wait-exit -- ./app").succeeds();
+    scratch.sh("tuirec replay --env N=2 --no-retry --timeout 200ms --html r.html").exits(1);
+    let differences = data(&scratch, "walk-0")["differences"].take();
+    let of_kind = |kind| differences.as_array().unwrap().iter().find(|one| one["kind"] == kind).unwrap();
+    assert_eq!(column(&of_kind("file")["lines"], "text"), json!(["item 1", "item 2"]));
+    assert_eq!(of_kind("state")["message"], "state /n: 1 -> 2");
+}

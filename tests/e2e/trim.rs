@@ -116,7 +116,7 @@ fn the_text_form_names_colours_and_a_new_step_changes_no_other_line() {
         scratch.record(name, steps, &["./app"]);
         scratch.tuirec(&["show", name, "--format", "steps"]).succeeds().stdout
     };
-    let (short, long) = (text_of("short", "line b"), text_of("long", "line a; line b"));
+    let (short, long) = (text_of("short", "paste 'b\n'"), text_of("long", "paste 'a\n'; paste 'b\n'"));
     insta::assert_snapshot!(short[short.find("\nscreen").unwrap()..].trim(), @r#"
     screen
       |ok ok hot
@@ -154,4 +154,26 @@ fn the_text_form_beside_a_recording_is_kept_current_and_a_stale_one_fails_the_re
     scratch.sh("tuirec replay").exits(2).prints("a.cast.txt does not match its recording");
     scratch.sh("tuirec replay a --update -- echo new").succeeds();
     assert!(scratch.read(TEXT).contains("  |new\n"));
+}
+
+#[test]
+fn files_state_and_assertions_are_in_the_text_form_and_a_cut_says_that_it_loses_the_files() {
+    let scratch = Scratch::new();
+    scratch.write("fx/list", "milk\n");
+    scratch.script(
+        "app",
+        r#"echo '{"n":1}' > s.json; echo ready; read a; echo eggs >> list; echo saved; read b"#,
+    );
+    let steps = "expect ready; mark m; line; wait-for saved";
+    scratch.sh(&format!("tuirec record a --fixture fx --state s.json --exec '{steps}' -- ./app")).succeeds();
+    let text = scratch.sh("tuirec show a --format steps").stdout;
+    for part in [
+        "asserts: expect ready\n",
+        "state\n  |{\n  |  \"n\": 1\n",
+        "file changed: list\n",
+        "   milk\n  +eggs\n",
+    ] {
+        assert!(text.contains(part), "{part}\n{text}");
+    }
+    scratch.sh("tuirec trim a --to m -o cut.cast && tuirec replay cut.cast").succeeds().says("compares none");
 }
