@@ -44,6 +44,7 @@ pub struct HeldFolder {
     path: PathBuf,
     purpose: Purpose,
     _lock: File,
+    is_kept: bool,
 }
 
 impl HeldFolder {
@@ -59,12 +60,24 @@ impl HeldFolder {
                 // Another run cleared it before it was locked.
                 continue;
             }
-            let folder = Self { path, purpose, _lock: lock? };
+            let folder = Self { path, purpose, _lock: lock?, is_kept: false };
             match purpose.marker(&folder.path) {
                 Some(marker) => File::create_new(marker).map(drop)?,
                 None => fs::write(folder.path.join(".gitignore"), "*\n")?,
             }
             return Ok(folder);
+        }
+    }
+
+    pub fn kept_at(path: &Path, purpose: Purpose) -> io::Result<Self> {
+        Ok(Self { path: path.to_owned(), purpose, _lock: File::open(path)?, is_kept: true })
+    }
+
+    /// Neither dropping it nor a later run removes it any more.
+    pub fn keep(&mut self) {
+        self.is_kept = true;
+        if let Some(marker) = self.purpose.marker(&self.path) {
+            let _ = fs::remove_file(marker);
         }
     }
 
@@ -85,7 +98,7 @@ impl HeldFolder {
                 && let Ok(lock) = File::open(&path)
                 && lock.try_lock().is_ok()
             {
-                drop(Self { path, purpose, _lock: lock });
+                drop(Self { path, purpose, _lock: lock, is_kept: false });
             }
         }
     }
@@ -93,6 +106,9 @@ impl HeldFolder {
 
 impl Drop for HeldFolder {
     fn drop(&mut self) {
+        if self.is_kept {
+            return;
+        }
         if fs::remove_dir_all(&self.path).is_err() {
             open_up(&self.path);
             let _ = fs::remove_dir_all(&self.path);

@@ -79,6 +79,9 @@ impl Header {
             header.other.insert("env".into(), serde_json::json!({ "TERM": term }));
             header.other_of_term.insert("type".into(), term.as_str().into());
         }
+        if let Some(title) = &recipe.title {
+            header.other.insert("title".into(), title.as_str().into());
+        }
         header.recipe = Some(recipe);
         header
     }

@@ -21,9 +21,14 @@ pub struct Recipe {
     pub input_sha256: Option<Sha256>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub program_sha256: Option<Sha256>,
-    /// Where the program ran, from the project root.
+    /// Where the program ran: from the project root, or inside the fixture.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The copy of the fixture that a named session's earlier run left, which is set up already.
+    #[serde(skip)]
+    pub continues_in: Option<PathBuf>,
     /// From the project root.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fixture: Option<PathBuf>,

@@ -14,8 +14,10 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         first_argv: _,
         input_sha256: _,
         program_sha256: _,
-        folder: _,
-        fixture: _,
+        folder,
+        title: _,
+        continues_in: _,
+        fixture,
         setup: _,
         files,
         ignore_files: _,
@@ -44,6 +46,7 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         || *http
         || !http_base.is_empty()
         || !when.is_empty()
+        || fixture.is_some() && folder.is_some()
         || masks.iter().any(mask_needs_2)
         || presets.iter().any(|name| name == "relative-time")
 }

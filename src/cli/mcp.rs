@@ -1,7 +1,10 @@
 //! `tuirec mcp`
 
 use super::audit::AuditArgs;
+use super::replay::ReplayFlags;
+use super::session::StartFlags;
 use crate::error::Result;
+use crate::mcp::{self, Flags, Workplace};
 use crate::project::{Project, current_folder};
 
 /// Serve sessions, replay and the audit log to a coding agent, over MCP on stdin and stdout
@@ -15,5 +18,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     let project = Project::current()?;
     let (audit, log) = (args.audit.settings(&project)?, args.audit.target(&project)?);
-    crate::mcp::serve(crate::mcp::Workplace { folder: current_folder()?, audit, log }).map(|()| 0)
+    let start_flags = Flags::new(StartFlags::start);
+    let replay_flags = Flags::new(|flags: ReplayFlags| flags.options(&Project::current()?));
+    mcp::serve(Workplace { folder: current_folder()?, audit, log, start_flags, replay_flags }).map(|()| 0)
 }

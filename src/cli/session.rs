@@ -11,9 +11,11 @@ use super::table::aligned;
 use super::{output, steps};
 use crate::cast::Existing;
 use crate::error::Result;
-use crate::host::{self, HostKind, Job, Listed, Name, Parting, Start, State};
+use crate::host::{self, Caller, Job, Listed, Look, Name, Parting, Start, State};
 use crate::operations::{Workspace, close};
-use crate::project::{Project, current_folder};
+use crate::project::{HostKind, Project, current_folder};
+use crate::report::screenshot::Format;
+use crate::session::{command_words, parse_variable};
 use crate::values::text::one_line;
 
 const EXAMPLES: &str = "Example:
@@ -48,6 +50,20 @@ enum Action {
         #[arg(allow_hyphen_values = true)]
         steps: String,
     },
+    /// Print a session's screen, also a suspended one's, without waking it
+    #[command(after_help = "Example:\n  tuirec session screen edit --highlights")]
+    Screen {
+        name: Name,
+        /// How to print it
+        #[arg(long, default_value = "text")]
+        format: ScreenFormat,
+        /// Put the lines that scrolled off above the screen
+        #[arg(long)]
+        scrollback: bool,
+        /// Say below it where the cursor is, and what is selected or stands out
+        #[arg(long)]
+        highlights: bool,
+    },
     /// List the sessions
     #[command(after_help = "Example:\n  tuirec session ls --json")]
     Ls {
@@ -76,25 +92,63 @@ enum Action {
         /// Replace the recording of that name, in place of adding NAME-2
         #[arg(long)]
         overwrite: bool,
+        /// Keep no recording
+        #[arg(long, conflicts_with = "overwrite")]
+        discard: bool,
         #[command(flatten)]
         audit: AuditArgs,
     },
     /// The process that `start` starts
     #[command(hide = true)]
     Host { rendezvous: PathBuf },
+    /// The process that a host starts
+    #[command(hide = true)]
+    Guard,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ScreenFormat {
+    /// The characters alone
+    Text,
+    /// Text with its colours
+    Ansi,
+    /// Lines, styles, cursor, modes and title
+    Json,
 }
 
 #[derive(clap::Args)]
 struct StartCommand {
     name: Name,
 
-    /// Where the session lives
-    #[arg(long, default_value = "builtin")]
-    host: HostKind,
+    #[command(flatten)]
+    flags: StartFlags,
 
-    /// What `resume` runs [default: the same command]
+    #[command(flatten)]
+    audit: AuditArgs,
+}
+
+/// Also the options of MCP's `start`.
+#[derive(clap::Args)]
+pub struct StartFlags {
+    /// Where the session lives [default: builtin]
+    #[arg(long)]
+    host: Option<HostKind>,
+
+    /// Never suspend it to stay within max_active
+    #[arg(long)]
+    pinned: bool,
+
+    /// The command that a resume runs [default: the same command]
     #[arg(long, value_name = "CMD")]
     resume_with: Option<String>,
+
+    /// Fill {NAME} in that command with the regex's latest match on the screen, or its first group (repeatable)
+    #[arg(long, value_name = "NAME=REGEX", value_parser = parse_variable)]
+    capture: Vec<(String, String)>,
+
+    /// Resume in the same copy of the fixture, with its files and its HOME
+    #[arg(long)]
+    keep_files: bool,
 
     /// The program and its arguments [default: the session's in tuirec.toml, or $SHELL]
     #[arg(last = true, value_name = "CMD")]
@@ -102,17 +156,40 @@ struct StartCommand {
 
     #[command(flatten)]
     start: StartArgs,
+}
 
-    #[command(flatten)]
-    audit: AuditArgs,
+impl StartFlags {
+    /// With no audit entry.
+    pub fn start(self) -> Result<Start> {
+        Ok(Start {
+            options: self.start.options(self.command)?,
+            host: self.host,
+            resume_with: self.resume_with.as_deref().map(command_words).unwrap_or_default(),
+            captures: self.capture.into_iter().collect(),
+            keep_files: self.keep_files,
+            pinned: self.pinned,
+            audit: None,
+        })
+    }
 }
 
 pub fn run(args: Args) -> Result<u8> {
+    let mut notify = |notice: String| output::notice(notice);
+    let caller = &mut Caller::new(&mut notify);
     match args.action {
-        Action::Start(command) => start(*command)?,
+        Action::Start(command) => start(*command, caller)?,
         Action::Do { name, steps } => {
             let job = Job::new(&steps, current_folder()?)?;
-            host::perform(&name, &job, &mut steps::print)?;
+            host::perform(&name, &job, caller, &mut steps::print)?;
+        }
+        Action::Screen { name, format, scrollback, highlights } => {
+            let format = match format {
+                ScreenFormat::Text => Format::Text,
+                ScreenFormat::Ansi => Format::Ansi,
+                ScreenFormat::Json => Format::Json,
+            };
+            let look = Look { format, with_scrollback: scrollback, with_highlights: highlights };
+            host::perform(&name, &Job::default().then_look(look), caller, &mut steps::print)?;
         }
         Action::Ls { json } => list(json)?,
         Action::Attach { name, read_only } => match host::attach(&name, read_only)? {
@@ -123,38 +200,35 @@ pub fn run(args: Args) -> Result<u8> {
             true => output::notice(format_args!("Suspended {name}.")),
             false => output::notice(format_args!("{name} was not running.")),
         },
-        Action::Resume { name } => match host::resume(&name)? {
-            Some(crowded_out) => tell_of_start("Resumed", &name, &crowded_out),
-            None => output::notice(format_args!("{name} is running.")),
+        Action::Resume { name } => match host::resume(&name, caller)? {
+            true => output::notice(format_args!("Resumed {name}.")),
+            false => output::notice(format_args!("{name} is running.")),
         },
-        Action::Close { name, overwrite, audit } => close(&name, overwrite, &audit)?,
+        Action::Close { name, overwrite, discard, audit } => close(&name, overwrite, discard, &audit)?,
+        Action::Guard => host::guard()?,
         Action::Host { rendezvous } => host::serve(&rendezvous)?,
     }
     Ok(0)
 }
 
-fn start(StartCommand { name, host, resume_with, command, start, audit }: StartCommand) -> Result<()> {
+fn start(StartCommand { name, flags, audit }: StartCommand, caller: &mut Caller) -> Result<()> {
     let project = Project::current()?;
-    let start =
-        Start { options: start.options(command)?, host, resume_with, audit: audit.settings(&project)? };
-    host::start(&project, &name, start).map(|crowded_out| tell_of_start("Started", &name, &crowded_out))
+    host::start(&project, &name, Start { audit: audit.settings(&project)?, ..flags.start()? }, caller)?;
+    output::notice(format_args!("Started {name}."));
+    Ok(())
 }
 
-fn close(name: &Name, overwrite: bool, audit: &AuditArgs) -> Result<()> {
+fn close(name: &Name, overwrite: bool, discard: bool, audit: &AuditArgs) -> Result<()> {
     let session = host::begin_closing(name)?;
     let settings = audit.on_top_of(session.audit.clone(), &session.project)?;
     let mut workspace = Workspace::owning_process(session.project.clone(), settings);
     let existing = if overwrite { Existing::Replace } else { Existing::Refuse };
-    let closed = close::close(&mut workspace, session, existing);
+    let closed = match discard {
+        true => close::discard(&mut workspace, session),
+        false => close::close(&mut workspace, session, existing).map(drop),
+    };
     output::notices(workspace.take_notices());
-    closed.map(drop)
-}
-
-fn tell_of_start(verb: &str, name: &Name, crowded_out: &[Name]) {
-    crowded_out
-        .iter()
-        .for_each(|other| output::notice(format_args!("Suspended {other}, to stay within max_active.")));
-    output::notice(format_args!("{verb} {name}."));
+    closed
 }
 
 fn list(as_json: bool) -> Result<()> {

@@ -13,6 +13,14 @@ const HEADING: &str = "Starting the program";
 
 #[derive(clap::Args)]
 pub struct StartArgs {
+    /// The program's folder; with a fixture, a folder inside it [default: the current one]
+    #[arg(long, value_name = "DIR", help_heading = HEADING)]
+    cwd: Option<PathBuf>,
+
+    /// The recording's title, which players show; it also names a session's window
+    #[arg(long, value_name = "TEXT", help_heading = HEADING)]
+    title: Option<String>,
+
     /// The terminal's size [default: the window's, or 80x24]
     #[arg(long, value_name = "COLSxROWS", help_heading = HEADING)]
     size: Option<Size>,
@@ -83,6 +91,8 @@ impl StartArgs {
         Ok(StartOptions {
             command,
             folder: current_folder()?,
+            cwd: self.cwd,
+            title: self.title,
             size: self.size,
             env: self.env,
             fixture: self.fixture,

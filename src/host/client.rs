@@ -2,17 +2,16 @@
 
 use std::io;
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::job::Job;
-use super::lifecycle;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::store::{Name, Place, State};
-use super::wire::{self, Receiver, Reply, Request, Status};
-use crate::cast::{EndReason, Ending, Moment, Outline, Playback, Reader};
+use super::wire::{self, Inheritance, Receiver, Reply, Request, Status, ToKeeper};
+use crate::cast::{EndReason, Ending};
 use crate::error::{Context, Error, Result};
-use crate::session::Session;
-use crate::values::ExitStatus;
 
 /// How long a host may be without its socket, while it starts or ends.
 const TRANSITION: Duration = Duration::from_secs(30);
@@ -37,13 +36,34 @@ pub fn call(place: &Place, request: &Request) -> Result<Option<UnixStream>> {
     }
 }
 
+fn ask<T: DeserializeOwned>(socket: &Path, request: &impl Serialize) -> Option<T> {
+    let stream = UnixStream::connect(socket).ok()?;
+    stream.set_read_timeout(Some(STATUS_TIMEOUT)).and_then(|()| wire::send(&stream, request)).ok()?;
+    Receiver::new(&stream).next().ok()?
+}
+
+fn ask_status(place: &Place, request: &Request) -> Option<Status> {
+    if let Reply::Status(status) = ask(&place.socket().ok()?, request)? { Some(status) } else { None }
+}
+
 pub fn status(place: &Place) -> Option<Status> {
-    let stream = UnixStream::connect(place.socket().ok()?).ok()?;
-    stream
-        .set_read_timeout(Some(STATUS_TIMEOUT))
-        .and_then(|()| wire::send(&stream, &Request::Status))
-        .ok()?;
-    if let Reply::Status(status) = Receiver::new(&stream).next().ok()?? { Some(status) } else { None }
+    ask_status(place, &Request::Status)
+}
+
+/// A host of release 0.1 tells only the rest.
+pub fn status_with_load(place: &Place) -> Option<Status> {
+    ask_status(place, &Request::Load).or_else(|| status(place))
+}
+
+pub fn ask_keeper(place: &Place) -> Option<Inheritance> {
+    ask(&place.keeper_socket().ok()?, &ToKeeper::Ask)
+}
+
+pub fn dismiss_keeper(place: &Place) {
+    if let Ok(socket) = place.keeper_socket() {
+        ask::<()>(&socket, &ToKeeper::Dismiss);
+        let _ = std::fs::remove_file(socket);
+    }
 }
 
 /// Passes on what the host prints. Gives `false` if it went away without an answer.
@@ -71,36 +91,4 @@ pub fn not_running(name: &Name, ending: &Ending) -> Error {
     let state = if State::after(ending) == State::Exited { "has exited" } else { "is suspended" };
     Error::invalid(format!("the session {name} {state}"))
         .with_hint(format!("`tuirec session resume {name}` starts it again"))
-}
-
-/// Runs `job` in a session. The last screen of one that has exited can still be looked at.
-pub fn perform(name: &Name, job: &Job, print: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    let place = Place::of(name)?;
-    loop {
-        if let Some(stream) = call(&place, &Request::Perform(job.clone()))? {
-            place.note_use();
-            // A host answers each job that it begins, unless it is killed, which leaves it suspended.
-            if await_answer(&mut Receiver::new(&stream), print)? {
-                return Ok(());
-            }
-            continue;
-        }
-        let path = place.last_cast()?;
-        let status = match Outline::of(&path)?.ending {
-            // Another caller has resumed it meanwhile.
-            _ if place.is_running() => continue,
-            Ending::Exited(status) => status,
-            ending if job.only_looks() || State::after(&ending) == State::Exited => {
-                ExitStatus::of_signal(libc::SIGHUP)
-            }
-            Ending::Ended(EndReason::CrowdedOut) => {
-                lifecycle::resume(name)?;
-                continue;
-            }
-            ending => return Err(not_running(name, &ending)),
-        };
-        let mut playback = Playback::new(Reader::open(&path)?).with_scrollback();
-        playback.screen_at(&Moment::End, &[])?;
-        return job.run(&mut Session::ended(playback, status)?, &Arc::default(), &[], print);
-    }
 }

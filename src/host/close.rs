@@ -5,10 +5,10 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
-use super::client;
 use super::profile::Profile;
 use super::store::{Name, Place};
 use super::tmux::Pane;
+use super::{client, remains};
 use crate::audit::Settings;
 use crate::cast::{EndReason, Event, Outline, Reader, Timed, Writer};
 use crate::error::{Context, Result};
@@ -23,6 +23,8 @@ pub struct Closing {
     pub audit: Option<Settings>,
     /// A cast for each time that it was started or resumed.
     pub runs: Vec<(TempPath, Recorded)>,
+    /// Each run after the first began with the files of the one before.
+    pub kept_files: bool,
     place: Place,
     pane: Option<Pane>,
     _turn: File,
@@ -33,12 +35,20 @@ pub fn begin_closing(name: &Name) -> Result<Closing> {
     let _turn = place.take_turn()?;
     place.last_cast()?;
     client::stop(&place, EndReason::Close, true)?;
-    let (_, profile) = place
-        .header()
+    remains::clear(&place, false)?;
+    let (_, profile) = Profile::latest(&place)
         .map_err(|error| error.with_hint(format!("remove {} to free the name", place.folder.display())))?;
     let project = Project::containing(&profile.root)?;
     let runs = place.casts().iter().map(|cast| as_recording(cast)).collect::<Result<_>>()?;
-    Ok(Closing { project, audit: profile.audit, runs, place, pane: profile.pane, _turn })
+    Ok(Closing {
+        project,
+        audit: profile.audit,
+        runs,
+        kept_files: profile.keep_files,
+        place,
+        pane: profile.pane,
+        _turn,
+    })
 }
 
 impl Closing {
@@ -50,6 +60,7 @@ impl Closing {
     pub fn remove(self) -> Result<()> {
         let place = &self.place;
         fs::remove_dir_all(&place.folder).cannot_on("remove", &place.folder)?;
+        client::dismiss_keeper(place);
         // A host that was killed leaves its socket.
         let _ = place.socket().map(fs::remove_file);
         if let Some(pane) = &self.pane {

@@ -6,12 +6,13 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::job::Job;
-use super::wire::{self, Receiver, Reply, Request, Status};
+use super::wire::{self, Load, Receiver, Reply, Request, Status};
 use crate::cast::EndReason;
 use crate::error::{Error, Result};
+use crate::pty::Activity;
 use crate::report::painter::Painter;
 use crate::screen::Screen;
 use crate::session::{Hotkeys, Message, Remote, Session};
@@ -22,6 +23,25 @@ const GOODBYE: Duration = Duration::from_secs(5);
 
 /// A flood is painted at about this rate.
 const FRAME: Duration = Duration::from_millis(8);
+
+/// Output this soon after an input is its echo, and no sign of work.
+const ECHO: Duration = Duration::from_millis(300);
+
+/// A program that printed this lately is taken to be working.
+const LATELY: Duration = Duration::from_secs(3);
+
+/// With the time of its last output, unless that was an echo.
+fn load_of(session: &mut Session) -> (Load, Option<SystemTime>) {
+    let prompted_until = session.last_input_at().unwrap_or_default() + ECHO;
+    let age = session.last_output_at().filter(|at| *at > prompted_until).map(|at| session.now() - at);
+    let load = match session.activity() {
+        _ if age.is_some_and(|age| age < LATELY) => Load::Working,
+        Activity::Busy => Load::Working,
+        activity if activity.is_deaf() => Load::Occupied,
+        _ => Load::Idle,
+    };
+    (load, age.map(|age| SystemTime::now() - age))
+}
 
 pub enum Task {
     Perform { job: Job, replies: mpsc::Sender<Reply>, interrupter: Arc<AtomicBool> },
@@ -44,6 +64,9 @@ struct Scene {
     /// Those who are still to get a reply.
     callers: usize,
     attached: usize,
+    /// The windows that can type, by their viewers' numbers. The latest to attach or change is last.
+    windows: Vec<(usize, Size)>,
+    viewers_so_far: usize,
     /// Of the jobs that run or wait.
     interrupters: Vec<Weak<AtomicBool>>,
 }
@@ -60,6 +83,8 @@ impl Shared {
             has_ended: false,
             callers: 0,
             attached: 0,
+            windows: Vec::new(),
+            viewers_so_far: 0,
             interrupters: Vec::new(),
         };
         let (remote, program_pid) = (session.remote()?, session.pid());
@@ -111,6 +136,10 @@ impl Shared {
         // A caller that has gone needs no reply.
         let _ = match request {
             Ok(Some(Request::Status)) => wire::send(&stream, &Reply::Status(self.status())),
+            Ok(Some(Request::Load)) => wire::send(&stream, &Reply::Status(self.status_with_load())),
+            Ok(Some(Request::Perform(job))) if job.only_looks() && self.status().is_busy => {
+                self.look_now(job, &stream)
+            }
             Ok(Some(Request::Perform(job))) => self.perform(job, &stream, requests),
             Ok(Some(Request::Stop { reason, interrupts })) => self.stop(reason, interrupts, &stream),
             Ok(Some(Request::Attach { window, read_only })) => {
@@ -131,7 +160,44 @@ impl Shared {
     fn status(&self) -> Status {
         let scene = self.scene();
         let is_busy = scene.interrupters.iter().any(|job| job.strong_count() > 0);
-        Status { pid: std::process::id(), program_pid: self.program_pid, attached: scene.attached, is_busy }
+        Status {
+            pid: std::process::id(),
+            program_pid: self.program_pid,
+            attached: scene.attached,
+            is_busy,
+            program_load: Load::Idle,
+            last_output: None,
+        }
+    }
+
+    /// Has the main thread look at the session, also amid a wait. `None` if the session ends first.
+    fn visit<T: Send + 'static>(&self, look: impl FnOnce(&mut Session) -> T + Send + 'static) -> Option<T> {
+        let (sender, seen) = mpsc::channel();
+        self.remote.send(Message::Visit(Box::new(move |session| drop(sender.send(look(session))))));
+        seen.recv().ok()
+    }
+
+    fn status_with_load(&self) -> Status {
+        let (program_load, last_output) = self.visit(load_of).unwrap_or_default();
+        Status { program_load, last_output, ..self.status() }
+    }
+
+    fn look_now(&self, job: Job, stream: &UnixStream) -> io::Result<()> {
+        let Some(shown) = self.visit(move |session| job.look_at(session)) else { return Ok(()) };
+        for piece in Reply::printed(shown.as_deref().unwrap_or_default()) {
+            wire::send(stream, &piece)?;
+        }
+        wire::send(stream, &Reply::done(shown.map(drop)))
+    }
+
+    /// Notes a viewer's window, or that they have left, and gives the session the latest window that remains.
+    fn follow(&self, viewer: usize, window: Option<Size>) {
+        let mut scene = self.scene();
+        scene.windows.retain(|(other, _)| *other != viewer);
+        scene.windows.extend(window.map(|window| (viewer, window)));
+        if let Some((_, latest)) = scene.windows.last() {
+            self.remote.send(Message::Resize(*latest));
+        }
     }
 
     /// Queues a task, and passes its replies on. There are none if the session ends first.
@@ -178,10 +244,18 @@ impl Shared {
         stream: &UnixStream,
         mut requests: Receiver,
     ) -> io::Result<()> {
-        let follow =
-            |window| (self.follows_viewers && !read_only).then(|| self.remote.send(Message::Resize(window)));
-        follow(window);
-        self.change(|scene| scene.attached += 1);
+        let mut number = 0;
+        self.change(|scene| {
+            scene.attached += 1;
+            scene.viewers_so_far += 1;
+            number = scene.viewers_so_far;
+        });
+        let follow = |window| {
+            if self.follows_viewers && !read_only {
+                self.follow(number, window);
+            }
+        };
+        follow(Some(window));
         // `None` once the viewer has left.
         let viewer = Mutex::new(Some(window));
         let set_viewer =
@@ -196,12 +270,13 @@ impl Shared {
                             typed.for_each(|typed| self.remote.send(Message::Typed(typed)));
                         }
                         Request::Window(window) => {
-                            follow(window);
+                            follow(Some(window));
                             set_viewer(Some(window));
                         }
                         _ => break,
                     }
                 }
+                follow(None);
                 set_viewer(None);
             });
             let painter =

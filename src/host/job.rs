@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compare::Masks;
 use crate::error::Result;
+use crate::report::highlights;
 use crate::report::screenshot::{self, Format};
 use crate::script::{Checkpoints, Context, Script};
 use crate::secrets::Secrets;
@@ -23,10 +24,27 @@ pub struct Job {
     folder: PathBuf,
     secrets: Vec<(String, OsString)>,
     /// Prints the settled screen after the steps, with or without the scrollback.
-    pub look: Option<(Format, bool)>,
+    look: Option<(Format, bool)>,
+    #[serde(default)]
+    tells_highlights: bool,
+    /// Typed as it is, before the steps.
+    #[serde(default)]
+    text: String,
+    /// Prints what side commands print.
+    #[serde(default)]
+    relays_side_output: bool,
     /// The look includes the program's own state, if it has one.
     #[serde(default)]
     pub with_state: bool,
+}
+
+/// How to show a screen.
+#[derive(Clone, Copy)]
+pub struct Look {
+    pub format: Format,
+    pub with_scrollback: bool,
+    /// Lines after a text say where the cursor is, and what stands out.
+    pub with_highlights: bool,
 }
 
 impl Job {
@@ -39,13 +57,23 @@ impl Job {
             steps: steps.to_owned(),
             folder,
             secrets: script.secrets().map(value).collect(),
-            look: None,
-            with_state: false,
+            ..Self::default()
         })
     }
 
+    pub fn then_look(self, Look { format, with_scrollback, with_highlights }: Look) -> Self {
+        let tells_highlights = with_highlights && matches!(format, Format::Text | Format::Ansi);
+        Self { look: Some((format, with_scrollback)), tells_highlights, ..self }
+    }
+
+    /// Types `text` before the steps, and prints what their side commands print.
+    #[cfg(feature = "mcp")]
+    pub fn for_agent(self, text: String) -> Self {
+        Self { text, relays_side_output: true, ..self }
+    }
+
     pub(super) fn only_looks(&self) -> bool {
-        self.steps.is_empty() && self.look.is_some()
+        self.steps.is_empty() && self.text.is_empty() && self.look.is_some()
     }
 
     pub(super) fn tell_secrets(&self, secrets: &mut Secrets) {
@@ -63,17 +91,34 @@ impl Job {
     ) -> Result<()> {
         let (folder, masks) = (self.folder.clone(), Arc::clone(masks));
         let mut context = Context { folder, masks, presets, checkpoints: Checkpoints::BetweenInputs, print };
-        Script::parse(&self.steps, SOURCE_NAME)?.run(session, &mut context)?;
+        if !self.text.is_empty() {
+            Script::parse(&format!("type {}", shell_words::quote(&self.text)), "text")?
+                .run(session, &mut context)?;
+        }
+        session.side_output = self.relays_side_output.then(String::new);
+        let ran = Script::parse(&self.steps, SOURCE_NAME)?.run(session, &mut context);
+        (context.print)(session.side_output.take().unwrap_or_default().as_bytes())?;
+        ran?;
         for notice in std::mem::take(&mut session.notices) {
             (context.print)(format!("Warning: {notice}\n").as_bytes())?;
         }
-        let Some((format, with_scrollback)) = self.look else { return Ok(()) };
-        context.come_to_rest(session)?;
-        let (screen, scrollback) = session.shown_screen(with_scrollback);
-        let look = screenshot::render(&screen, scrollback.as_ref(), format)?;
-        match session.whole_state().filter(|_| self.with_state) {
-            Some(state) => (context.print)(&screenshot::with_state(look, format, state.ok())),
-            None => (context.print)(&look),
+        if self.look.is_some() {
+            context.come_to_rest(session)?;
         }
+        (context.print)(&self.look_at(session)?)
+    }
+
+    /// The screen as it is now, if the job asks for one.
+    pub(super) fn look_at(&self, session: &mut Session) -> Result<Vec<u8>> {
+        let Some((format, with_scrollback)) = self.look else { return Ok(Vec::new()) };
+        let (screen, scrollback) = session.shown_screen(with_scrollback);
+        let mut shown = screenshot::render(&screen, scrollback.as_ref(), format)?;
+        if self.tells_highlights {
+            shown.extend(highlights::describe(&screen).bytes());
+        }
+        Ok(match session.whole_state().filter(|_| self.with_state) {
+            Some(state) => screenshot::with_state(shown, format, state.ok()),
+            None => shown,
+        })
     }
 }

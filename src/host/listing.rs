@@ -6,10 +6,11 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::client;
-use super::profile::HostKind;
+use super::profile::Profile;
 use super::store::{Name, Place, State};
 use crate::cast::{Ending, Outline};
 use crate::error::Result;
+use crate::project::HostKind;
 use crate::values::{ExitStatus, Label};
 
 /// A line of `session ls`.
@@ -23,6 +24,8 @@ pub struct Listed {
     pub attached: usize,
     pub exit: Option<ExitStatus>,
     pub host: HostKind,
+    pub pinned: bool,
+    pub title: Option<String>,
     pub command: Vec<String>,
     pub folder: PathBuf,
     pub labels: Vec<Label>,
@@ -37,7 +40,7 @@ impl Listed {
     }
 
     fn of(place: &Place) -> Result<Self> {
-        let ((header, profile), recording) = (place.header()?, place.last_cast()?);
+        let ((header, profile), recording) = (Profile::latest(place)?, place.last_cast()?);
         let status = client::status(place);
         let is_running = status.is_some() || place.is_running();
         let ending =
@@ -51,11 +54,14 @@ impl Listed {
             attached: status.map_or(0, |status| status.attached),
             exit: if let Some(Ending::Exited(status)) = ending { Some(status) } else { None },
             host: profile.host,
+            pinned: profile.pinned,
             command: recipe.command(),
+            title: recipe.title,
             folder: recipe
                 .fixture
-                .or(recipe.folder)
-                .map_or(profile.root.clone(), |folder| profile.root.join(folder)),
+                .iter()
+                .chain(&recipe.folder)
+                .fold(profile.root, |path, part| path.join(part)),
             labels: profile.audit.map(|audit| audit.labels).unwrap_or_default(),
             last_used: place.last_used().into(),
             recording,

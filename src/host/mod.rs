@@ -1,26 +1,46 @@
 //! Named sessions: recorders with a control socket, each in a process of its own. docs/sessions.md describes them.
+//!
+//! A file imports only from the groups after its own.
 
+// What callers use.
 mod attach;
-mod client;
 mod close;
-mod connection;
-mod job;
-mod kitty;
-mod launch;
 mod lifecycle;
 mod listing;
-mod profile;
+mod perform;
+
+// The two processes of a session.
+mod guard;
 mod serve;
-mod store;
-mod tmux;
+
+// Their parts.
+mod caller;
+mod capture;
+mod client;
+mod connection;
+mod job;
+mod kept_files;
+mod launch;
+mod pool;
+mod profile;
+mod remains;
 mod wire;
 
+// Places.
+mod kitty;
+mod outside;
+mod store;
+mod tmux;
+
 pub use attach::{Parting, attach};
-pub use client::perform;
+pub use caller::Caller;
+#[cfg(feature = "mcp")]
+pub use caller::Cancellation;
 pub use close::{Closing, begin_closing};
-pub use job::Job;
+pub use guard::guard;
+pub use job::{Job, Look};
 pub use lifecycle::{Start, resume, start, suspend};
 pub use listing::{Listed, list};
-pub use profile::HostKind;
+pub use perform::perform;
 pub use serve::serve;
 pub use store::{Name, State};

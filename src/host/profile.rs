@@ -4,24 +4,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::capture::Captures;
+use super::store::Place;
 use super::tmux::Pane;
 use crate::audit::Settings;
-use crate::cast::{Header, Recipe, Template};
+use crate::cast::{Header, Reader, Recipe, Template};
 use crate::error::{Context, Error, Result};
+use crate::project::HostKind;
 use crate::values::Size;
-
-/// Where a session's process lives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum HostKind {
-    /// In the background, with no window
-    #[default]
-    Builtin,
-    /// In a tmux window
-    Tmux,
-    /// In a kitty window
-    Kitty,
-}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +24,11 @@ pub struct Profile {
     pub size: Option<Size>,
     /// Empty to resume with the same command.
     pub resume_argv: Vec<Template>,
+    pub captures: Captures,
+    /// A resume goes on in the same copy of the fixture.
+    pub keep_files: bool,
+    /// The pool never suspends it.
+    pub pinned: bool,
     /// `None` writes no entry.
     pub audit: Option<Settings>,
     /// How release 0.1 said what a recipe's `shows_secret` says.
@@ -45,6 +40,14 @@ impl Profile {
         let stored = header.recipe.as_ref().and_then(|recipe| recipe.session.clone());
         let profile = stored.and_then(|stored| serde_json::from_value(stored).ok());
         profile.ok_or_else(|| Error::invalid("this is not the recording of a named session"))
+    }
+
+    /// With the header of the session's latest cast.
+    pub fn latest(place: &Place) -> Result<(Header, Self)> {
+        let path = place.last_cast()?;
+        let header = Reader::open(&path)?.header;
+        let profile = Self::of(&header).map_err(|error| error.at(path.display()))?;
+        Ok((header, profile))
     }
 
     pub fn store_in(&self, recipe: &mut Recipe) -> Result<()> {

@@ -1,22 +1,28 @@
 //! The process that hosts a session: it starts the program, and runs callers' jobs one at a time.
 
 use std::fs::{self, File};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 
 use super::connection::{Shared, Task};
-use super::profile::{HostKind, Profile};
+use super::kept_files;
+use super::outside::detach;
+use super::profile::Profile;
+use super::remains::{self, Remains};
 use super::store::Place;
-use super::wire::{self, Order, Receiver, Reply};
-use crate::cast::{self, EndReason, Existing, Format, Outline, Reader};
+use super::wire::{self, Beginning, Inheritance, Order, Receiver, Reply};
+use crate::cast::{self, EndReason, Existing, Format, Outline, Reader, Recipe, Template};
 use crate::error::{Context as _, Error, Result};
-use crate::project::Project;
-use crate::pty::{replace_environment, signals};
+use crate::project::{HostKind, Project};
+use crate::pty::{Stray, replace_environment, signals};
 use crate::report::screenshot;
-use crate::script::{Checkpoints, Context};
+use crate::script::{Checkpoints, Context, read_handler};
 use crate::secrets::{self, Secrets};
-use crate::session::{CastTarget, Front, Recorder, argv};
+use crate::session::{CastTarget, Front, Recorder};
+use crate::world::fixture::FixtureCopy;
 
 /// These describe the host's own window, where it has one.
 const WINDOW_VARIABLES: [&str; 2] = ["TERM", "COLORTERM"];
@@ -26,6 +32,8 @@ struct Host {
     profile: Profile,
     recorder: Recorder,
     occupied: File,
+    /// The way to the guard, which takes its closing without a word for this host's death.
+    guard: UnixStream,
     /// How many secrets the session had learnt when its casts were last redacted.
     scrubbed_at: usize,
 }
@@ -43,8 +51,38 @@ pub fn serve(rendezvous: &Path) -> Result<()> {
     host.run(&shared, tasks)
 }
 
+fn start_guard(place: &Place) -> std::io::Result<UnixStream> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let command = [std::env::current_exe()?.into_os_string(), "session".into(), "guard".into()];
+    detach(&command, OwnedFd::from(theirs).into())?;
+    wire::send(&ours, place).map(|()| ours)
+}
+
+/// The latest recipe with another command, and all the secrets of earlier runs that can be had.
+fn resumed(
+    place: &Place,
+    project: &Project,
+    argv: Vec<Template>,
+    inherited: Vec<(String, Vec<u8>)>,
+) -> Result<(Recipe, Secrets)> {
+    let recipe = Recipe { argv, shows_secret: false, ..Profile::latest(place)?.0.recipe.unwrap_or_default() };
+    let is_inherited = |name: &str| inherited.iter().any(|(known, _)| known == name);
+    let mut secrets = Secrets::from_environment(recipe.secrets().filter(|name| !is_inherited(name)))?;
+    secrets.reserve(recipe.secrets());
+    for cast in place.casts() {
+        let names = Outline::of(&cast)?.secrets;
+        secrets.add_those_set(names.iter().chain(&project.config.secrets));
+        secrets.reserve(names.iter().map(String::as_str));
+    }
+    for (name, value) in inherited {
+        secrets.insert(&name, value);
+    }
+    Ok((recipe, secrets))
+}
+
 impl Host {
-    fn start(Order { place, mut profile, mut environment, start }: Order) -> Result<Self> {
+    fn start(Order { place, mut profile, inheritance, beginning }: Order) -> Result<Self> {
+        let Inheritance { mut environment, secrets: inherited } = inheritance;
         let has_window = profile.host != HostKind::Builtin;
         if has_window {
             let is_of_window = |name: &std::ffi::OsStr| WINDOW_VARIABLES.iter().any(|known| name == *known);
@@ -57,44 +95,42 @@ impl Host {
         signals::catch_stop()?;
         let occupied = place.occupy()?;
         let project = Project::containing(&profile.root)?;
-        let (mut recipe, secrets) = match start {
-            Some((options, resume_command)) => {
+        let (mut recipe, secrets) = match beginning {
+            Beginning::Fresh(options) => {
                 let (recipe, mut secrets) = options.recipe(&project, has_window)?;
-                let words = argv(&resume_command, &options.folder);
-                profile.resume_argv =
-                    words.iter().map(|word| secrets.refer(word).relative_to(&project.root)).collect();
+                for word in &mut profile.resume_argv {
+                    *word = secrets.refer(word).relative_to(&project.root);
+                }
                 (recipe, secrets)
             }
-            None => {
-                let mut recipe = place.header()?.0.recipe.unwrap_or_default();
-                if !profile.resume_argv.is_empty() {
-                    recipe.argv.clone_from(&profile.resume_argv);
-                }
-                let mut secrets = Secrets::from_environment(recipe.secrets())?;
-                // What an earlier run hid may be shown again.
-                for cast in place.casts() {
-                    let names = Outline::of(&cast)?.secrets;
-                    secrets.add_those_set(names.iter().chain(&project.config.secrets));
-                    secrets.reserve(names.iter().map(String::as_str));
-                }
-                secrets.reserve(recipe.secrets());
-                (recipe, secrets)
-            }
+            Beginning::Resumed(argv) => resumed(&place, &project, argv, inherited)?,
         };
         profile.leaks_secret = false;
         profile.store_in(&mut recipe)?;
+        let guard = start_guard(&place).cannot("start the session's guard")?;
+        recipe.continues_in = kept_files::bring_back(&place, &FixtureCopy::parent()?)?;
+        // Until the program runs, this is all there is to save.
+        let mut remains = Remains { program: None, kept_copy: recipe.continues_in.clone() };
+        if remains.kept_copy.is_some() {
+            remains.note(&place)?;
+        }
         let target = CastTarget { path: place.next_cast(), existing: Existing::Refuse, format: Format::V3 };
         let front = if has_window { Front::SharedConsole } else { Front::Headless };
-        let recorder = Recorder::start_recipe(
+        let mut recorder = Recorder::start_recipe(
             &project,
             recipe,
             secrets,
             profile.size,
             front,
             Some(&target),
-            crate::script::read_handler,
+            read_handler,
         )?;
-        Ok(Self { place, profile, recorder, occupied, scrubbed_at: 0 })
+        remains.program = recorder.session.pid().and_then(Stray::of);
+        if profile.keep_files {
+            remains.kept_copy = recorder.keep_fixture_copy();
+        }
+        remains.note(&place)?;
+        Ok(Self { place, profile, recorder, occupied, guard, scrubbed_at: 0 })
     }
 
     fn listen(mut self) -> Result<(Self, Arc<Shared>, mpsc::Receiver<Task>)> {
@@ -126,6 +162,10 @@ impl Host {
             // A person may have typed one. If this fails, the next job and the end try again and say so.
             let _ = self.hide_new_secrets();
             match tasks.try_recv() {
+                // Its caller left while it waited for its turn.
+                Ok(Task::Perform { interrupter, replies, .. }) if interrupter.load(Ordering::SeqCst) => {
+                    let _ = replies.send(Reply::done(Err(signals::interrupted())));
+                }
                 Ok(Task::Perform { job, replies, interrupter }) => {
                     job.tell_secrets(self.recorder.session.secrets());
                     let hidden = self.hide_new_secrets();
@@ -188,7 +228,15 @@ impl Host {
         let hidden = self.hide_new_secrets();
         let (screen, _) = self.recorder.session.shown_screen(false);
         let last_screen = screenshot::render(&screen, None, screenshot::Format::Ansi)?;
+        let secrets = self.recorder.session.secrets().values();
+        let inheritance = (reason == EndReason::CrowdedOut)
+            .then(|| Inheritance { secrets, ..Inheritance::of_this_process() });
         self.recorder.finish(reason)?;
+        remains::clear(&self.place, false)?;
+        // Without a guard, a resume gets its caller's environment and says so.
+        if wire::send(&self.guard, &inheritance).is_ok() && inheritance.is_some() {
+            let _listens = Receiver::new(&self.guard).next::<()>();
+        }
         if self.profile.host == HostKind::Tmux {
             // The dead pane keeps this, also where it stood on the alternate screen. tmux adds a line.
             let _ = rustix::io::write(

@@ -6,18 +6,18 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 
-use super::profile::Profile;
-use crate::cast::{EndReason, Ending, Header, Reader};
+use crate::cast::{EndReason, Ending};
 use crate::error::{Context, Error, Result};
 use crate::probe::private_folder;
 use crate::values::text::closest;
 use crate::values::{Sha256, serde_as_string};
 
 const MAX_NAME_CHARS: usize = 60;
+const DYING_TIME: Duration = Duration::from_millis(500);
 
 /// It is also the name of a folder, of a recording and of a tmux window.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,6 +121,11 @@ impl Place {
         Ok(private_folder()?.join(format!("session-{}", self.key())))
     }
 
+    /// Where the guard of a session that the pool suspended listens.
+    pub fn keeper_socket(&self) -> Result<PathBuf> {
+        Ok(private_folder()?.join(format!("keeper-{}", self.key())))
+    }
+
     pub fn cast(&self, number: usize) -> PathBuf {
         self.folder.join(format!("{number}.cast"))
     }
@@ -153,13 +158,6 @@ impl Place {
         })
     }
 
-    pub fn header(&self) -> Result<(Header, Profile)> {
-        let path = self.last_cast()?;
-        let header = Reader::open(&path)?.header;
-        let profile = Profile::of(&header).map_err(|error| error.at(path.display()))?;
-        Ok((header, profile))
-    }
-
     /// The session runs for as long as this is held.
     pub fn occupy(&self) -> Result<File> {
         let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
@@ -170,6 +168,16 @@ impl Place {
     pub fn is_running(&self) -> bool {
         File::open(&self.folder)
             .is_ok_and(|folder| matches!(folder.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// A dying process closes its files one by one, so its lock may outlast its sockets. Gives `false` if the
+    /// lock stays.
+    pub fn wait_until_vacant(&self) -> bool {
+        let began = Instant::now();
+        while self.is_running() && began.elapsed() < DYING_TIME {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        !self.is_running()
     }
 
     pub fn note_use(&self) {

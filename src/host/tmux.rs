@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::launch::output_of;
+use super::outside::output_of;
 use super::store::Place;
 use crate::error::{Error, Result};
 use crate::values::Size;
@@ -21,7 +21,13 @@ pub struct Pane {
 }
 
 /// Runs `command` in the session's dead pane if that is still there, and else in a new window.
-pub fn open(place: &Place, old: Option<&Pane>, size: Option<Size>, command: &[OsString]) -> Result<Pane> {
+pub fn open(
+    place: &Place,
+    title: &str,
+    old: Option<&Pane>,
+    size: Option<Size>,
+    command: &[OsString],
+) -> Result<Pane> {
     if let Some(pane) = old.filter(|pane| pane.belongs_to(place)) {
         output_of(pane.tmux("respawn-pane").args(["-k", "--"]).args(command))?;
         return Ok(pane.clone());
@@ -35,7 +41,7 @@ pub fn open(place: &Place, old: Option<&Pane>, size: Option<Size>, command: &[Os
         "-F",
         "#{pane_id} #{socket_path}",
     ]);
-    let printed = output_of(tmux.args(["-n", &place.name.to_string(), "--"]).args(command))
+    let printed = output_of(tmux.args(["-n", &literal(title), "--"]).args(command))
         .map_err(|error| error.with_hint("--host builtin needs nothing installed"))?;
     let (id, socket) =
         printed.split_once(' ').ok_or_else(|| Error::system(format!("tmux said {printed:?}")))?;
@@ -52,6 +58,12 @@ pub fn open(place: &Place, old: Option<&Pane>, size: Option<Size>, command: &[Os
         ]))?;
     }
     Ok(pane)
+}
+
+/// tmux expands `#` in a name, also to run a command, and ends its own command at a last `;`.
+fn literal(text: &str) -> String {
+    let text = text.replace('#', "##");
+    text.strip_suffix(';').map_or(text.clone(), |rest| format!("{rest}\\;"))
 }
 
 impl Pane {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
+use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::job::Job;
 use super::profile::Profile;
 use super::store::Place;
-use crate::cast::EndReason;
+use crate::cast::{EndReason, Template};
 use crate::error::{Error, ErrorKind};
 use crate::session::StartOptions;
 use crate::values::Size;
@@ -21,15 +22,44 @@ use crate::values::limits::MAX_SOCKET_MESSAGE_BYTES;
 pub struct Order {
     pub place: Place,
     pub profile: Profile,
-    /// The caller's.
+    pub inheritance: Inheritance,
+    pub beginning: Beginning,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Beginning {
+    Fresh(Box<StartOptions>),
+    /// With this command.
+    Resumed(Vec<Template>),
+}
+
+/// What a session has from whoever started it. It is never written to a file.
+#[derive(Serialize, Deserialize)]
+pub struct Inheritance {
     pub environment: Vec<(OsString, OsString)>,
-    /// With the command to resume with. `None` resumes.
-    pub start: Option<(StartOptions, Vec<OsString>)>,
+    /// Also those that were typed, which the program does not get as variables.
+    pub secrets: Vec<(String, Vec<u8>)>,
+}
+
+impl Inheritance {
+    pub fn of_this_process() -> Self {
+        Self { environment: std::env::vars_os().collect(), secrets: Vec::new() }
+    }
+}
+
+/// To the guard of a session that the pool suspended.
+#[derive(Serialize, Deserialize)]
+pub enum ToKeeper {
+    /// For the [`Inheritance`].
+    Ask,
+    Dismiss,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Status,
+    /// Also asks what the program is doing, which the host's main thread has to answer.
+    Load,
     Perform(Job),
     /// `interrupts` does not wait for the steps that are running.
     Stop {
@@ -58,7 +88,31 @@ pub struct Status {
     pub pid: u32,
     pub program_pid: Option<u32>,
     pub attached: usize,
+    /// Steps are running.
     pub is_busy: bool,
+    #[serde(default)]
+    pub program_load: Load,
+    /// Of output that answered no input.
+    #[serde(default)]
+    pub last_output: Option<SystemTime>,
+}
+
+/// How much would be lost by suspending a session now, least first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Load {
+    /// It waits for a key.
+    #[default]
+    Idle,
+    /// It is silent and reads no keys, as during a download or a `sleep`.
+    Occupied,
+    /// It computes or prints, runs steps, or has someone attached.
+    Working,
+}
+
+impl Status {
+    pub fn load(&self) -> Load {
+        if self.is_busy || self.attached > 0 { Load::Working } else { self.program_load }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

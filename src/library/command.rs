@@ -61,6 +61,18 @@ impl Command {
         Self { size: Some((cols, rows)), ..self }
     }
 
+    /// Runs the program in `folder`, as `--cwd` does. With a fixture, that is a folder inside it.
+    pub fn cwd(mut self, folder: impl AsRef<Path>) -> Self {
+        self.options.cwd = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    /// The recording's title.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.options.title = Some(title.into());
+        self
+    }
+
     /// Acts as if tuirec were run in `folder`: the program runs there, and the project is found from there.
     pub fn current_dir(mut self, folder: impl AsRef<Path>) -> Self {
         self.options.folder = folder.as_ref().to_owned();

@@ -39,6 +39,24 @@ pub fn close(workspace: &mut Workspace, session: Closing, existing: Existing) ->
     for ((_, recorded), baseline) in &kept {
         record::tell_of(workspace, recorded, &baseline.path);
     }
+    if session.kept_files && kept.len() > 1 {
+        workspace.warn("a replay starts from a fresh copy of the fixture, but the resumed runs did not");
+        workspace.hint("only the first recording is fit to be a test; move the others out of the suite");
+    }
     let paths = kept.into_iter().map(|(_, baseline)| baseline.path).collect();
     session.remove().map(|()| paths)
+}
+
+/// Keeps no recording. The log still tells that the session took place, and which probes it called.
+pub fn discard(workspace: &mut Workspace, session: Closing) -> Result<()> {
+    let name = session.name().to_string();
+    let mut draft = Draft { message: Some(format!("discarded {name}")), ..Draft::new(Kind::Session) };
+    for (_, recorded) in &session.runs {
+        draft.probes.extend(recorded.probes.iter().cloned());
+        draft.secrets.add(&recorded.secrets);
+    }
+    workspace.log(draft)?;
+    session.remove()?;
+    workspace.inform(format!("Discarded {name}."));
+    Ok(())
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::sessions::{SessionConfig, WhenAllWorking};
 use crate::error::{Error, Result};
 use crate::values::{ClockTime, Extra, Glob, Handler, Label, Mask, Size, duration, text};
 
@@ -17,6 +18,9 @@ const VERSION: u32 = 1;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     version: Option<u32>,
+    /// From the project root, or inside the fixture.
+    pub cwd: Option<PathBuf>,
+    pub title: Option<String>,
     pub size: Option<Size>,
     pub env: BTreeMap<String, String>,
     /// Relative to the project root.
@@ -43,6 +47,7 @@ pub struct Config {
     pub text_form: bool,
     pub audit: AuditConfig,
     pub max_active: Option<NonZeroUsize>,
+    pub when_all_working: WhenAllWorking,
     pub sessions: BTreeMap<String, SessionConfig>,
     #[serde(deserialize_with = "named_variants")]
     pub variants: BTreeMap<String, Variant>,
@@ -82,26 +87,6 @@ pub struct AuditConfig {
     pub labels: Vec<Label>,
     /// A cast that is larger when compressed is logged by its hash only.
     pub max_cast_bytes: Option<u64>,
-}
-
-/// A named session that `session start NAME` can start with no further arguments.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SessionConfig {
-    pub command: CommandLine,
-    /// Relative to the project root.
-    pub folder: Option<PathBuf>,
-    #[serde(default)]
-    pub env: BTreeMap<String, String>,
-    pub resume: Option<CommandLine>,
-    pub size: Option<Size>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(untagged, expecting = "a command is a string or a list of strings")]
-pub enum CommandLine {
-    Line(String),
-    Words(Vec<String>),
 }
 
 impl Config {

@@ -3,13 +3,15 @@
 mod config;
 pub mod init;
 pub mod presets;
+mod sessions;
 pub mod variants;
 
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use config::{CommandLine, Config, FILE_NAME as CONFIG_FILE, Variant};
+pub use config::{Config, FILE_NAME as CONFIG_FILE, Variant};
+pub use sessions::{HostKind, SessionConfig, WhenAllWorking};
 
 use crate::error::{Context, Error, Result};
 use crate::held_folder::Purpose;

@@ -21,6 +21,7 @@ mod memory;
 mod processes;
 pub mod signals;
 mod spawn;
+mod stray;
 mod terminal;
 #[cfg(target_os = "linux")]
 mod threads;
@@ -37,6 +38,7 @@ pub(crate) use memory::Effect;
 pub use memory::{MemoryProgram, Reaction};
 pub use processes::{Orphans, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand};
+pub use stray::Stray;
 pub use terminal::UserTerminal;
 #[cfg(all(target_os = "linux", feature = "http"))]
 pub use threads::sleep_of;

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crate::screen::Screen;
@@ -47,6 +48,8 @@ pub struct Options {
     /// How often to replay a recording that passes.
     pub repeat: Option<NonZeroUsize>,
     pub viewer: Option<Viewer>,
+    /// Once this is true, each run ends with an error.
+    pub interrupter: Option<Arc<AtomicBool>>,
     /// Is given a line for each wait.
     pub trace: Option<Listener<str>>,
     /// Is told when the replay begins to only wait, and when it has work again.

@@ -105,7 +105,8 @@ impl Plan<'_> {
         let mut header = self.outline.header.clone();
         header.recipe = Some(Recipe { program_sha256: identity.sha256, ..self.recipe.clone() });
         let (writer, cast) = Writer::temporary(&header)?;
-        let session = Session::new(program, launch, header.size, Some(writer), self.secrets.clone());
+        let mut session = Session::new(program, launch, header.size, Some(writer), self.secrets.clone());
+        session.interrupter.clone_from(&self.options.interrupter);
         Ok((attempt(self, session, purpose)?, cast, identity))
     }
 

@@ -37,6 +37,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         viewer: _,
         trace: _,
         on_waiting: _,
+        interrupter: _,
     } = options;
     let loosening = [
         ("bin", json!(program.as_ref().map(|program| program.to_string_lossy()))),

@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod entry;
 pub mod har;
+pub mod highlights;
 pub mod html;
 pub mod junit;
 pub mod markdown;

@@ -186,6 +186,10 @@ impl Secrets {
         self.values.is_empty()
     }
 
+    pub fn values(&self) -> Vec<(String, Vec<u8>)> {
+        self.values.clone().into_iter().collect()
+    }
+
     pub fn value(&self, name: &str) -> Option<&[u8]> {
         self.values.get(name).map(Vec::as_slice)
     }

@@ -44,10 +44,15 @@ impl Launch {
     pub fn prepare(root: &Path, recipe: &Recipe, secrets: &Secrets, answers: Source) -> Result<Self> {
         let fill =
             |template: &Template| template.fill(root, |name| secrets.value(name)).map(OsString::from_vec);
-        let sandbox =
-            recipe.fixture.as_ref().map(|fixture| FixtureCopy::of(&root.join(fixture))).transpose()?;
+        let sandbox = match &recipe.continues_in {
+            Some(copy) => Some(FixtureCopy::kept_at(copy)?),
+            None => {
+                recipe.fixture.as_ref().map(|fixture| FixtureCopy::of(&root.join(fixture))).transpose()?
+            }
+        };
         let folder = match (&sandbox, &recipe.folder) {
-            (Some(sandbox), _) => sandbox.folder(),
+            (Some(sandbox), Some(inside)) => sandbox.folder().join(inside),
+            (Some(sandbox), None) => sandbox.folder(),
             (None, Some(folder)) => root.join(folder),
             (None, None) => root.to_owned(),
         };
@@ -72,7 +77,7 @@ impl Launch {
         let clock = recipe.clock.map(Clock::start).transpose()?.map(Arc::new);
         let mut invocation =
             Invocation { program: PathBuf::new(), argv, env, folder, clock, pins_umask: sandbox.is_some() };
-        for command in &recipe.setup {
+        for command in recipe.setup.iter().filter(|_| recipe.continues_in.is_none()) {
             let mut running = invocation.side_command(&fill(command)?)?;
             while !has_succeeded(&mut running, command, secrets)
                 .map_err(|error| Error::system(error.message()).at("setup"))?
@@ -91,11 +96,12 @@ impl Launch {
         let places = Places::new(root, recipe.fixture.as_ref().map(|_| &*invocation.folder));
         let traffic = Traffic::start(recipe, answers, places, &mut invocation.env)?;
         let _stand_ins = StandIns::install(&recipe.probes, &mut invocation.env, &invocation.folder)?;
+        // All of a fixture is compared, wherever in it the program runs.
+        let watched = sandbox.as_ref().map_or(invocation.folder.clone(), FixtureCopy::folder);
         Ok(Self {
-            files: FileWatch::start(root, recipe, &invocation.folder, state_path.as_deref()),
-            state: state_path.map(|path| {
-                StateFile::at(&path, recipe.fixture.is_some() && path.starts_with(&invocation.folder))
-            }),
+            files: FileWatch::start(root, recipe, &watched, state_path.as_deref()),
+            state: state_path
+                .map(|path| StateFile::at(&path, recipe.fixture.is_some() && path.starts_with(&watched))),
             invocation,
             root: root.to_owned(),
             clock_start: recipe.clock,
@@ -104,6 +110,11 @@ impl Launch {
             _stand_ins,
             _sandbox: sandbox,
         })
+    }
+
+    /// Leaves the fixture's copy to the caller, who is given its path.
+    pub fn keep_fixture_copy(&mut self) -> Option<PathBuf> {
+        self._sandbox.as_mut().map(FixtureCopy::keep)
     }
 
     pub fn spawn(&mut self, size: Size) -> Result<Box<dyn Program>> {

@@ -5,6 +5,7 @@ mod answers;
 mod changes;
 mod clock;
 mod console;
+mod cwd;
 mod decoder;
 mod drawn;
 pub mod environment;
@@ -110,6 +111,8 @@ pub struct Session {
     pub own_files: Vec<PathBuf>,
     /// What steps have to tell besides their result.
     pub notices: Vec<String>,
+    /// Collects what side commands print, unless it is `None`.
+    pub side_output: Option<String>,
     /// While this is true, each wait ends with an error.
     pub interrupter: Option<Arc<AtomicBool>>,
     pub pacing: Pacing,
@@ -154,6 +157,7 @@ impl Session {
             pointer: None,
             own_files: Vec::new(),
             notices: Vec::new(),
+            side_output: None,
             interrupter: None,
             pacing: Pacing::default(),
             handlers: Handlers::default(),

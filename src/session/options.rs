@@ -23,6 +23,9 @@ pub struct StartOptions {
     pub command: Vec<OsString>,
     /// Where the program runs, and where relative paths start. Absolute.
     pub folder: PathBuf,
+    /// The program's folder, if that is another: from `folder`, or inside the fixture.
+    pub cwd: Option<PathBuf>,
+    pub title: Option<String>,
     pub size: Option<Size>,
     pub env: Vec<(String, String)>,
     pub fixture: Option<PathBuf>,
@@ -76,9 +79,18 @@ impl StartOptions {
             let given = given.iter().map(|glob| from_folder(Path::new(glob)).to_string_lossy().parse());
             configured.iter().cloned().map(Ok).chain(given).collect()
         };
+        let (base, cwd) = match &self.cwd {
+            None if config.cwd.is_some() => (&project.root, config.cwd.as_deref()),
+            given => (&self.folder, given.as_deref()),
+        };
+        let folder = match &fixture {
+            Some(_) => cwd.map(super::cwd::in_fixture).transpose()?.flatten(),
+            None => from_root(&cwd.map_or(base.clone(), |cwd| resolve(base, cwd))),
+        };
         let mut recipe = Recipe {
             argv: argv(if self.command.is_empty() { &shell } else { &self.command }, &self.folder),
-            folder: from_root(&self.folder).filter(|_| fixture.is_none()),
+            folder,
+            title: self.title.clone().or(config.title.clone()),
             terminal_env: environment::for_recording(at_terminal, fixture.is_some()),
             fixture: fixture.map(|path| from_root(&path).unwrap_or(".".into())),
             files: globs(&config.files, &self.files)?,

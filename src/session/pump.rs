@@ -201,6 +201,7 @@ impl Session {
                 Message::Typed(_) | Message::Resize(_) if self.program.has_exited() => {}
                 Message::Typed(typed) => self.take_typed(typed),
                 Message::Resize(size) if size != self.size() => self.resize(size)?,
+                Message::Visit(visit) => visit(self),
                 Message::Resize(_) | Message::Wake => {}
             }
         }

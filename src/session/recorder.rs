@@ -111,6 +111,11 @@ impl Recorder {
         Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), watch })
     }
 
+    /// See [`Launch::keep_fixture_copy`].
+    pub fn keep_fixture_copy(&mut self) -> Option<PathBuf> {
+        self.session.launch.keep_fixture_copy()
+    }
+
     /// For a session that has no project and keeps no cast.
     pub fn around(session: Session) -> Self {
         let (masks, presets, recipe) = Default::default();

@@ -5,14 +5,16 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, mpsc};
 
-use super::Typed;
+use super::{Session, Typed};
 use crate::error::{Context, Result};
 use crate::values::Size;
 
 pub enum Message {
     Typed(Typed),
     Resize(Size),
-    /// Only makes [`super::Session::pump`] return.
+    /// Runs on the session's thread, also amid a wait. It must not pump.
+    Visit(Box<dyn FnOnce(&mut Session) + Send>),
+    /// Only makes [`Session::pump`] return.
     Wake,
 }
 

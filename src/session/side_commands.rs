@@ -61,6 +61,13 @@ impl Session {
             self.pump(Some(self.now() + SIDE_COMMAND_POLL))?;
         }
         self.lookout.note_traffic(self.now());
+        // The error of a command that failed has its output already.
+        let is_no_failure =
+            running.status()?.is_some_and(|status| kind == SideStep::Check || status.code() == 0);
+        if let Some(collected) = self.side_output.as_mut().filter(|_| is_no_failure) {
+            let output = shortened(&self.tape.secrets.redact_bytes(&running.output()));
+            collected.extend(output.lines().flat_map(|line| [line, "\n"]));
+        }
         let how = match running.status()? {
             Some(status) if kind == SideStep::Check && status.code() != NOT_FOUND => {
                 let output = shortened(&self.storable(&running.output()));

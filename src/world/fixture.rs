@@ -25,9 +25,8 @@ impl FixtureCopy {
     pub fn of(fixture: &Path) -> Result<Self> {
         static CLEARING: Once = Once::new();
         let contents = Contents::of(fixture)?;
-        // Not TMPDIR: the path has the same length on every machine, and is masked by its form.
-        let temporary = Path::new("/tmp").canonicalize().cannot("find /tmp")?;
-        CLEARING.call_once(|| HeldFolder::clear_abandoned(&temporary, Purpose::FixtureCopy));
+        let temporary = Self::parent()?;
+        CLEARING.call_once(Self::clear_abandoned);
         let top = HeldFolder::create(&temporary, Purpose::FixtureCopy).cannot_on("write in", &temporary)?;
         let copy = Self { top };
         let folder = copy.folder();
@@ -42,6 +41,29 @@ impl FixtureCopy {
                 .cannot_on("set the time of", &path)?;
         }
         Ok(copy)
+    }
+
+    /// Takes up a copy that was [kept](Self::keep).
+    pub fn kept_at(top: &Path) -> Result<Self> {
+        Ok(Self { top: HeldFolder::kept_at(top, Purpose::FixtureCopy).cannot_on("open", top)? })
+    }
+
+    /// From now on nothing removes it but the caller, who is given its path.
+    pub fn keep(&mut self) -> PathBuf {
+        self.top.keep();
+        self.top.path().to_owned()
+    }
+
+    /// Not TMPDIR: a copy's path has the same length on every machine, and is masked by its form.
+    pub fn parent() -> Result<PathBuf> {
+        Path::new("/tmp").canonicalize().cannot("find /tmp")
+    }
+
+    /// Removes the copies of runs that were killed.
+    pub fn clear_abandoned() {
+        if let Ok(parent) = Self::parent() {
+            HeldFolder::clear_abandoned(&parent, Purpose::FixtureCopy);
+        }
     }
 
     /// Its last part is always the same, since prompts and titles show it.

@@ -61,7 +61,7 @@ fn asciinema_plays_our_casts_and_we_replay_its() {
 
 #[test]
 #[ignore = "needs Python with the MCP SDK (pip install mcp)"]
-fn the_official_mcp_client_drives_a_program_and_replays_it() {
+fn the_official_mcp_client_records_breaks_reviews_and_accepts_a_test() {
     let sessions = Sessions(Scratch::new());
     let client = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs/mcp_client.py");
     Ran::of(sessions.command("python3").args([client, &quirky()])).succeeds().prints("all tools work");

@@ -1,5 +1,9 @@
 //! Named sessions on the builtin host, and the pool.
 
+#[cfg(feature = "mcp")]
+mod mcp;
+mod pool;
+
 use std::ops::Deref;
 use std::process::Stdio;
 
@@ -171,8 +175,10 @@ fn the_pool_suspends_the_least_recently_used_and_do_resumes_it() {
 fn an_idle_session_is_never_woken() {
     let sessions = Sessions::with_quirky("");
     let count = format!("cat /proc/{}/task/*/status | grep ctxt", sessions.listed()[0]["pid"]);
-    wait_until("half a second passes with no context switch", || {
-        sessions.sh(&format!(r#"a=$({count}); sleep 0.5; [ -n "$a" ] && [ "$a" = "$({count})" ]"#)).code
-            == Some(0)
-    });
+    // A host that woke on a timer of up to three seconds would never pass.
+    let stands_still = format!(r#"a=$({count}); sleep 3; [ -n "$a" ] && [ "$a" = "$({count})" ]"#);
+    assert!((0..4).any(|_| sessions.sh(&stands_still).code == Some(0)));
+    sessions
+        .sh(&format!(r#"a=$({count}); tuirec session do s 'key j'; [ "$a" != "$({count})" ]"#))
+        .succeeds();
 }

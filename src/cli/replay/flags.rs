@@ -86,6 +86,7 @@ impl ReplayFlags {
             repeat: self.repeat,
             when: Handler::from_pairs(&self.when),
             viewer: None,
+            interrupter: None,
             trace: self.trace.then(|| Arc::new(|line: &str| output::notice(one_line(line))) as _),
             on_waiting: None,
         })

@@ -1,6 +1,8 @@
 //! What the end-to-end tests share.
 
 mod browser;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod real_terminal;
 mod recordings;
 mod scratch;
@@ -11,6 +13,8 @@ mod window;
 use std::time::{Duration, Instant};
 
 pub use browser::Browser;
+#[cfg(feature = "mcp")]
+pub use mcp::Agent;
 pub use real_terminal::RealTerminal;
 pub use recordings::{differences, quirky};
 pub use scratch::{Ran, Scratch};
