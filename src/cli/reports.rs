@@ -37,7 +37,7 @@ impl ReportArgs {
         ];
         let casts: Vec<_> = outcomes
             .iter()
-            .flat_map(|outcome| outcome.new_cast.iter().map(|cast| cast.path()).chain([&*outcome.path]))
+            .flat_map(|outcome| outcome.run.cast.iter().map(|cast| cast.path()).chain([&*outcome.path]))
             .collect();
         let mut result = Ok(());
         for (file, write) in reports {

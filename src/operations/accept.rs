@@ -68,7 +68,7 @@ pub struct Consequences {
     concerns: Vec<Concern>,
 }
 
-/// Leaves in `outcome.new_cast` the cast to store. The caller has checked that `concerns` are consented to.
+/// Leaves in `outcome.run.cast` the cast to store. The caller has checked that `concerns` are consented to.
 pub fn prepare(
     project: &Project,
     outcome: &mut Outcome,
@@ -76,12 +76,12 @@ pub fn prepare(
     keep_command: bool,
 ) -> Result<Consequences> {
     let mut command = None;
-    if let Some(run) = outcome.new_cast.as_ref().map(NewCast::path)
+    if let Some(run) = outcome.run.cast.as_ref().map(NewCast::path)
         && let Some(other) = OtherCommand::of(project, &outcome.path, run)?
     {
         let mut header = Reader::open(run)?.header;
         other.store_in(&mut header, keep_command);
-        outcome.new_cast = Some(NewCast::Temporary(cast::copy_with_header(run, &header)?));
+        outcome.run.cast = Some(NewCast::Temporary(cast::copy_with_header(run, &header)?));
         command = Some(other).filter(|other| !keep_command && !other.restores());
     }
     Ok(Consequences { command, concerns: concerns.to_vec() })

@@ -89,7 +89,7 @@ impl Ran {
         report: impl FnOnce(&[Outcome]) -> Result<()>,
     ) -> Replayed {
         let Self { request, mut outcomes, contexts, work_tree } = self;
-        if outcomes.iter().any(|outcome| outcome.timing.was_blind) {
+        if outcomes.iter().any(|outcome| outcome.course.timing.was_blind) {
             workspace.warn(
                 "/proc does not tell what the program waits for, so a mismatch takes the whole time-out, and pauses are skipped without proof",
             );
@@ -222,7 +222,7 @@ fn keep_for_review(
     if !is_ci()
         && let Some((cast, sha256)) = outcome.run_cast().ok().zip(baseline.sha256)
     {
-        let (findings, leaks_secret) = (findings.clone(), outcome.leaks_secret);
+        let (findings, leaks_secret) = (findings.clone(), outcome.secrecy.is_withheld);
         if let Err(error) = Pending::keep(project, (&outcome.path, sha256), cast, findings, leaks_secret) {
             // The verdict stands in a folder that cannot be written to.
             return workspace.warn(format!("the run is not kept for review: {}", error.message()));
@@ -239,7 +239,7 @@ fn keep_for_review(
 
 /// The reader of a CI job has no pending run, but can get the entry.
 fn hint_at_entry(outcome: &mut Outcome, id: &str) {
-    if outcome.verdict() == Verdict::Differs && !outcome.updated && !outcome.leaks_secret {
+    if outcome.verdict() == Verdict::Differs && !outcome.updated && !outcome.secrecy.is_withheld {
         outcome
             .hints
             .push(format!("to review it in your clone: `tuirec audit sync && tuirec review --from {id}`"));

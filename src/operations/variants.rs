@@ -29,7 +29,7 @@ pub fn as_first_run(project: &Project, path: &Path, mut outcome: Outcome) -> (Ou
         0,
         Difference::at_step(DifferenceKind::Text, 1, "the variant had no baseline for this input".into()),
     );
-    (outcome.comparison.omitted, outcome.typed_blind) = (0, false);
+    (outcome.comparison.omitted, outcome.course.typed_blind) = (0, false);
     outcome.hints.clear();
     (outcome.name, outcome.path) = (project.recording_name(path), path.to_owned());
     (outcome, concerns)

@@ -83,7 +83,7 @@ impl Consent {
 impl Outcome {
     pub(crate) fn concerns(&self) -> Result<Vec<Concern>> {
         let (old, new) = (Outline::of(&self.path)?, Outline::of(self.run_cast()?)?);
-        let (has, stop) = (|kind| self.comparison.has(kind), self.stopped.map(|stop| stop.reason));
+        let (has, stop) = (|kind| self.comparison.has(kind), self.course.stopped.map(|stop| stop.reason));
         let (crashed, never_exited) = match (&old.ending, &new.ending) {
             _ if !has(DifferenceKind::Exit) => (false, false),
             (_, Ending::Exited(status)) => (self.is_crash(status), false),
@@ -94,7 +94,7 @@ impl Outcome {
             (Concern::WrongPrompt, stop == Some(StopReason::WrongPrompt)),
             (Concern::Crash, crashed),
             (Concern::Hang, has(DifferenceKind::Timeout) || stop == Some(StopReason::Hung) || never_exited),
-            (Concern::LostWay, self.typed_blind || stop == Some(StopReason::LostStep)),
+            (Concern::LostWay, self.course.typed_blind || stop == Some(StopReason::LostStep)),
             (Concern::CutShort, new.steps < old.steps && stop.is_some()),
         ];
         Ok(all.into_iter().filter_map(|(concern, holds)| holds.then_some(concern)).collect())

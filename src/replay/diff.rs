@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{NewCast, Outcome};
+use super::{AsRecorded, NewCast, Outcome};
 use crate::audit::Program;
 use crate::cast::{Outline, Reader};
 use crate::compare::{Masks, ObservedComparer, compare_casts};
@@ -46,16 +46,15 @@ impl Outcome {
         if old.is_assert_only() {
             self.comparison.checked = (1..=old.steps).filter(|step| old.observed.asserts_at(*step)).count();
         }
-        (self.steps, self.recorded_time) = (old.steps, old.duration);
-        self.recorded_program = old.header.recipe.and_then(|recipe| recipe.program_sha256);
-        self.program = new.header.own_recipe().map(|recipe| Program {
+        self.recorded = AsRecorded::of(&old);
+        self.run.program = new.header.own_recipe().map(|recipe| Program {
             path: recipe.argv.first().map(ToString::to_string).unwrap_or_default(),
             sha256: recipe.program_sha256,
             files: Vec::new(),
         });
-        self.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
-        self.probes = new.probes.into_iter().map(|(_, call)| call).collect();
-        self.new_cast = Some(NewCast::Given(actual.to_owned()));
+        self.run.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
+        self.run.probes = new.probes.into_iter().map(|(_, call)| call).collect();
+        self.run.cast = Some(NewCast::Given(actual.to_owned()));
         self.comparison.require_visible_text()
     }
 

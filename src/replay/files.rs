@@ -95,10 +95,10 @@ impl ExcusedFiles {
             ));
         }
         if !self.paced.is_empty() {
-            outcome.retried = outcome.differences().is_empty();
+            outcome.course.retried = outcome.differences().is_empty();
             outcome.hints.push(format!("fast input gives another result in {}", listed(&self.paced)));
         }
-        outcome.varying_files = [self.varying, self.paced].concat();
+        outcome.course.varying_files = [self.varying, self.paced].concat();
     }
 }
 

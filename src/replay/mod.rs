@@ -30,7 +30,7 @@ pub mod variant;
 
 pub use concerns::{Concern, Consent};
 pub use options::{Options, Pace, Viewer};
-pub use outcome::{NewCast, Outcome, Stop, StopReason, overall_verdict};
+pub use outcome::{AsRecorded, NewCast, Outcome, Stop, StopReason, overall_verdict};
 pub use pending::{Findings, Pending};
 pub use plan::recorded_recipe;
 pub use run::replay;

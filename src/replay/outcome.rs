@@ -10,6 +10,7 @@ use tempfile::TempPath;
 
 use super::timing::Timing;
 use crate::audit::Program;
+use crate::cast::Outline;
 use crate::compare::{Change, Comparison, Difference, Masks};
 use crate::error::{Error, Result};
 use crate::probe::Call;
@@ -23,40 +24,71 @@ pub struct Outcome {
     /// The recording, as a `REC` argument names it.
     pub(crate) name: String,
     pub(crate) path: PathBuf,
-    pub(crate) steps: usize,
+    pub(crate) recorded: AsRecorded,
+    pub(crate) run: Run,
+    pub(crate) course: Course,
+    pub(crate) masks: Arc<Masks>,
     pub(crate) comparison: Comparison,
-    /// A mismatch was gone in a second run, at the recorded pace.
-    pub(crate) retried: bool,
-    /// What the first run of a retried replay saw.
-    pub(crate) first_run: Vec<Difference>,
-    pub(crate) timing: Timing,
-    pub(crate) handled: Vec<Handled>,
-    pub(crate) stopped: Option<Stop>,
-    /// It lost step, and went on because it was told to.
-    pub(crate) typed_blind: bool,
     pub(crate) error: Option<Error>,
     /// What casts doubt on the verdict.
     pub(crate) warnings: Vec<String>,
     /// What to know, or to run next.
     pub(crate) hints: Vec<String>,
-    pub(crate) masks: Arc<Masks>,
-    /// What ran, with no secret in it.
-    pub(crate) command: Vec<String>,
-    pub(crate) program: Option<Program>,
-    pub(crate) recorded_program: Option<Sha256>,
-    pub(crate) probes: Vec<Call>,
-    /// Those that differ from the recording's, and are no difference: they vary by themselves, or with the pace.
-    pub(crate) varying_files: Vec<String>,
-    /// This run as a recording, with the original's timing.
-    pub(crate) new_cast: Option<NewCast>,
-    /// A secret shows in one of the two casts, so neither may be committed.
-    pub(crate) leaks_secret: bool,
-    /// All that the run knew, for the texts that its entry adds.
-    pub(crate) secrets: Secrets,
-    /// The new cast has taken the recording's place.
+    pub(crate) secrecy: Secrecy,
+    /// The run's cast has taken the recording's place.
     pub(crate) updated: bool,
-    pub(crate) recorded_time: Duration,
-    pub(crate) elapsed: Duration,
+}
+
+/// What the recording says of itself. It has no steps if it could not be read.
+#[derive(Debug, Default)]
+pub struct AsRecorded {
+    pub steps: usize,
+    pub program: Option<Sha256>,
+    pub duration: Duration,
+}
+
+impl AsRecorded {
+    pub fn of(outline: &Outline) -> Self {
+        let program = outline.header.recipe.as_ref().and_then(|recipe| recipe.program_sha256);
+        Self { steps: outline.steps, program, duration: outline.duration }
+    }
+}
+
+/// What was held against the recording: the last run of a replay, or the second recording of a `diff`.
+#[derive(Debug, Default)]
+pub struct Run {
+    /// With no secret in it.
+    pub command: Vec<String>,
+    pub program: Option<Program>,
+    pub probes: Vec<Call>,
+    /// The run as a recording, with the original's timing.
+    pub cast: Option<NewCast>,
+}
+
+/// How a replay went, which its cast does not tell. A `diff` has none of it.
+#[derive(Debug, Default)]
+pub struct Course {
+    /// A mismatch was gone in a second run, at the recorded pace.
+    pub retried: bool,
+    /// What the first run of a retried replay saw.
+    pub first_run: Vec<Difference>,
+    pub timing: Timing,
+    pub handled: Vec<Handled>,
+    pub stopped: Option<Stop>,
+    /// It lost step, and went on because it was told to.
+    pub typed_blind: bool,
+    /// Those that differ from the recording's, and are no difference: they vary by themselves, or with the pace.
+    pub varying_files: Vec<String>,
+    pub elapsed: Duration,
+}
+
+/// What the gate for secrets has found.
+#[derive(Debug, Default)]
+pub struct Secrecy {
+    /// A secret shows in one of the two casts, so neither may be quoted or committed.
+    pub is_withheld: bool,
+    /// All that the run knew, for the texts that its entry adds.
+    pub secrets: Secrets,
 }
 
 #[derive(Debug)]
@@ -135,20 +167,20 @@ impl Outcome {
 
     /// Whether it took a second run, at the recorded pace, to match.
     pub fn retried(&self) -> bool {
-        self.retried
+        self.course.retried
     }
 
     /// Empty unless the verdict is `differs`.
     pub(crate) fn changes(&self) -> Vec<Change> {
         match self.verdict() {
-            Verdict::Differs => Change::all_of(&self.comparison, &self.name, self.leaks_secret),
+            Verdict::Differs => Change::all_of(&self.comparison, &self.name, self.secrecy.is_withheld),
             Verdict::Same | Verdict::Error => Vec::new(),
         }
     }
 
     /// The file of this run's cast.
     pub(crate) fn run_cast(&self) -> Result<&Path> {
-        self.new_cast.as_ref().map(NewCast::path).ok_or_else(|| Error::invalid("the replay did not run"))
+        self.run.cast.as_ref().map(NewCast::path).ok_or_else(|| Error::invalid("the replay did not run"))
     }
 
     /// The recording's name as a word of a command.
@@ -161,22 +193,22 @@ impl Outcome {
         json!({
             "recording": self.name,
             "verdict": self.verdict(),
-            "steps": self.steps,
+            "steps": self.recorded.steps,
             "checked": self.comparison.checked,
-            "retried": self.retried,
-            "handled": self.handled,
-            "first_run": self.first_run,
-            "unproved_pauses": self.timing.unproved_pauses,
+            "retried": self.course.retried,
+            "handled": self.course.handled,
+            "first_run": self.course.first_run,
+            "unproved_pauses": self.course.timing.unproved_pauses,
             "updated": self.updated,
             "differences": self.differences(),
             "omitted_differences": self.comparison.omitted,
-            "stopped": self.stopped,
+            "stopped": self.course.stopped,
             "error": self.error.as_ref().map(Error::message),
             "warnings": self.warnings,
             "hints": self.all_hints().collect::<Vec<_>>(),
-            "program": self.program,
-            "recorded_ms": self.recorded_time.as_millis(),
-            "elapsed_ms": self.elapsed.as_millis(),
+            "program": self.run.program,
+            "recorded_ms": self.recorded.duration.as_millis(),
+            "elapsed_ms": self.course.elapsed.as_millis(),
         })
     }
 

@@ -53,7 +53,7 @@ impl Findings {
         Self {
             masks: options.masks.clone(),
             presets: options.presets.clone(),
-            varying_files: outcome.varying_files.clone(),
+            varying_files: outcome.course.varying_files.clone(),
             changes: outcome.changes(),
             concerns,
         }

@@ -9,6 +9,7 @@ use tempfile::TempPath;
 use super::attempt::{Attempted, Finished, Purpose, attempt};
 use super::confirm::Confirmed;
 use super::outcome::Handled;
+use super::outcome::{AsRecorded, Run};
 use super::plan::Plan;
 use super::{NewCast, Options, Outcome, StopReason};
 use crate::audit::Program as LoggedProgram;
@@ -39,7 +40,7 @@ pub fn replay(project: &Project, path: &Path, options: &Options) -> Outcome {
             outcome
         }
     };
-    outcome.elapsed = began.elapsed();
+    outcome.course.elapsed = began.elapsed();
     outcome
 }
 
@@ -55,12 +56,10 @@ pub fn start_on_pty(plan: &Plan) -> Result<Started> {
 impl Plan<'_> {
     pub fn replay(&self, start: Start) -> Outcome {
         let mut outcome = Outcome {
-            steps: self.outline.steps,
+            recorded: AsRecorded::of(&self.outline),
+            run: Run { command: self.recipe.command(), ..Run::default() },
             masks: Arc::clone(&self.masks),
-            command: self.recipe.command(),
             warnings: self.warnings(),
-            recorded_program: self.outline.header.recipe.as_ref().and_then(|recipe| recipe.program_sha256),
-            recorded_time: self.outline.duration,
             ..Outcome::about(self.project, &self.path)
         };
         let mut secrets = self.secrets.clone();
@@ -76,14 +75,15 @@ impl Plan<'_> {
         let Finished { comparison, stopped, typed_blind, timing, mut session, .. } = run;
         seal(&cast, session.secrets())?;
         secrets.clone_from(session.secrets());
-        outcome.retried = first_run.is_some() && comparison.differences.is_empty();
-        outcome.first_run = first_run.filter(|_| outcome.retried).unwrap_or_default();
-        outcome.probes = session.probes.drain(..).map(|(_, call)| call).collect();
-        (outcome.comparison, outcome.stopped, outcome.typed_blind) = (comparison, stopped, typed_blind);
-        (outcome.program, outcome.new_cast) = (Some(program), Some(NewCast::Temporary(cast)));
-        outcome.timing = timing;
+        outcome.course.retried = first_run.is_some() && comparison.differences.is_empty();
+        outcome.course.first_run = first_run.filter(|_| outcome.course.retried).unwrap_or_default();
+        outcome.run.probes = session.probes.drain(..).map(|(_, call)| call).collect();
+        (outcome.comparison, outcome.course.stopped, outcome.course.typed_blind) =
+            (comparison, stopped, typed_blind);
+        (outcome.run.program, outcome.run.cast) = (Some(program), Some(NewCast::Temporary(cast)));
+        outcome.course.timing = timing;
         let handled = session.handlers.ran.drain(..);
-        outcome.handled =
+        outcome.course.handled =
             handled.map(|(step, regex)| Handled { step, regex: secrets.redact(&regex) }).collect();
         outcome.hints.extend(timing.notice_of_slowness());
         if let Some(number @ 2..) = failed_repetition {
@@ -94,7 +94,7 @@ impl Plan<'_> {
             return Ok(());
         }
         outcome.comparison.require_visible_text()?;
-        match outcome.stopped {
+        match outcome.course.stopped {
             Some(_) => Ok(()),
             None => outcome.comparison.require_checked_input(self.outline.inputs, &outcome.name),
         }
@@ -117,7 +117,7 @@ impl Plan<'_> {
                 .hints
                 .push("the recording holds a terminal reply that vim runs as keys; record it again".into());
         }
-        if outcome.retried {
+        if outcome.course.retried {
             outcome.hints.push(format!(
                 "it matched only in a second run, at the recorded pace; `tuirec stabilize {name}` makes it fast again"
             ));
@@ -136,7 +136,7 @@ impl Plan<'_> {
         if self.outline.inputs == 0 && self.outline.header.own_recipe().is_none() {
             outcome.hints.push("the recording has no input; asciinema stores it with --capture-input".into());
         }
-        if outcome.stopped.is_some_and(|stop| stop.reason == StopReason::LostStep) {
+        if outcome.course.stopped.is_some_and(|stop| stop.reason == StopReason::LostStep) {
             outcome.hints.push("--keep-going sends the rest of the input anyway".into());
         }
     }

@@ -99,3 +99,43 @@ pub fn list(changes: &[SharedChange]) -> String {
         more => format!("{text}  and {more} more, which --json lists\n"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compare::{Difference, DifferenceKind, Masks, changed_rows};
+    use crate::screen::Emulator;
+
+    fn outcome(name: &str, old: &str, new: &str) -> Outcome {
+        let [old, new] = [old, new].map(|text| {
+            let mut emulator = Emulator::new(crate::values::Size::new(40, 3).unwrap());
+            emulator.feed(text, None);
+            emulator.screen()
+        });
+        let mut difference = Difference::at_step(DifferenceKind::Text, 1, String::new());
+        difference.rows = changed_rows(&old, &new, &Masks::default());
+        let mut outcome = Outcome { name: name.to_owned(), ..Outcome::default() };
+        outcome.comparison.add([difference]);
+        outcome
+    }
+
+    #[test]
+    fn one_change_in_2000_recordings_is_apart_from_what_each_has_of_its_own() {
+        let each =
+            |number| outcome(&format!("r{number}"), "my Tasks id a", &format!("my Todos id b{number}"));
+        let changes = of(&Vec::from_iter((0..2000).map(each)));
+        assert_eq!((changes.len(), changes[0].places()), (2001, "2000 recordings".to_owned()));
+        assert_eq!(changes[0].change.summary, "`Tasks` -> `Todos`");
+        assert!(list(&changes).ends_with("and 1981 more, which --json lists\n"));
+    }
+
+    #[test]
+    fn what_is_withheld_or_left_out_equals_nothing_else() {
+        let mut outcomes = ["a", "b", "c", "d"].map(|name| outcome(name, "my Tasks here", "my Todos here"));
+        outcomes[0].withhold();
+        outcomes[1].withhold();
+        outcomes[2].comparison.omitted = 1;
+        let places: Vec<_> = of(&outcomes).iter().map(SharedChange::places).collect();
+        assert_eq!(places, ["c, d", "a, step 1", "b, step 1", "c, step 1"]);
+    }
+}

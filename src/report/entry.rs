@@ -11,8 +11,9 @@ use crate::values::Verdict;
 
 /// A mistyped name is left out: nothing ran, and there is no recording to tell of.
 pub fn replay_draft(outcomes: &[Outcome], options: &Options) -> Draft {
-    let existing =
-        outcomes.iter().filter(|outcome| outcome.steps > 0 || outcome.path.symlink_metadata().is_ok());
+    let existing = outcomes
+        .iter()
+        .filter(|outcome| outcome.recorded.steps > 0 || outcome.path.symlink_metadata().is_ok());
     Draft { options: given_options(options), ..audit_draft(Kind::Replay, existing) }
 }
 
@@ -65,15 +66,15 @@ pub fn audit_draft<'a>(kind: Kind, outcomes: impl IntoIterator<Item = &'a Outcom
     let outcomes = Vec::from_iter(outcomes);
     let failed = outcomes.iter().filter(|outcome| outcome.verdict() == Verdict::Differs);
     let diff: String = failed
-        .map(|outcome| if outcome.leaks_secret { details(outcome) } else { plain_diff(outcome) })
+        .map(|outcome| if outcome.secrecy.is_withheld { details(outcome) } else { plain_diff(outcome) })
         .collect();
     let mut secrets = Secrets::default();
-    outcomes.iter().for_each(|outcome| secrets.add(&outcome.secrets));
+    outcomes.iter().for_each(|outcome| secrets.add(&outcome.secrecy.secrets));
     Draft {
         secrets,
         verdict: Some(outcomes.iter().map(|outcome| outcome.verdict()).max().unwrap_or(Verdict::Same)),
         diff: Some(diff).filter(|diff| !diff.is_empty()),
-        probes: outcomes.iter().flat_map(|outcome| outcome.probes.clone()).collect(),
+        probes: outcomes.iter().flat_map(|outcome| outcome.run.probes.clone()).collect(),
         recordings: outcomes.into_iter().map(recording_draft).collect(),
         ..Draft::new(kind)
     }
@@ -81,22 +82,22 @@ pub fn audit_draft<'a>(kind: Kind, outcomes: impl IntoIterator<Item = &'a Outcom
 
 fn recording_draft(outcome: &Outcome) -> RecordingDraft {
     // A recording that could not be replayed was not searched for secrets either.
-    let was_read = outcome.steps > 0;
-    let clearance = if was_read { Clearance::of(outcome.leaks_secret) } else { Clearance::Unread };
+    let was_read = outcome.recorded.steps > 0;
+    let clearance = if was_read { Clearance::of(outcome.secrecy.is_withheld) } else { Clearance::Unread };
     let file = |path: &std::path::Path| CastFile { path: path.to_owned(), clearance };
     let differing =
-        outcome.new_cast.as_ref().filter(|_| outcome.verdict() == Verdict::Differs || outcome.updated);
+        outcome.run.cast.as_ref().filter(|_| outcome.verdict() == Verdict::Differs || outcome.updated);
     let is_readable = outcome.path.is_file() && std::fs::File::open(&outcome.path).is_ok();
     RecordingDraft {
         name: outcome.name.clone(),
-        command: outcome.command.clone(),
-        program: outcome.program.clone(),
+        command: outcome.run.command.clone(),
+        program: outcome.run.program.clone(),
         cast: is_readable.then(|| file(&outcome.path)),
         new_cast: differing.map(|cast| file(cast.path())),
         verdict: Some(outcome.verdict()),
-        steps: was_read.then_some(outcome.steps),
+        steps: was_read.then_some(outcome.recorded.steps),
         checked: was_read.then_some(outcome.comparison.checked),
-        retried: outcome.retried,
+        retried: outcome.course.retried,
         error: outcome.error.as_ref().map(|error| error.message().to_owned()),
         decision: outcome.updated.then_some(Decision::Accepted),
         findings: None,

@@ -11,7 +11,7 @@ use crate::values::text::one_line;
 
 pub fn render(outcomes: &[Outcome]) -> Result<String> {
     let mut suite = TestSuite::new("recordings");
-    let time = outcomes.iter().map(|outcome| outcome.elapsed).sum();
+    let time = outcomes.iter().map(|outcome| outcome.course.elapsed).sum();
     suite.set_time(time).add_test_cases(outcomes.iter().map(case));
     let mut report = Report::new("tuirec");
     report.set_time(time).add_test_suite(suite);
@@ -30,7 +30,7 @@ fn case(outcome: &Outcome) -> TestCase {
             .set_type(first.map_or_else(|| "error".to_owned(), |difference| difference.kind.to_string()))
             .set_message(xml_characters(&gist(outcome)))
             .set_description(xml_characters(&details(outcome)));
-    } else if outcome.retried {
+    } else if outcome.course.retried {
         let mut first_run = TestRerun::new(NonSuccessKind::Failure);
         first_run
             .set_message("a mismatch was gone in a second run, at the recorded pace")
@@ -38,6 +38,6 @@ fn case(outcome: &Outcome) -> TestCase {
         status.add_rerun(first_run);
     }
     let mut case = TestCase::new(xml_characters(&one_line(&outcome.name)), status);
-    case.set_classname("tuirec").set_time(outcome.elapsed).set_assertions(outcome.comparison.checked);
+    case.set_classname("tuirec").set_time(outcome.course.elapsed).set_assertions(outcome.comparison.checked);
     case
 }

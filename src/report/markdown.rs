@@ -83,10 +83,10 @@ fn table_row(outcome: &Outcome) -> String {
     format!(
         "| {} {verdict}{} | {} | {} of {} | {} |\n",
         symbol(verdict),
-        if outcome.retried { ", retried" } else { "" },
+        if outcome.course.retried { ", retried" } else { "" },
         cell(&outcome.name),
         outcome.comparison.checked,
-        outcome.steps,
+        outcome.recorded.steps,
         match verdict {
             Verdict::Same =>
                 outcome.warnings.first().map(|warning| format!("⚠️ {}", cell(warning))).unwrap_or_default(),

@@ -39,7 +39,9 @@ pub fn json(outcomes: &[Outcome]) -> Value {
 fn gist(outcome: &Outcome) -> String {
     match (&outcome.error, outcome.differences()) {
         (Some(error), _) => one_line(error.message().lines().next().unwrap_or_default()),
-        (None, [first, ..]) if outcome.leaks_secret => format!("step {}: {} differs", first.step, first.kind),
+        (None, [first, ..]) if outcome.secrecy.is_withheld => {
+            format!("step {}: {} differs", first.step, first.kind)
+        }
         (None, [first, ..]) => format!("step {}: {}", first.step, one_line(&first.message)),
         (None, []) => outcome.verdict().to_string(),
     }
@@ -47,7 +49,7 @@ fn gist(outcome: &Outcome) -> String {
 
 /// The printed diff as plain text, for a report in a file. Its first line has the verdict and the name.
 fn details(outcome: &Outcome) -> String {
-    if outcome.leaks_secret {
+    if outcome.secrecy.is_withheld {
         format!("{} {}\n  {}\n  {WITHHELD}\n", outcome.verdict(), one_line(&outcome.name), gist(outcome))
     } else {
         outcome.to_string()

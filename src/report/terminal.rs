@@ -82,14 +82,19 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
         Verdict::Error => ("ERROR", AnsiColor::Yellow.on_default().bold()),
     };
     write!(out, "{style}{word:<7}{style:#} {BOLD}{}{BOLD:#}", one_line(&outcome.name))?;
-    if outcome.steps > 0 {
-        write!(out, "  {DIM}{} of {} checked", outcome.comparison.checked, count(outcome.steps, "step"))?;
-        if !outcome.elapsed.is_zero() {
-            write!(out, " in {}", duration::brief(outcome.elapsed))?;
+    if outcome.recorded.steps > 0 {
+        write!(
+            out,
+            "  {DIM}{} of {} checked",
+            outcome.comparison.checked,
+            count(outcome.recorded.steps, "step")
+        )?;
+        if !outcome.course.elapsed.is_zero() {
+            write!(out, " in {}", duration::brief(outcome.course.elapsed))?;
         }
-        write!(out, "{}", if outcome.retried { ", retried" } else { "" })?;
-        if outcome.timing.unproved_pauses > 0 {
-            write!(out, ", {} skipped without proof", count(outcome.timing.unproved_pauses, "pause"))?;
+        write!(out, "{}", if outcome.course.retried { ", retried" } else { "" })?;
+        if outcome.course.timing.unproved_pauses > 0 {
+            write!(out, ", {} skipped without proof", count(outcome.course.timing.unproved_pauses, "pause"))?;
         }
         write!(out, "{DIM:#}")?;
     }
@@ -101,11 +106,11 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     if let Some(error) = &outcome.error {
         printable(error.message()).lines().try_for_each(|line| writeln!(out, "  {line}"))?;
     }
-    for handled in &outcome.handled {
+    for handled in &outcome.course.handled {
         writeln!(out, "  step {}: handled `{}`", handled.step, one_line(&handled.regex))?;
     }
-    let differences = if outcome.retried { &outcome.first_run } else { outcome.differences() };
-    if outcome.retried {
+    let differences = if outcome.course.retried { &outcome.course.first_run } else { outcome.differences() };
+    if outcome.course.retried {
         writeln!(out, "  in the first run only:")?;
     }
     let mut last_step = None;
@@ -135,7 +140,7 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     if unprinted > 0 {
         writeln!(out, "  and {}", count(unprinted, "more difference"))?;
     }
-    outcome.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))?;
+    outcome.course.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))?;
     if outcome.updated {
         writeln!(out, "  {NEW}updated:{NEW:#} this run is now the recording")
     } else {

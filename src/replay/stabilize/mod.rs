@@ -92,7 +92,7 @@ pub(super) fn learn_from(
         passes = 0;
         let outcome = plan.replay(start);
         new = match (outcome.verdict(), suspicion) {
-            (Verdict::Same, Some(suspicion)) if outcome.retried => {
+            (Verdict::Same, Some(suspicion)) if outcome.course.retried => {
                 waits::holds_for(&mut plan, start, &suspicion)?.into_iter().map(Lesson::Hold).collect()
             }
             (Verdict::Same, _) => Vec::new(),

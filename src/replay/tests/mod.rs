@@ -136,7 +136,7 @@ fn a_ready_program_gets_each_key_at_once_and_in_a_read_of_its_own() {
     let (outcome, runs) =
         record(editor(Log::default()), &typed("abcq")).replay(&Options::default(), |_, log| editor(log));
     outcome.assert_same();
-    assert_eq!((outcome.steps, outcome.comparison.checked, runs.len()), (5, 5, 1));
+    assert_eq!((outcome.recorded.steps, outcome.comparison.checked, runs.len()), (5, 5, 1));
     assert_eq!(runs[0], ["a", "b", "c", "q"].map(|key| (Duration::ZERO, key.to_owned())));
 }
 
@@ -198,8 +198,11 @@ fn a_mismatch_that_the_recorded_pace_clears_is_same_and_retried() {
     let recording = record(deaf(Log::default()), &AT_DIALOGS);
     let (outcome, runs) = recording.replay(&Options::default(), |_, log| deaf(log));
     outcome.assert_same();
-    assert!(outcome.retried);
-    assert_eq!(outcome.first_run.iter().map(|one| (one.step, one.kind)).collect::<Vec<_>>(), [(4, Text)]);
+    assert!(outcome.course.retried);
+    assert_eq!(
+        outcome.course.first_run.iter().map(|one| (one.step, one.kind)).collect::<Vec<_>>(),
+        [(4, Text)]
+    );
     assert_eq!(
         runs.iter().map(keys_of).collect::<Vec<_>>(),
         [vec!["a", "d", "y"], vec!["a", "d", "y", "d", "y", "q"]]
@@ -225,7 +228,10 @@ fn a_lasting_difference_is_reported_once_and_slows_nothing_after_it() {
     let recording = record(editor(Log::default()), &typed("abcdefghq"));
     let (outcome, runs) =
         recording.replay(&Options::default(), |_, log| program(log, &BANNER.replace('1', "2"), echo));
-    assert_eq!((found(&outcome), outcome.retried, outcome.comparison.checked), (vec![(1, Text)], false, 10));
+    assert_eq!(
+        (found(&outcome), outcome.course.retried, outcome.comparison.checked),
+        (vec![(1, Text)], false, 10)
+    );
     assert_eq!(runs[1].iter().map(|(time, _)| time.as_millis()).collect::<Vec<_>>(), [2; 9]);
 }
 
@@ -262,7 +268,7 @@ fn a_hang_is_a_timeout_and_gets_no_more_keys() {
     let hanging = |_, log| program(log, BANNER, |_, reaction| _ = reaction.then(Effect::Work(ms(1 << 30))));
     let (outcome, _) = record(editor(Log::default()), &typed("abcq")).replay(&Options::default(), hanging);
     assert_eq!(found(&outcome)[0], (2, Timeout));
-    assert_eq!(outcome.stopped.map(|stop| stop.reason), Some(StopReason::Hung));
+    assert_eq!(outcome.course.stopped.map(|stop| stop.reason), Some(StopReason::Hung));
 }
 
 #[test]
@@ -272,12 +278,12 @@ fn nothing_is_typed_at_a_new_dialog_unless_asked() {
     };
     let recording = record(editor(Log::default()), &typed("ayq"));
     let (outcome, runs) = recording.replay(&Options::default(), asking);
-    assert_eq!(outcome.stopped.map(|stop| (stop.step, stop.reason)), Some((2, StopReason::LostStep)));
+    assert_eq!(outcome.course.stopped.map(|stop| (stop.step, stop.reason)), Some((2, StopReason::LostStep)));
     assert_eq!(runs.iter().map(keys_of).collect::<Vec<_>>(), [["a"], ["a"]]);
     assert!(super::Consent::Plain.covers(&outcome.concerns().unwrap()).is_err());
 
     let (outcome, runs) = recording.replay(&Options { keep_going: true, ..Options::default() }, asking);
-    assert_eq!((outcome.stopped, keys_of(&runs[1])), (None, vec!["a", "y", "q"]));
+    assert_eq!((outcome.course.stopped, keys_of(&runs[1])), (None, vec!["a", "y", "q"]));
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn ticking(
 
 impl Recording {
     fn accept(&self, outcome: &Outcome) {
-        std::fs::copy(outcome.new_cast.as_ref().unwrap().path(), &self.path).unwrap();
+        std::fs::copy(outcome.run.cast.as_ref().unwrap().path(), &self.path).unwrap();
     }
 
     /// Holds the recording against one that is made afresh.
@@ -48,7 +48,7 @@ impl Recording {
     fn assert_is(&self, fresh: &Self) {
         let outcome = Outcome::of_diff(&self.project, &fresh.path, &self.path, Default::default());
         outcome.assert_same();
-        assert!(outcome.comparison.checked + 1 >= outcome.steps, "{outcome}");
+        assert!(outcome.comparison.checked + 1 >= outcome.recorded.steps, "{outcome}");
     }
 
     fn quick(&self, program: impl Fn(Log) -> MemoryProgram) -> (Outcome, Vec<Reads>) {
@@ -116,7 +116,10 @@ fn a_message_that_comes_and_goes_within_a_pause_is_a_difference_and_can_be_accep
 fn a_recorded_timer_is_skipped_and_counted_but_a_second_one_is_not() {
     let recording = record(ticking(Log::default(), BANNER, &[], echo), &SAVE);
     let (outcome, runs) = recording.quick(|log| ticking(log, BANNER, &[], echo));
-    assert_eq!((outcome.verdict(), outcome.timing.unproved_pauses, runs[0][2].0), (Verdict::Same, 1, ms(0)));
+    assert_eq!(
+        (outcome.verdict(), outcome.course.timing.unproved_pauses, runs[0][2].0),
+        (Verdict::Same, 1, ms(0))
+    );
     let failing = |key: &str, reaction: &mut Reaction| {
         reaction.print(key).later(ms(900), |reaction| _ = reaction.print(status("ERROR")));
     };
@@ -267,5 +270,5 @@ fn repeating_finds_a_fault_of_one_run_in_three_and_forgives_only_the_pace() {
     let (outcome, runs) = recording.replay(&options, |_, log| editor(log));
     assert_eq!((outcome.verdict(), runs.len()), (Verdict::Same, 20));
     let (outcome, _) = record(deaf(Log::default()), &AT_DIALOGS).replay(&options, |_, log| deaf(log));
-    assert_eq!((outcome.verdict(), outcome.retried), (Verdict::Same, true));
+    assert_eq!((outcome.verdict(), outcome.course.retried), (Verdict::Same, true));
 }

@@ -23,7 +23,7 @@ fn command(outcome: &Outcome) -> Option<String> {
     Consent::Force.covers(&concerns).ok()?;
     let recipe_of = |path| Reader::open(path).ok().map(|reader| reader.header.recipe.unwrap_or_default());
     let (old, new): (Recipe, Recipe) =
-        (recipe_of(&outcome.path)?, recipe_of(outcome.new_cast.as_ref()?.path())?);
+        (recipe_of(&outcome.path)?, recipe_of(outcome.run.cast.as_ref()?.path())?);
     let mut words = vec![format!("tuirec replay {} --diff --update", outcome.quoted_name())];
     if !concerns.is_empty() {
         words.push("--force".to_owned());
@@ -40,7 +40,7 @@ fn command(outcome: &Outcome) -> Option<String> {
         }
         _ => words.extend(["--".to_owned()].into_iter().chain(new.argv.iter().map(quoted))),
     }
-    Some(outcome.secrets.redact(&words.join(" ")))
+    Some(outcome.secrecy.secrets.redact(&words.join(" ")))
 }
 
 /// As a word for a shell, which fills the gaps.

@@ -12,7 +12,7 @@ use crate::cast::Outline;
 use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
-use crate::replay::Outcome;
+use crate::replay::{AsRecorded, Outcome};
 use crate::values::Verdict;
 use crate::values::text::one_line;
 
@@ -81,26 +81,19 @@ impl Outcome {
     /// A cast with nothing to hold against it. If it cannot be read, the page says so where its steps would be.
     fn of_one(path: PathBuf, masks: Masks) -> Self {
         let outline = Outline::of(&path).unwrap_or_default();
-        Self {
-            path,
-            steps: outline.steps,
-            masks: masks.with_recording(&outline, None).unwrap_or_default().into(),
-            recorded_program: outline.header.recipe.and_then(|recipe| recipe.program_sha256),
-            probes: outline.probes.into_iter().map(|(_, call)| call).collect(),
-            ..Self::default()
-        }
+        let masks = masks.with_recording(&outline, None).unwrap_or_default().into();
+        let mut outcome = Self { path, masks, recorded: AsRecorded::of(&outline), ..Self::default() };
+        outcome.run.probes = outline.probes.into_iter().map(|(_, call)| call).collect();
+        outcome
     }
 
     fn with_facts_of(mut self, recording: &Recording) -> Self {
+        self.name.clone_from(&recording.name);
         self.comparison.checked = recording.checked.unwrap_or(self.comparison.checked);
-        Self {
-            name: recording.name.clone(),
-            steps: recording.steps.unwrap_or(self.steps),
-            retried: recording.retried,
-            error: recording.error.as_ref().map(Error::invalid),
-            command: recording.command.clone(),
-            program: recording.program.clone(),
-            ..self
-        }
+        self.recorded.steps = recording.steps.unwrap_or(self.recorded.steps);
+        self.course.retried = recording.retried;
+        self.error = recording.error.as_ref().map(Error::invalid);
+        (self.run.command, self.run.program) = (recording.command.clone(), recording.program.clone());
+        self
     }
 }

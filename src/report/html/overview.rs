@@ -42,26 +42,26 @@ pub fn of(items: &[Item], standing: Standing, summary: &str, is_entry: bool) -> 
 
 fn facts(item @ &Item { outcome, standing, note, .. }: &Item) -> Value {
     let notes = (outcome.error.iter().map(|error| printable(error.message())))
-        .chain(outcome.stopped.map(|stop| stop.to_string()))
+        .chain(outcome.course.stopped.map(|stop| stop.to_string()))
         .chain(note.map(str::to_owned))
-        .chain(outcome.leaks_secret.then(|| WITHHELD.to_owned()));
-    let calls = if outcome.leaks_secret { &[] } else { &outcome.probes[..] };
+        .chain(outcome.secrecy.is_withheld.then(|| WITHHELD.to_owned()));
+    let calls = if outcome.secrecy.is_withheld { &[] } else { &outcome.run.probes[..] };
     // The list names the recording already, and has no room for its path.
     let reason = gist(outcome).replace(&format!("{}: ", one_line(&outcome.path.to_string_lossy())), "");
     json!({
         "name": one_line(&outcome.name),
         "standing": standing,
         "gist": (outcome.verdict() != Verdict::Same).then_some(reason),
-        "steps": outcome.steps,
+        "steps": outcome.recorded.steps,
         "checked": outcome.comparison.checked,
-        "retried": outcome.retried,
-        "elapsed": (!outcome.elapsed.is_zero()).then(|| duration::brief(outcome.elapsed)),
+        "retried": outcome.course.retried,
+        "elapsed": (!outcome.course.elapsed.is_zero()).then(|| duration::brief(outcome.course.elapsed)),
         "notes": notes.collect::<Vec<_>>(),
         "hints": accepting::hints(item),
         "omitted": outcome.comparison.omitted,
-        "command": one_line(&shell_words::join(&outcome.command)),
-        "program": outcome.program,
-        "recordedProgram": outcome.recorded_program,
+        "command": one_line(&shell_words::join(&outcome.run.command)),
+        "program": outcome.run.program,
+        "recordedProgram": outcome.recorded.program,
         "calls": calls.iter().take(MAX_CALLS).map(ToString::to_string).collect::<Vec<_>>(),
         "callCount": calls.len(),
     })

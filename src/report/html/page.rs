@@ -30,7 +30,7 @@ pub fn write(outcomes: &[Outcome], out: &mut dyn Write) -> Result<()> {
         outcome,
         standing: Standing::of(Some(outcome.verdict()), outcome.updated),
         note: None,
-        is_replay: matches!(outcome.new_cast, Some(NewCast::Temporary(_))),
+        is_replay: matches!(outcome.run.cast, Some(NewCast::Temporary(_))),
     });
     write_items(items.collect(), &terminal::summary(outcomes), None, out)
 }

@@ -124,8 +124,8 @@ impl Walk {
         builder.walk.differences =
             outcome.differences().iter().map(|difference| builder.finding(difference)).collect();
         // An audit entry may lack the cast, and an error may have come before any run.
-        let has_not_run = standing == Standing::Error && outcome.new_cast.is_none();
-        if !outcome.leaks_secret && !outcome.path.as_os_str().is_empty() && !has_not_run {
+        let has_not_run = standing == Standing::Error && outcome.run.cast.is_none();
+        if !outcome.secrecy.is_withheld && !outcome.path.as_os_str().is_empty() && !has_not_run {
             let problem = builder.add_steps().err().filter(|_| outcome.error.is_none());
             builder.walk.problem = problem.map(|error| printable(error.message()));
         }
@@ -138,7 +138,7 @@ impl Builder<'_> {
         let outcome = self.outcome;
         let expected = Reader::open(&outcome.path)?;
         self.theme = expected.header.theme();
-        if let Some(actual) = &outcome.new_cast {
+        if let Some(actual) = &outcome.run.cast {
             let visit = |was: &Step, is: Option<&Step>| self.add_step(was, is);
             return compare_casts(expected, Reader::open(actual.path())?, &outcome.masks, visit).map(drop);
         }
@@ -178,7 +178,7 @@ impl Builder<'_> {
                     State::Unchecked
                 }
             }
-            None if outcome.new_cast.is_none() => State::Recorded,
+            None if outcome.run.cast.is_none() => State::Recorded,
             None => State::Unreached,
             Some(_) if !is_checked => State::Unchecked,
             Some(_) if changes.is_empty() => State::Same,
@@ -241,7 +241,7 @@ impl Builder<'_> {
     }
 
     fn finding(&mut self, difference: &Difference) -> Finding {
-        let is_shown = !self.outcome.leaks_secret;
+        let is_shown = !self.outcome.secrecy.is_withheld;
         let has_lines =
             is_shown && difference.kind == DifferenceKind::Scrollback && !difference.rows.is_empty();
         Finding {
