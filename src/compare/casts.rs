@@ -119,7 +119,7 @@ pub fn compare_casts(
         comparison.add(comparer.judge_click(&was, is.screen.modes));
         let parting = parting(&was, &is, &mut inputs);
         if parting.is_none() && was.awaits_exit() && is.awaits_exit() {
-            comparison.add(leftover_differences(&was, &old.left_behind(), &new.left_behind()));
+            comparison.add(leftover_differences(&was, &old.left_behind(), &new.left_behind(), masks));
         }
         last = Some(was);
         if parting.is_some() {

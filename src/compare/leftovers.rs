@@ -3,18 +3,27 @@
 use std::collections::BTreeSet;
 
 use super::difference::{Difference, DifferenceKind};
+use super::masks::Masks;
 use super::timeline::Step;
 use crate::values::text::one_line;
 use crate::values::{LeftBehind, Leftovers};
 
 /// `step` is the end, at which both programs exited in the same way.
-pub fn leftover_differences(step: &Step, old: &LeftBehind, new: &LeftBehind) -> Vec<Difference> {
+pub fn leftover_differences(
+    step: &Step,
+    old: &LeftBehind,
+    new: &LeftBehind,
+    masks: &Masks,
+) -> Vec<Difference> {
     let mut changes = Vec::new();
     for setting in new.settings.iter().filter(|setting| !old.settings.contains(setting)) {
         changes.push((*setting, format!("the program leaves {setting}")));
     }
     for setting in old.settings.iter().filter(|setting| !new.settings.contains(setting)) {
         changes.push((*setting, format!("the program no longer leaves {setting}")));
+    }
+    if masks.at(step.number).hides_cursor() {
+        changes.retain(|(setting, _)| *setting != LeftBehind::HIDDEN_CURSOR);
     }
     if let (Some(old), Some(new)) = (&old.leftovers, &new.leftovers) {
         changes.extend(tty_change(old, new).map(|message| ("tty", message)));

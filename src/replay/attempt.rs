@@ -305,7 +305,12 @@ impl Attempt<'_> {
             return Ok(Vec::new());
         }
         self.session.stop(EndReason::Replay);
-        Ok(leftover_differences(step, &self.timeline.left_behind(), &self.session.left_behind()))
+        Ok(leftover_differences(
+            step,
+            &self.timeline.left_behind(),
+            &self.session.left_behind(),
+            &self.plan.masks,
+        ))
     }
 
     fn note_difference(&mut self) {

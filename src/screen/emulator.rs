@@ -14,7 +14,7 @@ use super::guard::Guard;
 use super::sequence::{Piece, Scanner};
 use super::tracked::{Area, Tracked};
 use super::{Cursor, History, Modes, MouseTracking, Query, Question, Screen, Style, grid};
-use crate::values::Size;
+use crate::values::{LeftBehind, Size};
 
 /// Lines that alacritty may hold before they are handed over: a resize can push many at once.
 const HISTORY_CAPACITY: usize = 10_000;
@@ -138,7 +138,7 @@ impl Emulator {
         let (tracked, modes, cursor) = (&self.tracked, self.modes(), &self.term.grid().cursor);
         let settings = [
             (modes.alternate_screen, "the alternate screen on"),
-            (!self.cursor().visible, "the cursor hidden"),
+            (!self.cursor().visible, LeftBehind::HIDDEN_CURSOR),
             (modes.mouse != MouseTracking::Off, "the mouse on"),
             (modes.bracketed_paste, "bracketed paste on"),
             (modes.focus_events, "focus reports on"),

@@ -10,6 +10,10 @@ pub struct LeftBehind {
     pub leftovers: Option<Leftovers>,
 }
 
+impl LeftBehind {
+    pub const HIDDEN_CURSOR: &str = "the cursor hidden";
+}
+
 /// What the program's output does not tell.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
