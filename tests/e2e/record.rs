@@ -27,10 +27,9 @@ fn the_last_output_is_never_lost() {
     let scratch = Scratch::new();
     scratch.sh("for i in $(seq 200); do tuirec record $i --no-audit -- printf done || exit; done").succeeds();
     for number in 1..=200 {
-        assert_eq!(
-            scratch.events(&number.to_string()),
-            [("o".into(), "done".into()), ("x".into(), "0".into())]
-        );
+        let mut events = scratch.events(&number.to_string());
+        events.retain(|(code, _)| code != "n");
+        assert_eq!(events, [("o".into(), "done".into()), ("x".into(), "0".into())]);
     }
     scratch.tuirec(&["record", "long", "--", "seq", "100000"]).succeeds();
     assert!(scratch.data_of("long", "o").concat().ends_with("99999\r\n100000\r\n"));

@@ -137,7 +137,8 @@ fn keys_are_sent_as_kitty_sends_them() {
 fn overline_and_reverse_video_are_differences() {
     let scratch = Scratch::new();
     scratch.record("plain", "wait-exit 0", &["printf", "total"]);
-    for (output, change) in [("\\033[53mtotal", "plain -> overline"), ("\\033[?5htotal", "plain -> inverse")]
+    for (output, change) in
+        [("\\033[53mtotal\\033[m", "plain -> overline"), ("\\033[?5htotal", "plain -> inverse")]
     {
         let ran = scratch.replay_changed(&["--json", "--", "printf", output]).exits(1).prints(change);
         assert_eq!(differences(&ran), ["1 style"]);
