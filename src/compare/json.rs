@@ -4,7 +4,6 @@ use std::collections::{HashMap, VecDeque};
 use std::fmt;
 
 use serde_json::{Map, Value};
-use similar::DiffTag;
 
 use super::Masks;
 use super::detail::{DetailLine, Sign, edits, shortened};
@@ -63,6 +62,18 @@ pub fn map_texts(json: &Value, change: &dyn Fn(&str) -> String) -> Value {
     }
 }
 
+/// `POINTER: VALUE` under the masks. Unless a mask reaches from the pointer into it, a text is masked as
+/// its lines: JSON has them all in one, where `took .*` would hide the lines after its own.
+pub(super) fn blot_at(pointer: &str, value: &Value, masks: &Masks) -> String {
+    let (start, line) = (masks.blot(pointer) + ": ", masks.blot(&format!("{pointer}: {value}")));
+    match value {
+        Value::String(text) if line.starts_with(&start) && text.contains('\n') => {
+            format!("{start}{:?}", masks.blot(text))
+        }
+        _ => line,
+    }
+}
+
 struct Walk<'a, 'm> {
     masks: &'m Masks,
     changes: Vec<JsonChange<'a>>,
@@ -89,7 +100,7 @@ impl<'a> Walk<'a, '_> {
             }
             _ => false,
         };
-        by_value || blot(&format!("{pointer}: {old}")) == blot(&format!("{pointer}: {new}"))
+        by_value || blot_at(pointer, old, self.masks) == blot_at(pointer, new, self.masks)
     }
 
     fn objects(&mut self, pointer: &str, old: &'a Map<String, Value>, new: &'a Map<String, Value>) {
@@ -124,10 +135,9 @@ impl<'a> Walk<'a, '_> {
         self.changes.truncate(before);
         let [old_keys, new_keys] = [old, new]
             .map(|items| items.iter().map(|item| self.masks.blot(&item.to_string())).collect::<Vec<_>>());
-        for (tag, was, is) in edits(&old_keys, &new_keys).iter().map(|edit| edit.as_tag_tuple()) {
-            if tag != DiffTag::Equal {
-                self.items(pointer, (was.start, &old[was]), (is.start, &new[is]));
-            }
+        // Equal keys too: a mask may hide more of an item's one line of JSON than of its values.
+        for (_, was, is) in edits(&old_keys, &new_keys).iter().map(|edit| edit.as_tag_tuple()) {
+            self.items(pointer, (was.start, &old[was]), (is.start, &new[is]));
         }
     }
 
@@ -167,6 +177,13 @@ mod tests {
             ]
         );
         assert_eq!(changes(json!(u64::MAX), json!(u64::MAX - 1)).len(), 1);
+    }
+
+    #[test]
+    fn a_mask_for_the_rest_of_a_line_leaves_the_next_line() {
+        let masks = Masks::new([Mask::Regex("took .*".into())]).unwrap();
+        let differs = |new: &str| !json_changes(&json!(["took 1s\nok"]), &json!([new]), &masks).is_empty();
+        assert_eq!([differs("took 2s\nok"), differs("took 2s\nfailed")], [false, true]);
     }
 
     #[test]

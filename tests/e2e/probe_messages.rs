@@ -38,8 +38,8 @@ fn messages_of_both_sides_are_compared() {
         .iter()
         .map(|one| format!("{} {} {}", one["kind"], one["message"], one["lines"][0]["text"]));
     assert_snapshot!(told.collect::<Vec<_>>().join("\n"), @r#"
-    "request" "a message changed: tools/call to files" "/params/arguments/in: \"src\" -> \"docs\""
     "request" "a message changed: the answer to tools/call from files" "/result/files: 3 -> 4"
+    "request" "a message changed: tools/call to files" "/params/arguments/in: \"src\" -> \"docs\""
     "#);
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::rules::is_all_masked;
-use crate::compare::json::brief;
+use crate::compare::json::{blot_at, brief};
 use crate::compare::{DetailLine, JsonChange, Masks, Sign, json_changes, text_diff};
 use crate::world::http::Content;
 
@@ -25,7 +25,7 @@ pub fn changes(old: &Content, new: &Content, masks: &Masks) -> Vec<Change> {
     let added = new.fields.keys().filter(|name| !old.fields.contains_key(*name));
     for name in old.fields.keys().chain(added) {
         let (old, new) = (old.fields.get(name), new.fields.get(name));
-        let blotted = |value: Option<&Value>| value.map(|value| masks.blot(&format!("{name}: {value}")));
+        let blotted = |value: Option<&Value>| value.map(|value| blot_at(name, value, masks));
         let is_same = old.zip(new).is_some_and(|(old, new)| json_changes(old, new, masks).is_empty());
         if !is_same && blotted(old) != blotted(new) {
             found.push(JsonChange { pointer: name.clone(), old, new });
@@ -59,7 +59,7 @@ fn spelt_out(change: &JsonChange, masks: &Masks) -> Change {
         _ => vec![change.line()],
     };
     let without_indexes = place.split('/').filter(|part| part.parse::<usize>().is_err()).collect::<Vec<_>>();
-    let [old, new] = [change.old, change.new].map(|value| value.map(|value| masks.blot(&value.to_string())));
+    let [old, new] = [change.old, change.new].map(|value| value.map(|value| blot_at("", value, masks)));
     Change { identity: format!("{without_indexes:?} {old:?} {new:?}"), lines }
 }
 

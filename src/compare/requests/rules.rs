@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::compare::Masks;
+use crate::compare::json::blot_at;
 use crate::error::Result;
 use crate::project::presets::Preset;
 use crate::values::Mask;
@@ -63,7 +64,7 @@ impl RequestRules {
                     self.describe(&format!("{pointer}/{index}"), item, identity);
                 }
             }
-            _ => *identity += &self.masks.blot(&format!("{pointer}: {value}")),
+            _ => *identity += &blot_at(pointer, value, &self.masks),
         }
     }
 }
