@@ -1,7 +1,5 @@
 """Measures how well sessions of Claude Code replay. docs/claude-code.md has the figures.
 
-    measure.py [--runs N] [--versions FOLDER] [--keep FOLDER]
-
 It installs three versions from npm (1 GB), and runs them only in a network namespace that has nothing but loopback,
 with an emptied environment, a throwaway HOME and a fake key. It needs Linux, tuirec, npm, unshare and ip.
 """
@@ -50,6 +48,8 @@ def record(name: str, claude: str) -> None:
 
 def replay(name: str, *flags: str) -> Any:
     ran = subprocess.run(["tuirec", "replay", name, "--json", *flags], stdout=subprocess.PIPE, check=False)
+    with open("replays.jsonl", "ab") as log:
+        log.write(ran.stdout)
     return json.loads(ran.stdout)["results"][0]
 
 
@@ -64,9 +64,6 @@ def measure(versions: Path, runs: int) -> None:
     for version in (OLD, RECENT):
         results = [replay(f"v{version.replace('.', '-')}") for _ in range(runs)]
         same = [result for result in results if result["verdict"] == "same"]
-        for result in results:
-            if result["verdict"] != "same" or result["retried"]:
-                print(json.dumps(result), file=sys.stderr)
         print(
             f"{version}: {len(same)} of {runs} same, {sum(result['retried'] for result in results)} retried; "
             f"at least {min(result['checked'] for result in results)} of {results[0]['steps']} steps checked; "
@@ -76,8 +73,9 @@ def measure(versions: Path, runs: int) -> None:
         )
     name = f"v{RECENT.replace('.', '-')}"
     newer = ["--bin", str(binary(versions, NEWER))]
-    tell(f"{RECENT} on {NEWER}", replay(name, *newer))
-    subprocess.run(["tuirec", "replay", name, "--diff", *newer], check=False)
+    events = [json.loads(line) for line in Path("recordings", f"{name}.cast").read_text().splitlines()[1:]]
+    files = [path for _, code, data in events if code == "l" for path in json.loads(data)]
+    tell(f"{RECENT} on {NEWER}, which must write {files}", replay(name, *newer, "--html", "newer.html"))
     for file, old, new in [("CLAUDE.md", "short", "long"), (".claude/settings.json", "Friday", "Monday")]:
         path = Path("project", file)
         original = path.read_text()
@@ -91,7 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--versions", type=Path, default=HERE / ".versions", help="where the versions are installed")
-    parser.add_argument("--keep", type=Path, help="a new folder that keeps the recordings")
+    parser.add_argument("--keep", type=Path, help="a new folder that keeps the recordings and the results")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     versions = arguments.versions.resolve()

@@ -203,7 +203,8 @@ const CLAUDE_CODE: Preset = Preset {
         // A turn has tools, and the request for a title has none.
         dividing: &["/tools/0"],
     },
-    handlers: &[],
+    // Its `❯` is on "Yes", so an Enter that is meant for the prompt would turn the permission dialogs off.
+    handlers: &[(r"Make auto mode your default permission mode\?", "wait 500ms; key Escape")],
 };
 
 const PROGRAMS: [Preset; 1] = [CLAUDE_CODE];

@@ -58,9 +58,18 @@ fn spelt_out(change: &JsonChange, masks: &Masks) -> Change {
         }
         _ => vec![change.line()],
     };
-    let without_indexes = place.split('/').filter(|part| part.parse::<usize>().is_err()).collect::<Vec<_>>();
-    let [old, new] = [change.old, change.new].map(|value| value.map(|value| blot_at("", value, masks)));
-    Change { identity: format!("{without_indexes:?} {old:?} {new:?}"), lines }
+    // A conversation repeats a text in each turn, and not always at the same pointer.
+    let edited = lines.iter().filter(|line| matches!(line.sign, Sign::Removed | Sign::Added));
+    let mut identity: String =
+        edited.map(|line| format!("{}{}", line.sign.symbol(), masks.blot(&line.text))).collect();
+    if identity.is_empty() {
+        identity = place.split('/').filter(|part| part.parse::<usize>().is_err()).collect();
+        identity.extend(
+            [change.old, change.new]
+                .map(|value| format!("{:?}", value.map(|value| blot_at("", value, masks)))),
+        );
+    }
+    Change { identity, lines }
 }
 
 /// The query and the body of a request that only one run has.
