@@ -3,6 +3,7 @@
 Asked to make a folder, it calls Bash. Asked to write, it calls Write. Each turn ends in "Over."
 """
 
+import contextlib
 import json
 import random
 import re
@@ -79,9 +80,10 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
-        for event in events_for(request):
-            time.sleep(random.uniform(0.005, 0.06))
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        with contextlib.suppress(ConnectionError):
+            for event in events_for(request):
+                time.sleep(random.uniform(0.005, 0.06))
+                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

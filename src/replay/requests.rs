@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::plan::Plan;
-use crate::compare::{Difference, Step, counted_requests, message_differences, request_differences};
+use crate::compare::{
+    Difference, DifferenceKind, Step, counted_requests, message_differences, request_differences,
+};
 use crate::session::Session;
 use crate::world::http::{Script, Source};
 
@@ -26,11 +28,15 @@ impl Plan<'_> {
     }
 
     /// What may explain a difference.
-    pub(super) fn request_hints(&self) -> Vec<String> {
+    pub(super) fn request_hints(&self, differences: &[Difference]) -> Vec<String> {
         let unset = self.outline.credentials().into_iter().filter(|name| std::env::var_os(name).is_none());
         let stand_ins = unset.filter(|name| self.outline.secrets.contains(name));
         let mut hints = self.outline.exchanges.warnings();
         hints.extend(stand_ins.map(|name| format!("{name} is not set, so the program got a made-up value")));
+        let is_request = |difference: &Difference| difference.kind == DifferenceKind::Request;
+        if self.recipe.records_http() && !self.options.live && differences.iter().any(is_request) {
+            hints.push("the answers came from the recording; --live asks the servers".into());
+        }
         hints
     }
 }

@@ -126,7 +126,7 @@ impl Plan<'_> {
             return;
         }
         outcome.hint_at_masks();
-        outcome.hints.extend(self.request_hints());
+        outcome.hints.extend(self.request_hints(&outcome.comparison.differences));
         if self.changes_files() {
             outcome.hints.push(format!(
                 "the recording changed files ({}), so this run did not start as it did; record it with --fixture DIR",

@@ -37,6 +37,12 @@ impl Recorded {
     /// All that a cast tells. It names the program as the command does.
     pub fn of(outline: Outline, secrets: Secrets) -> Self {
         let credentials = outline.credentials();
+        let mut warnings = outline.exchanges.warnings();
+        if outline.header.recipe.as_ref().is_some_and(Recipe::records_http) && outline.exchanges.is_empty() {
+            warnings.push(
+                "no HTTP request was recorded; a client that ignores proxies needs --http-base, or it asks its server at replay too".into(),
+            );
+        }
         let recipe = outline.header.recipe.unwrap_or_default();
         Self {
             leaks_secret: recipe.shows_secret,
@@ -48,7 +54,7 @@ impl Recorded {
             changed_files: outline.changed_files,
             probes: outline.probes.into_iter().map(|(_, call)| call).collect(),
             needed_secrets: outline.secrets.difference(&credentials).cloned().collect(),
-            warnings: outline.exchanges.warnings(),
+            warnings,
             secrets,
         }
     }

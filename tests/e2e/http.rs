@@ -378,3 +378,21 @@ fn what_is_not_recorded_passes_and_is_named() {
     assert!(site.project.read("recordings/r.cast").len() < 1_000_000);
     site.replay(&[]).exits(1).prints("/large is not recorded: its body is past the limit of 32 MiB");
 }
+
+#[test]
+fn an_open_request_is_waited_for_and_one_that_is_held_back_is_not() {
+    let site = Site::of(Server::start(|asked, reply| {
+        std::thread::sleep(Duration::from_millis(if asked.path == "/slow" { 500 } else { 60_000 }));
+        reply.whole(200, "", "late")
+    }));
+    let steps = "line a; wait-rest 30s; expect late; line b&; wait 300ms; line stop; wait-for 'broken off'";
+    site.record(&[], &["--http", "DO_a=GET $S/slow", "DO_b=GET $S/never"], steps);
+    let trace = site.replay(&["--trace"]).succeeds().stderr;
+    let before_stop = trace.lines().find(|line| line.contains("step 6:")).unwrap();
+    assert!(before_stop.contains("at rest"), "{trace}");
+}
+
+#[test]
+fn a_recording_that_no_request_reached_says_so() {
+    Site::counting().record(&[], &["--http"], "mark nothing").says("no HTTP request was recorded");
+}

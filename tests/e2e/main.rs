@@ -13,6 +13,7 @@ mod audit_sync;
 mod audit_verify;
 mod baselines;
 mod bisect;
+mod claude_code;
 mod clock;
 mod diffs;
 mod files;
