@@ -10,6 +10,7 @@ use super::steps::{self, StepsArgs};
 use crate::cast::{Existing, Format};
 use crate::error::Result;
 use crate::operations::record::{self, Input};
+use crate::operations::stabilize;
 use crate::session::CastTarget;
 
 const KEYS_AND_SECRETS: &str = "While recording, Ctrl+\\ and then:
@@ -41,6 +42,10 @@ pub struct Args {
     #[arg(long)]
     overwrite: bool,
 
+    /// Replay it at once, and store the masks and holds that it needs, as `tuirec stabilize` does
+    #[arg(long)]
+    stabilize: bool,
+
     /// Exit with the program's status
     #[arg(long = "return")]
     returns_status: bool,
@@ -68,7 +73,7 @@ enum Version {
 
 pub fn run(args: Args) -> Result<u8> {
     let script = args.steps.parse()?;
-    let recorded = args.audit.in_workspace(|workspace| {
+    let (recorded, stabilized) = args.audit.in_workspace(|workspace| {
         let target = CastTarget {
             path: workspace.project.recording_path(&args.recording)?,
             existing: if args.overwrite { Existing::Replace } else { Existing::Refuse },
@@ -81,8 +86,16 @@ pub fn run(args: Args) -> Result<u8> {
             Some(script) => Input::Steps { script, print: &mut steps::print },
             None => Input::Console,
         };
-        record::record(workspace, &target, args.start.options(args.command)?, input)
+        let recorded = record::record(workspace, &target, args.start.options(args.command)?, input)?;
+        if !args.stabilize {
+            return Ok((recorded, 0));
+        }
+        output::notices(workspace.take_notices());
+        Ok((recorded, super::stabilize::run_on(workspace, &[target.path], stabilize::RUNS, None, false)?))
     })?;
+    if stabilized != 0 {
+        return Ok(stabilized);
+    }
     output::notice(format_args!(
         "Next: tuirec replay {} --diff",
         shell_words::quote(&args.recording.to_string_lossy())

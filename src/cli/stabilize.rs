@@ -2,37 +2,40 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::audit::AuditArgs;
 use super::output;
-use crate::error::Result;
-use crate::operations::stabilize;
+use crate::error::{ErrorKind, Result};
+use crate::operations::{Workspace, stabilize};
 use crate::project::current_folder;
 use crate::replay::Options;
 use crate::replay::stabilize::Failure;
 use crate::report::terminal::plain_diff;
 use crate::values::duration;
-use crate::values::text::count;
+use crate::values::text::{count, one_line};
 
 /// Learn the masks and holds that a recording needs, from the program that made it
 #[derive(clap::Args)]
 #[command(
-    after_help = "Run it against the unchanged program: whatever differs is taken to vary by itself.\n\n\
+    after_help = "It masks only what varies between its own runs. A change that they all have is a difference.\n\n\
     Example:\n  tuirec stabilize dashboard --runs 5"
 )]
 pub struct Args {
-    /// A name or a path
+    /// Names, paths or folders [default: all of recordings/]
     #[arg(value_name = "REC")]
-    recording: PathBuf,
+    recordings: Vec<PathBuf>,
 
-    /// How many replays in a row must pass
-    #[arg(long, value_name = "N", default_value = "3")]
+    /// How many replays have to agree
+    #[arg(long, value_name = "N", default_value_t = stabilize::RUNS)]
     runs: NonZeroUsize,
 
-    /// How long to wait for a screen, beyond the recorded wait
-    #[arg(long, value_name = "T", value_parser = duration::parse, default_value = "2s")]
-    timeout: Duration,
+    /// How long to wait for a screen, beyond the recorded wait [default: 5s]
+    #[arg(long, value_name = "T", value_parser = duration::parse)]
+    timeout: Option<Duration>,
 
     /// Print what would be stored, and store nothing
     #[arg(long)]
@@ -44,30 +47,59 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     args.audit.in_workspace(|workspace| {
-        let path = super::source::path_of(&workspace.project, &args.recording)?;
-        // The program is the recorded one, so a screen of random words is no dialog to stop at.
-        let options = Options {
-            folder: current_folder()?,
-            timeout: Some(args.timeout),
-            keep_going: true,
-            ..Options::default()
-        };
-        let learnt = match stabilize::learn(workspace, &path, &options, args.runs) {
-            Ok(learnt) => learnt,
-            Err(Failure::Unstable(outcome, error)) => {
-                return output::print(plain_diff(&outcome)).and(Err(error));
-            }
-            Err(Failure::Other(error)) => return Err(error),
-        };
-        output::print(learnt.lines())?;
-        let name = workspace.project.recording_name(&path);
-        let passed = format!("{name} passed {} in a row", count(args.runs.get(), "run"));
-        if learnt.lessons.is_empty() || args.dry_run {
-            output::notice(format_args!("{passed}. Nothing was stored."));
-        } else {
-            learnt.store(workspace)?;
-            output::notice(format_args!("{passed} with these, and now holds them."));
-        }
-        Ok(0)
+        let paths = workspace.project.recordings_named(&args.recordings)?;
+        run_on(workspace, &paths, args.runs, args.timeout, args.dry_run)
     })
+}
+
+/// Gives the exit code.
+pub fn run_on(
+    workspace: &mut Workspace,
+    paths: &[PathBuf],
+    runs: NonZeroUsize,
+    timeout: Option<Duration>,
+    is_dry: bool,
+) -> Result<u8> {
+    let progress = ProgressBar::new(paths.len() as u64).with_style(
+        ProgressStyle::with_template("{spinner} {pos}/{len} {wide_msg}").expect("a valid template"),
+    );
+    progress.enable_steady_tick(Duration::from_millis(200));
+    let shown = progress.clone();
+    let trace = Arc::new(move |line: &str| {
+        shown.set_message(one_line(line.split_once(", ").map_or(line, |(name, _)| name)))
+    });
+    // The program is the recorded one, so a screen of random words is no dialog to stop at.
+    let options = Options {
+        folder: current_folder()?,
+        timeout,
+        keep_going: true,
+        trace: Some(trace),
+        ..Options::default()
+    };
+    let all = stabilize::learn(workspace, paths, &options, runs, |_| progress.inc(1));
+    progress.finish_and_clear();
+    let (all, mut code) = (all?, 0);
+    if !is_dry {
+        stabilize::store(workspace, &all)?;
+    }
+    for learnt in &all {
+        let passed = format!("{} passed {}", one_line(&learnt.name), count(runs.get(), "run"));
+        output::print(learnt.lines())?;
+        let error = match &learnt.lessons {
+            Ok(lessons) => {
+                let end = if lessons.is_empty() || is_dry {
+                    ". Nothing was stored."
+                } else {
+                    " with these, and now holds them."
+                };
+                output::notice(format_args!("{passed}{end}"));
+                continue;
+            }
+            Err(Failure::Unstable(outcome, error)) => output::print(plain_diff(outcome)).map(|_| error)?,
+            Err(Failure::Other(error)) => error,
+        };
+        output::error(&error.clone().at(format_args!("nothing was stored in {}", one_line(&learnt.name))));
+        code = code.max(if error.kind() == ErrorKind::StepFailed { 1 } else { 2 });
+    }
+    Ok(code)
 }

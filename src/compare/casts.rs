@@ -77,14 +77,19 @@ impl Comparison {
     /// A recording whose inputs were all typed at a changing screen proves too little to pass.
     pub fn require_checked_input(&self, inputs: usize, recording: &str) -> Result<()> {
         self.require_visible_text()?;
-        if inputs == 0 || self.checked_inputs > 0 || self.has_hidden_step {
+        let has_checked =
+            if inputs == 0 { self.checked + self.differences.len() } else { self.checked_inputs } > 0;
+        if has_checked || self.has_hidden_step {
             return Ok(());
         }
-        Err(Error::invalid("no input could be checked: the screen was still changing before each one")
-            .with_hint(format!(
-                "`tuirec stabilize {}` masks a spinner or a clock",
-                shell_words::quote(recording)
-            )))
+        Err(Error::invalid(match inputs {
+            0 => "nothing could be checked: the screen never stood still",
+            _ => "no input could be checked: the screen was still changing before each one",
+        })
+        .with_hint(format!(
+            "`tuirec stabilize {}` masks a spinner or a clock",
+            shell_words::quote(recording)
+        )))
     }
 }
 

@@ -29,6 +29,10 @@ impl Finder {
         Ok(Self { has_group: regex.capture_names().any(|name| name == Some(GROUP)), regex, cover })
     }
 
+    pub fn of(pattern: &str) -> Result<Self> {
+        Self::new(pattern, Cover::Match)
+    }
+
     /// The covered bytes of `text`.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         if !self.has_group {

@@ -165,6 +165,13 @@ impl Masks {
         self.lines(screen).into_iter().map(|line| line.spans).collect()
     }
 
+    /// Whether a mask covers anything of `row`, as the screen's row of this index.
+    pub fn touches(&self, index: usize, row: &Row) -> bool {
+        let mut rows = vec![Row::default(); index];
+        rows.push(row.clone());
+        !self.lines_of([], &rows)[index].spans.is_empty()
+    }
+
     pub(super) fn lines<'a>(&self, screen: &'a Screen) -> Vec<Line<'a>> {
         self.lines_of([], &screen.rows)
     }

@@ -46,6 +46,7 @@ pub use comparer::Comparer;
 pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, Side};
 pub use files::{FileMismatch, file_mismatches, same_file};
+pub use finder::Finder;
 pub use inputs::recoded;
 #[allow(unused_imports)]
 pub use json::{JsonChange, json_changes, map_texts};
@@ -59,6 +60,6 @@ pub use requests::{RequestRules, counted_requests, message_differences, request_
 pub use rows::changed_rows;
 pub use scrolled::{ScrolledLines, View};
 pub use state::StateComparer;
-pub use suggest::narrowest_masks;
+
 pub use timeline::{Action, SETTLE, Step, Timeline};
 pub use variation::{Variation, may_hold_a_clock, variations};

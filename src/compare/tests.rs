@@ -6,7 +6,6 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::cast::Reader;
-use crate::project::presets::Preset;
 use crate::screen::Screen;
 use crate::values::Mask;
 use DifferenceKind::{Cursor as CursorKind, Exit, Scrollback, Style, Text};
@@ -183,15 +182,7 @@ fn step_is_lost_by_words_and_not_by_cells() {
 }
 
 #[test]
-fn masks_are_suggested_and_generalised() {
-    let narrowest = |old, new| -> Vec<String> {
-        let changes =
-            changed_rows(&Screen::drawn("40x1", old), &Screen::drawn("40x1", new), &Masks::default());
-        narrowest_masks(&changes[0], true).iter().map(Preset::flag_for).collect()
-    };
-    assert_eq!(narrowest("at 10:15:01", "at 10:15:02"), ["--preset time"]);
-    assert_eq!(narrowest("jobs: 4 seed: 1041", "jobs: 4 seed: 1047"), [r"--mask 'seed: *\d+(\.\d+)?'"]);
-    assert_eq!(narrowest("wait | now", "wait / now"), ["--mask-rect 0,5,1x1"]);
+fn a_preset_is_suggested_only_for_what_it_would_hide() {
     assert_eq!(compare(&["pid 41"], &["pid 4711"], &regexes(&[]))[0].suggested_masks.len(), 1);
     assert_eq!(compare(&["v1.0 10:15"], &["v1.1 10:15"], &regexes(&[]))[0].suggested_masks, []);
 }

@@ -1,52 +1,76 @@
-//! Learns what a recording needs in order to pass, and stores that in it.
+//! Learns what recordings need in order to pass, and stores that in them.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::PathBuf;
 
 use super::Workspace;
-use super::baseline::{self, Baseline};
+use super::baseline::{Baseline, Replacements};
 use crate::audit::{Draft, Kind, RecordingDraft};
 use crate::error::Result;
-use crate::replay::Options;
 use crate::replay::stabilize::{self, Failure, Lesson};
+use crate::replay::{Options, for_each_recording};
 use crate::values::Sha256;
 use crate::values::text::one_line;
 
-/// What a recording needs. It is not stored yet.
+/// How many replays have to agree, unless the user says otherwise.
+pub const RUNS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
+
+/// What a recording needs, or why nothing helps. It is not stored yet.
 pub struct Learnt {
+    pub name: String,
     baseline: Baseline,
-    pub lessons: Vec<Lesson>,
+    pub lessons: Result<Vec<Lesson>, Failure>,
 }
 
+/// `on_done` gets each as it comes.
 pub fn learn(
     workspace: &Workspace,
-    path: &Path,
+    paths: &[PathBuf],
     options: &Options,
     runs: NonZeroUsize,
-) -> Result<Learnt, Failure> {
+    on_done: impl FnMut(&Learnt),
+) -> Result<Vec<Learnt>> {
     let _orphans = workspace.supervise()?;
-    workspace.clear_leftovers([path]);
-    let baseline = Baseline::as_it_is(path);
-    Ok(Learnt { baseline, lessons: stabilize::learn(&workspace.project, path, options, runs.get())? })
+    workspace.clear_leftovers(paths);
+    let project = &workspace.project;
+    let learn = |path: &std::path::Path, options: &Options| Learnt {
+        name: project.recording_name(path),
+        baseline: Baseline::as_it_is(path),
+        lessons: stabilize::learn(project, path, options, runs.get()),
+    };
+    Ok(for_each_recording(project, paths, options, None, learn, on_done))
 }
 
 impl Learnt {
     /// One line for each lesson.
     pub fn lines(&self) -> String {
-        self.lessons.iter().map(|lesson| format!("{}\n", one_line(&lesson.to_string()))).collect()
+        self.lessons.iter().flatten().map(|lesson| format!("{}\n", one_line(&lesson.to_string()))).collect()
     }
+}
 
-    pub fn store(&self, workspace: &mut Workspace) -> Result<()> {
-        let Baseline { path, sha256: old } = &self.baseline;
-        let cast = stabilize::with_lessons(path, &self.lessons)?;
-        // A mask weakens a check, so the log tells who added it. Replays log the cast itself.
-        let name = workspace.project.recording_name(path);
-        let draft = Draft {
-            message: Some(self.lines()),
-            recordings: vec![RecordingDraft { name, ..RecordingDraft::default() }],
-            details: Some(serde_json::json!({ "old_sha256": old, "new_sha256": Sha256::of_file(&cast)? })),
-            ..Draft::new(Kind::Stabilize)
+/// Stores the lessons of those that have some, under one entry.
+pub fn store(workspace: &mut Workspace, all: &[Learnt]) -> Result<()> {
+    let (mut replacements, mut casts) = (Replacements::new(&workspace.project), Vec::new());
+    // A mask weakens a check, so the log tells who added it. Replays log the cast itself.
+    let (mut draft, mut message) = (Draft::new(Kind::Stabilize), String::new());
+    for learnt in all {
+        let Some(lessons) = learnt.lessons.as_ref().ok().filter(|lessons| !lessons.is_empty()) else {
+            continue;
         };
-        baseline::replace(workspace, &self.baseline, &cast, draft)
+        let cast = stabilize::with_lessons(&learnt.baseline.path, lessons)?;
+        replacements.add(&learnt.baseline, &cast)?;
+        draft.recordings.push(RecordingDraft { name: learnt.name.clone(), ..RecordingDraft::default() });
+        if let [_] = all {
+            let (old, new) = (learnt.baseline.sha256, Sha256::of_file(&cast)?);
+            draft.details = Some(serde_json::json!({ "old_sha256": old, "new_sha256": new }));
+        } else {
+            message += &format!("{}:\n", one_line(&learnt.name));
+        }
+        message += &learnt.lines();
+        casts.push(cast);
     }
+    if casts.is_empty() {
+        return Ok(());
+    }
+    replacements.log(workspace, Draft { message: Some(message), ..draft })?.publish().into_iter().collect()
 }

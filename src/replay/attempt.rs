@@ -37,6 +37,8 @@ pub struct Purpose {
     pub is_last: bool,
     /// It keeps every recorded pause.
     pub is_slow: bool,
+    /// It is only to tell how this step goes, and is given up there.
+    pub ends_after: Option<usize>,
 }
 
 pub enum Attempted {
@@ -130,6 +132,7 @@ impl Attempt<'_> {
             let step = self.timeline.next_step()?.expect("a timeline's last step is its end");
             self.session.reach_step(step.number);
             match self.step(&step, self.session.now() - began)? {
+                Next::Step if self.purpose.ends_after == Some(step.number) => return Ok(self.give_up()),
                 Next::Step => {}
                 Next::End => return self.finish(&step, None),
                 Next::Stop(reason) => return self.finish(&step, Some(Stop { step: step.number, reason })),
@@ -174,6 +177,9 @@ impl Attempt<'_> {
             return Ok(Next::Retry);
         } else if !has_mismatched && self.phase != Phase::Scouting {
             self.purpose.suspects.settle(step.number, Standing::Cleared);
+        }
+        if self.purpose.ends_after == Some(step.number) && !matches!(step.action, Action::Shell(_)) {
+            return Ok(Next::Retry);
         }
         let has_hung = matches!(arrival.why, Why::Missed(Miss::Hung | Miss::Stuck));
         self.has_hung |= has_hung;

@@ -48,7 +48,7 @@ impl Plan<'_> {
                 suspects: last.run.suspects.clone(),
                 earlier_runs: done,
                 is_last: true,
-                is_slow: false,
+                ..Purpose::default()
             };
             last = Confirmed { first_run: last.first_run, ..self.confirm(start, purpose)? };
             done += 1;
@@ -74,7 +74,7 @@ impl Plan<'_> {
                         suspects,
                         earlier_runs,
                         is_last: earlier_runs + 1 >= MAX_RUNS,
-                        is_slow: false,
+                        ..Purpose::default()
                     };
                 }
             }

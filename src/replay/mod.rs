@@ -34,4 +34,4 @@ pub use outcome::{AsRecorded, NewCast, Outcome, Stop, StopReason, overall_verdic
 pub use pending::{Findings, Pending};
 pub use plan::recorded_recipe;
 pub use run::replay;
-pub use suite::{Shard, replay_suite};
+pub use suite::{Shard, for_each_recording, replay_suite};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Arc, mpsc};
 
@@ -45,8 +45,21 @@ pub fn replay_suite(
     paths: &[PathBuf],
     options: &Options,
     jobs: Option<NonZeroUsize>,
-    mut on_done: impl FnMut(&Outcome),
+    on_done: impl FnMut(&Outcome),
 ) -> Vec<Outcome> {
+    for_each_recording(project, paths, options, jobs, |path, options| replay(project, path, options), on_done)
+}
+
+/// The same for any work that replays a recording.
+pub fn for_each_recording<T: Send + 'static>(
+    project: &Project,
+    paths: &[PathBuf],
+    options: &Options,
+    jobs: Option<NonZeroUsize>,
+    work: impl Fn(&Path, &Options) -> T + Sync,
+    mut on_done: impl FnMut(&T),
+) -> Vec<T> {
+    let work = &work;
     let jobs = jobs.or(project.config.jobs);
     let slots = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     // One job means one at a time: the recordings may share a port.
@@ -65,8 +78,7 @@ pub fn replay_suite(
                 scope.spawn(move || {
                     let _ends = LaneEnd(&sender);
                     for index in lane {
-                        let _ = sender
-                            .send(News::Done(index, Box::new(replay(project, &paths[index], &options))));
+                        let _ = sender.send(News::Done(index, Box::new(work(&paths[index], &options))));
                     }
                 });
                 started += 1;
@@ -86,17 +98,17 @@ pub fn replay_suite(
     outcomes.into_values().collect()
 }
 
-enum News {
+enum News<T> {
     /// A recording that only waits holds no job slot.
     Waiting(bool),
-    Done(usize, Box<Outcome>),
+    Done(usize, Box<T>),
     LaneEnded,
 }
 
 /// Tells of a lane's end even if its thread panics, so that the suite does not wait for ever.
-struct LaneEnd<'a>(&'a mpsc::Sender<News>);
+struct LaneEnd<'a, T>(&'a mpsc::Sender<News<T>>);
 
-impl Drop for LaneEnd<'_> {
+impl<T> Drop for LaneEnd<'_, T> {
     fn drop(&mut self) {
         let _ = self.0.send(News::LaneEnded);
     }

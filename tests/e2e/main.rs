@@ -41,6 +41,7 @@ mod review;
 mod secrets;
 mod sessions;
 mod show;
+mod stabilize;
 mod state;
 mod steps;
 mod suite;

@@ -82,7 +82,7 @@ impl Recording {
             started(program(runs))
         };
         let plan = Plan::new(&self.project, &self.path, &options).unwrap();
-        let lessons = stabilize::learn_from(plan, &mut start, 3, Duration::ZERO)?;
+        let lessons = stabilize::Learner::new(plan, &mut start)?.learn(3, Duration::ZERO)?;
         std::fs::copy(stabilize::with_lessons(&self.path, &lessons).unwrap(), &self.path).unwrap();
         Ok(lessons.iter().map(ToString::to_string).collect())
     }
@@ -327,7 +327,7 @@ fn a_spinner_leaves_nothing_to_check_until_stabilize_masks_it() {
     let recording = record(spinner(), &typed("ab"));
     let error = recording.replay(&Options::default(), |_, _| spinner()).0.error.unwrap();
     assert!(error.hint().unwrap().contains("tuirec stabilize"), "{error}");
-    assert_eq!(recording.stabilize(|_| spinner()).ok().unwrap(), ["--mask-rect 1,8,1x1"]);
+    assert_eq!(recording.stabilize(|_| spinner()).ok().unwrap(), ["--mask-rect 1,8,1x1 --mask-steps 1,3"]);
     recording.replay(&Options::default(), |_, _| spinner()).0.assert_same();
 }
 
