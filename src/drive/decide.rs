@@ -61,6 +61,11 @@ fn on_screen(goal: &Goal, seen: &Observation, now: Duration) -> Option<Decision>
             wait_until(if is_coming && !seen.activity.is_quiet_until(*late) { *late } else { *usual })
         }
         Sight::Awaited(deadline) => wait_until(*deadline).or(Some(Mismatch(Miss::TimedOut))),
+        Sight::Asserted { deadline, answer_due } => match seen.activity.is_quiet_until(*deadline) {
+            true => wait_until(*deadline.min(answer_due).max(&(seen.asleep_since + REST_PROOF)))
+                .or(Some(Mismatch(Miss::Final))),
+            false => wait_until(*deadline).or(Some(Mismatch(Miss::TimedOut))),
+        },
         Sight::Required(required) => Some(on_mismatch(required, seen, now)),
     }
 }

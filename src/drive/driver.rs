@@ -12,7 +12,7 @@ use crate::compare::Masks;
 use crate::error::Result;
 use crate::pty::Activity;
 use crate::screen::Screen;
-use crate::session::{Obstacle, Session};
+use crate::session::{Obstacle, OnWaiting, Session};
 
 /// What a goal is after on the screen.
 pub trait Target {
@@ -23,9 +23,6 @@ pub trait Target {
     fn misfit(&mut self, _session: &mut Session, _has_matched: bool) -> Result<Fit> {
         Ok(Fit::Off(None))
     }
-
-    /// Is told when the program has only been waiting for a while.
-    fn only_waits(&mut self) {}
 }
 
 impl<F: FnMut(&mut Session) -> bool> Target for F {
@@ -57,7 +54,7 @@ pub fn reach_watched(
 ) -> Result<Arrival> {
     let mut observer = Observer::new(session, masks, goal);
     let (mut waits, mut between_looks) = (Vec::<(Awaiting, Duration)>::new(), FIRST_LOOK);
-    let began = session.now();
+    let (began, mut idling) = (session.now(), None);
     loop {
         let (seen, now) = (observer.observe(session, target)?, session.now());
         let decision = decide(goal, &seen, &session.pacing.lasting, now);
@@ -79,7 +76,7 @@ pub fn reach_watched(
             && now - began >= ONLY_WAITING
             && !matches!(awaiting, Awaiting::Hold | Awaiting::Obstacle(_))
         {
-            target.only_waits();
+            idling.get_or_insert_with(|| Idling::begin(session));
         }
         let longest = if is_asleep { BETWEEN_LOOKS_ASLEEP } else { BETWEEN_LOOKS_AT_WORK };
         let next_look =
@@ -94,6 +91,22 @@ pub fn reach_watched(
             Some((_, total)) => *total += waited,
             None => waits.push((awaiting, waited)),
         }
+    }
+}
+
+/// Lasts for as long as the program only waits.
+struct Idling(Option<OnWaiting>);
+
+impl Idling {
+    fn begin(session: &Session) -> Self {
+        session.pacing.on_waiting.iter().for_each(|tell| tell(&true));
+        Self(session.pacing.on_waiting.clone())
+    }
+}
+
+impl Drop for Idling {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|tell| tell(&false));
     }
 }
 

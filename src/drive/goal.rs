@@ -48,6 +48,8 @@ pub enum Sight {
     /// A regex or the exit, which is waited for until this time. Rest does not end the wait, since
     /// somebody else may type or send a signal.
     Awaited(Duration),
+    /// A stored assertion. It fails at the deadline, or from `answer_due` on once nothing can make it hold.
+    Asserted { deadline: Duration, answer_due: Duration },
     /// A checkpoint.
     Required(Required),
 }

@@ -102,6 +102,7 @@ pub fn attempt(plan: &Plan, mut session: Session, purpose: Purpose) -> Result<At
     scrolled.copy = plan.outline.observed.awaits_output().then(|| Scrollback::new(session.size()));
     session.scrolled = Scrolled::Compared(scrolled);
     session.handlers = plan.handlers.clone();
+    session.pacing.on_waiting.clone_from(&plan.options.on_waiting);
     if let Some(viewer) = plan.options.viewer.clone() {
         session.watch(Some(Box::new(move |screen| viewer(screen))));
     }

@@ -117,10 +117,7 @@ impl Situation<'_> {
             // is drawn too, and stored.
             deadline: self.since + wait + timeout + 4 * self.drawing,
             max_lead: 2 * timeout,
-            answer_due: match step.reaction {
-                Some(reaction) if reaction >= SETTLE => self.since + reaction + reaction / 4 + REST_GRACE,
-                _ => Duration::ZERO,
-            },
+            answer_due: answer_due(step, self.since),
             expects_output: step.reaction.is_some(),
             expects_exit: step.awaits_exit(),
             may_move_on_at: match step.found() {
@@ -143,5 +140,13 @@ impl Situation<'_> {
                 }
             }),
         }
+    }
+}
+
+/// A recorded answer that took a while may have been brought by something outside, such as a signal.
+pub fn answer_due(step: &Step, since: Duration) -> Duration {
+    match step.reaction {
+        Some(reaction) if reaction >= SETTLE => since + reaction + reaction / 4 + REST_GRACE,
+        _ => Duration::ZERO,
     }
 }

@@ -2,20 +2,20 @@
 
 use std::time::Duration;
 
+use super::goals::answer_due;
 use super::plan::Plan;
 use crate::cast::{Asserted, Assertion, Observed, Template};
 use crate::compare::{
     Condition, Difference, NO_STATE, Sight, StateComparer, Step, failed_assertion, same_file,
     side_command_difference, sight,
 };
-use crate::drive::durations::{LONGEST_PAUSE, SETTLE};
+use crate::drive::durations::LONGEST_PAUSE;
 use crate::drive::{self, Goal};
 use crate::error::Result;
-use crate::pty::Activity;
 use crate::session::{FILE_POLL, Session, SideStep};
 use crate::world::state::NoState;
 
-/// Beyond the recorded wait, for what is not likely to come: from a program at rest, or after a failure.
+/// Beyond the recorded wait, for what is not likely to come after a failure.
 const SHORT_WAIT: Duration = Duration::from_millis(250);
 
 /// A file is written a moment after the screen says so.
@@ -39,19 +39,7 @@ pub struct Observer<'a> {
 struct Limit {
     deadline: Duration,
     /// From then on, a program that only input could wake has had its say.
-    at_rest: Duration,
-}
-
-impl Limit {
-    fn is_reached(self, session: &mut Session) -> bool {
-        let now = session.now();
-        session.exit_status().is_some()
-            || now >= self.deadline
-            || (now >= self.at_rest
-                && !session.has_unread_input()
-                && matches!(session.activity(), Activity::AtRest { .. })
-                && !session.take_output())
-    }
+    answer_due: Duration,
 }
 
 impl<'a> Observer<'a> {
@@ -70,7 +58,7 @@ impl<'a> Observer<'a> {
     fn limit(&self, step: &Step, is_short: bool) -> Limit {
         let due = self.since + step.gap.min(step.recorded_wait() + LONGEST_PAUSE);
         let patience = if is_short { SHORT_WAIT.min(self.plan.timeout) } else { self.plan.timeout };
-        Limit { deadline: due + patience, at_rest: self.since + step.recorded_wait() + SHORT_WAIT }
+        Limit { deadline: due + patience, answer_due: answer_due(step, self.since) }
     }
 
     /// With no screens to go by, a failed assertion is the only sign of it.
@@ -98,7 +86,7 @@ impl<'a> Observer<'a> {
             if let Some(timeout) = assertion.timeout().filter(|_| !self.has_failed) {
                 limit.deadline = session.now() + timeout;
             }
-            asserted.failure = await_condition(session, &condition, limit)?;
+            asserted.failure = self.await_condition(session, &condition, limit)?;
             self.has_failed |= asserted.failure.is_some();
             self.pending.push((asserted, None));
         }
@@ -114,7 +102,8 @@ impl<'a> Observer<'a> {
         }
         for (mut asserted, condition) in std::mem::take(&mut self.pending) {
             if let Some(condition) = condition {
-                asserted.failure = await_condition(session, &condition, self.limit(step, self.has_failed))?;
+                asserted.failure =
+                    self.await_condition(session, &condition, self.limit(step, self.has_failed))?;
             }
             if let Some(failure) = &asserted.failure {
                 self.has_failed = true;
@@ -131,22 +120,46 @@ impl<'a> Observer<'a> {
         let mut limit = self.limit(step, self.state_differs);
         // The screen is there, so the program has had the time that it needs for this step.
         limit.deadline = limit.deadline.max(session.now() + SHORT_WAIT);
-        loop {
-            let is_over = limit.is_reached(session);
-            let Some(state) = session.whole_state() else { return Ok(None) };
-            if self.states.matches(recorded, state.as_ref().ok(), &masks) {
-                return Ok(None);
-            }
-            if is_over {
-                self.state_differs = true;
-                let lack = |lack: &NoState| match lack {
-                    NoState::Unreadable(_) => lack.to_string(),
-                    NoState::Missing | NoState::NotJson(_) => NO_STATE.to_owned(),
-                };
-                return Ok(self.states.judge(step, recorded, state.as_ref().map_err(lack), &masks));
-            }
-            session.pump(Some(session.now() + FILE_POLL))?;
+        let states = &self.states;
+        self.await_until(session, limit, |session| {
+            session.whole_state().is_none_or(|state| states.matches(recorded, state.as_ref().ok(), &masks))
+        })?;
+        let Some(state) = session.whole_state() else { return Ok(None) };
+        if self.states.matches(recorded, state.as_ref().ok(), &masks) {
+            return Ok(None);
         }
+        self.state_differs = true;
+        let lack = |lack: &NoState| match lack {
+            NoState::Unreadable(_) => lack.to_string(),
+            NoState::Missing | NoState::NotJson(_) => NO_STATE.to_owned(),
+        };
+        Ok(self.states.judge(step, recorded, state.as_ref().map_err(lack), &masks))
+    }
+
+    fn await_until(
+        &self,
+        session: &mut Session,
+        limit: Limit,
+        mut holds: impl FnMut(&mut Session) -> bool,
+    ) -> Result<()> {
+        let sight = drive::Sight::Asserted { deadline: limit.deadline, answer_due: limit.answer_due };
+        let goal = Goal { sight, is_heedless: true, ..Goal::default() };
+        drive::reach_watched(session, &self.plan.masks, &goal, &mut holds).map(drop)
+    }
+
+    /// Gives what is there instead, if the condition has not come to hold within the limit.
+    fn await_condition(
+        &self,
+        session: &mut Session,
+        condition: &Condition,
+        limit: Limit,
+    ) -> Result<Option<String>> {
+        let mut has_held = false;
+        self.await_until(session, limit, |session| {
+            has_held |= !session.modes().synchronized_update && failure_of(condition, session).is_none();
+            has_held
+        })?;
+        Ok(if has_held { None } else { failure_of(condition, session) })
     }
 
     /// Gives a program that saves on a timer the time that it had in the recording.
@@ -204,24 +217,15 @@ fn condition_of(assertion: &Assertion, session: &Session) -> Result<Option<Condi
     })
 }
 
-/// Gives what is there instead, if the condition has not come to hold within the limit.
-fn await_condition(session: &mut Session, condition: &Condition, limit: Limit) -> Result<Option<String>> {
+fn failure_of(condition: &Condition, session: &mut Session) -> Option<String> {
     let is_of_state = matches!(condition, Condition::State { .. });
-    loop {
-        let is_over = limit.is_reached(session);
-        let state = if is_of_state { session.whole_state().and_then(|state| state.ok()) } else { None };
-        let drawn = matches!(condition, Condition::Draws(_)).then(|| session.drawn_since_input());
-        let (exit, screen) = (session.exit_status(), session.screen());
-        let failure = condition.failure(Sight {
-            screen: &screen,
-            drawn: drawn.as_deref(),
-            exit: exit.as_ref(),
-            state: state.as_ref(),
-        });
-        if is_over || (failure.is_none() && !screen.modes.synchronized_update) {
-            return Ok(failure);
-        }
-        let next_look = session.now() + if is_of_state { FILE_POLL } else { SETTLE };
-        session.pump(Some(next_look.min(limit.deadline)))?;
-    }
+    let state = if is_of_state { session.whole_state().and_then(|state| state.ok()) } else { None };
+    let drawn = matches!(condition, Condition::Draws(_)).then(|| session.drawn_since_input());
+    let (exit, screen) = (session.exit_status(), session.screen());
+    condition.failure(Sight {
+        screen: &screen,
+        drawn: drawn.as_deref(),
+        exit: exit.as_ref(),
+        state: state.as_ref(),
+    })
 }

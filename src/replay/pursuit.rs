@@ -32,7 +32,6 @@ pub struct Pursuit<'a, 'b> {
     since: Duration,
     /// The last screen that was compared, whether the program had exited then, and whether it matched.
     compared: Option<(Arc<Screen>, bool, bool)>,
-    has_given_up_slot: bool,
     sightings: Sightings,
 }
 
@@ -78,24 +77,12 @@ impl<'a> Pursuer<'a> {
     pub fn pursue<'b>(&'b mut self, step: &'b Step, expected: View<'b>, since: Duration) -> Pursuit<'a, 'b> {
         self.comparer.reach(step.number);
         let (masks, sightings) = (self.plan.masks.at(step.number), Sightings::default());
-        Pursuit {
-            pursuer: self,
-            step,
-            expected,
-            masks,
-            since,
-            compared: None,
-            has_given_up_slot: false,
-            sightings,
-        }
+        Pursuit { pursuer: self, step, expected, masks, since, compared: None, sightings }
     }
 }
 
 impl Pursuit<'_, '_> {
     pub fn end(self) -> Sightings {
-        if self.has_given_up_slot {
-            self.pursuer.plan.options.tell_of_waiting(false);
-        }
         self.sightings
     }
 
@@ -195,12 +182,6 @@ impl Target for Pursuit<'_, '_> {
         let stale_by = stale.map(|stale| stale.lead);
         self.sightings.lead = self.sightings.lead.max(stale_by.unwrap_or_default());
         Ok(Fit::Off(Some(Shortfall { distance, stale_by })))
-    }
-
-    fn only_waits(&mut self) {
-        if !std::mem::replace(&mut self.has_given_up_slot, true) {
-            self.pursuer.plan.options.tell_of_waiting(true);
-        }
     }
 }
 

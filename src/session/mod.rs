@@ -40,7 +40,7 @@ pub use launch::{Launch, program_sha256};
 pub use named_files::named_files;
 pub use observing::FILE_POLL;
 pub use options::{StartOptions, argv, command_words, parse_variable};
-pub use pacing::{LastInput, Obstacle};
+pub use pacing::{LastInput, Obstacle, OnWaiting};
 pub use recorded::Recorded;
 pub use recorder::{CastTarget, Front, Recorder};
 pub use remote::{Message, Remote};

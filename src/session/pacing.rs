@@ -1,5 +1,6 @@
 //! What the driver remembers of one program from one wait to the next.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 /// What keeps a step from being taken, though the screen would allow it.
@@ -42,8 +43,12 @@ impl LastInput {
     }
 }
 
-#[derive(Debug, Default)]
+/// Is told when the program begins to only wait, and when that ends.
+pub type OnWaiting = Arc<dyn Fn(&bool) + Send + Sync>;
+
+#[derive(Default)]
 pub struct Pacing {
+    pub on_waiting: Option<OnWaiting>,
     /// Obstacles that have outlasted their bound. Until one is seen to clear, it is waited for only
     /// briefly, so that a program that always spins is slow only once.
     pub lasting: Vec<Obstacle>,
