@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
@@ -198,24 +197,24 @@ impl Workplace {
         let runs = request.runs.unwrap_or(NonZeroUsize::new(3).unwrap());
         let options = Options {
             folder: self.folder.clone(),
-            timeout: Some(Duration::from_secs(2)),
             keep_going: true,
             interrupter: Some(Arc::clone(&cancellation.flag)),
             ..Options::default()
         };
-        let learnt = match stabilize::learn(&workspace, &path, &options, runs) {
-            Ok(learnt) => learnt,
+        let all = stabilize::learn(&workspace, &[path], &options, runs, |_| {})?;
+        let lessons = match &all[0].lessons {
+            Ok(lessons) => lessons,
             Err(Failure::Unstable(outcome, error)) => {
-                return Answer::of(terminal::plain_diff(&outcome), workspace, &[error]);
+                return Answer::of(terminal::plain_diff(outcome), workspace, std::slice::from_ref(error));
             }
-            Err(Failure::Other(error)) => return Err(error),
+            Err(Failure::Other(error)) => return Err(error.clone()),
         };
         cancellation.check()?;
-        let passed = format!("{}It passed {} in a row", learnt.lines(), count(runs.get(), "run"));
-        if learnt.lessons.is_empty() || request.dry_run {
+        let passed = format!("{}It passed {}", all[0].lines(), count(runs.get(), "run"));
+        if lessons.is_empty() || request.dry_run {
             return Answer::of(format!("{passed}. Nothing was stored."), workspace, &[]);
         }
-        learnt.store(&mut workspace)?;
+        stabilize::store(&mut workspace, &all)?;
         Answer::of(format!("{passed} with these, and now holds them."), workspace, &[])
     }
 

@@ -18,7 +18,10 @@ fn a_stored_mask_holds_at_its_step_and_row_only() {
     record(&scratch, &["--mask", r"\d+", "--mask-steps", "1", "--mask-rows", "1", "--mask", "unrelated"]);
     let passed = scratch.tuirec(&["replay", "--json", "--env", "A=4711"]).succeeds().json();
     assert_eq!(passed["results"][0]["retried"], false);
-    assert_eq!(differences(&scratch.replay_changed(&["--json", "--env", "B=9"]).exits(1)), ["1 text"]);
+    assert_eq!(
+        differences(&scratch.replay_changed(&["--json", "--env", "B=9"]).exits(1)),
+        ["1 text", "1 assertion"]
+    );
     assert_eq!(differences(&scratch.replay_changed(&["--json", "--env", "C=9"]).exits(1)), ["2 text"]);
 }
 

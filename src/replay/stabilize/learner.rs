@@ -179,7 +179,9 @@ impl<'a, 'b> Learner<'a, 'b> {
         self.use_masks(&masks)?;
         let mut outcome = self.plan.replay(self.start);
         match outcome.verdict() {
-            Verdict::Same if !outcome.retried || outcome.first_run.is_empty() => Ok(Some(masks)),
+            Verdict::Same if !outcome.course.retried || outcome.course.first_run.is_empty() => {
+                Ok(Some(masks))
+            }
             Verdict::Error => Err(outcome.error.take().expect("the verdict says so").into()),
             _ if self.whole_runs.len() < MOST_SURVEYED => Ok(None),
             _ => Err(Failure::Unstable(Box::new(outcome), Error::new(ErrorKind::StepFailed, UNSTEADY))),
