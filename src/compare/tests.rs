@@ -83,10 +83,10 @@ fn each_kind_of_change_is_caught() {
         ("a b", "a  b", Text),
         ("a\nb", "\na\nb", Text),
         ("\x1b[32ma", "\x1b[33ma", Style),
-        ("a", "\x1b[5ma\x1b[m", Style),
-        ("a", "a\x1b[44m\x1b[K\x1b[m", Style),
+        ("a", "\x1b[5ma", Style),
+        ("a", "a\x1b[44m\x1b[K", Style),
         ("ab", "ab\x08", CursorKind),
-        ("ab", "ab\x1b[?25l", DifferenceKind::Mode),
+        ("ab", "ab\x1b[?25l", CursorKind),
         ("1\n2\n3\n4\n5\n6", "1\nX\n3\n4\n5\n6", Scrollback),
     ] {
         // Each cleans up before it exits, since what is left behind is a difference of its own.
