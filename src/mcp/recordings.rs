@@ -86,7 +86,7 @@ pub struct Review {
 pub struct Stabilize {
     /// A name or a path.
     recording: PathBuf,
-    /// How many replays in a row must pass. The default is 3.
+    /// How many replays have to agree. The default is 3.
     runs: Option<NonZeroUsize>,
     /// Say what would be stored, and store nothing.
     #[serde(default)]
