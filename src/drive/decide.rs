@@ -77,19 +77,20 @@ fn on_mismatch(required: &Required, seen: &Observation, now: Duration) -> Decisi
     }
     let shortfall = if let Fit::Off(shortfall) = seen.fit { shortfall } else { None };
     let stale_by = shortfall.and_then(|shortfall| shortfall.stale_by);
-    let deadline = match (&seen.activity, stale_by, required.idle_waits) {
-        (Activity::Waiting(waits), None, Some((idle, soon))) if is_known(waits, idle, required.deadline) => {
-            soon.min(required.deadline)
-        }
-        _ => required.deadline + seen.lead.min(required.max_lead),
+    let idle = match (&seen.activity, stale_by, required.idle_waits) {
+        (Activity::Waiting(waits), None, Some((idle, soon))) if is_known(waits, idle, required.deadline) => Some((waits, soon)),
+        _ => None,
     };
+    let usual_deadline = required.deadline + seen.lead.min(required.max_lead);
+    let deadline = idle.map_or(usual_deadline, |(_, soon)| soon.min(required.deadline));
+    let is_quiet = seen.activity.is_quiet_until(deadline) || idle.is_some_and(|(waits, _)| has_only_timers_after(waits, deadline));
     let is_stuck = seen.has_unread_input || required.expects_exit;
     let is_at_work = seen.activity == Activity::Busy || seen.activity.is_deaf();
     let has_hung = is_stuck || (is_at_work && seen.is_silent && required.expects_output);
     if now >= deadline {
         return Mismatch(if has_hung { Miss::Hung } else { Miss::TimedOut });
     }
-    if seen.activity.is_quiet_until(deadline) {
+    if is_quiet {
         let due = if stale_by.is_some() { required.answer_due } else { Duration::ZERO };
         let proved_at = (seen.asleep_since + REST_PROOF).max(due).min(deadline);
         return match () {
@@ -238,9 +239,10 @@ fn has_only_idle_timers(activity: &Activity, pause: &Pause, end: Duration) -> bo
     let Activity::Waiting(waits) = activity else { return false };
     let recorded = Duration::from_millis(pause.recorded.shortest_ms.unwrap_or(0));
     let mut near = waits.timers.iter().filter(|timer| timer.earliest <= pause.horizon);
-    // vim also keeps a POSIX timer, which it arms only while it matches a regex.
-    let has_no_more = waits.sockets == 0 && (waits.alarms == 0 || !waits.timers.is_empty());
-    has_no_more
-        && waits.timers.iter().all(|timer| timer.earliest > end)
-        && near.all(|timer| timer.length.abs_diff(recorded) <= recorded / 50)
+    has_only_timers_after(waits, end) && near.all(|timer| timer.length.abs_diff(recorded) <= recorded / 50)
+}
+
+/// Beside a timer, a known alarm does not count: vim keeps one that it arms only while it matches a regex.
+fn has_only_timers_after(waits: &Waits, time: Duration) -> bool {
+    waits.sockets == 0 && !waits.timers.is_empty() && waits.timers.iter().all(|timer| timer.earliest > time)
 }

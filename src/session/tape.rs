@@ -23,6 +23,7 @@ pub struct Tape {
     anchor: (Duration, Duration),
     last_output: Duration,
     last_step: Duration,
+    last_event: Duration,
     tty: Option<TtyMode>,
     /// The project's root, until the program has printed it.
     unseen_root: Option<String>,
@@ -45,14 +46,18 @@ impl Tape {
 
     /// Sets the clock so that the next step comes `gap` after the last, and at least `quiet` after any output.
     pub fn retime(&mut self, now: Duration, gap: Duration, quiet: Duration) {
-        self.anchor = ((self.last_step + gap).max(self.last_output + quiet), now);
+        self.anchor = ((self.last_step + gap).max(self.last_output + quiet).max(self.last_event), now);
     }
 
     pub fn record(&mut self, now: Duration, event: Event) {
         if !self.is_kept() {
             return;
         }
-        let time = self.time(now);
+        // These only remark on what is around them. With a time of their own, they would store how long a
+        // replay waited as a pause of the recording.
+        let is_remark = matches!(event, Event::Assertion(_) | Event::Wait(_));
+        let time = if is_remark { self.last_event } else { self.time(now) };
+        self.last_event = time;
         let root = self.unseen_root.take_if(|root| match &event {
             Event::Output(text) => memchr::memmem::find(text.as_bytes(), root.as_bytes()).is_some(),
             Event::Probe(call) => call.to_string().contains(&*root),
