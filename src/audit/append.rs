@@ -1,6 +1,7 @@
 //! Adding one entry in one commit.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 
 use chrono::{SubsecRound, Utc};
 use git2::build::TreeUpdateBuilder;
@@ -140,6 +141,7 @@ impl Log {
                 .into_iter()
                 .map(|one| evidence.attachment(one))
                 .collect::<Result<_>>()?,
+            nonce: Some(format!("{:016x}", RandomState::new().hash_one(()))),
             parents: Vec::new(),
             unknown: serde_json::Map::new(),
         };

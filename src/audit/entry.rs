@@ -58,6 +58,9 @@ pub struct Entry {
     pub probes_sha256: Option<Sha256>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<AttachedFile>,
+    /// Random. Two clones that log the same in one microsecond would otherwise write one entry between them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nonce: Option<String>,
     /// Every entry that had no child yet.
     pub parents: Vec<Sha256>,
     /// Keys of later releases.

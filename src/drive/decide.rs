@@ -78,12 +78,15 @@ fn on_mismatch(required: &Required, seen: &Observation, now: Duration) -> Decisi
     let shortfall = if let Fit::Off(shortfall) = seen.fit { shortfall } else { None };
     let stale_by = shortfall.and_then(|shortfall| shortfall.stale_by);
     let idle = match (&seen.activity, stale_by, required.idle_waits) {
-        (Activity::Waiting(waits), None, Some((idle, soon))) if is_known(waits, idle, required.deadline) => Some((waits, soon)),
+        (Activity::Waiting(waits), None, Some((idle, soon))) if is_known(waits, idle, required.deadline) => {
+            Some((waits, soon))
+        }
         _ => None,
     };
     let usual_deadline = required.deadline + seen.lead.min(required.max_lead);
     let deadline = idle.map_or(usual_deadline, |(_, soon)| soon.min(required.deadline));
-    let is_quiet = seen.activity.is_quiet_until(deadline) || idle.is_some_and(|(waits, _)| has_only_timers_after(waits, deadline));
+    let is_quiet = seen.activity.is_quiet_until(deadline)
+        || idle.is_some_and(|(waits, _)| has_only_timers_after(waits, deadline));
     let is_stuck = seen.has_unread_input || required.expects_exit;
     let is_at_work = seen.activity == Activity::Busy || seen.activity.is_deaf();
     let has_hung = is_stuck || (is_at_work && seen.is_silent && required.expects_output);

@@ -89,8 +89,10 @@ fn a_wrong_screen_is_final_once_nothing_can_change_it() {
 fn after_a_first_difference_the_recorded_idle_timer_is_not_waited_for() {
     let vim = |lengths| Activity::Waiting(Waits { alarms: 1, ..timers(lengths) });
     let recorded = Awaited { timers: 1, shortest_ms: Some(4000), alarms: 1, ..Awaited::default() };
-    let required = Required { deadline: ms(5000), idle_waits: Some((recorded, ms(1000))), ..Required::default() };
-    let table = [(vim(&[4000]), 2, Mismatch(Miss::Final)), (vim(&[2000]), 2, Wait(Awaiting::Screen, ms(5000)))];
+    let required =
+        Required { deadline: ms(5000), idle_waits: Some((recorded, ms(1000))), ..Required::default() };
+    let table =
+        [(vim(&[4000]), 2, Mismatch(Miss::Final)), (vim(&[2000]), 2, Wait(Awaiting::Screen, ms(5000)))];
     holds(&Goal { sight: Sight::Required(required), ..Goal::default() }, Fit::Off(None), table);
 }
 

@@ -204,11 +204,19 @@ fn a_late_error_is_caught_from_each_kind_of_timer() {
 #[test]
 fn an_accepted_run_keeps_its_waits_however_long_an_earlier_step_took() {
     let scratch = Scratch::new();
-    scratch.script("app", r#"echo "The title is ${TITLE:-old}"; sleep ${NAP:-0}; read word; echo saved; read word"#);
-    scratch.record("a", "expect title; key Enter; wait 500ms; expect saved; key Enter; wait-exit", &["./app"]);
+    scratch.script(
+        "app",
+        r#"echo "The title is ${TITLE:-old}"; sleep ${NAP:-0}; read word; echo saved; read word"#,
+    );
+    scratch.record(
+        "a",
+        "expect title; key Enter; wait 500ms; expect saved; key Enter; wait-exit",
+        &["./app"],
+    );
     scratch.sh("NAP=0.4 tuirec replay --update --env TITLE=new").succeeds();
     let cast = scratch.read("recordings/a.cast");
-    let events = cast.lines().skip(1).map(|line| serde_json::from_str::<(f64, String, String)>(line).unwrap());
+    let events =
+        cast.lines().skip(1).map(|line| serde_json::from_str::<(f64, String, String)>(line).unwrap());
     let (mut time, mut inputs) = (0.0, Vec::new());
     for (interval, code, _) in events {
         time += interval;
