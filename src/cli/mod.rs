@@ -5,6 +5,7 @@ mod bisect;
 mod completions;
 mod destination;
 mod diff;
+mod edit;
 mod init;
 mod ls;
 mod man;
@@ -57,6 +58,7 @@ enum Command {
     Record(record::Args),
     Replay(replay::Args),
     Review(review::Args),
+    Edit(edit::Args),
     Stabilize(stabilize::Args),
     Bisect(bisect::Args),
     Run(run::Args),
@@ -82,6 +84,7 @@ impl Command {
             Self::Record(args) => record::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Review(args) => review::run(args),
+            Self::Edit(args) => edit::run(args),
             Self::Stabilize(args) => stabilize::run(args),
             Self::Bisect(args) => bisect::run(args),
             Self::Run(args) => run::run(args),

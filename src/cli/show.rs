@@ -10,10 +10,12 @@ use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
 use crate::report::{har, picture, screenshot, storyboard};
+use crate::script::Listing;
 
 const EXAMPLES: &str = "Examples:
   tuirec show login
   tuirec show login --at step:3 --format ansi
+  tuirec show login --format script
   tuirec show login -o login.png
   tuirec show login -o login.gif --speed 2 --keys";
 
@@ -65,6 +67,8 @@ enum Format {
     Gif,
     /// The whole recording as text: each checkpoint's screen, with the keys between
     Steps,
+    /// Its input, as steps for `record --script` and `edit --script`
+    Script,
     /// The HTTP requests and their answers, as an HTTP Archive
     Har,
 }
@@ -79,6 +83,7 @@ pub fn run(args: Args) -> Result<u8> {
     let incomplete = match format {
         Some(Format::Gif) => args.animation(&path),
         Some(Format::Steps) => args.steps(&project, &path),
+        Some(Format::Script) => args.script(&project, &path),
         Some(Format::Har) => args.har(&path),
         Some(Format::Text) => args.screen(&path, screenshot::Format::Text),
         Some(Format::Ansi) => args.screen(&path, screenshot::Format::Ansi),
@@ -96,7 +101,7 @@ pub fn run(args: Args) -> Result<u8> {
 /// Each way to show a recording gives the reason why it is incomplete, if it is.
 impl Args {
     fn check_fit(&self, format: Option<Format>) -> Result<()> {
-        if matches!(format, Some(Format::Gif | Format::Har | Format::Steps))
+        if matches!(format, Some(Format::Gif | Format::Har | Format::Steps | Format::Script))
             && (self.at != Moment::End || self.scrollback)
         {
             return Err(Error::invalid(
@@ -138,6 +143,14 @@ impl Args {
         let masks = Masks::of_project(project)?.with_recording(&outline, None)?;
         self.write(path, |out| storyboard::write(path, &outline, masks, out))?;
         Ok(outline.incomplete)
+    }
+
+    fn script(&self, project: &Project, path: &Path) -> Result<Option<String>> {
+        let (outline, listing) = (Outline::of(path)?, Listing::of(project, path)?);
+        self.write(path, |out| write!(out, "{listing}").cannot("write the steps"))?;
+        let gap =
+            outline.has_gap.then(|| "the recording was paused, so some input may be missing".to_owned());
+        Ok(outline.incomplete.or(gap))
     }
 
     fn har(&self, path: &Path) -> Result<Option<String>> {

@@ -21,8 +21,9 @@ use crate::pty::{Stray, replace_environment, signals};
 use crate::report::screenshot;
 use crate::script::{Checkpoints, Context, read_handler};
 use crate::secrets::{self, Secrets};
-use crate::session::{CastTarget, Front, Recorder};
+use crate::session::{CastTarget, Front, Recorder, Setting};
 use crate::world::fixture::FixtureCopy;
+use crate::world::http::Source;
 
 /// These describe the host's own window, where it has one.
 const WINDOW_VARIABLES: [&str; 2] = ["TERM", "COLORTERM"];
@@ -116,10 +117,9 @@ impl Host {
         }
         let target = CastTarget { path: place.next_cast(), existing: Existing::Refuse, format: Format::V3 };
         let front = if has_window { Front::SharedConsole } else { Front::Headless };
-        let mut recorder = Recorder::start_recipe(
+        let mut recorder = Recorder::start_in(
             &project,
-            recipe,
-            secrets,
+            Setting { recipe, secrets, http: Source::Servers },
             profile.size,
             front,
             Some(&target),

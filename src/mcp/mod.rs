@@ -145,10 +145,10 @@ impl Server {
         self.act(Workplace::screen, look, request).await
     }
 
-    /// List the sessions, running or not, and the project's recordings.
+    /// List the sessions, running or not, and the project's recordings, or the steps of one recording.
     #[tool(annotations(read_only_hint = true))]
-    async fn list(&self, request: Request) -> CallToolResult {
-        self.act(Workplace::list, (), request).await
+    async fn list(&self, Parameters(list): Parameters<sessions::List>, request: Request) -> CallToolResult {
+        self.act(Workplace::list, list, request).await
     }
 
     /// End a session, and keep what was done in it as a recording, replace a recording with it, or discard it.
@@ -163,7 +163,8 @@ impl Server {
     }
 
     /// Feed recordings' input to the program again, or to another build of it, and return the verdicts (same, differs
-    /// or error) with a diff of the screens that differ. A run that differs waits for `review`.
+    /// or error) with a diff of the screens that differ. A run that differs waits for `review`. With `edit`, change
+    /// the steps of a recording.
     #[tool]
     async fn replay(
         &self,

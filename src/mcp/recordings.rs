@@ -1,6 +1,7 @@
 //! The tools for recordings and the log. The doc comments of their parameters are what the agent reads.
 
 use std::collections::HashSet;
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use crate::audit::{Filter, Reader};
 use crate::error::{Context, Error, Result};
 use crate::host::Cancellation;
 use crate::operations::accept::Terms;
+use crate::operations::edit::{self, Change, Edited};
 use crate::operations::replay::{Replayed, Request};
 use crate::operations::review::{self, Run, Selection};
 use crate::operations::{self, Workspace, stabilize};
@@ -22,6 +24,7 @@ use crate::replay::stabilize::Failure;
 use crate::replay::{Concern, Consent, Options};
 use crate::report::terminal::{self, Detail};
 use crate::report::{changes, suite};
+use crate::script::Script;
 use crate::values::text::count;
 
 const DEFAULT_ENTRIES: usize = 20;
@@ -37,6 +40,9 @@ pub struct Replay {
     /// Accept what differs at once, without a review. A variant gets its first baseline in this way.
     #[serde(default)]
     update: bool,
+    /// New steps for the one recording that is named: all of them, written as for `run_steps`. They run with its own
+    /// settings and replace it, unless one fails. `list` with `steps_of` gives the old ones.
+    edit: Option<String>,
     /// With `update`: keep the recorded command, if this run has another.
     #[serde(default)]
     keep_command: bool,
@@ -141,7 +147,31 @@ fn accept(workspace: &mut Workspace, runs: Vec<Run>, request: &Review, text: &mu
 }
 
 impl Workplace {
+    fn edit(&self, steps: &str, replay: &Replay, cancellation: &Cancellation) -> Result<Answer> {
+        let ([recording], true) =
+            (&replay.recordings[..], replay.flags.is_empty() && replay.variants.is_empty())
+        else {
+            return Err(Error::invalid("`edit` takes one recording, and runs it with its own settings"));
+        };
+        let (script, mut workspace) = (Script::parse(steps, "edit")?, self.workspace(&replay.labels)?);
+        let (path, mut printed) = (workspace.project.recording_path(recording)?, Vec::new());
+        let mut request = edit::Request {
+            change: Change::Script(&script),
+            folder: self.folder.clone(),
+            message: None,
+            interrupter: Some(Arc::clone(&cancellation.flag)),
+            print: &mut |bytes| printed.write_all(bytes).cannot("keep the screen"),
+        };
+        let edited = edit::edit(&mut workspace, &path, &mut request);
+        let report: String = edited.iter().flatten().map(Edited::report).collect();
+        let text = String::from_utf8_lossy(&printed).into_owned() + &terminal::without_colour(&report);
+        Answer::of(text, workspace, edited.err().as_slice())
+    }
+
     pub(super) fn replay(&self, replay: Replay, cancellation: &Cancellation) -> Result<Answer> {
+        if let Some(steps) = &replay.edit {
+            return self.edit(steps, &replay, cancellation);
+        }
         let mut workspace = self.workspace(&replay.labels)?;
         let named = workspace.project.recordings_named(&replay.recordings)?;
         let paths = workspace.project.with_variants(named, &replay.variants)?;

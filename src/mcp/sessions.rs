@@ -14,6 +14,14 @@ use crate::host::{self, Caller, Cancellation, Job, Listed, Name, State};
 use crate::operations::{Workspace, close};
 use crate::project::Project;
 use crate::report::screenshot::Format;
+use crate::script::Listing;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct List {
+    /// Return this recording's input as steps, in place of the lists.
+    steps_of: Option<PathBuf>,
+}
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Start {
@@ -174,8 +182,13 @@ impl Workplace {
         })
     }
 
-    pub(super) fn list(&self, (): (), _: &Cancellation) -> Result<Answer> {
+    pub(super) fn list(&self, list: List, _: &Cancellation) -> Result<Answer> {
         let project = self.project()?;
+        if let Some(recording) = list.steps_of {
+            return Ok(Answer::text(
+                Listing::of(&project, &project.recording_path(&recording)?)?.to_string(),
+            ));
+        }
         let sessions: Vec<_> = host::list()?.into_iter().flatten().collect();
         let recordings = Project::recordings_in(&project.recordings_folder())?;
         let recordings: Vec<_> = recordings.iter().map(|path| project.recording_name(path)).collect();

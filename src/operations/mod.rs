@@ -5,6 +5,7 @@ pub mod accept;
 mod baseline;
 pub mod bisect;
 pub mod close;
+pub mod edit;
 mod fixture_warnings;
 mod logged_runs;
 pub mod record;

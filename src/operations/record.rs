@@ -143,7 +143,7 @@ impl Run {
     }
 }
 
-fn put_aside(workspace: &mut Workspace, cast: &Path, path: &Path) {
+pub(super) fn put_aside(workspace: &mut Workspace, cast: &Path, path: &Path) {
     let project = &workspace.project;
     let keep = || -> Result<PathBuf> {
         let aside = project.create_local_folder()?.join(ASIDE).join(path.file_name().unwrap_or_default());

@@ -15,6 +15,10 @@ const CRASH_CODES: [i32; 8] = [101, 132, 133, 134, 135, 136, 137, 139];
 const CRASH_WORDS: [&str; 4] =
     ["Traceback (most recent call last)", "goroutine 1 [", "panicked at", "Exception in thread"];
 
+pub fn tells_of_crash(status: &ExitStatus) -> bool {
+    status.signal.is_some() || CRASH_CODES.contains(&status.code)
+}
+
 /// The gravest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -103,8 +107,7 @@ impl Outcome {
     fn is_crash(&self, status: &ExitStatus) -> bool {
         let changes = self.differences().iter().flat_map(|difference| &difference.rows);
         let mut new_rows = changes.filter_map(|change| change.actual.as_ref()).map(|side| side.row.trimmed());
-        status.signal.is_some()
-            || CRASH_CODES.contains(&status.code)
+        tells_of_crash(status)
             || status.code != 0 && new_rows.any(|row| CRASH_WORDS.iter().any(|words| row.contains(words)))
     }
 }

@@ -5,6 +5,7 @@ pub mod bisect;
 mod concerns;
 mod confirm;
 mod diff;
+mod edited;
 mod files;
 mod gate;
 mod goals;
@@ -28,7 +29,8 @@ mod trail;
 mod upcoming;
 pub mod variant;
 
-pub use concerns::{Concern, Consent};
+pub use concerns::{Concern, Consent, tells_of_crash};
+pub use edited::Rerun;
 pub use options::{Options, Pace, Viewer};
 pub use outcome::{AsRecorded, NewCast, Outcome, Stop, StopReason, overall_verdict};
 pub use pending::{Findings, Pending};

@@ -139,5 +139,6 @@ impl Plan<'_> {
         if outcome.course.stopped.is_some_and(|stop| stop.reason == StopReason::LostStep) {
             outcome.hints.push("--keep-going sends the rest of the input anyway".into());
         }
+        outcome.hints.extend(self.hint_at_edit(outcome.course.stopped));
     }
 }

@@ -3,8 +3,13 @@
 mod assertions;
 mod handler;
 mod keyboard;
+mod listing;
 mod parse;
 mod pointer;
+mod raw;
+mod repairs;
+mod revise;
+mod revision;
 mod run;
 mod step;
 mod tape;
@@ -15,6 +20,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::handler::read_handler;
+pub use self::listing::Listing;
+pub use self::repairs::Repairs;
+pub use self::revision::Revision;
 use self::run::Runner;
 use self::step::Step;
 use self::tape::Tape;

@@ -15,12 +15,14 @@ use crate::values::text::closest;
 type Parser = fn(&mut Arguments) -> Parsed<Step>;
 
 /// Each step's name, its arguments as the docs write them, and how they are read.
-const STEPS: [(&str, &str, Parser); 25] = [
+const STEPS: [(&str, &str, Parser); 27] = [
     ("type", "TEXT", |words| words.text().map(Step::Type)),
     ("line", "TEXT", |words| Ok(Step::Line(words.text().unwrap_or_default()))),
     ("paste", "TEXT", |words| words.text().map(Step::Paste)),
     ("secret", "VAR", |words| words.required(variable).map(Step::Secret)),
     ("key", "NAME...", |words| words.keys().map(Step::Keys)),
+    ("raw", "BYTES", |words| words.required(super::raw::read).map(Step::Raw)),
+    ("move", "X Y", |words| words.point().map(Step::Move)),
     ("click", "X Y [left|middle|right]", |words| {
         Ok(Step::Click(words.point()?, words.optional(button)?.unwrap_or_default()))
     }),

@@ -8,7 +8,7 @@ use super::step::{Grip, Point};
 use super::waits::DEFAULT_TIMEOUT;
 use crate::compare::find_text;
 use crate::error::Result;
-use crate::input::{Mouse, MouseAction};
+use crate::input::{Button, Mouse, MouseAction};
 use crate::screen::MouseTracking;
 
 /// A program may turn the mouse on a little after it has drawn.
@@ -29,18 +29,15 @@ impl Runner<'_, '_> {
         self.click(Point { col, row }, grip)
     }
 
-    /// The pointer passes each cell on the way.
+    pub fn hover(&mut self, point: Point) -> Result<()> {
+        self.await_mouse(&[point])?;
+        self.report(MouseAction::Move, Grip { button: Button::None, ..Grip::default() }, point)
+    }
+
     pub fn drag(&mut self, from: Point, to: Point, grip: Grip) -> Result<()> {
         self.await_mouse(&[from, to])?;
         self.report(MouseAction::Press, grip, from)?;
-        let moves = i32::from(from.col.abs_diff(to.col).max(from.row.abs_diff(to.row)));
-        for done in 1..=moves {
-            let along = |from: u16, to: u16| {
-                from.saturating_add_signed(((i32::from(to) - i32::from(from)) * done / moves) as i16)
-            };
-            let point = Point { col: along(from.col, to.col), row: along(from.row, to.row) };
-            self.report(MouseAction::Move, grip, point)?;
-        }
+        path(from, to).try_for_each(|point| self.report(MouseAction::Move, grip, point))?;
         self.report(MouseAction::Release, grip, to)
     }
 
@@ -85,4 +82,15 @@ impl Runner<'_, '_> {
         self.session.pointer = Some((col, row));
         Ok(())
     }
+}
+
+/// Each cell on the straight way, without the first.
+pub fn path(from: Point, to: Point) -> impl Iterator<Item = Point> {
+    let moves = i32::from(from.col.abs_diff(to.col).max(from.row.abs_diff(to.row)));
+    (1..=moves).map(move |done| {
+        let along = |from: u16, to: u16| {
+            from.saturating_add_signed(((i32::from(to) - i32::from(from)) * done / moves) as i16)
+        };
+        Point { col: along(from.col, to.col), row: along(from.row, to.row) }
+    })
 }

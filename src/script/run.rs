@@ -52,6 +52,10 @@ impl<'a, 'b> Runner<'a, 'b> {
             Step::Paste(text) => self.paste(text),
             Step::Secret(name) => self.type_secret(name),
             Step::Keys(keys) => keys.iter().try_for_each(|key| self.press(*key, self.wants_checkpoint())),
+            Step::Raw(bytes) => {
+                self.await_turn(self.wants_checkpoint()).map(|()| self.session.type_keys(bytes))
+            }
+            Step::Move(point) => self.hover(*point),
             Step::Click(point, grip) => self.click(*point, *grip),
             Step::ClickText(text, grip) => self.click_text(text, *grip),
             Step::Drag(from, to, grip) => self.drag(*from, *to, *grip),

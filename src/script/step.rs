@@ -14,6 +14,8 @@ pub enum Step {
     Paste(String),
     Secret(String),
     Keys(Vec<Key>),
+    Raw(Vec<u8>),
+    Move(Point),
     Click(Point, Grip),
     ClickText(String, Grip),
     Drag(Point, Point, Grip),

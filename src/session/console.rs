@@ -61,6 +61,25 @@ impl Console {
         Ok(console)
     }
 
+    /// Takes keys, in raw mode until this is dropped, and shows nothing.
+    pub fn keys_only(lenders_keys: &'static [char]) -> Result<Self> {
+        Ok(Self {
+            terminal: UserTerminal::raw()?,
+            window: None,
+            query_filter: None,
+            shows_on_terminal: false,
+            is_reading: true,
+            is_showing: false,
+            last_piped: None,
+            splitter: ReplySplitter::default(),
+            hotkeys: Hotkeys::with_lenders_keys(lenders_keys),
+        })
+    }
+
+    pub fn take_hotkey(&mut self) -> Option<char> {
+        self.hotkeys.pressed_for_lender.take()
+    }
+
     /// Whether a real terminal sees the queries and sends its replies to us.
     pub fn is_a_terminal() -> bool {
         stdin().is_terminal() && stdout().is_terminal()

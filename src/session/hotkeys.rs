@@ -19,11 +19,18 @@ pub struct Hotkeys {
     can_detach: bool,
     /// Nothing is read after that key.
     pub has_detached: bool,
+    /// More keys, which whoever lent the keyboard deals with. Nothing more of that read is taken after one.
+    lenders_keys: &'static [char],
+    pub pressed_for_lender: Option<char>,
 }
 
 impl Hotkeys {
     pub fn with_detach_key() -> Self {
         Self { can_detach: true, ..Self::default() }
+    }
+
+    pub fn with_lenders_keys(lenders_keys: &'static [char]) -> Self {
+        Self { lenders_keys, ..Self::default() }
     }
 
     pub fn read(&mut self, keys: &[u8]) -> Vec<Typed> {
@@ -41,8 +48,16 @@ impl Hotkeys {
                 }
                 (Some(_), Stroke::Key(key)) if key.text() == Some('s') => Typed::ToggleSecret,
                 (Some(_), Stroke::Key(key)) if key.text() == Some('m') => Typed::Marker,
-                // A named session is rebuilt from its cast, which must have no gap.
-                (Some(_), Stroke::Key(key)) if !self.can_detach && key.text() == Some('p') => {
+                (Some(_), Stroke::Key(key))
+                    if key.text().is_some_and(|key| self.lenders_keys.contains(&key)) =>
+                {
+                    self.pressed_for_lender = key.text();
+                    break;
+                }
+                // A named session is rebuilt from its cast, and an edited one is replayed: neither may have a gap.
+                (Some(_), Stroke::Key(key))
+                    if !self.can_detach && self.lenders_keys.is_empty() && key.text() == Some('p') =>
+                {
                     Typed::TogglePause
                 }
                 (Some(_), Stroke::Key(key)) if self.can_detach && key.text() == Some('d') => {

@@ -10,6 +10,7 @@ mod decoder;
 mod drawn;
 pub mod environment;
 mod handlers;
+mod handover;
 mod holds;
 mod hotkeys;
 mod launch;
@@ -42,7 +43,7 @@ pub use observing::FILE_POLL;
 pub use options::{StartOptions, argv, command_words, parse_variable};
 pub use pacing::{LastInput, Obstacle, OnWaiting};
 pub use recorded::Recorded;
-pub use recorder::{CastTarget, Front, Recorder};
+pub use recorder::{CastTarget, Front, Recorder, Setting};
 pub use remote::{Message, Remote};
 pub use side_commands::SideStep;
 

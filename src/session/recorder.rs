@@ -38,6 +38,13 @@ pub struct CastTarget {
     pub format: Format,
 }
 
+/// What a program is started with.
+pub struct Setting {
+    pub recipe: Recipe,
+    pub secrets: Secrets,
+    pub http: Source,
+}
+
 pub struct Recorder {
     pub session: Session,
     /// With the project's.
@@ -59,14 +66,14 @@ impl Recorder {
     ) -> Result<Self> {
         let (recipe, secrets) =
             options.recipe(project, front != Front::Headless && Console::is_a_terminal())?;
-        Self::start_recipe(project, recipe, secrets, options.size, front, cast, read_steps)
+        let setting = Setting { recipe, secrets, http: Source::Servers };
+        Self::start_in(project, setting, options.size, front, cast, read_steps)
     }
 
     /// With no `size`, a console's window decides it, and goes on doing so.
-    pub fn start_recipe(
+    pub fn start_in(
         project: &Project,
-        mut recipe: Recipe,
-        mut secrets: Secrets,
+        Setting { mut recipe, mut secrets, http }: Setting,
         size: Option<Size>,
         front: Front,
         cast: Option<&CastTarget>,
@@ -76,7 +83,7 @@ impl Recorder {
         let presets = [project.config.presets.as_slice(), &recipe.presets].concat();
         let handlers = Handlers::new(&recipe.when, project, &presets, &masks, read_steps)?;
         let destination = cast.map(|cast| Destination::new(&cast.path, cast.existing)).transpose()?;
-        let mut launch = Launch::prepare(&project.root, &recipe, &secrets, Source::Servers)?;
+        let mut launch = Launch::prepare(&project.root, &recipe, &secrets, http)?;
         recipe.program_sha256 = cast.and_then(|_| program_sha256(&launch.invocation.program));
         let watch = cast.filter(|_| recipe.fixture.is_none()).map(|cast| {
             let ours = vec![cast.path.clone(), project.recordings_folder(), project.root.join("probes")];

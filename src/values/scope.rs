@@ -1,5 +1,6 @@
 //! The steps, rows and columns that a mask is limited to.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -42,6 +43,21 @@ impl Interval {
 impl StepSet {
     pub fn contains(&self, step: usize, is_end: bool) -> bool {
         (is_end && self.has_end) || self.intervals.iter().any(|interval| interval.contains(step))
+    }
+
+    /// The same steps after an edit, and those `added`. `numbers` has the new number of each step that is left.
+    /// `None` if that leaves no step.
+    pub fn renumbered(&self, numbers: &BTreeMap<usize, usize>, added: Vec<usize>) -> Option<Self> {
+        let moved = |interval: &Interval| {
+            let mut left = numbers.iter().filter(|(old, _)| interval.contains(**old)).map(|(_, new)| *new);
+            let first = left.next()?;
+            Some(Interval { first, last: interval.last.map(|_| left.next_back().unwrap_or(first)) })
+        };
+        let mut steps = Self { intervals: self.intervals.iter().filter_map(moved).collect(), ..*self };
+        let more: Self = added.into_iter().filter(|step| !steps.contains(*step, false)).collect();
+        steps.intervals.extend(more.intervals);
+        steps.intervals.sort_by_key(|interval| interval.first);
+        Some(steps).filter(|steps| *steps != Self::default())
     }
 }
 

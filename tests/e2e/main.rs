@@ -16,6 +16,7 @@ mod bisect;
 mod claude_code;
 mod clock;
 mod diffs;
+mod edit;
 mod files;
 mod fixtures;
 mod formats;

@@ -201,3 +201,18 @@ fn no_reply_holds_a_secret_however_it_was_drawn() {
         assert!(!reply.contains(&value[7..]), "{reply}");
     }
 }
+
+#[test]
+fn a_tests_steps_are_read_and_edited() {
+    let (sessions, mut agent) = connected();
+    sessions.script("app", "read name; echo hello $name");
+    sessions.record("t", "line ann; wait-exit", &["./app"]);
+    let steps = agent.call("list", json!({ "steps_of": "t" }));
+    let edit = |steps: String| json!({ "recordings": ["t"], "edit": steps });
+    assert!(agent.fails("replay", edit(steps.replace("ann", "bob; expect ann"))).contains("expected `ann`"));
+    assert!(agent.fails("replay", json!({ "edit": steps })).contains("one recording"));
+    assert!(sessions.tuirec(&["show", "t"]).stdout.contains("hello ann"));
+    assert!(agent.call("replay", edit(steps.replace("ann", "bob"))).contains("+ line bob"));
+    assert!(sessions.tuirec(&["show", "t"]).stdout.contains("hello bob"));
+    assert!(agent.call("replay", json!({})).contains("1 same"));
+}
