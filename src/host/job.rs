@@ -95,11 +95,11 @@ impl Job {
             Script::parse(&format!("type {}", shell_words::quote(&self.text)), "text")?
                 .run(session, &mut context)?;
         }
-        session.side_output = self.relays_side_output.then(String::new);
+        session.gathered.side_output = self.relays_side_output.then(String::new);
         let ran = Script::parse(&self.steps, SOURCE_NAME)?.run(session, &mut context);
-        (context.print)(session.side_output.take().unwrap_or_default().as_bytes())?;
+        (context.print)(session.gathered.side_output.take().unwrap_or_default().as_bytes())?;
         ran?;
-        for notice in std::mem::take(&mut session.notices) {
+        for notice in std::mem::take(&mut session.gathered.notices) {
             (context.print)(format!("Warning: {notice}\n").as_bytes())?;
         }
         if self.look.is_some() {

@@ -170,13 +170,13 @@ impl Host {
                     job.tell_secrets(self.recorder.session.secrets());
                     let hidden = self.hide_new_secrets();
                     let Recorder { session, masks, presets, .. } = &mut self.recorder;
-                    session.interrupter = Some(interrupter);
+                    session.callers.interrupter = Some(interrupter);
                     let mut print = |bytes: &[u8]| {
                         Reply::printed(bytes).for_each(|piece| drop(replies.send(piece)));
                         Ok(())
                     };
                     let result = hidden.and_then(|()| job.run(session, masks, presets, &mut print));
-                    session.interrupter = None;
+                    session.callers.interrupter = None;
                     let result = result.and(self.hide_new_secrets());
                     if self.recorder.session.exit_status().is_some() {
                         break (EndReason::End, Some((replies, result)));

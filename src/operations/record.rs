@@ -111,7 +111,7 @@ impl Run {
             workspace
                 .inform(recorder.session.secrets().redact(&format!("Handled `{regex}` before step {step}.")));
         }
-        for notice in std::mem::take(&mut recorder.session.notices) {
+        for notice in std::mem::take(&mut recorder.session.gathered.notices) {
             workspace.warn(notice);
         }
         let recorded = recorder.finish(match &driven {

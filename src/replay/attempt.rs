@@ -97,10 +97,10 @@ enum Next {
 }
 
 pub fn attempt(plan: &Plan, mut session: Session, purpose: Purpose) -> Result<Attempted> {
-    session.answers = Some(Answers::as_recorded(&plan.outline));
+    session.terminal.answers = Some(Answers::as_recorded(&plan.outline));
     let mut scrolled = ScrolledLines::new(session.size(), Arc::clone(&plan.masks));
     scrolled.copy = plan.outline.observed.awaits_output().then(|| Scrollback::new(session.size()));
-    session.scrolled = Scrolled::Compared(scrolled);
+    session.terminal.scrolled = Scrolled::Compared(scrolled);
     session.handlers = plan.handlers.clone();
     session.pacing.on_waiting.clone_from(&plan.options.on_waiting);
     if let Some(viewer) = plan.options.viewer.clone() {
@@ -232,7 +232,7 @@ impl Attempt<'_> {
         let (sightings, arrival) = (pursuit.end(), arrival?);
         self.trace(step, &arrival);
 
-        self.pursuer.missing_calls = step.probe_calls.saturating_sub(self.session.probes.len());
+        self.pursuer.missing_calls = step.probe_calls.saturating_sub(self.session.gathered.probes.len());
         if matches!(goal.sight, Sight::Preferred(usual, late) if late > usual) {
             self.has_missed_unchecked = arrival.seen.matched_at.is_none();
         }
@@ -295,7 +295,7 @@ impl Attempt<'_> {
         }
         self.comparison.count_compared(step, &self.plan.masks);
         self.timeline.pass_checkpoint();
-        if let Scrolled::Compared(lines) = &mut self.session.scrolled {
+        if let Scrolled::Compared(lines) = &mut self.session.terminal.scrolled {
             lines.clear();
         }
         found
@@ -428,7 +428,7 @@ impl Attempt<'_> {
         probes.extend(probe_difference(
             last,
             &self.plan.outline.probes,
-            &self.session.probes,
+            &self.session.gathered.probes,
             &self.plan.masks,
         ));
         let is_first_run = self.purpose.suspects.is_empty() && !self.purpose.is_last;

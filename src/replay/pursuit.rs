@@ -88,7 +88,7 @@ impl Pursuit<'_, '_> {
 
     /// What the recording has before this step besides its screen, and this run does not have yet.
     fn lacking(&self, session: &mut Session) -> Option<&'static str> {
-        let missing_calls = self.step.probe_calls.saturating_sub(session.probes.len());
+        let missing_calls = self.step.probe_calls.saturating_sub(session.gathered.probes.len());
         let calls = (missing_calls > self.pursuer.missing_calls).then_some("probe calls");
         calls.or(session.lacks_request().then_some("a request"))
     }
@@ -202,6 +202,6 @@ impl Sightings {
 pub fn live_view<'a>(session: &'a Session, screen: &'a Screen) -> View<'a> {
     View {
         screen,
-        scrolled: if let Scrolled::Compared(lines) = &session.scrolled { Some(lines) } else { None },
+        scrolled: if let Scrolled::Compared(lines) = &session.terminal.scrolled { Some(lines) } else { None },
     }
 }

@@ -20,7 +20,7 @@ impl Plan<'_> {
     /// Of a run that has come as far as `last`.
     pub(super) fn request_differences(&self, last: &Step, session: &Session) -> Vec<Difference> {
         let (recorded, rules) = (&self.outline, &self.request_rules);
-        let mut differences = message_differences(last, &recorded.probes, &session.probes, rules);
+        let mut differences = message_differences(last, &recorded.probes, &session.gathered.probes, rules);
         if let Some(exchanges) = session.exchanges() {
             differences.extend(request_differences(last, &recorded.exchanges, exchanges, rules));
         }

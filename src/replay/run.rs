@@ -77,7 +77,7 @@ impl Plan<'_> {
         secrets.clone_from(session.secrets());
         outcome.course.retried = first_run.is_some() && comparison.differences.is_empty();
         outcome.course.first_run = first_run.filter(|_| outcome.course.retried).unwrap_or_default();
-        outcome.run.probes = session.probes.drain(..).map(|(_, call)| call).collect();
+        outcome.run.probes = session.gathered.probes.drain(..).map(|(_, call)| call).collect();
         (outcome.comparison, outcome.course.stopped, outcome.course.typed_blind) =
             (comparison, stopped, typed_blind);
         (outcome.run.program, outcome.run.cast) = (Some(program), Some(NewCast::Temporary(cast)));
@@ -106,7 +106,7 @@ impl Plan<'_> {
         header.recipe = Some(Recipe { program_sha256: identity.sha256, ..self.recipe.clone() });
         let (writer, cast) = Writer::temporary(&header)?;
         let mut session = Session::new(program, launch, header.size, Some(writer), self.secrets.clone());
-        session.interrupter.clone_from(&self.options.interrupter);
+        session.callers.interrupter.clone_from(&self.options.interrupter);
         Ok((attempt(self, session, purpose)?, cast, identity))
     }
 

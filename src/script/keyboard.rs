@@ -23,7 +23,7 @@ impl Runner<'_, '_> {
     }
 
     pub fn press(&mut self, key: Key, mut is_checkpoint: bool) -> Result<()> {
-        let typed = if let LastInput::Text(length) = self.session.last_input { length } else { 0 };
+        let typed = if let LastInput::Text(length) = self.session.sent.last_input { length } else { 0 };
         if key == Key::ENTER && typed > 0 {
             self.await_idle()?;
             let hold = self.holds.before_enter.max(if self.may_see_a_paste(typed) {
@@ -38,7 +38,7 @@ impl Runner<'_, '_> {
         self.session.type_keys(key.encode(self.session.modes()).as_bytes());
         self.release(key)?;
         if key.text().is_some() {
-            self.session.last_input = LastInput::Text(typed + 1);
+            self.session.sent.last_input = LastInput::Text(typed + 1);
         }
         Ok(())
     }
@@ -76,7 +76,7 @@ impl Runner<'_, '_> {
         }
         if !pasted.is_empty() {
             self.session.type_keys(pasted.as_bytes());
-            self.session.last_input = LastInput::Text(LONG_TEXT);
+            self.session.sent.last_input = LastInput::Text(LONG_TEXT);
         }
         Ok(())
     }
@@ -85,7 +85,7 @@ impl Runner<'_, '_> {
         self.await_turn(self.wants_checkpoint())?;
         let gap = self.session.secrets().reference(name, 0);
         self.session.send(&Template::from_iter([gap]))?;
-        self.session.last_input = LastInput::Text(LONG_TEXT);
+        self.session.sent.last_input = LastInput::Text(LONG_TEXT);
         Ok(())
     }
 

@@ -45,7 +45,7 @@ impl Runner<'_, '_> {
     pub fn scroll(&mut self, wheel: Grip, notches: u16) -> Result<()> {
         self.await_mouse(&[])?;
         let size = self.session.size();
-        let left_at = self.session.pointer.filter(|(col, row)| *col < size.cols() && *row < size.rows());
+        let left_at = self.session.sent.pointer.filter(|(col, row)| *col < size.cols() && *row < size.rows());
         let (col, row) = left_at.unwrap_or((size.cols() / 2, size.rows() / 2));
         (0..notches).try_for_each(|_| self.report(MouseAction::Press, wheel, Point { col, row }))
     }
@@ -79,7 +79,7 @@ impl Runner<'_, '_> {
         if let Some(report) = (Mouse { action, button, held, col, row }).encode(modes)? {
             self.session.type_keys(&report);
         }
-        self.session.pointer = Some((col, row));
+        self.session.sent.pointer = Some((col, row));
         Ok(())
     }
 }

@@ -72,7 +72,11 @@ impl Revision<'_> {
             (Err(error), Some(line))
                 if error.kind() == ErrorKind::StepFailed && !matches!(step, Step::WaitExit { .. }) =>
             {
-                runner.session.notices.push(format!("went on after `{}` had waited in vain", line.text));
+                runner
+                    .session
+                    .gathered
+                    .notices
+                    .push(format!("went on after `{}` had waited in vain", line.text));
             }
             (result, _) => result?,
         }

@@ -105,7 +105,7 @@ impl<'a, 'b> Runner<'a, 'b> {
         let format = if let Sink::File(path) = to { Format::of_path(path)? } else { Format::Text };
         let (screen, scrollback) = self.session.shown_screen(with_scrollback);
         let taken = screenshot::take(&screen, scrollback.as_ref(), format)?;
-        self.session.notices.extend(taken.notice);
+        self.session.gathered.notices.extend(taken.notice);
         self.write(to, &taken.bytes)
     }
 
@@ -131,7 +131,7 @@ impl<'a, 'b> Runner<'a, 'b> {
         let path = self.context.folder.join(path);
         let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
         folder.and_then(|()| fs::write(&path, bytes)).cannot_on("write", &path)?;
-        self.session.own_files.extend(path.canonicalize());
+        self.session.gathered.own_files.extend(path.canonicalize());
         Ok(())
     }
 }

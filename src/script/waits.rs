@@ -25,7 +25,8 @@ impl Runner<'_, '_> {
 
     /// A program that has started, and has finished with its last input.
     pub fn done_with_input(&self) -> Goal {
-        let hold = if self.session.last_input == LastInput::Escape { ESCAPE_HOLD } else { Duration::ZERO };
+        let hold =
+            if self.session.sent.last_input == LastInput::Escape { ESCAPE_HOLD } else { Duration::ZERO };
         Goal { needs_paint: true, hold, ..Goal::default() }
     }
 

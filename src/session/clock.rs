@@ -7,7 +7,7 @@ use crate::values::ClockTime;
 impl Session {
     /// Makes the clock read at the next step what it read there in a recording.
     pub fn set_clock_at_next_step(&mut self, time: Option<ClockTime>) {
-        self.next_clock_time = time;
+        self.sent.next_clock_time = time;
     }
 
     /// Sets the clock just before the program is acted on, and records what it reads.
@@ -17,7 +17,7 @@ impl Session {
         if self.tape.is_amid_hidden_keys() {
             return;
         }
-        let time = self.next_clock_time.take().unwrap_or_else(|| clock.now().clear_of_next_second());
+        let time = self.sent.next_clock_time.take().unwrap_or_else(|| clock.now().clear_of_next_second());
         clock.set(time);
         self.tape.record(self.now(), Event::Clock(time));
     }

@@ -97,17 +97,17 @@ impl Handlers {
 impl Session {
     pub(super) fn run_handlers(&mut self) -> Result<()> {
         while !self.handlers.is_empty() && !self.handlers.is_running && !self.program.has_exited() {
-            let (screen, step) = (self.screen(), self.steps + 1);
+            let (screen, step) = (self.screen(), self.sent.steps + 1);
             let in_a_row = self.handlers.ran.iter().rev().take_while(|(before, _)| *before == step).count();
             let Some(handler) = self.handlers.due(screen).filter(|_| in_a_row < MAX_IN_A_ROW) else { break };
             let regex = handler.pattern.to_string();
             self.tape.record(self.now(), Event::Handled(regex.clone()));
             self.handlers.ran.push((step, regex.clone()));
             let (masks, presets) = (Arc::clone(&self.handlers.masks), self.handlers.presets.clone());
-            let last_input = self.last_input;
+            let last_input = self.sent.last_input;
             self.handlers.is_running = true;
             let result = (handler.remedy)(self, &masks, &presets);
-            (self.handlers.is_running, self.last_input) = (false, last_input);
+            (self.handlers.is_running, self.sent.last_input) = (false, last_input);
             result.map_err(|error| error.at(format_args!("the handler of `{regex}`")))?;
         }
         Ok(())

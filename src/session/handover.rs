@@ -7,21 +7,21 @@ use crate::error::Result;
 impl Session {
     /// From now on `pump` takes their keys. Showing the screen is left to the caller, and so are `hotkeys`.
     pub fn lend_keyboard(&mut self, hotkeys: &'static [char]) -> Result<()> {
-        self.console = Some(Console::keys_only(hotkeys)?);
+        self.callers.console = Some(Console::keys_only(hotkeys)?);
         Ok(())
     }
 
     /// The last of those hotkeys that was pressed, once.
     pub fn take_hotkey(&mut self) -> Option<char> {
-        self.console.as_mut()?.take_hotkey()
+        self.callers.console.as_mut()?.take_hotkey()
     }
 
     pub fn types_secretly(&self) -> bool {
-        self.types_secretly
+        self.sent.types_secretly
     }
 
     pub fn take_keyboard_back(&mut self) {
-        (self.console, self.types_secretly) = (None, false);
+        (self.callers.console, self.sent.types_secretly) = (None, false);
         self.tape.end_hidden_keys();
     }
 }

@@ -19,6 +19,7 @@ mod named_files;
 mod observing;
 mod options;
 mod pacing;
+mod parts;
 mod pause;
 mod pump;
 mod recorded;
@@ -28,9 +29,7 @@ mod side_commands;
 mod tape;
 mod traffic;
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use answers::Answers;
@@ -42,47 +41,27 @@ pub use named_files::named_files;
 pub use observing::FILE_POLL;
 pub use options::{StartOptions, argv, command_words, parse_variable};
 pub use pacing::{LastInput, Obstacle, OnWaiting};
+pub use parts::{Scrolled, Watcher};
 pub use recorded::Recorded;
 pub use recorder::{CastTarget, Front, Recorder, Setting};
 pub use remote::{Message, Remote};
 pub use side_commands::SideStep;
 
 use self::console::Console;
-use self::decoder::Decoder;
 use self::drawn::BeforeInput;
 use self::lookout::Lookout;
 use self::observing::Notes;
 use self::pacing::Pacing;
+use self::parts::{Callers, Gathered, Sent, Terminal};
 use self::remote::Inbox;
 use self::tape::Tape;
 use crate::cast::{Awaited, EndReason, Ending, Event, Playback, Template, Unsettled, Writer};
-use crate::compare::{SETTLE, ScrolledLines};
+use crate::compare::SETTLE;
 use crate::error::{Error, ErrorKind, Result};
-use crate::probe::Call;
 use crate::pty::{Activity, Effect, MemoryProgram, Program, Reaction};
-use crate::screen::{Emulator, History, Modes, Screen, Scrollback};
-use crate::secrets::{ScreenRedactor, Secrets};
-use crate::values::{ClockTime, ExitStatus, LeftBehind, Leftovers, Size, TtyMode};
-
-/// What becomes of lines that scroll off.
-pub enum Scrolled {
-    Dropped,
-    Kept(Scrollback),
-    Compared(ScrolledLines),
-}
-
-impl Scrolled {
-    fn history(&mut self) -> Option<&mut dyn History> {
-        match self {
-            Self::Dropped => None,
-            Self::Kept(scrollback) => Some(scrollback),
-            Self::Compared(lines) => Some(lines),
-        }
-    }
-}
-
-/// Is shown each new screen.
-pub type Watcher = Box<dyn FnMut(&Arc<Screen>) + Send>;
+use crate::screen::{Modes, Screen, Scrollback};
+use crate::secrets::Secrets;
+use crate::values::{ExitStatus, LeftBehind, Leftovers, Size, TtyMode};
 
 /// How and when the program ended.
 #[derive(Clone)]
@@ -97,44 +76,16 @@ pub struct Session {
     /// Before `launch`, so that the program ends before its sandbox is removed.
     program: Box<dyn Program>,
     launch: Launch,
-    emulator: Emulator,
-    /// The emulator's screen, until it changes.
-    screen: Option<Arc<Screen>>,
-    pub scrolled: Scrolled,
-    /// `None` where a real terminal answers.
-    pub answers: Option<Answers>,
-    /// Each call so far, redacted, with the step that it came before.
-    pub probes: Vec<(usize, Call)>,
-    pub last_input: LastInput,
-    /// The column and row where steps left the mouse.
-    pub pointer: Option<(u16, u16)>,
-    /// What steps wrote, and the program is not to be blamed for.
-    pub own_files: Vec<PathBuf>,
-    /// What steps have to tell besides their result.
-    pub notices: Vec<String>,
-    /// Collects what side commands print, unless it is `None`.
-    pub side_output: Option<String>,
-    /// While this is true, each wait ends with an error.
-    pub interrupter: Option<Arc<AtomicBool>>,
     pub pacing: Pacing,
     pub handlers: Handlers,
     lookout: Lookout,
-    before_input: BeforeInput,
     pub notes: Notes,
     stopped: Option<Stopped>,
-    decoder: Decoder,
-    screen_redactor: ScreenRedactor,
     tape: Tape,
-    console: Option<Console>,
-    inbox: Option<Inbox>,
-    watcher: Option<Watcher>,
-    buffer: Box<[u8]>,
-    steps: usize,
-    markers: usize,
-    next_clock_time: Option<ClockTime>,
-    types_secretly: bool,
-    last_output_at: Option<Duration>,
-    last_input_at: Option<Duration>,
+    pub terminal: Terminal,
+    pub sent: Sent,
+    pub callers: Callers,
+    pub gathered: Gathered,
 }
 
 impl Session {
@@ -149,42 +100,22 @@ impl Session {
             tape: Tape::new(cast, secrets, &launch.root),
             program,
             launch,
-            emulator: Emulator::new(size),
-            screen: None,
-            scrolled: Scrolled::Dropped,
-            answers: Some(Answers::default()),
-            probes: Vec::new(),
-            last_input: LastInput::Other,
-            pointer: None,
-            own_files: Vec::new(),
-            notices: Vec::new(),
-            side_output: None,
-            interrupter: None,
             pacing: Pacing::default(),
             handlers: Handlers::default(),
             lookout: Lookout::default(),
-            before_input: BeforeInput::default(),
             notes: Notes::default(),
             stopped: None,
-            decoder: Decoder::default(),
-            screen_redactor: ScreenRedactor::default(),
-            console: None,
-            inbox: None,
-            watcher: None,
-            buffer: vec![0; 1 << 16].into(),
-            steps: 0,
-            markers: 0,
-            next_clock_time: None,
-            types_secretly: false,
-            last_output_at: None,
-            last_input_at: None,
+            terminal: Terminal::new(size),
+            sent: Sent::default(),
+            callers: Callers::default(),
+            gathered: Gathered::default(),
         }
     }
 
     /// A session with no process and no cast, that keeps its scrollback.
     pub fn in_memory(program: MemoryProgram, size: Size) -> Self {
         let mut session = Self::new(Box::new(program), Launch::default(), size, None, Secrets::default());
-        session.scrolled = Scrolled::Kept(Scrollback::new(size));
+        session.terminal.scrolled = Scrolled::Kept(Scrollback::new(size));
         session
     }
 
@@ -192,8 +123,8 @@ impl Session {
     pub fn ended(playback: Playback, status: ExitStatus) -> Result<Self> {
         let exit = |start: &mut Reaction| _ = start.then(Effect::Exit(status));
         let mut session = Self::in_memory(MemoryProgram::new(exit, |_, _| {}), playback.reader.header.size);
-        session.emulator = playback.emulator;
-        session.scrolled = playback.scrollback.map_or(Scrolled::Dropped, Scrolled::Kept);
+        session.terminal.emulator = playback.emulator;
+        session.terminal.scrolled = playback.scrollback.map_or(Scrolled::Dropped, Scrolled::Kept);
         session.pump(None).map(|()| session)
     }
 
@@ -204,11 +135,11 @@ impl Session {
 
     /// The same `Arc` until there is new output or a resize.
     pub fn screen(&mut self) -> Arc<Screen> {
-        Arc::clone(self.screen.get_or_insert_with(|| Arc::new(self.emulator.screen())))
+        Arc::clone(self.terminal.screen.get_or_insert_with(|| Arc::new(self.terminal.emulator.screen())))
     }
 
     pub fn scrollback(&self) -> Option<&Scrollback> {
-        match &self.scrolled {
+        match &self.terminal.scrolled {
             Scrolled::Kept(scrollback) => Some(scrollback),
             Scrolled::Compared(lines) => lines.copy.as_ref(),
             Scrolled::Dropped => None,
@@ -216,11 +147,11 @@ impl Session {
     }
 
     pub fn modes(&self) -> Modes {
-        self.emulator.modes()
+        self.terminal.emulator.modes()
     }
 
     pub fn size(&self) -> Size {
-        self.emulator.size()
+        self.terminal.emulator.size()
     }
 
     pub fn tty_mode(&self) -> TtyMode {
@@ -237,12 +168,12 @@ impl Session {
     }
 
     pub fn last_output_at(&self) -> Option<Duration> {
-        self.last_output_at
+        self.terminal.last_output_at
     }
 
     /// When the program was last typed at, resized, or stirred by a side command.
     pub fn last_input_at(&self) -> Option<Duration> {
-        self.last_input_at
+        self.sent.last_input_at
     }
 
     pub fn keeps_cast(&self) -> bool {
@@ -276,23 +207,23 @@ impl Session {
     /// The lines that are new since the last input, without its echo.
     pub fn drawn_since_input(&mut self) -> String {
         let screen = self.screen();
-        self.before_input.drawn_since(&screen, self.scrollback())
+        self.sent.before_input.drawn_since(&screen, self.scrollback())
     }
 
     pub fn remote(&mut self) -> Result<Remote> {
-        let inbox = self.inbox.take().map_or_else(Inbox::new, Ok)?;
-        Ok(self.inbox.insert(inbox).remote.clone())
+        let inbox = self.callers.inbox.take().map_or_else(Inbox::new, Ok)?;
+        Ok(self.callers.inbox.insert(inbox).remote.clone())
     }
 
     pub fn watch(&mut self, watcher: Option<Watcher>) {
-        self.watcher = watcher;
+        self.terminal.watcher = watcher;
     }
 
     /// Sends keys in one write. At a password prompt they are stored as a secret.
     pub fn type_keys(&mut self, keys: &[u8]) {
         if self.handlers.is_running {
             self.program.write(keys);
-            self.last_input = LastInput::of(keys);
+            self.sent.last_input = LastInput::of(keys);
             return self.stir(self.now());
         }
         self.observe();
@@ -305,7 +236,7 @@ impl Session {
         if is_typed_ahead {
             self.tape.record(now, Event::Unsettled(Unsettled::TypedAhead));
         }
-        if self.types_secretly || tty == TtyMode::PASSWORD {
+        if self.sent.types_secretly || tty == TtyMode::PASSWORD {
             self.tape.record_hidden_keys(now, keys, tty);
         } else {
             self.tape.record(now, Event::Input(Template::of(keys)));
@@ -318,8 +249,9 @@ impl Session {
         if self.lookout.has_settled(self.now()) {
             return false;
         }
-        let seems_settled = self.now() - self.last_input_at.unwrap_or_default() >= SETTLE;
-        let is_silent = self.last_output_at.is_none() || self.last_output_at < self.last_input_at;
+        let seems_settled = self.now() - self.sent.last_input_at.unwrap_or_default() >= SETTLE;
+        let is_silent =
+            self.terminal.last_output_at.is_none() || self.terminal.last_output_at < self.sent.last_input_at;
         seems_settled && (self.program.has_unread_input() || (is_silent && self.activity() == Activity::Busy))
     }
 
@@ -338,19 +270,19 @@ impl Session {
         // Only steps ask what is new, and they keep the scrollback.
         if self.scrollback().is_some() {
             let screen = self.screen();
-            self.before_input =
+            self.sent.before_input =
                 self.scrollback().map(|lines| BeforeInput::new(screen, lines, bytes)).unwrap_or_default();
         }
         self.program.write(bytes);
         self.record_awaited(now);
-        self.last_input = LastInput::of(bytes);
+        self.sent.last_input = LastInput::of(bytes);
         self.stir(now);
-        self.steps += 1;
+        self.sent.steps += 1;
     }
 
     /// The program has been given something to do.
     fn stir(&mut self, now: Duration) {
-        self.last_input_at = Some(now);
+        self.sent.last_input_at = Some(now);
         (self.pacing.took_input_at, self.pacing.has_taken_input) = (now, false);
         self.lookout.note_traffic(now);
     }
@@ -379,7 +311,7 @@ impl Session {
         self.observe();
         self.step_clock();
         self.program.resize(size)?;
-        self.emulator.resize(size, self.scrolled.history());
+        self.terminal.emulator.resize(size, self.terminal.scrolled.history());
         self.record_step(Event::Resize(size));
         self.stir(self.now());
         self.screen_changed();
@@ -388,12 +320,12 @@ impl Session {
 
     pub fn mark(&mut self, name: &str) {
         self.observe();
-        self.markers += 1;
+        self.sent.markers += 1;
         self.record_step(Event::Marker(name.to_owned()));
     }
 
     fn record_step(&mut self, event: Event) {
-        self.steps += 1;
+        self.sent.steps += 1;
         self.record_awaited(self.now());
         self.tape.record(self.now(), event);
     }
@@ -419,7 +351,7 @@ impl Session {
     /// Known once the program has been stopped.
     pub fn left_behind(&self) -> LeftBehind {
         let leftovers = self.stopped.as_ref().and_then(|stopped| stopped.leftovers.clone());
-        LeftBehind { settings: self.emulator.troubling_settings(), leftovers }
+        LeftBehind { settings: self.terminal.emulator.troubling_settings(), leftovers }
     }
 
     fn end_program(&mut self, reason: EndReason) -> Stopped {
@@ -428,7 +360,7 @@ impl Session {
         }
         self.observe();
         let (at, exited) = (self.now(), self.exit_status());
-        let rest = self.decoder.finish();
+        let rest = self.terminal.decoder.finish();
         if !rest.is_empty() {
             self.take_text(rest);
         }
@@ -437,7 +369,7 @@ impl Session {
         }
         let leftovers = exited.as_ref().and_then(|_| self.program.leftovers());
         // What a person started with `nohup` goes on, as it would have without tuirec.
-        if exited.is_some() && self.console.as_ref().is_some_and(Console::has_keyboard) {
+        if exited.is_some() && self.callers.console.as_ref().is_some_and(Console::has_keyboard) {
             self.program.release();
         }
         let ending = exited.map_or(Ending::Ended(reason), Ending::Exited);
@@ -452,11 +384,11 @@ impl Session {
     ) -> Result<ExitStatus> {
         let has_failed = reason == EndReason::Failure;
         let Stopped { at, ending, status, leftovers } = self.end_program(reason);
-        if let Some(mut console) = self.console.take() {
-            if self.types_secretly || self.tape.is_paused() {
+        if let Some(mut console) = self.callers.console.take() {
+            if self.sent.types_secretly || self.tape.is_paused() {
                 console.colour_cursor(None);
             }
-            console.close(&self.emulator);
+            console.close(&self.terminal.emulator);
         }
         self.store_files(at);
         self.finish_traffic(at);

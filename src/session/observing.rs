@@ -54,7 +54,7 @@ impl Session {
 
     /// As [`Session::state`], but a half-written file is waited for.
     pub fn whole_state(&mut self) -> Option<Result<Value, NoState>> {
-        let is_at_keyboard = self.console.as_ref().is_some_and(Console::has_keyboard);
+        let is_at_keyboard = self.callers.console.as_ref().is_some_and(Console::has_keyboard);
         let deadline = Instant::now() + if is_at_keyboard { WRITING_TIME_AT_KEYBOARD } else { WRITING_TIME };
         loop {
             let state = self.state()?;
@@ -118,7 +118,7 @@ impl Session {
         let Some(watch) = self.launch.files.as_ref().filter(|_| self.keeps_cast()) else { return };
         // The last is the end's, and what was written after that still belongs to it.
         let step_times = self.notes.step_times.split_last().map_or(&[][..], |(_, steps)| steps);
-        let mut changes = watch.changes(&self.own_files, step_times, &|bytes| self.storable(bytes));
+        let mut changes = watch.changes(&self.gathered.own_files, step_times, &|bytes| self.storable(bytes));
         // A replay types as soon as a file is there, which blurs the step that it came before.
         for (path, recorded) in self.notes.files.iter().flatten() {
             changes.entry(path.clone()).and_modify(|change| change.step = recorded.step);

@@ -39,7 +39,7 @@ impl Session {
     /// return early for no reason, so callers check their condition in a loop.
     pub fn pump(&mut self, deadline: Option<Duration>) -> Result<()> {
         signals::check_stop()?;
-        if self.interrupter.as_ref().is_some_and(|raised| raised.load(Ordering::SeqCst)) {
+        if self.callers.interrupter.as_ref().is_some_and(|raised| raised.load(Ordering::SeqCst)) {
             return Err(signals::interrupted());
         }
         // Output may have been taken since the last turn.
@@ -50,11 +50,11 @@ impl Session {
         }
         self.tape.flush();
         let has_room = self.program.queued_input() < MAX_QUEUED_INPUT && !self.program.has_exited();
-        let console = self.console.as_ref();
+        let console = self.callers.console.as_ref();
         let (sources, descriptors): (Vec<_>, Vec<_>) = [
             (Source::Window, console.and_then(|console| console.window_descriptor())),
             (Source::Keyboard, console.and_then(|console| console.input_descriptor()).filter(|_| has_room)),
-            (Source::Inbox, self.inbox.as_ref().map(AsFd::as_fd)),
+            (Source::Inbox, self.callers.inbox.as_ref().map(AsFd::as_fd)),
             (Source::Probes, self.launch.listener.as_ref().map(AsFd::as_fd)),
             (Source::Traffic, self.launch.traffic.as_ref().map(AsFd::as_fd)),
             (Source::StopSignal, signals::stop_descriptor()),
@@ -79,7 +79,7 @@ impl Session {
                 Source::Keyboard if self.program.has_exited() => {}
                 Source::Keyboard => self.take_keyboard()?,
                 Source::Window => {
-                    let size = self.console.as_ref().and_then(|console| console.window_size());
+                    let size = self.callers.console.as_ref().and_then(|console| console.window_size());
                     size.filter(|size| *size != self.size()).map_or(Ok(()), |size| self.resize(size))?;
                 }
                 Source::Inbox => self.take_messages()?,
@@ -103,19 +103,19 @@ impl Session {
     pub fn take_output(&mut self) -> bool {
         let mut length = 0;
         for _ in 0..READS_PER_TURN {
-            let read = self.program.read(&mut self.buffer[length..]);
+            let read = self.program.read(&mut self.terminal.buffer[length..]);
             length += read;
             // A short read has emptied the terminal, and an echo must not wait for another.
-            if read < 1024 || length == self.buffer.len() {
+            if read < 1024 || length == self.terminal.buffer.len() {
                 break;
             }
         }
         if length == 0 {
             return false;
         }
-        let text = self.decoder.decode(&self.buffer[..length]);
-        if let Some(console) = &mut self.console {
-            console.show(&self.buffer[..length], &text);
+        let text = self.terminal.decoder.decode(&self.terminal.buffer[..length]);
+        if let Some(console) = &mut self.callers.console {
+            console.show(&self.terminal.buffer[..length], &text);
         }
         if !text.is_empty() {
             self.take_text(text);
@@ -125,16 +125,19 @@ impl Session {
 
     pub(super) fn take_text(&mut self, text: String) {
         let now = self.now();
-        self.last_output_at = Some(now);
+        self.terminal.last_output_at = Some(now);
         self.lookout.note_traffic(now);
-        let redacted = match self.emulator.draws() {
-            true => self.screen_redactor.redact(&text, &self.tape.secrets, &mut self.emulator),
+        let redacted = match self.terminal.emulator.draws() {
+            true => {
+                self.terminal.screen_redactor.redact(&text, &self.tape.secrets, &mut self.terminal.emulator)
+            }
             false => None,
         };
-        let questions = self.emulator.feed(redacted.as_ref().unwrap_or(&text), self.scrolled.history());
+        let questions =
+            self.terminal.emulator.feed(redacted.as_ref().unwrap_or(&text), self.terminal.scrolled.history());
         self.tape.record(now, Event::Output(text));
         for question in questions {
-            match (&mut self.answers, &mut self.console) {
+            match (&mut self.terminal.answers, &mut self.callers.console) {
                 (Some(answers), _) if self.program.queued_input() < MAX_QUEUED_INPUT => {
                     answers.answer(question).into_iter().for_each(|reply| self.reply(reply));
                 }
@@ -151,17 +154,17 @@ impl Session {
     }
 
     pub(super) fn screen_changed(&mut self) {
-        self.screen = None;
-        if let Some(mut watcher) = self.watcher.take() {
+        self.terminal.screen = None;
+        if let Some(mut watcher) = self.terminal.watcher.take() {
             if !self.modes().synchronized_update {
                 watcher(&self.screen());
             }
-            self.watcher = Some(watcher);
+            self.terminal.watcher = Some(watcher);
         }
     }
 
     fn take_keyboard(&mut self) -> Result<()> {
-        for request in self.console.as_mut().map(|console| console.read()).unwrap_or_default() {
+        for request in self.callers.console.as_mut().map(|console| console.read()).unwrap_or_default() {
             match request {
                 Request::Reply(reply) => self.reply(reply),
                 Request::Typed(typed) => self.take_typed(typed),
@@ -174,9 +177,9 @@ impl Session {
     fn take_typed(&mut self, typed: Typed) {
         match typed {
             Typed::Keys(keys) => self.type_keys(&keys),
-            Typed::Marker => self.mark(&format!("mark-{}", self.markers + 1)),
+            Typed::Marker => self.mark(&format!("mark-{}", self.sent.markers + 1)),
             Typed::ToggleSecret => {
-                self.types_secretly = !self.types_secretly;
+                self.sent.types_secretly = !self.sent.types_secretly;
                 self.tape.end_hidden_keys();
                 self.show_switches();
             }
@@ -188,15 +191,18 @@ impl Session {
     }
 
     fn show_switches(&mut self) {
-        let colour =
-            if self.tape.is_paused() { Some(PAUSED) } else { self.types_secretly.then_some(SECRET_TYPING) };
-        if let Some(console) = &mut self.console {
+        let colour = if self.tape.is_paused() {
+            Some(PAUSED)
+        } else {
+            self.sent.types_secretly.then_some(SECRET_TYPING)
+        };
+        if let Some(console) = &mut self.callers.console {
             console.colour_cursor(colour);
         }
     }
 
     fn take_messages(&mut self) -> Result<()> {
-        for message in self.inbox.as_ref().map(|inbox| inbox.take()).unwrap_or_default() {
+        for message in self.callers.inbox.as_ref().map(|inbox| inbox.take()).unwrap_or_default() {
             match message {
                 Message::Typed(_) | Message::Resize(_) if self.program.has_exited() => {}
                 Message::Typed(typed) => self.take_typed(typed),
@@ -217,8 +223,8 @@ impl Session {
             self.tape.record(self.now(), Event::Probe(call.clone()));
             self.tape.flush();
             receipt.send(&call);
-            if self.probes.len() < MAX_PROBE_CALLS {
-                self.probes.push((self.steps + 1, call));
+            if self.gathered.probes.len() < MAX_PROBE_CALLS {
+                self.gathered.probes.push((self.sent.steps + 1, call));
             }
         }
     }

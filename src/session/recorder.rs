@@ -102,18 +102,18 @@ impl Recorder {
 
         let mut session = Session::new(program, launch, size, writer, secrets);
         if console.is_some() && Console::is_a_terminal() {
-            session.answers = None;
+            session.terminal.answers = None;
         }
         match front {
-            Front::Console if session.answers.is_none() && handlers.is_empty() => {
-                session.emulator = Emulator::without_screen(size)
+            Front::Console if session.terminal.answers.is_none() && handlers.is_empty() => {
+                session.terminal.emulator = Emulator::without_screen(size)
             }
             Front::Console => {}
             Front::Headless | Front::SharedConsole => {
-                session.scrolled = Scrolled::Kept(Scrollback::new(size))
+                session.terminal.scrolled = Scrolled::Kept(Scrollback::new(size))
             }
         }
-        session.console = console;
+        session.callers.console = console;
         session.handlers = handlers;
         Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), watch })
     }
@@ -132,15 +132,20 @@ impl Recorder {
     /// Lets the console drive the program until it exits. `is_shell` says that no command was given.
     pub fn follow_console(&mut self, is_shell: bool) -> Result<()> {
         let session = &mut self.session;
-        let is_piped = session.console.as_ref().is_some_and(|console| !console.has_keyboard());
+        let is_piped = session.callers.console.as_ref().is_some_and(|console| !console.has_keyboard());
         while is_piped && session.exit_status().is_none() && session.now() < PIPE_PATIENCE {
-            let settled_at = session.last_output_at.unwrap_or_default() + SETTLE;
+            let settled_at = session.terminal.last_output_at.unwrap_or_default() + SETTLE;
             if session.now() >= settled_at && session.activity() != Activity::Busy && !session.take_output() {
                 break;
             }
             session.pump(Some(settled_at.max(session.now() + SETTLE / 10)))?;
         }
-        session.console.iter_mut().filter(|_| is_piped).for_each(|console| console.start_reading(is_shell));
+        session
+            .callers
+            .console
+            .iter_mut()
+            .filter(|_| is_piped)
+            .for_each(|console| console.start_reading(is_shell));
         while session.exit_status().is_none() {
             session.pump(None)?;
         }
@@ -151,7 +156,7 @@ impl Recorder {
     pub fn finish(mut self, reason: EndReason) -> Result<Recorded> {
         let duration = self.session.now();
         let mut changed_files = Vec::new();
-        let own_files = std::mem::take(&mut self.session.own_files);
+        let own_files = std::mem::take(&mut self.session.gathered.own_files);
         let status = self.session.finish(reason, || {
             changed_files = self.watch.as_ref().map(|watch| watch.changed(&own_files)).unwrap_or_default();
             changed_files.clone()
@@ -161,9 +166,9 @@ impl Recorder {
             program: self.session.launch.invocation.program.clone(),
             status,
             duration,
-            steps: self.session.steps + 1,
+            steps: self.session.sent.steps + 1,
             changed_files,
-            probes: self.session.probes.drain(..).map(|(_, call)| call).collect(),
+            probes: self.session.gathered.probes.drain(..).map(|(_, call)| call).collect(),
             warnings: Vec::new(),
             needed_secrets: Vec::new(),
             leaks_secret: false,

@@ -64,7 +64,7 @@ impl Session {
         // The error of a command that failed has its output already.
         let is_no_failure =
             running.status()?.is_some_and(|status| kind == SideStep::Check || status.code() == 0);
-        if let Some(collected) = self.side_output.as_mut().filter(|_| is_no_failure) {
+        if let Some(collected) = self.gathered.side_output.as_mut().filter(|_| is_no_failure) {
             let output = shortened(&self.tape.secrets.redact_bytes(&running.output()));
             collected.extend(output.lines().flat_map(|line| [line, "\n"]));
         }

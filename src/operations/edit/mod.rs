@@ -222,12 +222,12 @@ impl Job<'_> {
         let mut recorder =
             Recorder::start_in(self.project, setting, size, Front::Headless, Some(&target), read_handler)?;
         let Recorder { session, masks, presets, .. } = &mut recorder;
-        session.interrupter.clone_from(&request.interrupter);
-        session.answers = Some(Answers::as_recorded(outline));
+        session.callers.interrupter.clone_from(&request.interrupter);
+        session.terminal.answers = Some(Answers::as_recorded(outline));
         let (folder, masks, checkpoints) = (request.folder.clone(), Arc::clone(masks), Checkpoints::All);
         let driven =
             revision.run(session, &mut Context { folder, masks, presets, checkpoints, print: request.print });
-        for notice in std::mem::take(&mut session.notices) {
+        for notice in std::mem::take(&mut session.gathered.notices) {
             workspace.warn(session.secrets().redact(&notice));
         }
         Ok((recorder.finish(if driven.is_ok() { EndReason::End } else { EndReason::Failure })?, driven))
