@@ -2,14 +2,19 @@
 //! docs/benchmarks.md lists the programs that they need.
 
 mod audit;
+mod contenders;
 mod driving;
+mod failing;
 mod measure;
+mod mutations;
 #[path = "../../tests/programs/quirky.rs"]
 mod quirky;
 mod recording;
 mod replay;
+mod samples;
 mod scale;
 mod sessions;
+mod trial;
 mod window;
 
 use std::process::ExitCode;
@@ -18,6 +23,8 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("replay", replay::speed),
     ("load", replay::false_alarms),
     ("regressions", replay::regressions),
+    ("mutations", mutations::run),
+    ("failing", failing::run),
     ("replay-peers", replay::against_peers),
     ("recording", recording::run),
     ("driving", driving::run),
@@ -27,9 +34,13 @@ const BENCHMARKS: &[(&str, fn())] = &[
 ];
 
 fn main() -> ExitCode {
-    // Benchmarks build no examples, so this program doubles as the test TUI.
+    // Benchmarks build no examples, so this program doubles as the test TUI, and as the samples.
     if std::env::var_os("QUIRKS").is_some() {
         quirky::main();
+        return ExitCode::SUCCESS;
+    }
+    if let Ok(name) = std::env::var("SAMPLE") {
+        (samples::ALL.iter().find(|sample| sample.name == name).unwrap().main)();
         return ExitCode::SUCCESS;
     }
     // cargo adds `--bench`.
