@@ -68,9 +68,13 @@ impl Trail {
         };
         let is_due = |row: &usize| recorded.rows.get(*row) != step.screen.rows.get(*row);
         let due: Vec<_> = rows.iter().copied().filter(is_due).collect();
+        let stands = |row: &usize| before.rows.get(*row) == live.rows.get(*row);
+        // Rows that were wrong already stand, and another changes in their place: a ruler is on a new row.
+        let has_moved = due.iter().all(|row| before.rows.get(*row) != recorded.rows.get(*row))
+            && !rows.iter().all(stands);
         let is_stale = match &*due {
             [] => before.rows == live.rows && before.cursor == live.cursor && *recorded != step.screen,
-            due => due.iter().all(|row| before.rows.get(*row) == live.rows.get(*row)),
+            due => due.iter().all(stands) && !has_moved,
         };
         let youngest = due.iter().filter_map(|row| Some((self.appeared.get(*row)?, live.rows.get(*row)?)));
         let youngest = youngest.max_by_key(|(moment, _)| moment.step);
@@ -81,5 +85,52 @@ impl Trail {
         });
         let from = toast.map_or(self.last_proof, |(moment, _)| moment.step.min(self.last_proof));
         is_stale.then_some(Stale { from, lead })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compare::Action;
+
+    fn screen(rows: &str) -> Screen {
+        Screen::drawn("10x2", &rows.replace('|', "\r\n"))
+    }
+
+    fn step(number: usize, rows: &str) -> Step {
+        Step {
+            number,
+            action: Action::Marker(String::new()),
+            screen: screen(rows),
+            unsettled: None,
+            time: Duration::ZERO,
+            gap: Duration::ZERO,
+            reaction: None,
+            wait: Duration::ZERO,
+            awaited: None,
+            tty: None,
+            clock: None,
+            probe_calls: 0,
+            keys: String::new(),
+            is_foreign: false,
+        }
+    }
+
+    /// Each pair is the screen of the last step, and that of this one. Both rows differ now.
+    fn is_stale(recorded: [&str; 2], live: [&str; 2]) -> bool {
+        let mut trail = Trail::default();
+        trail.pass(&step(1, recorded[0]), Arc::new(screen(live[0])), Duration::ZERO, true);
+        trail.staleness(&step(2, recorded[1]), &screen(live[1]), &[0, 1], Duration::ZERO).is_some()
+    }
+
+    #[test]
+    fn a_change_that_comes_on_another_row_is_not_waited_for() {
+        assert!(!is_stale(["text|1,1", "text|2,1"], ["1,1|", "2,1|"]));
+    }
+
+    #[test]
+    fn a_toast_is_still_waited_for_beside_other_differences() {
+        assert!(is_stale(["old|saved", "old|"], ["new|stored", "new|stored"]));
+        assert!(is_stale(["old|saved", "old|"], ["old|saved", "new|saved"]));
     }
 }
