@@ -31,7 +31,8 @@ def binary(versions: Path, version: str) -> Path | None:
 def install(versions: Path, version: str) -> None:
     if not binary(versions, version):
         package = f"@anthropic-ai/claude-code@{version}"
-        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", versions / version, package], check=True)
+        install = ["npm", "install", "--silent", "--ignore-scripts"]
+        subprocess.run([*install, "--prefix", versions / version, package], check=True)
 
 
 def record(name: str, claude: str) -> None:
@@ -46,14 +47,15 @@ def record(name: str, claude: str) -> None:
         model.shutdown()
 
 
-def replay(name: str, *flags: str) -> Any:
+def replay(name: str, *flags: str) -> dict[str, Any]:
     ran = subprocess.run(["tuirec", "replay", name, "--json", *flags], stdout=subprocess.PIPE, check=False)
     with open("replays.jsonl", "ab") as log:
         log.write(ran.stdout)
-    return json.loads(ran.stdout)["results"][0]
+    result: dict[str, Any] = json.loads(ran.stdout)["results"][0]
+    return result
 
 
-def tell(what: str, result: Any) -> None:
+def tell(what: str, result: dict[str, Any]) -> None:
     kinds = Counter(difference["kind"] for difference in result["differences"])
     print(f"{what}: {result['verdict']}, stopped: {result['stopped']}, differences: {dict(kinds)}", flush=True)
 
@@ -106,7 +108,8 @@ def main() -> None:
         project = arguments.keep or Path(home, "measure")
         shutil.copytree(HERE / "project", project / "project")
         (project / "tuirec.toml").write_text("[audit]\nenabled = false\n")
-        isolated = ["unshare", "--net", "--map-current-user", "--keep-caps", sys.executable, "-B", str(HERE / "measure.py")]
+        unshare = ["unshare", "--net", "--map-current-user", "--keep-caps"]
+        isolated = [*unshare, sys.executable, "-B", str(HERE / "measure.py")]
         flags = ["--isolated", "--runs", str(arguments.runs), "--versions", str(versions)]
         env = {"PATH": f"{tuirec.parent}:/usr/bin:/bin:/usr/sbin:/sbin", "HOME": home, "LANG": "C.UTF-8"}
         sys.exit(subprocess.run(isolated + flags, cwd=project, env=env, check=False).returncode)

@@ -85,7 +85,7 @@ class Handler(BaseHTTPRequestHandler):
                 time.sleep(random.uniform(0.005, 0.06))
                 self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
-    def log_message(self, format: str, *args: Any) -> None:
+    def log_message(self, format: str, *args: object) -> None:
         pass
 
 

@@ -161,8 +161,8 @@ fn settings_come_from_a_conditional_include() {
         git(&project, &["config", "--file", &included, key, &value]);
     }
     git(&project, &["config", "--global", "user.name", "At Home"]);
-    git(&project, &["config", "--global", "includeIf.hasconfig:remote.*.url:/work/**.path", &included]);
-    git(&project, &["remote", "add", "origin", "/work/app.git"]);
+    git(&project, &["config", "--global", "includeIf.hasconfig:remote.*.url:/srv/**.path", &included]);
+    git(&project, &["remote", "add", "origin", "/srv/app.git"]);
     add(&project, "note", &[]);
     is_signed_at_work(&project);
 }
