@@ -48,10 +48,11 @@ impl Walk<'_> {
         hide(text, 0, &self.secrets_in(text.as_bytes(), least))
     }
 
-    fn bytes(&mut self, mut bytes: Vec<u8>) -> Vec<u8> {
+    /// `None` if they hold no secret.
+    fn bytes(&mut self, mut bytes: Vec<u8>) -> Option<Vec<u8>> {
         let found = self.secrets_in(&bytes, self.rules.least);
         super::hide_bytes(&mut bytes, &found);
-        bytes
+        (!found.is_empty()).then_some(bytes)
     }
 
     fn value(&mut self, value: &Value) -> Value {
@@ -71,19 +72,23 @@ impl Walk<'_> {
         }
     }
 
-    /// Bytes that are not text are stored under a key whose name ends in their encoding.
+    /// Bytes that are not text are stored under a key whose name ends in their encoding. A program may have
+    /// such a key too, and the encoded text may itself be the secret.
     fn field(&mut self, key: &str, value: &Value) -> (String, Value) {
+        let redacted_key = self.text(key, DISTINCT_BYTES);
+        if self.rules.kept.contains(&key) {
+            return (redacted_key, value.clone());
+        }
         let encoded = |encoding: &str| value.as_str().filter(|_| key.ends_with(encoding));
-        let value = if self.rules.kept.contains(&key) {
-            value.clone()
-        } else if let Some(bytes) = encoded("hex").and_then(|text| hex::decode(text).ok()) {
-            hex::encode(self.bytes(bytes)).into()
+        let as_bytes = if let Some(bytes) = encoded("hex").and_then(|text| hex::decode(text).ok()) {
+            self.bytes(bytes).map(hex::encode)
         } else if let Some(bytes) = encoded("base64").and_then(|text| BASE64.decode(text).ok()) {
-            BASE64.encode(self.bytes(bytes)).into()
+            self.bytes(bytes).map(|bytes| BASE64.encode(bytes))
         } else {
-            self.value(value)
+            None
         };
-        (self.text(key, DISTINCT_BYTES), value)
+        let as_text = self.value(value);
+        (redacted_key, as_bytes.map_or(as_text, Value::from))
     }
 }
 
@@ -149,7 +154,10 @@ impl Secrets {
         };
         // The reason for an end is one of tuirec's words.
         let least = if matches!(event, Event::Ended(_)) { DISTINCT_BYTES } else { 0 };
-        self.redact_json(inner.as_ref().unwrap_or(&data), Rules { least, kept: &["secret"] }, read)
+        // In these, the key names a gap's variable. In what a program wrote, it may well hold a secret.
+        let has_gaps = matches!(event, Event::Input(_) | Event::Shell(_) | Event::Assertion(_));
+        let kept: &[&str] = if has_gaps { &["secret"] } else { &[] };
+        self.redact_json(inner.as_ref().unwrap_or(&data), Rules { least, kept }, read)
     }
 
     /// Leaves gaps in what a replay must fill in again, and placeholders in all else.

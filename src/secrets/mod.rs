@@ -29,6 +29,7 @@ use std::os::unix::ffi::OsStringExt;
 
 pub use casts::{is_marked, masks_for_tokens, scrub, seal, shows_secret};
 pub use redactor::{Redactor, ScreenRedactor};
+pub use spellings::escaped_forms;
 pub use typing::HiddenTyping;
 use unicode_width::UnicodeWidthChar;
 

@@ -2,21 +2,69 @@
 
 use super::DISTINCT_BYTES;
 
-/// Without the value itself.
-pub(super) fn of(value: &[u8]) -> Vec<Vec<u8>> {
-    let mut spellings = Vec::new();
-    if let Ok(text) = str::from_utf8(value) {
-        let quoted = serde_json::Value::from(text).to_string();
-        let json = &quoted[1..quoted.len() - 1];
-        // Python's `json` and others write only ASCII.
-        let escaped = |unit: u16| match u8::try_from(unit).ok().filter(u8::is_ascii) {
-            Some(byte) => char::from(byte).to_string(),
-            None => format!("\\u{unit:04x}"),
-        };
-        spellings.extend([json.into(), json.encode_utf16().map(escaped).collect::<String>().into()]);
+/// What a JSON writer escapes beyond what it must.
+struct JsonStyle {
+    /// As `\u0026`.
+    signs: &'static str,
+    is_ascii: bool,
+    has_capitals: bool,
+    escapes_slash: bool,
+}
+
+const PLAIN_JSON: JsonStyle =
+    JsonStyle { signs: "", is_ascii: false, has_capitals: false, escapes_slash: false };
+
+/// Those of JavaScript, Python, PHP, Go, Gson and .NET.
+const JSON_STYLES: [JsonStyle; 6] = [
+    PLAIN_JSON,
+    JsonStyle { is_ascii: true, ..PLAIN_JSON },
+    JsonStyle { is_ascii: true, escapes_slash: true, ..PLAIN_JSON },
+    JsonStyle { signs: "<>&", ..PLAIN_JSON },
+    JsonStyle { signs: "<>&='", ..PLAIN_JSON },
+    JsonStyle { signs: "<>&'\"+`", is_ascii: true, has_capitals: true, ..PLAIN_JSON },
+];
+
+/// The signs that stay in a URL: by RFC 3986, in a path, in a browser's form, and in `encodeURIComponent`.
+const URL_STYLES: [&str; 4] = ["-._~", "-._~/", "-._*", "-._~*!'()"];
+
+fn in_json(text: &str, style: &JsonStyle) -> String {
+    let mut json = String::new();
+    for character in text.chars() {
+        if style.signs.contains(character) || (style.is_ascii && !character.is_ascii()) {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                json += &if style.has_capitals { format!("\\u{unit:04X}") } else { format!("\\u{unit:04x}") };
+            }
+        } else if character == '/' && style.escapes_slash {
+            json += r"\/";
+        } else {
+            let quoted = serde_json::Value::from(character.to_string()).to_string();
+            json += &quoted[1..quoted.len() - 1];
+        }
     }
-    let in_url: String = form_urlencoded::byte_serialize(value).collect();
-    spellings.extend([in_url.replace('+', "%20").into(), in_url.into()]);
+    json
+}
+
+fn in_url(value: &[u8], kept_signs: &str, space: &str) -> String {
+    let written = |byte: &u8| match char::from(*byte) {
+        ' ' => space.to_owned(),
+        kept if kept.is_ascii_alphanumeric() || kept_signs.contains(kept) => kept.to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    value.iter().map(written).collect()
+}
+
+/// The value as each kind of writer escapes it. The forms of two texts are in the same order.
+pub fn escaped_forms(value: &[u8]) -> Vec<Vec<u8>> {
+    let in_json =
+        str::from_utf8(value).into_iter().flat_map(|text| JSON_STYLES.map(|style| in_json(text, &style)));
+    let in_url = URL_STYLES.iter().flat_map(|kept| ["%20", "+"].map(|space| in_url(value, kept, space)));
+    in_json.chain(in_url).map(String::into_bytes).collect()
+}
+
+/// Each once, and without the value itself.
+pub(super) fn of(value: &[u8]) -> Vec<Vec<u8>> {
+    let mut spellings = escaped_forms(value);
+    spellings.sort();
     let lines = value.split(|byte| matches!(byte, b'\n' | b'\r'));
     spellings.extend(lines.filter(|line| line.len() >= DISTINCT_BYTES).map(<[u8]>::to_vec));
     spellings.dedup();

@@ -156,8 +156,19 @@ fn a_word_that_merely_contains_a_prefix_is_ordinary_text() {
 
 #[test]
 fn a_value_is_found_inside_json_and_in_a_url() {
-    let secrets = knowing("a\"b ü&c");
-    for spelling in [r#"a\"b ü&c"#, r#"a\"b \u00fc&c"#, "a%22b+%C3%BC%26c", "a%22b%20%C3%BC%26c"] {
+    let secrets = knowing("a\"b ü&c/~!=+");
+    for spelling in [
+        r#"a\"b ü&c/~!=+"#,                  // JSON.stringify
+        r#"a\"b \u00fc&c/~!=+"#,             // Python
+        r#"a\"b \u00fc&c\/~!=+"#,            // PHP
+        r#"a\"b ü\u0026c/~!=+"#,             // Go
+        r#"a\"b ü\u0026c/~!\u003d+"#,        // Gson
+        r"a\u0022b \u00FC\u0026c/~!=\u002B", // .NET
+        "a%22b+%C3%BC%26c%2F%7E%21%3D%2B",   // URLSearchParams
+        "a%22b%20%C3%BC%26c%2F~!%3D%2B",     // encodeURIComponent
+        "a%22b%20%C3%BC%26c/~%21%3D%2B",     // Python's quote
+        "a%22b+%C3%BC%26c%2F~%21%3D%2B",     // Python's urlencode, and Go
+    ] {
         assert_eq!(secrets.redact(spelling).trim_matches('*'), "", "{spelling}");
     }
 }
@@ -172,6 +183,15 @@ fn an_event_that_the_gate_has_never_heard_of_is_redacted() {
     };
     assert_eq!(knowing("90817263").redacted_event(&event("90817263")), Some(event("********")));
     assert_eq!(knowing("0817").redacted_event(&Event::Marker("none".into())), None);
+}
+
+#[test]
+fn a_programs_own_key_saves_no_secret_by_its_name() {
+    let state = |key: &str, value: &str| Event::State(Some(serde_json::json!({ key: value }).into()));
+    for key in ["secret", "key_hex", "key_base64"] {
+        let redacted = knowing("0a1b2c3d").redacted_event(&state(key, "0a1b2c3d"));
+        assert_eq!(redacted, Some(state(key, "********")), "{key}");
+    }
 }
 
 #[test]
