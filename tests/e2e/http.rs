@@ -275,6 +275,20 @@ fn credentials_are_neither_stored_nor_needed() {
 }
 
 #[test]
+fn a_credential_may_have_any_value_and_must_be_sent() {
+    let site = Site::of(Server::start(|_, reply| reply.whole(200, "", "ok")));
+    site.record(&[], &["--http", "DO_a=GET $S/me?token=short-1 Authorization:Bearer+first-token-1"], A);
+    site.replay(&["DO_a=GET $S/me?token=a-much-longer-one-2 Authorization:Bearer+other-2 Cookie:a=b"])
+        .succeeds();
+    assert_snapshot!(site.differences(&["DO_a=GET $S/me"]), @r#"
+    request: a request changed: GET https://127.0.0.1:PORT/me
+      changed ?token: "********" -> (absent)
+      changed header authorization: "Bearer ********" -> (absent)
+    "#);
+    site.replay(&["DO_a=GET $S/me?token=short-1", "--mask=header authorization: .*"]).succeeds();
+}
+
+#[test]
 fn an_answer_that_names_the_fixture_works_in_the_next_copy() {
     let site = Site::of(Server::start(|asked, reply| {
         reply.start_events()?;

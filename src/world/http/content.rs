@@ -6,8 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Map, Value};
 
-use super::names::{is_hidden, is_meaningful};
-use crate::cast::{Exchange, header};
+use super::body_type::BodyType;
+use super::names::{evenly_hidden, is_meaningful};
+use crate::cast::Exchange;
 use crate::values::Sha256;
 
 /// A shorter text also counts word by word, so that a part of it may change.
@@ -26,24 +27,22 @@ pub struct Content {
 impl Content {
     pub fn of(exchange: &Exchange) -> Self {
         let headers = &exchange.request.headers;
-        let kind = header(headers, "content-type").unwrap_or_default();
+        let BodyType { is_form, boundary, .. } = BodyType::of(headers);
         // The boundary of a multipart body is random.
-        let boundary = kind.split_once("boundary=").map(|(_, rest)| rest.trim_matches('"'));
-        let boundary = boundary.filter(|boundary| !boundary.is_empty());
         let plain = |text: &str| match boundary {
             Some(boundary) => text.replace(boundary, "{boundary}"),
             None => text.to_owned(),
         };
         let query = exchange.request.url.split_once('?').unwrap_or_default().1;
-        let parameters = form_urlencoded::parse(query.as_bytes()).filter(|(_, value)| !is_hidden(value));
-        let parameters = parameters.map(|(name, value)| (format!("?{name}"), value.into_owned()));
-        let headers = headers.iter().filter(|(name, value)| is_meaningful(name, value));
-        let headers = headers.map(|(name, value)| (format!("header {name}"), plain(value)));
+        let parameters = form_urlencoded::parse(query.as_bytes());
+        let parameters = parameters.map(|(name, value)| (format!("?{name}"), evenly_hidden(&value)));
+        let headers = headers.iter().filter(|(name, _)| is_meaningful(name));
+        let headers = headers.map(|(name, value)| (format!("header {name}"), evenly_hidden(&plain(value))));
         let sent = exchange.sent.as_slice();
         let text = str::from_utf8(sent).ok().filter(|text| !text.contains('\0'));
         let body = match (serde_json::from_slice(sent), text, boundary) {
             (Ok(json), ..) => json,
-            (_, Some(text), _) if kind.contains("x-www-form-urlencoded") && text.contains('=') => {
+            (_, Some(text), _) if is_form && text.contains('=') => {
                 Value::Object(object(form_urlencoded::parse(sent).into_owned()))
             }
             (_, Some(text), _) => plain(text).into(),
@@ -166,6 +165,24 @@ impl Features {
                 }
             }
             other => self.add((name, other.to_string())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cast::Request;
+
+    #[test]
+    fn a_boundary_is_left_out_however_it_is_declared() {
+        for kind in ["multipart/form-data; boundary=x1y2; charset=utf-8", "multipart/mixed;Boundary=\"x1y2\""]
+        {
+            let request =
+                Request { headers: vec![("content-type".into(), kind.into())], ..Request::default() };
+            let sent = b"--x1y2\r\n\r\ntext\r\n--x1y2--".to_vec();
+            let content = Content::of(&Exchange { request, sent, ..Exchange::default() });
+            assert_eq!(content.body, "--{boundary}\r\n\r\ntext\r\n--{boundary}--");
         }
     }
 }

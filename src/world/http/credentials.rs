@@ -1,13 +1,16 @@
 //! Knows a credential by the name that it goes under, and takes it out of headers and URLs.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use regex::bytes::Regex;
 
+use super::body_type::BodyType;
 use super::names::{hidden, words};
 use super::streams::string_fields;
-use crate::cast::{Headers, header};
+use crate::cast::Headers;
 use crate::secrets::Secrets;
 
 /// How the name of a credential ends.
@@ -23,6 +26,19 @@ const LIKELY_WORDS: [&str; 11] = [
 /// As in `page_token` and `Idempotency-Key`.
 const HARMLESS_WORDS: [&str; 10] =
     ["page", "next", "continuation", "sync", "idempotency", "sort", "public", "cache", "status", "error"];
+
+/// How the name of a body's field ends, as in `newPassword` or `user[password]`.
+#[rustfmt::skip]
+const SECRET_FIELDS: [&str; 12] = [
+    "_password", "_passwd", "_passphrase", "_secret", "_api_key", "_apikey", "_access_token", "_refresh_token",
+    "_id_token", "_auth_token", "_session_token", "_private_token",
+];
+
+/// A field of a multipart form whose value is one line.
+static FORM_PART: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)\bname="([^"\r\n]+)"\r\n(?:[^\r\n]+\r\n)*\r\n([^\r\n]*)\r\n--"#)
+        .expect("a valid regex")
+});
 
 /// The values that were taken out, and that are distinct enough to be hidden wherever else they show.
 #[derive(Debug, Default)]
@@ -112,10 +128,18 @@ impl Credentials {
                 }
                 name if name.ends_with("authorization") => self.take_authorization(value),
                 name if self.take_named(name, value) => hidden(value),
-                _ if value.contains("://") || value.starts_with('/') => self.take_from_url(value),
+                _ if value.contains("://") || value.starts_with(['/', '<']) => self.take_from_urls(value),
                 _ => continue,
             };
         }
+    }
+
+    /// A header such as `Link` has several, with other words between them.
+    fn take_from_urls(&mut self, text: &str) -> String {
+        const ENDS: [char; 3] = ['>', ' ', '"'];
+        let pieces =
+            text.split_inclusive(ENDS).map(|piece| piece.split_at(piece.trim_end_matches(ENDS).len()));
+        pieces.map(|(url, end)| self.take_from_url(url) + end).collect()
     }
 
     fn take_cookie(&mut self, pair: &str) -> String {
@@ -138,24 +162,37 @@ impl Credentials {
 
     /// Notes the passwords and tokens of a form or of JSON, as a login sends and gets them.
     pub fn find_in_body(&mut self, headers: &Headers, body: &[u8]) {
-        let mut look_at = |name: &str, value: &str| match words(name).join("_").as_str() {
-            "password" | "passwd" | "passphrase" | "secret" | "client_secret" | "api_key" | "apikey"
-            | "access_token" | "refresh_token" | "id_token" | "auth_token" | "session_token" => {
-                self.note(value)
-            }
-            // A language model streams its words under this name too.
-            "token" if !value.contains(' ') => self.note_if_random(value),
-            _ => {}
-        };
-        if header(headers, "content-type").is_some_and(|kind| kind.contains("x-www-form-urlencoded")) {
+        let kind = BodyType::of(headers);
+        if kind.is_form {
             for pair in String::from_utf8_lossy(body).split('&') {
                 let (name, value) = form_urlencoded::parse(pair.as_bytes()).next().unwrap_or_default();
-                look_at(&name, &value);
-                look_at(&name, pair.split_once('=').unwrap_or_default().1);
+                self.note_field(&name, &value);
+                self.note_field(&name, pair.split_once('=').unwrap_or_default().1);
+            }
+        }
+        if kind.boundary.is_some() {
+            for (_, [name, value]) in FORM_PART.captures_iter(body).map(|part| part.extract()) {
+                self.note_field(&String::from_utf8_lossy(name), &String::from_utf8_lossy(value));
             }
         }
         for (name, value) in string_fields(body) {
-            look_at(&String::from_utf8_lossy(name), &String::from_utf8_lossy(&body[value]));
+            let (name, escaped) = (String::from_utf8_lossy(name), String::from_utf8_lossy(&body[value]));
+            self.note_field(&name, &escaped);
+            if escaped.contains('\\')
+                && let Ok(plain) = serde_json::from_str::<String>(&format!("\"{escaped}\""))
+            {
+                self.note_field(&name, &plain);
+            }
+        }
+    }
+
+    fn note_field(&mut self, name: &str, value: &str) {
+        let name = format!("_{}", words(name).join("_"));
+        if SECRET_FIELDS.iter().any(|ending| name.ends_with(ending)) {
+            self.note(value);
+        } else if name == "_token" && !value.contains(' ') {
+            // A language model streams its words under this name too.
+            self.note_if_random(value);
         }
     }
 }
@@ -193,6 +230,11 @@ mod tests {
             ("cookie", "theme=dark; sid=a1b2c3d4", "theme=********; sid=********"),
             ("set-cookie", "sid=e5f6a7b8; Path=/", "sid=********; Path=/"),
             ("location", "/next?token=t", "/next?token=********"),
+            (
+                "link",
+                r#"<http://h/?key=b1c2d3e4>; rel="next", </?sig=123456>"#,
+                r#"<http://h/?key=********>; rel="next", </?sig=********>"#,
+            ),
             ("idempotency-key", "12345678", "12345678"),
             ("x-ratelimit-remaining-tokens", "900000", "900000"),
         ];
@@ -200,7 +242,10 @@ mod tests {
         let mut found = Credentials::default();
         found.take_from_headers(&mut headers);
         assert_eq!(headers, cases.map(|(name, _, stored)| (name.to_owned(), stored.to_owned())));
-        assert_eq!(found.0, ["YWRhOmh1bnRlcjI=", "hunter2", "tok-123456", "a1b2c3d4", "e5f6a7b8"]);
+        assert_eq!(
+            found.0,
+            ["YWRhOmh1bnRlcjI=", "hunter2", "tok-123456", "a1b2c3d4", "e5f6a7b8", "b1c2d3e4"]
+        );
     }
 
     #[test]
@@ -211,5 +256,20 @@ mod tests {
             br#"{"accessToken": "tok-123456", "token": "Understood", "password": "secret"}"#,
         );
         assert_eq!(found.0, ["tok-123456"]);
+    }
+
+    #[test]
+    fn a_password_is_found_in_each_kind_of_body_as_the_program_knows_it() {
+        let part = "--b\r\nContent-Disposition: form-data; name=\"password\"\r\n\r\npw-123\r\n--b--";
+        for (kind, body, expected) in [
+            ("application/json", r#"{"access_token": "ab\/12\u0026"}"#, &[r"ab\/12\u0026", "ab/12&"][..]),
+            ("application/json", r#"{"newPassword": "pw-123", "password_hint": "my-cat"}"#, &["pw-123"]),
+            ("Application/X-WWW-Form-Urlencoded", "user%5Bpassword%5D=pw-123", &["pw-123"]),
+            ("multipart/form-data; boundary=b", part, &["pw-123"]),
+        ] {
+            let mut found = Credentials::default();
+            found.find_in_body(&vec![("content-type".into(), kind.into())], body.as_bytes());
+            assert_eq!(found.0, expected);
+        }
     }
 }

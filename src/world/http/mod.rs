@@ -3,6 +3,7 @@
 //!
 //! `proxy` moves bytes on a thread of its own, and decides nothing. All else runs in the session's loop.
 
+mod body_type;
 mod content;
 mod credentials;
 mod encoding;

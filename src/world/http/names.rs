@@ -1,5 +1,9 @@
 //! What the name of a header or of a parameter says about its value.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 const LEAST_HIDDEN: &str = "********";
 
 /// What stands for a credential in a header or a URL. It is as wide as the placeholder on a screen.
@@ -7,8 +11,10 @@ pub fn hidden(value: &str) -> String {
     "*".repeat(value.len().max(LEAST_HIDDEN.len()))
 }
 
-pub fn is_hidden(value: &str) -> bool {
-    value.contains(LEAST_HIDDEN)
+/// With each credential equally long. That one is sent counts, and its length does not.
+pub fn evenly_hidden(text: &str) -> String {
+    static HIDDEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\*{8,}").expect("a valid regex"));
+    HIDDEN.replace_all(text, LEAST_HIDDEN).into_owned()
 }
 
 /// The words of `X-Api-Key`, `api_key` or `apiKey`, in lower case.
@@ -23,13 +29,13 @@ pub fn words(name: &str) -> Vec<String> {
     spaced.to_lowercase().split_whitespace().map(str::to_owned).collect()
 }
 
-/// Whether a header says what is asked for. The others name the client, its connection, its
-/// credentials, the time, or this one attempt.
-pub fn is_meaningful(name: &str, value: &str) -> bool {
+/// Whether a header says what is asked for. The others name the client, its connection, the time, or this
+/// one attempt. Cookies go by the time too: they expire.
+pub fn is_meaningful(name: &str) -> bool {
     #[rustfmt::skip]
-    const NAMES: [&str; 10] = [
+    const NAMES: [&str; 11] = [
         "host", "user-agent", "accept-encoding", "content-encoding", "content-length", "traceparent", "tracestate",
-        "baggage", "idempotency-key", "x-goog-api-client",
+        "baggage", "idempotency-key", "x-goog-api-client", "cookie",
     ];
     const PREFIXES: [&str; 4] = ["x-stainless-", "amz-sdk-", "x-b3-", "sec-websocket-"];
     const WORDS: [&str; 11] = [
@@ -45,8 +51,7 @@ pub fn is_meaningful(name: &str, value: &str) -> bool {
         "retry",
         "attempt",
     ];
-    !is_hidden(value)
-        && !NAMES.contains(&name)
+    !NAMES.contains(&name)
         && !PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         && !words(name).iter().any(|word| WORDS.contains(&word.as_str()))
 }

@@ -1,13 +1,14 @@
 //! The texts that are different in each run and that traffic may name: the fixture's copy, the
 //! project's folder, and the addresses of `--http-base`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::Path;
 
 use super::streams::{Edit, Strand, edited};
 use crate::cast::{Headers, Response};
+use crate::secrets::escaped_forms;
 
 const COPY: &str = "copy";
 const ROOT: &str = "root";
@@ -36,7 +37,9 @@ impl Places {
         let mut edits = Vec::new();
         for (role, place) in &self.0 {
             let new = format!("{{{role}}}").into_bytes();
-            edits.extend(mentions(text, role, place).map(|range| Edit { range, new: new.clone() }));
+            edits.extend(
+                mentions(text, role, place).into_iter().map(|range| Edit { range, new: new.clone() }),
+            );
         }
         edited(text, edits, &mut [])
     }
@@ -47,23 +50,26 @@ impl Places {
             Strand::all_of(headers, body).iter().map(|strand| strand.text(body)).collect();
         texts.extend(headers.iter().map(|(_, value)| value.clone().into_bytes()));
         let mut named = self.0.clone();
-        named.retain(|role, place| texts.iter().any(|text| mentions(text, role, place).next().is_some()));
+        named.retain(|role, place| texts.iter().any(|text| !mentions(text, role, place).is_empty()));
         named
     }
 
     /// Gives a recorded response the places of this run. `offsets` in the body move with its text.
     pub fn move_into(&self, response: &mut Response, body: &[u8], offsets: &mut [usize]) -> Vec<u8> {
-        let places = std::mem::take(&mut response.places);
+        let mut moves = BTreeMap::new();
+        for (role, old) in std::mem::take(&mut response.places) {
+            let Some(new) = self.0.get(&role).filter(|new| **new != old) else { continue };
+            for (old, new) in forms(&old).into_iter().zip(forms(new)) {
+                moves.entry((role.clone(), old)).or_insert(new);
+            }
+        }
         let moved = |headers: &Headers, body: &[u8], offsets: &mut [usize]| {
             let mut edits = Vec::new();
-            let strands = if places.is_empty() { Vec::new() } else { Strand::all_of(headers, body) };
+            let strands = if moves.is_empty() { Vec::new() } else { Strand::all_of(headers, body) };
             for strand in strands {
                 let text = strand.text(body);
-                for (role, old) in &places {
-                    let Some(new) = self.0.get(role).filter(|new| *new != old) else { continue };
-                    edits.extend(
-                        mentions(&text, role, old).flat_map(|part| strand.edits(part, new.as_bytes())),
-                    );
+                for ((role, old), new) in &moves {
+                    edits.extend(mentions_of_form(&text, role, old).flat_map(|part| strand.edits(part, new)));
                 }
             }
             edited(body, edits, offsets)
@@ -75,24 +81,27 @@ impl Places {
     }
 }
 
-/// Where `text` names a place, also with the escapes of JSON or of a URL. A folder is not named by
-/// a longer name that holds it.
-fn mentions(text: &[u8], role: &str, place: &str) -> impl Iterator<Item = Range<usize>> + use<> {
+/// A place as it is, and with the escapes of JSON and of URLs.
+fn forms(place: &str) -> Vec<Vec<u8>> {
+    [vec![place.into()], escaped_forms(place.as_bytes())].concat()
+}
+
+/// Where `text` names a place, in any form.
+fn mentions(text: &[u8], role: &str, place: &str) -> Vec<Range<usize>> {
+    BTreeSet::from_iter(forms(place)).iter().flat_map(|form| mentions_of_form(text, role, form)).collect()
+}
+
+/// A folder is not named by a longer name that holds it.
+fn mentions_of_form(text: &[u8], role: &str, form: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
-    let stands_alone = |found: &Range<usize>| {
+    let stands_alone = move |found: &Range<usize>| {
         let (before, after) = (&text[..found.start], &text[found.end..]);
-        let follows_escape = matches!(before, [.., b'\\', b'n' | b't' | b'r']);
+        let follows_escape = matches!(before, [.., b'\\', b'n' | b't' | b'r'] | [.., b'%', b'2' | b'3', _]);
         let goes_on = after.strip_prefix(b".").unwrap_or(after).first().is_some_and(is_in_name);
         role == COPY || ((follows_escape || !before.last().is_some_and(is_in_name)) && !goes_on)
     };
-    let mut forms = vec![place.to_owned(), place.replace('/', r"\/"), place.replace('/', "%2F")];
-    forms.dedup();
-    let mut found = Vec::new();
-    for form in forms.iter().filter(|form| !form.is_empty()) {
-        let starts = memchr::memmem::find_iter(text, form);
-        found.extend(starts.map(|start| start..start + form.len()).filter(stands_alone));
-    }
-    found.into_iter()
+    let found = memchr::memmem::find_iter(text, form).map(|start| start..start + form.len());
+    found.filter(|found| !found.is_empty()).filter(stands_alone)
 }
 
 #[cfg(test)]
@@ -138,5 +147,17 @@ mod tests {
             String::from_utf8(run("/old/app", "tuirec-0a0a0a0a").generalized(text.as_bytes())).unwrap(),
             r"{root}/a /old/apple /x/old/app /old/app.bak \n{root}. -tmp-{copy}-work"
         );
+    }
+
+    #[test]
+    fn an_escaped_place_is_known_and_stays_escaped() {
+        assert_eq!(
+            moved(&[r"\/old\/app file%3A%2F%2F%2Fold%2Fapp"]),
+            [r"\/the\/new\/app file%3A%2F%2F%2Fthe%2Fnew%2Fapp"]
+        );
+        let mut places = run("/my projét", "tuirec-0a0a0a0a");
+        places.add("API", "127.0.0.1:81".into());
+        let text = br"/my%20proj%C3%A9t/a /my proj\u00e9t http%3A%2F%2F127.0.0.1%3A81";
+        assert_eq!(places.generalized(text), b"{root}/a {root} http%3A%2F%2F{API}");
     }
 }

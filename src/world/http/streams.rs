@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::cast::{Headers, header};
+use super::body_type::BodyType;
+use crate::cast::Headers;
 
 static JSON_STRING_FIELD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?-u)"([\w-]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)""#).expect("a valid regex"));
@@ -22,10 +23,10 @@ pub fn string_fields(body: &[u8]) -> impl Iterator<Item = (&[u8], Range<usize>)>
 
 /// Whether a body is a series of messages: server-sent events, or JSON on each line.
 fn is_stream(headers: &Headers, body: &[u8]) -> bool {
-    let is_events = header(headers, "content-type").is_some_and(|kind| kind.contains("event-stream"));
     let mut lines = body.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
     let is_message = |line: &[u8]| line.starts_with(b"{") || line.starts_with(b"data:");
-    is_events || (lines.next().is_some_and(is_message) && lines.next().is_some_and(is_message))
+    BodyType::of(headers).is_event_stream
+        || (lines.next().is_some_and(is_message) && lines.next().is_some_and(is_message))
 }
 
 /// A text that a client may put together from a body, as the places of its pieces.

@@ -2,6 +2,7 @@
 
 mod answer;
 mod authority;
+mod headers;
 mod reporter;
 mod serve;
 mod trust;

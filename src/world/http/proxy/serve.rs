@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use http::{Method, StatusCode};
 use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -18,9 +18,10 @@ use tokio::sync::mpsc::unbounded_channel;
 
 use super::answer::{Answer, Rest, explained, failure, refusal, relayed};
 use super::authority::Authority;
+use super::headers::{listed, passed_on, redirect};
 use super::reporter::Reporter;
 use super::upstream::Upstream;
-use crate::cast::{Headers, HttpEnd, Request, Response};
+use crate::cast::{HttpEnd, Request, Response};
 use crate::values::limits::MAX_HTTP_BODY_BYTES;
 use crate::world::http::encoding::too_large;
 use crate::world::http::notice::Piece;
@@ -30,13 +31,6 @@ const TLS_HANDSHAKE: u8 = 0x16;
 
 /// Lets descriptors come free, if there was none to accept a connection with.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(10);
-
-/// These are about one connection, and are not passed on.
-#[rustfmt::skip]
-const HOP_HEADERS: [&str; 10] = [
-    "connection", "keep-alive", "proxy-connection", "proxy-authorization", "te", "trailer", "transfer-encoding",
-    "upgrade", "http2-settings", "expect",
-];
 
 /// A variable of `--http-base`: the address that the program got, and the server that it stands for.
 pub struct Base {
@@ -166,17 +160,10 @@ impl Server {
             Err(_) => return refusal(StatusCode::BAD_REQUEST, "the request broke off"),
         };
         let is_head_request = head.method == Method::HEAD;
-        // A redirect must not lead the program past its base URL.
         let via_base = |mut answer: Answer| {
-            let moved = base.zip(answer.headers().get("location")).and_then(|(base, location)| {
-                let path = location
-                    .to_str()
-                    .ok()?
-                    .strip_prefix(&base.origin)
-                    .filter(|path| path.starts_with('/'))?;
-                HeaderValue::try_from(format!("http://{}{path}", base.address)).ok()
-            });
-            answer.headers_mut().extend(moved.map(|location| (http::header::LOCATION, location)));
+            if let Some(base) = base {
+                redirect(answer.headers_mut(), &base.origin, &base.address);
+            }
             answer
         };
 
@@ -212,26 +199,6 @@ impl Server {
         };
         via_base(relayed(report, head, Rest::Server(response.into_body()), is_head_request))
     }
-}
-
-fn listed(headers: &HeaderMap) -> Headers {
-    let lasting = headers.iter().filter(|(name, _)| !HOP_HEADERS.contains(&name.as_str()));
-    lasting
-        .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()))
-        .collect()
-}
-
-/// The headers of a request as its server gets them.
-fn passed_on(headers: &HeaderMap) -> HeaderMap {
-    let lasting = headers.iter().filter(|(name, _)| !HOP_HEADERS.contains(&name.as_str()));
-    let mut passed: HeaderMap = lasting.map(|(name, value)| (name.clone(), value.clone())).collect();
-    // A compressed stream could not be cut at the places where keys came.
-    passed.insert("accept-encoding", HeaderValue::from_static("identity"));
-    if let Some(protocol) = headers.get("upgrade").filter(|protocol| *protocol != "h2c") {
-        passed.insert("connection", HeaderValue::from_static("upgrade"));
-        passed.insert("upgrade", protocol.clone());
-    }
-    passed
 }
 
 /// Lets the program and its server talk on, unrecorded.
