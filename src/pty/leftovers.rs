@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Pid;
 use rustix::termios::{InputModes, LocalModes, OutputModes, tcgetattr};
 
-use super::processes::{all_pids, folder_of, is_alive, session_of};
+use super::processes::{all_pids, folder_of, is_alive, session_of, stat_of};
 use crate::values::Leftovers;
 
 /// A child that was told to end gets this long to do so.
@@ -33,7 +33,7 @@ pub(super) fn find(leader: Pid, master: impl AsFd, tty: Option<&Path>) -> Leftov
     let mut leftovers =
         Leftovers { tty: flags_left_off(master), close_call: !adopts_orphans(), ..Leftovers::default() };
     for pid in children {
-        match name_and_signal(pid) {
+        match stat_of(pid).map(|stat| (stat.name, libc::WTERMSIG(stat.exit_code))) {
             Some((name, _)) if is_alive(pid) => leftovers.running.push(name),
             Some((name, libc::SIGHUP)) => leftovers.hung_up.push(name),
             Some((_, 1..)) => {}
@@ -49,17 +49,6 @@ fn adopts_orphans() -> bool {
     return rustix::process::child_subreaper().is_ok_and(|set| set.is_some());
     #[cfg(not(target_os = "linux"))]
     false
-}
-
-/// A process's name, and the number of the signal that ended it or else 0.
-fn name_and_signal(pid: Pid) -> Option<(String, i32)> {
-    /// Among the fields that follow the name.
-    const EXIT_STATUS: usize = 49;
-    let stat = fs::read(folder_of(pid).join("stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    let (name, fields) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    let status = fields.split_whitespace().nth(EXIT_STATUS).and_then(|status| status.parse().ok());
-    Some((name.to_owned(), libc::WTERMSIG(status.unwrap_or(0))))
 }
 
 fn flags_left_off(master: impl AsFd) -> Vec<String> {

@@ -21,6 +21,7 @@ mod memory;
 mod processes;
 pub mod signals;
 mod spawn;
+mod stat;
 mod stray;
 mod terminal;
 #[cfg(target_os = "linux")]

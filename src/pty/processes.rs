@@ -1,42 +1,35 @@
 //! What `/proc` says about a program's processes. Where there is none, nothing is known to run,
 //! and only the program's process group is ended.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid};
+
+use super::stat::Stat;
 
 /// The processes of one terminal session.
 pub struct SessionProcesses {
     leader: Pid,
-    /// Descendants that left the session. Their parents may be gone by the next look.
-    escaped: HashSet<Pid>,
+    /// Descendants that left the session. Their parents may be gone by the next look. Each is kept with
+    /// the time of its start, since its id may go to a stranger, who must not be ended with the program.
+    escaped: HashMap<Pid, u64>,
     /// Processes of the last look that are not ours, so that their parents need not be read again.
     strangers: HashSet<Pid>,
-}
-
-/// The start of a small `/proc` file, in one read.
-fn peek(path: impl AsRef<Path>) -> Option<String> {
-    let mut buffer = [0; 256];
-    let length = File::open(path).ok()?.read(&mut buffer).ok()?;
-    Some(String::from_utf8_lossy(&buffer[..length]).into_owned())
-}
-
-/// The state letter and the parent, which follow the name in a `stat` file.
-fn state_and_parent(folder: &Path) -> Option<(char, Option<Pid>)> {
-    let stat = peek(folder.join("stat"))?;
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    Some((fields.next()?.chars().next()?, Pid::from_raw(fields.next()?.parse().ok()?)))
 }
 
 pub(super) fn folder_of(pid: Pid) -> PathBuf {
     PathBuf::from(format!("/proc/{}", pid.as_raw_nonzero()))
 }
 
+pub(super) fn stat_of(pid: Pid) -> Option<Stat> {
+    Stat::of(&folder_of(pid))
+}
+
 fn parent_of(pid: Pid) -> Option<Pid> {
-    state_and_parent(&folder_of(pid))?.1
+    stat_of(pid)?.parent
 }
 
 /// `None` also for the kernel's own threads.
@@ -58,7 +51,9 @@ pub(super) fn all_pids() -> impl Iterator<Item = Pid> {
 
 /// The process or thread that started last on this system. gVisor always says 0, which is `None`.
 pub(super) fn newest_pid() -> Option<Pid> {
-    newest_pid_in(&peek("/proc/loadavg")?)
+    let mut buffer = [0; 128];
+    let length = File::open("/proc/loadavg").ok()?.read(&mut buffer).ok()?;
+    newest_pid_in(str::from_utf8(&buffer[..length]).ok()?)
 }
 
 fn newest_pid_in(loadavg: &str) -> Option<Pid> {
@@ -68,22 +63,22 @@ fn newest_pid_in(loadavg: &str) -> Option<Pid> {
 pub fn is_alive(pid: Pid) -> bool {
     // A process whose first thread has ended is shown as a zombie while its other threads go on.
     let has_more_threads = || fs::read_dir(folder_of(pid).join("task")).is_ok_and(|all| all.count() > 1);
-    state_and_parent(&folder_of(pid))
-        .is_some_and(|(state, _)| !matches!(state, 'Z' | 'X') || has_more_threads())
+    stat_of(pid).is_some_and(|stat| !matches!(stat.state, 'Z' | 'X') || has_more_threads())
 }
 
 impl SessionProcesses {
     pub fn new(leader: Pid) -> Self {
-        Self { leader, escaped: HashSet::new(), strangers: HashSet::new() }
+        Self { leader, escaped: HashMap::new(), strangers: HashSet::new() }
     }
 
     /// The living members of the session, and their descendants in sessions of their own.
     pub fn with_descendants(&mut self) -> Vec<Pid> {
         let our_session = session_of(getpid());
+        self.escaped.retain(|pid, started| stat_of(*pid).is_some_and(|stat| stat.started == *started));
         let (mut found, mut others) = (HashSet::new(), Vec::new());
         for pid in all_pids() {
             match session_of(pid) {
-                session if session == Some(self.leader) || self.escaped.contains(&pid) => {
+                session if session == Some(self.leader) || self.escaped.contains_key(&pid) => {
                     found.insert(pid);
                 }
                 session if session.is_some() && session != our_session => others.push(pid),
@@ -99,7 +94,7 @@ impl SessionProcesses {
         {
             let (pid, _) = others.swap_remove(index);
             found.insert(pid);
-            self.escaped.insert(pid);
+            self.escaped.extend(stat_of(pid).map(|stat| (pid, stat.started)));
         }
         self.strangers = strangers;
         self.strangers.extend(others.into_iter().map(|(pid, _)| pid));
@@ -150,5 +145,19 @@ mod tests {
     fn a_system_that_names_no_newest_process_is_never_taken_to_have_started_none() {
         assert_eq!(super::newest_pid_in("0.00 0.00 0.00 0/0 0\n"), None);
         assert_eq!(super::newest_pid_in("0.52 0.58 0.59 1/467 9042\n"), rustix::process::Pid::from_raw(9042));
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_process_that_has_the_id_of_an_escaped_one_is_a_stranger() {
+        use super::*;
+        let mut leader = crate::pty::without_forks(|| std::process::Command::new("true").spawn()).unwrap();
+        let mut processes = SessionProcesses::new(Pid::from_child(&leader));
+        let started = stat_of(getpid()).unwrap().started;
+        processes.escaped.insert(getpid(), started);
+        assert!(processes.with_descendants().contains(&getpid()));
+        processes.escaped = HashMap::from([(getpid(), started - 1)]);
+        assert_eq!(processes.with_descendants(), []);
+        leader.wait().unwrap();
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
-use super::processes::SessionProcesses;
+use super::processes::{SessionProcesses, stat_of};
 
 /// How long it gets to end by itself, and then to die.
 const GRACE: Duration = Duration::from_secs(1);
@@ -20,10 +20,8 @@ pub struct Stray {
 
 /// The boot, and the time since it at which the process started.
 fn birth_of(pid: i32) -> Option<String> {
-    const START_TIME_FIELD: usize = 19;
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    Some(format!("{} {}", boot.trim(), stat.rsplit_once(") ")?.1.split(' ').nth(START_TIME_FIELD)?))
+    Some(format!("{} {}", boot.trim(), stat_of(Pid::from_raw(pid.max(0))?)?.started))
 }
 
 impl Stray {

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use crate::pty::stat::Stat;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Status {
     pub state: State,
@@ -24,13 +26,8 @@ pub enum State {
 /// Under a tracer, a stopped job is in a tracing stop too. A field of `stat` has the stop's reason.
 fn is_stopped_job(thread: &Path) -> bool {
     const PTRACE_EVENT_STOP: i32 = 128;
-    const EXIT_CODE_AFTER_NAME: usize = 49;
-    let stat = std::fs::read(thread.join("stat")).unwrap_or_default();
-    let stat = String::from_utf8_lossy(&stat);
-    let field =
-        stat.rsplit_once(") ").and_then(|(_, fields)| fields.split_whitespace().nth(EXIT_CODE_AFTER_NAME));
-    let reason = field.and_then(|field| field.parse::<i32>().ok());
-    reason.is_some_and(|reason| reason >> 8 == PTRACE_EVENT_STOP && reason & 0xff != libc::SIGTRAP)
+    let reason = Stat::of(thread).map_or(0, |stat| stat.exit_code);
+    reason >> 8 == PTRACE_EVENT_STOP && reason & 0xff != libc::SIGTRAP
 }
 
 impl Status {
