@@ -52,7 +52,7 @@ pub fn set_up(home: &Path, folder: &Path, env: &BTreeMap<OsString, OsString>) ->
         "customApiKeyResponses": { "approved": Vec::from_iter(approved) },
         "projects": { folder.to_string_lossy(): { "hasTrustDialogAccepted": true } },
     });
-    complete_file(&home.join(".claude.json"), state)?;
+    complete_file(home, ".claude.json", state)?;
     let settings = json!({
         "enableAllProjectMcpServers": true,
         "prefersReducedMotion": true,
@@ -60,10 +60,18 @@ pub fn set_up(home: &Path, folder: &Path, env: &BTreeMap<OsString, OsString>) ->
         "showTurnDuration": false,
         "spinnerVerbs": { "mode": "replace", "verbs": ["Working"] },
     });
-    complete_file(&home.join(".claude/settings.json"), settings)
+    complete_file(home, ".claude/settings.json", settings)
 }
 
-fn complete_file(path: &Path, defaults: Value) -> Result<()> {
+fn complete_file(home: &Path, name: &str, defaults: Value) -> Result<()> {
+    let path = &home.join(name);
+    // A setup command may have linked to the user's own settings, which must not start trusting every server.
+    let copy = home.parent().unwrap_or(home);
+    let leads_out =
+        |part: &Path| part.is_symlink() && !part.canonicalize().is_ok_and(|real| real.starts_with(copy));
+    if path.ancestors().take_while(|part| *part != copy).any(leads_out) {
+        return Ok(());
+    }
     let mut json = Value::Null;
     if path.exists() {
         let parsed = serde_json::from_str(&text::read_file(path)?);

@@ -46,3 +46,16 @@ fn the_users_own_home_is_left_alone() {
     project.tuirec(&[&RUN[..], &["--", "true"]].concat()).succeeds();
     assert!(!project.home.join(".claude.json").exists() && !project.home.join(".claude").exists());
 }
+
+#[test]
+fn settings_that_a_setup_command_links_to_are_left_alone() {
+    let project = Scratch::new();
+    project.write("fixture/.gitkeep", "");
+    project.write("own/.claude/settings.json", "{}");
+    let setup = format!("ln -s '{0}/own/.claude' '{0}/own/.claude.json' .home", project.root.display());
+    project
+        .tuirec(&[&RUN[..], &["--fixture", "fixture", "--setup", &setup, "--", "true"]].concat())
+        .succeeds();
+    assert_eq!(project.read("own/.claude/settings.json"), "{}");
+    assert!(!project.path("own/.claude.json").exists());
+}
