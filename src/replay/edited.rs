@@ -8,8 +8,8 @@ use super::plan::Plan;
 use super::{NewCast, Options, Outcome, Stop, StopReason};
 use crate::cast::Outline;
 use crate::compare::{
-    Action, Comparer, Comparison, DifferenceKind, ObservedComparer, Step, probe_difference,
-    request_differences,
+    Action, Comparer, Comparison, DifferenceKind, ObservedComparer, Step, message_differences,
+    probe_difference, request_differences,
 };
 use crate::error::Result;
 use crate::project::Project;
@@ -53,6 +53,7 @@ impl<'a> Rerun<'a> {
         if let Some((end, _)) = pairs.last() {
             comparison.add(Comparer::judge_ending(end, &old.ending, &new.ending));
             comparison.add(probe_difference(end, &old.probes, &new.probes, masks));
+            comparison.add(message_differences(end, &old.probes, &new.probes, request_rules));
             comparison.add(request_differences(end, &old.exchanges, &new.exchanges, request_rules));
         }
         let mut outcome = Outcome {

@@ -56,6 +56,28 @@ fn a_replay_sets_the_clock_at_each_input_and_still_sees_a_wrong_time() {
 }
 
 #[test]
+fn an_edit_keeps_the_times_of_the_steps_that_it_keeps() {
+    let scratch = Scratch::new();
+    scratch.script("ask", r#"while printf '> '; read -r line; do date -u '+%F %H:%M'; done"#);
+    scratch.tuirec(&["record", "a", "--clock", START, "--exec", "line a; line b", "--", "./ask"]).succeeds();
+    // As if the user had waited for five hours before the first line.
+    let cast = scratch.read("recordings/a.cast");
+    let (header, events) = cast.split_once('\n').unwrap();
+    scratch.write("recordings/a.cast", format!("{header}\n{}", events.replace("04:05", "09:05")));
+    scratch.tuirec(&["edit", "a", "--replace", "line b", "line c; line d"]).succeeds();
+    insta::assert_snapshot!(scratch.tuirec(&["show", "a"]).stdout, @r"
+    > a
+    2001-02-03 09:05
+    > c
+    2001-02-03 09:05
+    > d
+    2001-02-03 09:05
+    >
+    ");
+    scratch.tuirec(&["replay", "--diff"]).succeeds();
+}
+
+#[test]
 fn the_project_can_set_the_clock_and_side_commands_share_it() {
     let scratch = Scratch::new();
     scratch.write("tuirec.toml", "clock = 2001-02-03\nsetup = ['date -u +%F > setup']");

@@ -241,3 +241,13 @@ fn an_edit_is_served_the_recorded_answers_and_asks_no_server() {
     site.is_same();
     assert_eq!(site.server.asked().len(), 2);
 }
+
+#[test]
+fn an_edit_can_bring_in_a_secret() {
+    let scratch = project();
+    scratch.record("a", "key a; line word", &["./todo"]);
+    scratch.sh("PW=hunter-22 tuirec edit a --replace 'line word' 'secret PW; key Enter'").succeeds();
+    assert_snapshot!(screen(&scratch, "a"), @"Tasks, 0 removed: [*********]");
+    scratch.sh("PW=hunter-22 tuirec replay a").succeeds();
+    scratch.holds_nowhere("hunter-22");
+}

@@ -215,7 +215,9 @@ impl Job<'_> {
     ) -> Result<(Recorded, Result<()>)> {
         let (outline, mut setting) = (self.rerun.outline(), self.rerun.setting());
         let new_secrets = revision.secrets().filter(|name| setting.secrets.value(name).is_none());
-        setting.secrets.add(&Secrets::from_environment(new_secrets)?);
+        for (name, value) in Secrets::from_environment(new_secrets)?.values() {
+            setting.secrets.insert(&name, value);
+        }
         let (size, format) = (Some(outline.header.size), outline.header.format);
         let target = CastTarget { path: cast.to_owned(), existing: Existing::Refuse, format };
         let _orphans = workspace.supervise()?;
