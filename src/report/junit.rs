@@ -39,5 +39,10 @@ fn case(outcome: &Outcome) -> TestCase {
     }
     let mut case = TestCase::new(xml_characters(&one_line(&outcome.name)), status);
     case.set_classname("tuirec").set_time(outcome.course.elapsed).set_assertions(outcome.comparison.checked);
+    if !outcome.warnings.is_empty() {
+        let lines: String =
+            outcome.warnings.iter().map(|text| format!("Warning: {}\n", one_line(text))).collect();
+        case.set_system_err(xml_characters(&lines));
+    }
     case
 }

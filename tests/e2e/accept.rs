@@ -171,8 +171,10 @@ fn accepting_another_command_is_said_then_and_in_each_later_result_until_it_is_u
         .succeeds()
         .says("a now runs `./candidate`, and NO LONGER TESTS `./app`");
     let warning = "this runs `./candidate`, since a run of that was accepted; it was recorded with `./app`";
-    scratch.tuirec(&["replay", "--markdown", "out.md"]).succeeds().prints(warning);
+    scratch.sh("tuirec replay --markdown out.md --junit out.xml --html out.html").succeeds().prints(warning);
     assert!(scratch.read("out.md").contains(warning));
+    assert!(scratch.read("out.xml").contains(&format!("<system-err>Warning: {warning}")));
+    assert!(scratch.read("out.html").contains(&format!(r#""notes":["Warning: {warning}"]"#)));
     assert_eq!(scratch.tuirec(&["replay", "--json"]).json()["results"][0]["warnings"][0], warning);
 
     scratch.sh("cp candidate app && tuirec replay --bin ./app --update").succeeds();

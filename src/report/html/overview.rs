@@ -43,6 +43,7 @@ pub fn of(items: &[Item], standing: Standing, summary: &str, is_entry: bool) -> 
 fn facts(item @ &Item { outcome, standing, note, .. }: &Item) -> Value {
     let notes = (outcome.error.iter().map(|error| printable(error.message())))
         .chain(outcome.course.stopped.map(|stop| stop.to_string()))
+        .chain(outcome.warnings.iter().map(|warning| format!("Warning: {}", one_line(warning))))
         .chain(note.map(str::to_owned))
         .chain(outcome.secrecy.is_withheld.then(|| WITHHELD.to_owned()));
     let calls = if outcome.secrecy.is_withheld { &[] } else { &outcome.run.probes[..] };
