@@ -1,12 +1,14 @@
 //! Temporary folders that a later run clears if their process was killed. A folder is locked for as long as
 //! it is in use, and the system takes a dead process's locks away.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 /// Ends each name.
 const HEX_DIGITS: usize = 8;
@@ -15,14 +17,15 @@ const HEX_DIGITS: usize = 8;
 pub enum Purpose {
     /// Files that are about to be renamed into the parent folder. Git does not see them.
     Drafts,
-    FixtureCopy,
+    /// A fixture's copy, stand-ins, or scratch files.
+    Temporary,
 }
 
 impl Purpose {
     fn prefix(self) -> &'static str {
         match self {
             Self::Drafts => ".tuirec-draft-",
-            Self::FixtureCopy => "tuirec-",
+            Self::Temporary => "tuirec-",
         }
     }
 
@@ -35,7 +38,7 @@ impl Purpose {
     /// The first release locks no copy, so an unlocked one is known to be abandoned only if it has this file.
     /// It is beside the folder, where the program does not see it.
     fn marker(self, folder: &Path) -> Option<PathBuf> {
-        (self == Self::FixtureCopy).then(|| folder.with_extension("held"))
+        (self == Self::Temporary).then(|| folder.with_extension("held"))
     }
 }
 
@@ -67,6 +70,15 @@ impl HeldFolder {
             }
             return Ok(folder);
         }
+    }
+
+    /// The first one that a process makes in `parent` clears those that killed runs left there.
+    pub fn temporary_in(parent: &Path) -> io::Result<Self> {
+        static CLEARED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+        if CLEARED.lock().unwrap_or_else(PoisonError::into_inner).insert(parent.to_owned()) {
+            Self::clear_abandoned(parent, Purpose::Temporary);
+        }
+        Self::create(parent, Purpose::Temporary)
     }
 
     pub fn kept_at(path: &Path, purpose: Purpose) -> io::Result<Self> {
@@ -138,7 +150,7 @@ mod tests {
     fn only_what_is_ours_and_abandoned_is_cleared() {
         let parent = tempfile::tempdir().unwrap();
         let parent = parent.path();
-        let live = [Purpose::Drafts, Purpose::FixtureCopy].map(|it| HeldFolder::create(parent, it).unwrap());
+        let live = [Purpose::Drafts, Purpose::Temporary].map(|it| HeldFolder::create(parent, it).unwrap());
         let abandoned = [".tuirec-draft-0123abcd", "tuirec-0123abcd", "tuirec-0123abcd.held"];
         let others = [".tuirec-draft-of-mine", "tuirec-89abcdef", "tuirec-notes"];
         for name in abandoned[..2].iter().chain(&others) {
@@ -147,7 +159,7 @@ mod tests {
         fs::write(parent.join(abandoned[2]), "").unwrap();
 
         HeldFolder::clear_abandoned(parent, Purpose::Drafts);
-        HeldFolder::clear_abandoned(parent, Purpose::FixtureCopy);
+        HeldFolder::clear_abandoned(parent, Purpose::Temporary);
         assert_eq!(abandoned.map(|name| parent.join(name).exists()), [false; 3]);
         assert!(live.iter().all(|folder| folder.path().exists()));
         drop(live);

@@ -37,6 +37,7 @@ mod project;
 mod pty;
 mod replay;
 mod report;
+mod scratch;
 mod screen;
 mod script;
 mod secrets;

@@ -2,16 +2,18 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::NamedTempFile;
 
 use super::version::event_needs_2;
 use super::{Format, Header, Reader, Timed};
 use crate::error::{Context, Error, Result};
 use crate::held_folder::{HeldFolder, Purpose};
+use crate::scratch::ScratchPath;
 use crate::values::Sha256;
 
 /// Whole lines collect up to this size between flushes.
@@ -50,9 +52,14 @@ impl Writer {
     }
 
     /// Writes to a file that goes with the path.
-    pub fn temporary(header: &Header) -> Result<(Self, TempPath)> {
-        let file = tempfile::Builder::new().prefix("tuirec-").suffix(".cast").tempfile();
-        let (file, path) = file.cannot("create a temporary file")?.into_parts();
+    pub fn temporary(header: &Header) -> Result<(Self, ScratchPath)> {
+        let path = ScratchPath::new("cast")?;
+        let file = File::options()
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&path)
+            .cannot_on("create", &path)?;
         Ok((Self::new(file, &path, header)?, path))
     }
 
@@ -213,7 +220,7 @@ pub fn replace_header(path: &Path, header: &Header) -> Result<()> {
 }
 
 /// A temporary copy of a recording's events, under another header.
-pub fn copy_with_header(path: &Path, header: &Header) -> Result<TempPath> {
+pub fn copy_with_header(path: &Path, header: &Header) -> Result<ScratchPath> {
     let (mut writer, copy) = Writer::temporary(header)?;
     writer.copy_from(&mut Reader::open(path)?)?;
     writer.finish().map(|()| copy)

@@ -3,8 +3,6 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use tempfile::TempPath;
-
 use super::profile::Profile;
 use super::store::{Name, Place};
 use super::tmux::Pane;
@@ -13,6 +11,7 @@ use crate::audit::Settings;
 use crate::cast::{EndReason, Event, Outline, Reader, Timed, Writer};
 use crate::error::{Context, Result};
 use crate::project::Project;
+use crate::scratch::ScratchPath;
 use crate::secrets::{Secrets, seal};
 use crate::session::Recorded;
 
@@ -22,7 +21,7 @@ pub struct Closing {
     /// As they were at its start.
     pub audit: Option<Settings>,
     /// A cast for each time that it was started or resumed.
-    pub runs: Vec<(TempPath, Recorded)>,
+    pub runs: Vec<(ScratchPath, Recorded)>,
     /// Each run after the first began with the files of the one before.
     pub kept_files: bool,
     place: Place,
@@ -71,7 +70,7 @@ impl Closing {
 }
 
 /// Copies a cast without what only the session needed, and with an end.
-fn as_recording(cast: &Path) -> Result<(TempPath, Recorded)> {
+fn as_recording(cast: &Path) -> Result<(ScratchPath, Recorded)> {
     let Outline { mut header, incomplete, secrets: names, .. } = Outline::of(cast)?;
     let mut secrets = Secrets::at_hand(&names);
     // A killed host has not searched its cast for secrets, and that takes their values.

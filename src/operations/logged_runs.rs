@@ -9,6 +9,7 @@ use crate::audit::{Filter, Kind, Logged, Reader, Recording};
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
 use crate::replay::{Findings, Pending};
+use crate::scratch::ScratchPath;
 use crate::values::Verdict;
 use crate::values::text::one_line;
 
@@ -100,8 +101,7 @@ fn fetch(project: &Project, log: &Reader, recording: &Recording) -> Result<PathB
     };
     let bytes = recording.new_cast.map(|cast| log.cast(cast.sha256)).transpose()?.flatten();
     let bytes = bytes.ok_or_else(|| Error::invalid("the log has only the hash of its run"))?;
-    let cast = tempfile::NamedTempFile::new().cannot("create a temporary file")?;
-    std::fs::write(&cast, bytes).cannot_on("write", cast.path())?;
-    Pending::keep(project, (&path, replayed), cast.path(), findings(recording)?, false)?;
+    let cast = ScratchPath::holding("cast", &bytes)?;
+    Pending::keep(project, (&path, replayed), &cast, findings(recording)?, false)?;
     Ok(path)
 }

@@ -7,7 +7,8 @@ use super::fixture_warnings::warn_of_fixture;
 use super::{Workspace, text_form};
 use crate::audit::{Draft, Kind, STOPPED_EARLY, WorkTree};
 use crate::cast::{Destination, EndReason, Existing};
-use crate::error::{Context, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
+use crate::scratch::ScratchPath;
 use crate::script::Script;
 use crate::session::{CastTarget, Front, Recorded, Recorder, StartOptions};
 use crate::values::duration::brief;
@@ -52,9 +53,9 @@ pub fn record(
     // A place that cannot be written to is better known before the typing than after it.
     Destination::new(path, Existing::Replace)?;
     let baseline = Baseline::as_it_is(path);
-    let folder = tempfile::tempdir().cannot("create a temporary folder")?;
-    let cast = folder.path().join("new.cast");
-    let run = Run::of(workspace, Some(&CastTarget { path: cast.clone(), ..target.clone() }), options, input)?;
+    let cast = ScratchPath::new("cast")?;
+    let run =
+        Run::of(workspace, Some(&CastTarget { path: cast.to_path_buf(), ..target.clone() }), options, input)?;
     if run.driven.is_err() {
         put_aside(workspace, &cast, path);
         warn_of(workspace, &run.recorded);

@@ -6,15 +6,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::hash::{BuildHasher, RandomState};
+
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::DirBuilderExt;
+
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Context, Error, Result};
+use crate::held_folder::HeldFolder;
 use crate::pty::without_forks;
 
 /// Beside each stand-in. It holds the real program's path, for callers that have no `PATH`.
@@ -40,7 +41,7 @@ fn tuirec_binary() -> Result<PathBuf> {
 
 /// One session's stand-ins. Dropping them removes them.
 pub struct StandIns {
-    folder: PathBuf,
+    folder: HeldFolder,
 }
 
 impl StandIns {
@@ -56,12 +57,11 @@ impl StandIns {
         let path = env.entry("PATH".into()).or_default();
         let mut binary = tuirec_binary()?;
         // Of the same form as a fixture's copy, and so masked where a program prints it.
-        let folder = PathBuf::from(format!("/tmp/tuirec-{:08x}", RandomState::new().hash_one(0) as u32));
-        fs::DirBuilder::new().mode(0o700).create(&folder).cannot_on("create", &folder)?;
+        let folder = HeldFolder::temporary_in(Path::new("/tmp")).cannot("write in /tmp")?;
         let stand_ins = Self { folder };
         for name in BTreeSet::from_iter(programs).into_iter().rev() {
             let real = real_program(name, path, cwd)?;
-            let home = stand_ins.folder.join(name);
+            let home = stand_ins.folder.path().join(name);
             let file = home.join(name);
             fs::create_dir(&home)
                 .and_then(|()| fs::write(home.join(MARKER), real.as_os_str().as_bytes()))
@@ -75,12 +75,6 @@ impl StandIns {
             *path = [home.as_os_str(), path].join(OsStr::new(":"));
         }
         Ok(Some(stand_ins))
-    }
-}
-
-impl Drop for StandIns {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.folder);
     }
 }
 

@@ -1,7 +1,5 @@
 //! Runs the program until each difference is confirmed or cleared.
 
-use tempfile::TempPath;
-
 use super::Pace;
 use super::attempt::{Attempted, Finished, Purpose};
 use super::files::ExcusedFiles;
@@ -10,6 +8,7 @@ use super::run::Start;
 use crate::audit::Program;
 use crate::compare::Difference;
 use crate::error::Result;
+use crate::scratch::ScratchPath;
 
 /// Two runs confirm one difference and three any number. More are needed only where a wait went past the
 /// screen to report, or the program does not run the same way twice.
@@ -18,7 +17,7 @@ const MAX_RUNS: usize = 6;
 /// The run that counts.
 pub struct Confirmed {
     pub run: Finished,
-    pub cast: TempPath,
+    pub cast: ScratchPath,
     pub program: Program,
     pub excused: ExcusedFiles,
     /// What the first run saw, if it was given up.

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tempfile::TempPath;
 
 use super::timing::Timing;
 use crate::audit::Program;
@@ -15,6 +14,7 @@ use crate::compare::{Change, Comparison, Difference, Masks};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::project::Project;
+use crate::scratch::ScratchPath;
 use crate::secrets::Secrets;
 use crate::values::{Sha256, Verdict};
 
@@ -93,7 +93,7 @@ pub struct Secrecy {
 
 #[derive(Debug)]
 pub enum NewCast {
-    Temporary(TempPath),
+    Temporary(ScratchPath),
     /// The second recording of a `diff`.
     Given(PathBuf),
 }

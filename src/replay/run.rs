@@ -4,8 +4,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use tempfile::TempPath;
-
 use super::attempt::{Attempted, Finished, Purpose, attempt};
 use super::confirm::Confirmed;
 use super::outcome::Handled;
@@ -17,6 +15,7 @@ use crate::cast::{Recipe, Writer};
 use crate::error::Result;
 use crate::project::Project;
 use crate::pty::{Program, signals};
+use crate::scratch::ScratchPath;
 use crate::secrets::{Secrets, seal};
 use crate::session::{Launch, Session, named_files, program_sha256};
 use crate::values::Verdict;
@@ -100,7 +99,11 @@ impl Plan<'_> {
         }
     }
 
-    pub fn run_once(&self, start: Start, purpose: Purpose) -> Result<(Attempted, TempPath, LoggedProgram)> {
+    pub fn run_once(
+        &self,
+        start: Start,
+        purpose: Purpose,
+    ) -> Result<(Attempted, ScratchPath, LoggedProgram)> {
         let Started { program, launch, identity } = start(self)?;
         let mut header = self.outline.header.clone();
         header.recipe = Some(Recipe { program_sha256: identity.sha256, ..self.recipe.clone() });

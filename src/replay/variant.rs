@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use tempfile::TempPath;
-
 use crate::cast::{self, Event, Header, Outline, Reader, Recipe, Template};
 use crate::error::{Context, Error, Result};
 use crate::project::{Project, Variant};
+use crate::scratch::ScratchPath;
 use crate::values::Sha256;
 
 /// The outline of the cast at `path`. If that is a variant's baseline, with the settings that hold for it now.
@@ -39,7 +38,7 @@ pub(super) fn outline(project: &Project, path: &Path) -> Result<Outline> {
 
 /// If `path` is the place of a variant that has no baseline for today's input: its recording under the
 /// variant's settings. A run of that is the baseline.
-pub fn seed(project: &Project, path: &Path) -> Result<Option<TempPath>> {
+pub fn seed(project: &Project, path: &Path) -> Result<Option<ScratchPath>> {
     let Some((recording, variant)) = project.variant_at(path) else { return Ok(None) };
     let header = header_for(&recording, variant)?;
     lack(project, path, &header)?.map(|_| cast::copy_with_header(&recording, &header)).transpose()

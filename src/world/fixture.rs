@@ -4,7 +4,6 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::sync::Once;
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
 
@@ -23,11 +22,10 @@ pub struct FixtureCopy {
 
 impl FixtureCopy {
     pub fn of(fixture: &Path) -> Result<Self> {
-        static CLEARING: Once = Once::new();
         let contents = Contents::of(fixture)?;
         let temporary = Self::parent()?;
-        CLEARING.call_once(Self::clear_abandoned);
-        let top = HeldFolder::create(&temporary, Purpose::FixtureCopy).cannot_on("write in", &temporary)?;
+
+        let top = HeldFolder::temporary_in(&temporary).cannot_on("write in", &temporary)?;
         let copy = Self { top };
         let folder = copy.folder();
         for (place, item) in &contents.items {
@@ -45,7 +43,7 @@ impl FixtureCopy {
 
     /// Takes up a copy that was [kept](Self::keep).
     pub fn kept_at(top: &Path) -> Result<Self> {
-        Ok(Self { top: HeldFolder::kept_at(top, Purpose::FixtureCopy).cannot_on("open", top)? })
+        Ok(Self { top: HeldFolder::kept_at(top, Purpose::Temporary).cannot_on("open", top)? })
     }
 
     /// From now on nothing removes it but the caller, who is given its path.
@@ -62,7 +60,7 @@ impl FixtureCopy {
     /// Removes the copies of runs that were killed.
     pub fn clear_abandoned() {
         if let Ok(parent) = Self::parent() {
-            HeldFolder::clear_abandoned(&parent, Purpose::FixtureCopy);
+            HeldFolder::clear_abandoned(&parent, Purpose::Temporary);
         }
     }
 

@@ -246,3 +246,21 @@ fn the_shipped_recordings_replay() {
     assert!(copy.status().unwrap().success());
     scratch.tuirec(&["replay", "--diff"]).succeeds().prints("2 recordings: 2 same");
 }
+
+#[test]
+fn what_a_killed_run_left_in_the_temporary_folder_is_private_and_is_cleared() {
+    use std::os::unix::fs::PermissionsExt;
+    let scratch = Scratch::new();
+    scratch.write("tmp/.keep", "");
+    scratch.script("app", r#"echo hello; if [ "$KILL" ]; then kill -KILL $PPID; fi"#);
+    scratch.record("a", "wait-exit", &["./app"]);
+    for killed in ["replay a --env KILL=1", "record a --env KILL=1 --overwrite --exec wait-exit -- ./app"] {
+        scratch.sh(&format!("TMPDIR=$PWD/tmp tuirec {killed}; true"));
+        let left =
+            std::fs::read_dir(scratch.path("tmp")).unwrap().map(|entry| entry.unwrap().metadata().unwrap());
+        let modes: Vec<_> = left.filter(|it| it.is_dir()).map(|it| it.permissions().mode() & 0o777).collect();
+        assert_eq!(modes, [0o700], "{killed}");
+        scratch.sh("TMPDIR=$PWD/tmp tuirec replay a").succeeds();
+        assert_eq!(scratch.sh("ls -A tmp").stdout, ".keep\n");
+    }
+}

@@ -19,10 +19,11 @@ use super::{Workspace, replay};
 use crate::audit::{Draft, Kind};
 use crate::cast::{self, Assertion, EndReason, Ending, Existing, HttpEnd, Moment, Outline};
 use crate::compare::Action;
-use crate::error::{Context as _, Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::project::Project;
 use crate::replay::{Options, Outcome, Rerun, variant};
 use crate::report::terminal::{self, Detail};
+use crate::scratch::ScratchPath;
 use crate::script::{Checkpoints, Context, Listing, Repairs, Revision, Script, read_handler};
 use crate::secrets::Secrets;
 use crate::session::{Answers, CastTarget, Front, Recorded, Recorder};
@@ -163,8 +164,7 @@ impl Job<'_> {
             return Ok(None);
         }
         let (path, work_tree) = (&self.baseline.path, workspace.observe_work_tree());
-        let folder = tempfile::tempdir().cannot("create a temporary folder")?;
-        let cast = folder.path().join("new.cast");
+        let cast = ScratchPath::new("cast")?;
         let (mut recorded, driven) = self.record(workspace, &mut revision, &cast, request)?;
         if driven.is_ok() && !revision.has_changed {
             return Ok(None);

@@ -6,8 +6,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tempfile::TempPath;
-
 use super::places::{Survey, stopgaps};
 use super::restless::{masks_that_settle, mostly_hidden_step};
 use super::{Failure, Lesson, waits};
@@ -18,6 +16,7 @@ use crate::replay::attempt::{Attempted, Purpose};
 use crate::replay::plan::Plan;
 use crate::replay::run::Start;
 use crate::replay::suspects::Suspects;
+use crate::scratch::ScratchPath;
 use crate::values::{Mask, Verdict};
 
 /// Each round learns something or adds a whole run, so only a program that never runs the same way needs more.
@@ -43,7 +42,7 @@ pub struct Learner<'a, 'b> {
     stopgaps: Vec<Mask>,
     /// The differences that called for them.
     stopped_at: Vec<Difference>,
-    whole_runs: Vec<TempPath>,
+    whole_runs: Vec<ScratchPath>,
 }
 
 impl<'a, 'b> Learner<'a, 'b> {

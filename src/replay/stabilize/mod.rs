@@ -17,6 +17,7 @@ use super::{Options, Outcome};
 use crate::cast::{self, Hold};
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::scratch::ScratchPath;
 use crate::values::Mask;
 
 /// The first and the last run are this far apart, so that a clock's seconds differ between them.
@@ -56,7 +57,7 @@ pub fn learn(project: &Project, path: &Path, options: &Options, runs: usize) -> 
 }
 
 /// A copy of the recording, with `lessons` in its header.
-pub fn with_lessons(path: &Path, lessons: &[Lesson]) -> Result<tempfile::TempPath> {
+pub fn with_lessons(path: &Path, lessons: &[Lesson]) -> Result<ScratchPath> {
     let mut header = cast::Reader::open(path)?.header;
     let recipe = header.recipe.get_or_insert_default();
     for lesson in lessons {

@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use tempfile::TempDir;
-
 use super::item::{Item, Standing};
 use super::page::write_items;
 use crate::audit::{Cast, Decision, Logged, Reader, Recording};
 use crate::cast::Outline;
 use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
+use crate::held_folder::HeldFolder;
 use crate::project::Project;
 use crate::replay::{AsRecorded, Outcome};
 use crate::values::Verdict;
@@ -24,13 +23,13 @@ pub struct EntryPage<'a> {
     text: String,
     /// One for each of the entry's recordings, with what the viewer should know about it.
     outcomes: Vec<(Outcome, Option<String>)>,
-    casts: TempDir,
+    casts: HeldFolder,
 }
 
 impl<'a> EntryPage<'a> {
     /// `text` is the entry as `audit show` prints it.
     pub fn new(project: &Project, reader: &Reader, logged: &'a Logged, text: String) -> Result<Self> {
-        let casts = TempDir::new().cannot("make a temporary folder")?;
+        let casts = HeldFolder::temporary_in(&std::env::temp_dir()).cannot("make a temporary folder")?;
         let (mut page, masks) =
             (Self { logged, text, outcomes: Vec::new(), casts }, Masks::of_project(project)?);
         for recording in &logged.entry.recordings {

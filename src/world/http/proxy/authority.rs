@@ -1,6 +1,5 @@
 //! The certificate authority of one run. Its key stays in memory, and it is installed nowhere.
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,16 +9,17 @@ use rcgen::{
 };
 use rustls::ServerConfig;
 use rustls::pki_types::PrivateKeyDer;
-use tempfile::NamedTempFile;
+
 use tokio_rustls::TlsAcceptor;
 
 use super::trust::provider;
 use crate::error::{Context, Result};
+use crate::scratch::ScratchPath;
 
 pub struct Authority {
     issuer: CertifiedIssuer<'static, KeyPair>,
     /// Its certificate, for the program to trust.
-    file: NamedTempFile,
+    file: ScratchPath,
 }
 
 /// Valid at any time that `--clock` may set.
@@ -37,14 +37,12 @@ impl Authority {
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
         let key = KeyPair::generate().cannot("make a key")?;
         let issuer = CertifiedIssuer::self_signed(params, key).cannot("make a certificate")?;
-        let file = tempfile::Builder::new().prefix("tuirec-ca-").suffix(".pem").tempfile();
-        let mut file = file.cannot("create a temporary file")?;
-        file.write_all(issuer.pem().as_bytes()).cannot_on("write", file.path())?;
+        let file = ScratchPath::holding("pem", issuer.pem().as_bytes())?;
         Ok(Self { issuer, file })
     }
 
     pub fn file(&self) -> &Path {
-        self.file.path()
+        &self.file
     }
 
     /// Shakes hands as `host`, a name or an IP address.
