@@ -36,7 +36,7 @@ impl<'a> Rerun<'a> {
     pub fn compare(&self, cast: &Path, pairs: &[(&Step, &Step)], secrets: &Secrets) -> Result<Outcome> {
         let Plan { project, outline: old, masks, path, request_rules, .. } = &self.0;
         let (new, mut comparison) = (Outline::of(cast)?, Comparison::default());
-        let ignored = [&self.0.recipe.ignore_files[..], &project.config.ignore_files].concat();
+        let ignored = self.0.ignored_files();
         let (mut screens, mut observed) =
             (Comparer::new(Arc::clone(masks)), ObservedComparer::new(old, &new, masks, &ignored));
         for (was, is) in pairs {

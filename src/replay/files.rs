@@ -64,7 +64,7 @@ impl Plan<'_> {
         let Some((recorded, files)) = recorded.zip(run.session.notes.files.as_ref()) else {
             return Ok(ExcusedFiles::default());
         };
-        let ignored = [self.recipe.ignore_files.as_slice(), &self.project.config.ignore_files].concat();
+        let ignored = self.ignored_files();
         let judge =
             FileJudge { recorded, masks: &self.masks.at(run.last.number), ignored: &ignored, end: &run.last };
         let mut rerun = |pace: Pace, delay: Duration| {

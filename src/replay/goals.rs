@@ -85,7 +85,7 @@ impl Situation<'_> {
     }
 
     fn preferred(&self, step: &Step) -> Sight {
-        let usual = self.since + step.gap.min(step.recorded_wait() + LONGEST_PAUSE);
+        let usual = self.since + kept_gap(step);
         // Output that came by itself comes on the program's clock, which a fast run is ahead of.
         let came_by_itself = step.recorded_wait() >= SETTLE && step.unsettled == Some(Unsettled::Changing);
         let lead = step.time.saturating_sub(usual).min(self.timeout);
@@ -98,8 +98,7 @@ impl Situation<'_> {
     }
 
     fn required(&self, step: &Step) -> Required {
-        let (wait, recorded_at) =
-            (step.recorded_wait(), self.since + step.gap.min(step.recorded_wait() + LONGEST_PAUSE));
+        let (wait, recorded_at) = (step.recorded_wait(), self.since + kept_gap(step));
         let timeout = if self.has_hung { self.timeout.min(2 * SETTLE) } else { self.timeout };
         let known = self.known_waits(step);
         let is_calm = step.found() == Some(Found::Calm)
@@ -149,4 +148,9 @@ pub fn answer_due(step: &Step, since: Duration) -> Duration {
         Some(reaction) if reaction >= SETTLE => since + reaction + reaction / 4 + REST_GRACE,
         _ => Duration::ZERO,
     }
+}
+
+/// The recorded time since the step before, without what a person dawdled.
+pub fn kept_gap(step: &Step) -> Duration {
+    step.gap.min(step.recorded_wait() + LONGEST_PAUSE)
 }

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use super::goals::answer_due;
+use super::goals::{answer_due, kept_gap};
 use super::plan::Plan;
 use crate::cast::{Asserted, Assertion, Observed, Template};
 use crate::compare::{
     Condition, Difference, NO_STATE, Sight, StateComparer, Step, failed_assertion, same_file,
     side_command_difference, sight,
 };
-use crate::drive::durations::LONGEST_PAUSE;
+
 use crate::drive::{self, Goal};
 use crate::error::Result;
-use crate::session::{FILE_POLL, Session, SideStep};
+use crate::session::{Session, SideStep};
 use crate::world::state::NoState;
 
 /// Beyond the recorded wait, for what is not likely to come after a failure.
@@ -56,7 +56,7 @@ impl<'a> Observer<'a> {
     }
 
     fn limit(&self, step: &Step, is_short: bool) -> Limit {
-        let due = self.since + step.gap.min(step.recorded_wait() + LONGEST_PAUSE);
+        let due = self.since + kept_gap(step);
         let patience = if is_short { SHORT_WAIT.min(self.plan.timeout) } else { self.plan.timeout };
         Limit { deadline: due + patience, answer_due: answer_due(step, self.since) }
     }
@@ -168,20 +168,21 @@ impl<'a> Observer<'a> {
             (self.recorded.files.iter().flatten(), self.plan.masks.at(self.plan.outline.steps));
         // The timer may have started some steps ago, and those went by faster.
         let latest = self.since + step.time.min(step.gap + self.plan.timeout) + FILE_LAG;
-        for (path, change) in files.filter(|(_, change)| change.step == Some(step.number)) {
-            while session.exit_status().is_none() {
-                let deadline = match session.file(path) {
-                    Some((file, _)) if same_file(change.after.as_ref(), Some(&file), &masks) => break,
-                    Some((_, true)) => self.since + step.gap.min(SHORT_WAIT),
-                    _ => latest,
-                };
-                if session.now() >= deadline {
-                    break;
-                }
-                session.pump(Some(session.now() + FILE_POLL))?;
-            }
+        // One that is written, and wrong, may be half written. It gets only a moment.
+        let written_by = self.since + step.gap.min(SHORT_WAIT);
+        let mut awaited: Vec<_> = files.filter(|(_, change)| change.step == Some(step.number)).collect();
+        let mut are_there = |session: &mut Session| {
+            awaited.retain(|(path, change)| match session.file(path) {
+                Some((file, _)) if same_file(change.after.as_ref(), Some(&file), &masks) => false,
+                Some((_, true)) => session.now() < written_by,
+                _ => true,
+            });
+            awaited.is_empty()
+        };
+        if are_there(session) {
+            return Ok(());
         }
-        Ok(())
+        self.await_until(session, Limit { deadline: latest, answer_due: latest }, are_there)
     }
 
     /// Takes a `shell` or a `check` step.

@@ -14,6 +14,7 @@ use crate::project::Project;
 use crate::script::read_handler;
 use crate::secrets::{Secrets, masks_for_tokens};
 use crate::session::{Handlers, PresetHolds, argv, command_words, environment};
+use crate::values::Glob;
 use crate::values::Mask;
 
 pub struct Plan<'a> {
@@ -101,6 +102,10 @@ impl<'a> Plan<'a> {
     pub fn add_masks(&mut self, masks: &[Mask]) -> Result<()> {
         self.masks = Arc::new((*self.masks).clone().with(masks.iter().cloned())?);
         Ok(())
+    }
+
+    pub fn ignored_files(&self) -> Vec<Glob> {
+        [self.recipe.ignore_files.as_slice(), &self.project.config.ignore_files].concat()
     }
 
     /// Whether each run leaves files behind that the next one finds.

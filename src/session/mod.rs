@@ -38,7 +38,7 @@ pub use holds::PresetHolds;
 pub use hotkeys::{Hotkeys, Typed};
 pub use launch::{Launch, program_sha256};
 pub use named_files::named_files;
-pub use observing::FILE_POLL;
+
 pub use options::{StartOptions, argv, command_words, parse_variable};
 pub use pacing::{LastInput, Obstacle, OnWaiting};
 pub use parts::{Scrolled, Watcher};

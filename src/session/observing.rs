@@ -18,7 +18,7 @@ const WRITING_TIME: Duration = Duration::from_secs(2);
 const WRITING_TIME_AT_KEYBOARD: Duration = Duration::from_millis(20);
 
 /// No event tells of a change in a file, so it is looked at this often.
-pub const FILE_POLL: Duration = Duration::from_millis(2);
+const FILE_POLL: Duration = Duration::from_millis(2);
 
 #[derive(Default)]
 pub struct Notes {

@@ -1,5 +1,9 @@
 //! One run of the program against the recording.
 
+mod doubt;
+mod ending;
+mod judging;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,23 +12,19 @@ use super::holds::Holds;
 use super::inputs::Inputs;
 use super::observer::Observer;
 use super::plan::Plan;
-use super::pursuit::{Pursuer, Sightings, live_view};
-use super::suspects::{Closest, Standing, Suspect, Suspects};
+use super::pursuit::{Pursuer, Sightings};
+use super::suspects::{Standing, Suspects};
 use super::timing::{Timing, trace_line};
 use super::trail::Skipped;
 use super::{Pace, Stop, StopReason};
-use crate::cast::{EndReason, Ending, Found, Reader, Unsettled};
-use crate::compare::{
-    Action, Comparer, Comparison, Difference, DifferenceKind, ScrolledLines, Step, Timeline,
-    leftover_differences, probe_difference,
-};
+use crate::cast::{Reader, Unsettled};
+use crate::compare::{Action, Comparison, Difference, ScrolledLines, Step, Timeline};
 use crate::drive::durations::{PATIENCE, SETTLE};
 use crate::drive::{self, Arrival, Goal, Miss, Reached, Sight, Why};
 use crate::error::Result;
 use crate::pty::Activity;
 use crate::screen::Scrollback;
 use crate::session::{Answers, Scrolled, Session};
-use crate::values::duration::brief;
 
 /// What a run is for.
 #[derive(Clone, Debug, Default)]
@@ -161,12 +161,7 @@ impl Attempt<'_> {
         self.observer.await_assertions(&mut self.session, step, self.since)?;
         let (arrival, sightings) = self.await_step(step, drawing)?;
         let is_checked = step.is_checkpoint() && arrival.why != Why::Reached(Reached::MovedOn);
-        let mut found = if is_checked { self.judge(step, &arrival, &sightings) } else { Vec::new() };
-        // Before the modes: at the end, judging those stops the session, and it stores no more assertions.
-        found.extend(self.observer.judge(&mut self.session, step, is_checked)?);
-        found.extend(self.judge_modes(step)?);
-        self.comparison.checked +=
-            usize::from(self.plan.recipe.assert_only && self.plan.outline.observed.asserts_at(step.number));
+        let found = self.judge(step, &arrival, &sightings, is_checked)?;
         let has_mismatched = !found.is_empty() || matches!(arrival.why, Why::Missed(_));
         self.comparison.add(found);
         let exit = self.exit_difference(step);
@@ -182,15 +177,7 @@ impl Attempt<'_> {
         if self.purpose.ends_after == Some(step.number) && !matches!(step.action, Action::Shell(_)) {
             return Ok(Next::Retry);
         }
-        let has_hung = matches!(arrival.why, Why::Missed(Miss::Hung | Miss::Stuck));
-        self.has_hung |= has_hung;
-        let next = match &step.action {
-            _ if has_hung && !self.plan.options.keep_going => Next::Stop(StopReason::Hung),
-            Action::End(_) => Next::End,
-            _ if has_exited_early => Next::Stop(StopReason::Exited),
-            _ if self.observer.has_lost_way() => Next::Stop(StopReason::Assertion),
-            _ => self.hold(step)?.map_or(Next::Step, Next::Stop),
-        };
+        let next = self.what_follows(step, arrival.why, has_exited_early)?;
         // A secret's prompt may be missing at a step that is no checkpoint.
         if matches!(next, Next::Stop(_))
             && self.phase == Phase::Agreeing
@@ -211,6 +198,18 @@ impl Attempt<'_> {
             }
         }
         Ok(next)
+    }
+
+    fn what_follows(&mut self, step: &Step, why: Why, has_exited_early: bool) -> Result<Next> {
+        let has_hung = matches!(why, Why::Missed(Miss::Hung | Miss::Stuck));
+        self.has_hung |= has_hung;
+        Ok(match &step.action {
+            _ if has_hung && !self.plan.options.keep_going => Next::Stop(StopReason::Hung),
+            Action::End(_) => Next::End,
+            _ if has_exited_early => Next::Stop(StopReason::Exited),
+            _ if self.observer.has_lost_way() => Next::Stop(StopReason::Assertion),
+            _ => self.hold(step)?.map_or(Next::Step, Next::Stop),
+        })
     }
 
     /// Waits until the program has reached the step, or is known not to.
@@ -260,103 +259,6 @@ impl Attempt<'_> {
         }
     }
 
-    /// The differences that are new at a checkpoint.
-    fn judge(&mut self, step: &Step, arrival: &Arrival, sightings: &Sightings) -> Vec<Difference> {
-        let mut found = Vec::new();
-        if let (Why::Missed(miss @ (Miss::Hung | Miss::Stuck)), false) = (arrival.why, self.has_hung) {
-            let what = if step.awaits_exit() { "exit" } else { "answer" };
-            let how = match miss {
-                Miss::Hung => format!(" within the time-out of {}", brief(self.plan.timeout)),
-                _ => ", and nothing is under way that would make it".to_owned(),
-            };
-            found.push(Difference::new(
-                DifferenceKind::Timeout,
-                step,
-                format!("the program did not {what}{how}"),
-            ));
-        }
-        // Only where the recording is known to have stood still is a passing screen the program's doing.
-        let stood_still_from = self.since + step.recorded_wait();
-        let was_handled = self.session.handlers.ran.last().is_some_and(|(before, _)| *before == step.number);
-        let interruption =
-            sightings.interruption.as_ref().filter(|_| !was_handled).filter(|shown| match self.tempo() {
-                Tempo::Recorded => shown.from >= stood_still_from + SETTLE,
-                _ => {
-                    step.found() == Some(Found::AtRest)
-                        && step.recorded_wait() < SETTLE
-                        && shown.from >= self.since + SETTLE
-                }
-            });
-        let (comparer, screen) = (&mut self.pursuer.comparer, self.session.screen());
-        if matches!(arrival.why, Why::Missed(_)) {
-            found.extend(comparer.judge(step, self.timeline.view(step), live_view(&self.session, &screen)));
-        } else if let Some(shown) = interruption {
-            found.extend(comparer.judge(step, (&step.screen).into(), (&*shown.screen).into()));
-        }
-        self.comparison.count_compared(step, &self.plan.masks);
-        self.timeline.pass_checkpoint();
-        if let Scrolled::Compared(lines) = &mut self.session.terminal.scrolled {
-            lines.clear();
-        }
-        found
-    }
-
-    /// A click that would not arrive, or what is left behind at an exit that is otherwise as recorded.
-    fn judge_modes(&mut self, step: &Step) -> Result<Vec<Difference>> {
-        if self.session.exit_status().is_none() {
-            self.inputs.await_modes(step, &mut self.session, &self.plan.masks)?;
-            let modes = self.inputs.modes_for(step, &self.session);
-            return Ok(Vec::from_iter(self.pursuer.comparer.judge_click(step, modes)));
-        }
-        if !step.awaits_exit() || self.exit_difference(step).is_some() {
-            return Ok(Vec::new());
-        }
-        self.session.stop(EndReason::Replay);
-        Ok(leftover_differences(
-            step,
-            &self.timeline.left_behind(),
-            &self.session.left_behind(),
-            &self.plan.masks,
-        ))
-    }
-
-    fn note_difference(&mut self) {
-        if self.phase == Phase::Agreeing {
-            self.phase = Phase::Differing;
-        }
-    }
-
-    /// Deals with a mismatch at `step`. Gives whether to give up this run for another.
-    fn suspect(&mut self, step: &Step, why: Why, sightings: &Sightings) -> bool {
-        let suspects = &mut self.purpose.suspects;
-        let is_sure =
-            suspects.at(step.number).is_some() || suspects.is_slow_at(step.number) || self.purpose.is_last;
-        let passed =
-            sightings.passed(step).filter(|_| matches!(why, Why::Missed(Miss::TimedOut | Miss::Final)));
-        let sighting = passed.or(sightings.current.as_ref());
-        let run_up = suspects.run_up(&self.pursuer.trail.skipped, sighting.and_then(|shown| shown.stale));
-        // With no pause left out and no time lost, another run would be this one again.
-        let is_beyond_doubt = self.phase == Phase::Differing
-            && run_up.is_empty()
-            && passed.is_none()
-            && why != Why::Missed(Miss::TimedOut);
-        if is_sure || is_beyond_doubt {
-            if self.phase != Phase::Scouting {
-                suspects.settle(step.number, Standing::Confirmed);
-            }
-            self.note_difference();
-            return false;
-        }
-        let closest = sighting.filter(|_| passed.is_some() || why == Why::Missed(Miss::TimedOut));
-        let closest =
-            closest.map(|shown| Closest { distance: shown.distance, after: shown.from - self.since });
-        suspects.add(step.number, Suspect { standing: Standing::Open, run_up, closest });
-        // After a first mismatch the keys may mean something else, and after a screen was passed, all is late.
-        let must_retry = self.phase == Phase::Agreeing || passed.is_some();
-        self.phase = Phase::Scouting;
-        must_retry
-    }
-
     fn note_pause(&mut self, step: &Step, arrival: &Arrival) {
         let waited = self.session.now() - arrival.seen.matched_at.unwrap_or(self.since);
         if step.pause() > waited + SETTLE / 2 {
@@ -364,17 +266,6 @@ impl Attempt<'_> {
                 Skipped { step: step.number, pause: step.pause(), is_scripted: !step.wait.is_zero() };
             self.pursuer.trail.skipped.push(skipped);
         }
-    }
-
-    /// An exit that the recording lacks. No second run forgives it.
-    fn exit_difference(&self, step: &Step) -> Option<Difference> {
-        let status = self.session.exit_status()?;
-        let recorded = &self.plan.outline.ending;
-        if step.is_checkpoint() && matches!(step.action, Action::Input(_) | Action::Resize(_)) {
-            return Some(Difference::new(DifferenceKind::Exit, step, format!("still running -> {status}")));
-        }
-        // Keys typed ahead of the exit, and markers after it, find no program in the recording either.
-        Comparer::judge_ending(step, recorded, &Ending::Exited(status))
     }
 
     /// Lets the holds pass. Gives the reason why the step cannot be taken then, if there is one.
@@ -421,57 +312,5 @@ impl Attempt<'_> {
             Action::End(_) => {}
         }
         Ok(None)
-    }
-
-    fn finish(mut self, last: &Step, stopped: Option<Stop>) -> Result<Attempted> {
-        let mut probes = self.plan.request_differences(last, &self.session);
-        probes.extend(probe_difference(
-            last,
-            &self.plan.outline.probes,
-            &self.session.gathered.probes,
-            &self.plan.masks,
-        ));
-        let is_first_run = self.purpose.suspects.is_empty() && !self.purpose.is_last;
-        if let Some(step) = probes.iter().map(|difference| difference.step).min()
-            && is_first_run
-            && self.phase == Phase::Agreeing
-        {
-            let mut skipped = std::mem::take(&mut self.pursuer.trail.skipped);
-            skipped.retain(|skip| skip.step < step);
-            let run_up = self.purpose.suspects.run_up(&skipped, None);
-            // No step has this number, so a matching screen does not clear it.
-            self.purpose.suspects.add(last.number + 1, Suspect { run_up, ..Suspect::default() });
-            self.phase = Phase::Scouting;
-        }
-        self.comparison.add(probes);
-        if self.phase == Phase::Scouting {
-            return Ok(self.give_up());
-        }
-        if stopped.is_some_and(|stop| stop.reason == StopReason::WrongPrompt)
-            && self.comparison.differences.is_empty()
-        {
-            let live = self.session.tty_mode();
-            let message = match last.tty.filter(|recorded| *recorded != live) {
-                Some(recorded) => format!("the terminal's mode at a secret differs: {recorded} -> {live}"),
-                None => "the prompt for a secret differs".to_owned(),
-            };
-            self.comparison.add([Difference::new(DifferenceKind::Text, last, message)]);
-        }
-        let reason = match &last.action {
-            Action::End(Ending::Ended(reason)) => reason.clone(),
-            _ => EndReason::Replay,
-        };
-        self.session.notes.files.clone_from(&self.plan.outline.observed.files);
-        self.session.finish(reason, || self.plan.outline.changed_files.clone())?;
-        let Self { comparison, typed_blind, timing, session, purpose: Purpose { suspects, .. }, .. } = self;
-        Ok(Attempted::Finished(Box::new(Finished {
-            comparison,
-            stopped,
-            typed_blind,
-            timing,
-            suspects,
-            session,
-            last: last.clone(),
-        })))
     }
 }
