@@ -11,11 +11,12 @@ use super::decoder::Decoder;
 use super::drawn::BeforeInput;
 use super::pacing::LastInput;
 use super::remote::Inbox;
+use crate::cast::Ending;
 use crate::compare::ScrolledLines;
 use crate::probe::Call;
 use crate::screen::{Emulator, History, Screen, Scrollback};
 use crate::secrets::ScreenRedactor;
-use crate::values::{ClockTime, Size};
+use crate::values::{ClockTime, ExitStatus, Leftovers, Size};
 
 /// What becomes of lines that scroll off.
 pub enum Scrolled {
@@ -102,4 +103,13 @@ impl Terminal {
             last_output_at: None,
         }
     }
+}
+
+/// How and when the program ended.
+#[derive(Clone)]
+pub(super) struct Stopped {
+    pub at: Duration,
+    pub ending: Ending,
+    pub status: ExitStatus,
+    pub leftovers: Option<Leftovers>,
 }

@@ -1,0 +1,80 @@
+//! Ends the program, and then its cast.
+
+use super::Session;
+use super::console::Console;
+use super::parts::Stopped;
+use crate::cast::{EndReason, Ending, Event};
+use crate::error::Result;
+use crate::values::{ExitStatus, LeftBehind};
+
+impl Session {
+    /// Ends the program, unless it has exited. The cast will give `reason` if tuirec ended it.
+    /// The screen stays as it was before that.
+    pub fn stop(&mut self, reason: EndReason) {
+        self.stopped = Some(self.end_program(reason));
+    }
+
+    /// Known once the program has been stopped.
+    pub fn left_behind(&self) -> LeftBehind {
+        let leftovers = self.stopped.as_ref().and_then(|stopped| stopped.leftovers.clone());
+        LeftBehind { settings: self.terminal.emulator.troubling_settings(), leftovers }
+    }
+
+    fn end_program(&mut self, reason: EndReason) -> Stopped {
+        if let Some(stopped) = self.stopped.clone() {
+            return stopped;
+        }
+        self.observe();
+        let (at, exited) = (self.now(), self.exit_status());
+        let rest = self.terminal.decoder.finish();
+        if !rest.is_empty() {
+            self.take_text(rest);
+        }
+        if exited.is_none() {
+            self.record_awaited(at);
+        }
+        let leftovers = exited.as_ref().and_then(|_| self.program.leftovers());
+        // What a person started with `nohup` goes on, as it would have without tuirec.
+        if exited.is_some() && self.callers.console.as_ref().is_some_and(Console::has_keyboard) {
+            self.program.release();
+        }
+        let ending = exited.map_or(Ending::Ended(reason), Ending::Exited);
+        Stopped { at, ending, leftovers, status: self.program.end() }
+    }
+
+    /// Stops the program and ends the cast. `changed_files` is asked once nothing runs any more.
+    pub fn finish(
+        &mut self,
+        reason: EndReason,
+        changed_files: impl FnOnce() -> Vec<String>,
+    ) -> Result<ExitStatus> {
+        let has_failed = reason == EndReason::Failure;
+        let Stopped { at, ending, status, leftovers } = self.end_program(reason);
+        if let Some(mut console) = self.callers.console.take() {
+            if self.sent.types_secretly || self.tape.is_paused() {
+                console.colour_cursor(None);
+            }
+            console.close(&self.terminal.emulator);
+        }
+        self.store_files(at);
+        self.finish_traffic(at);
+        let changed = Some(changed_files()).filter(|files| !files.is_empty()).map(Event::Changed);
+        let cause = match &ending {
+            // Also if the program had exited by itself: such a recording must never pass.
+            _ if has_failed => Some(Event::Ended(EndReason::Failure)),
+            Ending::Exited(status) => status.signal.clone().map(Event::Signal),
+            Ending::Ended(reason) => Some(Event::Ended(reason.clone())),
+            Ending::Unknown => None,
+        };
+        for event in changed
+            .into_iter()
+            .chain(leftovers.map(Event::Leftovers))
+            .chain(cause)
+            .chain([Event::Exit(status.code)])
+        {
+            self.tape.record(at, event);
+        }
+        self.tape.finish()?;
+        Ok(status)
+    }
+}
