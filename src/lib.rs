@@ -29,6 +29,7 @@ mod held_folder;
 mod host;
 mod input;
 mod library;
+mod mailbox;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod operations;

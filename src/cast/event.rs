@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::header::stored_size;
 use super::{Asserted, Awaited, EndReason, FileChanges, HttpEvent, State, Template};
 use crate::error::{Error, Result};
 use crate::probe::Call;
@@ -104,7 +103,7 @@ impl Event {
             "r" => {
                 let size = text.split_once('x').and_then(|(c, r)| Some((c.parse().ok()?, r.parse().ok()?)));
                 let (cols, rows) = size.ok_or_else(|| invalid("a size such as 80x24"))?;
-                Self::Resize(stored_size(cols, rows)?)
+                Self::Resize(Size::stored(cols, rows)?)
             }
             "a" => Self::Reply(text),
             "b" => Self::Input(serde_json::from_str(&text).map_err(|_| invalid("a list of parts"))?),

@@ -8,7 +8,6 @@ use super::version::{LATEST, recipe_needs_2};
 use crate::error::{Error, Result};
 use crate::screen::Palette;
 use crate::values::Size;
-use crate::values::limits::MIN_COLS;
 
 /// The versions that tuirec writes. Version 1 is read as version 3.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -57,14 +56,6 @@ struct Term {
     other: Map<String, Value>,
 }
 
-/// Other recorders store a window of one column, which is drawn two wide here, and 0 where the terminal
-/// told no size, which programs take as the usual one.
-pub(super) fn stored_size(cols: u64, rows: u64) -> Result<Size> {
-    let usual = Size::default();
-    let or_usual = |stored, usual: u16| if stored == 0 { usual.into() } else { stored };
-    Size::checked(or_usual(cols, usual.cols()).max(MIN_COLS.into()), or_usual(rows, usual.rows()))
-}
-
 /// `#rrggbb`
 fn theme_colour(text: &str) -> Option<[u8; 3]> {
     hex::FromHex::from_hex(text.strip_prefix('#')?).ok()
@@ -88,7 +79,7 @@ impl Header {
 
     pub(super) fn of_v1(cols: u64, rows: u64, other: Map<String, Value>) -> Result<Self> {
         Ok(Self {
-            size: stored_size(cols, rows)?,
+            size: Size::stored(cols, rows)?,
             lacks_size: cols == 0 || rows == 0,
             other,
             ..Self::default()
@@ -117,7 +108,7 @@ impl Header {
         let recipe = stored_recipe.map(serde_json::from_value).transpose().map_err(invalid)?;
         Ok(Self {
             format,
-            size: stored_size(cols, rows)?,
+            size: Size::stored(cols, rows)?,
             lacks_size: cols == 0 || rows == 0,
             recipe,
             other,

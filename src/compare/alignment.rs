@@ -15,6 +15,7 @@ const MAX_SEARCHED_ROWS: usize = 60;
 /// A row of the old side and one of the new. One is absent where a row came or went.
 pub type Pair = (Option<usize>, Option<usize>);
 
+/// How to get from one list to the other.
 pub fn diff(old: &[String], new: &[String]) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + ALIGNMENT_TIME))
 }

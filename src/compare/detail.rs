@@ -1,11 +1,10 @@
 //! The lines that spell out a difference of any kind, and the diff of two texts in such lines.
 
-use std::time::{Duration, Instant};
-
 use serde::Serialize;
-use similar::{Algorithm, DiffOp, DiffTag};
+use similar::DiffTag;
 
 use super::Masks;
+use super::alignment::diff;
 use crate::values::text::one_line;
 
 /// Unchanged lines shown around a changed one.
@@ -13,9 +12,6 @@ const CONTEXT_LINES: usize = 2;
 
 /// Of one line. The rest is cut off.
 const MAX_CHARS: usize = 400;
-
-/// After this long a diff is still right, but no longer the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(500);
 
 /// Every report shows these, whatever the kind of the difference.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -65,11 +61,6 @@ pub(super) fn shortened(text: &str, max_chars: usize) -> String {
     }
 }
 
-/// How to get from one list to the other.
-pub(super) fn edits(old: &[String], new: &[String]) -> Vec<DiffOp> {
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + DIFF_TIME))
-}
-
 /// The lines that differ outside the masks, with some around them. Empty if there are none.
 pub fn text_diff(old: &str, new: &str, masks: &Masks) -> Vec<DetailLine> {
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
@@ -87,7 +78,7 @@ pub fn text_diff(old: &str, new: &str, masks: &Masks) -> Vec<DetailLine> {
         content => DetailLine::new(sign, content.unwrap_or(line)),
     };
     let mut lines = Vec::new();
-    for hunk in similar::group_diff_ops(edits(&old_keys, &new_keys), CONTEXT_LINES) {
+    for hunk in similar::group_diff_ops(diff(&old_keys, &new_keys), CONTEXT_LINES) {
         if let Some(start) = hunk.first().map(|edit| edit.old_range().start).filter(|start| *start > 0) {
             lines.push(DetailLine::new(Sign::Context, &format!("@@ line {}", start + 1)));
         }

@@ -6,7 +6,8 @@ use std::fmt;
 use serde_json::{Map, Value};
 
 use super::Masks;
-use super::detail::{DetailLine, Sign, edits, shortened};
+use super::alignment::diff;
+use super::detail::{DetailLine, Sign, shortened};
 
 /// Of a value in a line.
 const MAX_VALUE_CHARS: usize = 150;
@@ -136,7 +137,7 @@ impl<'a> Walk<'a, '_> {
         let [old_keys, new_keys] = [old, new]
             .map(|items| items.iter().map(|item| self.masks.blot(&item.to_string())).collect::<Vec<_>>());
         // Equal keys too: a mask may hide more of an item's one line of JSON than of its values.
-        for (_, was, is) in edits(&old_keys, &new_keys).iter().map(|edit| edit.as_tag_tuple()) {
+        for (_, was, is) in diff(&old_keys, &new_keys).iter().map(|edit| edit.as_tag_tuple()) {
             self.items(pointer, (was.start, &old[was]), (is.start, &new[is]));
         }
     }

@@ -42,13 +42,13 @@ pub use assertions::{Condition, NO_STATE, Sight, failed_assertion, side_command_
 pub use casts::{Comparison, compare_casts};
 pub use change::Change;
 pub use comparer::Comparer;
-#[allow(unused_imports)]
+
 pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, Side};
 pub use files::{FileMismatch, file_mismatches, same_file};
 pub use finder::Finder;
 pub use inputs::recoded;
-#[allow(unused_imports)]
+
 pub use json::{JsonChange, json_changes, map_texts};
 pub use leftovers::leftover_differences;
 pub use masks::Masks;

@@ -177,11 +177,7 @@ impl Workplace {
         let paths = workspace.project.with_variants(named, &replay.variants)?;
         let interrupter = Some(Arc::clone(&cancellation.flag));
         let options = Options { interrupter, ..self.replay_flags.parse(&replay.flags)? };
-        let consent = match (replay.force, options.keep_going) {
-            (true, _) => Consent::Force,
-            (false, true) => Consent::KeepGoing,
-            (false, false) => Consent::Plain,
-        };
+        let consent = Consent::of(replay.force, options.keep_going);
         let update = replay.update.then_some(Terms { consent, keep_command: replay.keep_command });
         let ran =
             operations::replay::run(&workspace, Request { paths, options, jobs: None, update }, |_| {})?;
@@ -224,7 +220,7 @@ impl Workplace {
     pub(super) fn stabilize(&self, request: Stabilize, cancellation: &Cancellation) -> Result<Answer> {
         let mut workspace = self.workspace(&request.labels)?;
         let path = workspace.project.recording_path(&request.recording)?;
-        let runs = request.runs.unwrap_or(NonZeroUsize::new(3).unwrap());
+        let runs = request.runs.unwrap_or(stabilize::RUNS);
         let options = Options {
             folder: self.folder.clone(),
             keep_going: true,

@@ -71,6 +71,14 @@ impl Concern {
 }
 
 impl Consent {
+    pub fn of(force: bool, keep_going: bool) -> Self {
+        match (force, keep_going) {
+            (true, _) => Self::Force,
+            (false, true) => Self::KeepGoing,
+            (false, false) => Self::Plain,
+        }
+    }
+
     pub fn covers(self, concerns: &[Concern]) -> Result<()> {
         let needs = || concerns.iter().map(|concern| concern.needs());
         let hint = if needs().any(|need| need.is_none()) {

@@ -202,7 +202,7 @@ impl Session {
 
     pub fn remote(&mut self) -> Result<Remote> {
         let inbox = self.callers.inbox.take().map_or_else(Inbox::new, Ok)?;
-        Ok(self.callers.inbox.insert(inbox).remote.clone())
+        Ok(self.callers.inbox.insert(inbox).sender())
     }
 
     pub fn watch(&mut self, watcher: Option<Watcher>) {

@@ -27,6 +27,14 @@ impl Size {
         )))
     }
 
+    /// From a recording. Other recorders store a window of one column, which is drawn two wide here, and 0 where
+    /// the terminal told no size, which programs take as the usual one.
+    pub(crate) fn stored(cols: u64, rows: u64) -> Result<Self> {
+        let usual = Self::default();
+        let or_usual = |stored, usual: u16| if stored == 0 { usual.into() } else { stored };
+        Self::checked(or_usual(cols, usual.cols).max(MIN_COLS.into()), or_usual(rows, usual.rows))
+    }
+
     /// For real windows, which cannot be refused.
     pub(crate) fn nearest(cols: u64, rows: u64) -> Self {
         Self {

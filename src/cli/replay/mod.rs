@@ -94,11 +94,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     let options = Options { viewer, ..args.flags.options(&workspace.project)? };
     let jobs = window.as_ref().map(|_| NonZeroUsize::MIN).or(args.jobs);
 
-    let consent = match (args.force, options.keep_going) {
-        (true, _) => Consent::Force,
-        (false, true) => Consent::KeepGoing,
-        (false, false) => Consent::Plain,
-    };
+    let consent = Consent::of(args.force, options.keep_going);
     let update = args.update.then_some(Terms { consent, keep_command: args.keep_command });
 
     let progress = progress_bar(if window.is_some() { 0 } else { paths.len() });

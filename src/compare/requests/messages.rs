@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::RequestRules;
+use super::pairing::Asked;
 use super::rules::is_all_masked;
-use super::{Asked, RequestRules};
 use crate::probe::{Call, Side};
 use crate::world::http::Content;
 

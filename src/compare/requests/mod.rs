@@ -10,18 +10,12 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 
 use self::changes::{Change, changes};
-use self::pairing::pairs;
+use self::pairing::{Asked, pairs};
 pub use self::rules::RequestRules;
 use super::{Difference, DifferenceKind, Step};
 use crate::cast::Exchange;
 use crate::probe::Call;
 use crate::world::http::Content;
-
-/// A request that counts, with the step that it came before.
-struct Asked {
-    step: usize,
-    content: Content,
-}
 
 /// The indexes of the exchanges that count. These do not: one that the rules leave out, a failed one
 /// that was tried again, and a poll that brought nothing new.

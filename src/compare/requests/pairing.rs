@@ -2,11 +2,17 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Asked, RequestRules};
+use super::RequestRules;
 use crate::world::http::{Content, Likeness};
 
 /// Among very many changed requests of one kind, each is held only against this many on either side.
 const REACH: usize = 200;
+
+/// A request that counts, with the step that it came before.
+pub struct Asked {
+    pub step: usize,
+    pub content: Content,
+}
 
 pub type Pair<'a> = (Option<&'a Asked>, Option<&'a Asked>);
 

@@ -10,12 +10,12 @@ mod upstream;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Read};
+use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::UnixStream;
+
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 
 use http::Uri;
@@ -28,6 +28,7 @@ use self::upstream::Upstream;
 use super::notice::Notice;
 use crate::cast::Recipe;
 use crate::error::{Context, Error, Result};
+use crate::mailbox::Mailbox;
 
 const PROXY_VARIABLES: [&str; 6] =
     ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"];
@@ -36,9 +37,7 @@ const NO_PROXY_VARIABLES: [&str; 2] = ["no_proxy", "NO_PROXY"];
 /// Dropping it closes its sockets and removes its certificate.
 pub struct Proxy {
     server: Arc<Server>,
-    notices: mpsc::Receiver<Notice>,
-    /// Readable when a notice waits.
-    bell: UnixStream,
+    notices: Mailbox<Notice>,
     ports: Vec<u16>,
     /// In `/proc`, once the thread has started.
     thread_folder: Arc<OnceLock<PathBuf>>,
@@ -80,7 +79,8 @@ impl Proxy {
             env.insert("NODE_USE_ENV_PROXY".into(), "1".into());
         }
 
-        let (reporter, notices, bell) = Reporter::new().cannot("create a socket pair")?;
+        let notices = Mailbox::new()?;
+        let reporter = Reporter::new(notices.sender());
         let server = Arc::new(Server { reporter, authority, upstream, bases });
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.cannot("start the proxy")?;
@@ -103,7 +103,6 @@ impl Proxy {
         Ok(Self {
             server,
             notices,
-            bell,
             ports,
             thread_folder,
             running: Some((stop, thread.cannot("start the proxy")?)),
@@ -116,8 +115,7 @@ impl Proxy {
     }
 
     pub fn notices(&self) -> Vec<Notice> {
-        while matches!((&self.bell).read(&mut [0; 256]), Ok(1..)) {}
-        self.notices.try_iter().collect()
+        self.notices.take()
     }
 
     pub fn ports(&self) -> &[u16] {
@@ -136,7 +134,7 @@ impl Proxy {
     }
 
     pub fn as_fd(&self) -> BorrowedFd<'_> {
-        self.bell.as_fd()
+        self.notices.as_fd()
     }
 }
 

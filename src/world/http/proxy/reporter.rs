@@ -1,42 +1,28 @@
 //! Tells the session what passes through the proxy.
 
-use std::io::{self, Write};
-use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
 
 use crate::cast::{HttpEnd, Request};
+use crate::mailbox::Sender;
 use crate::values::limits::MAX_HTTP_BODY_BYTES;
 use crate::world::http::encoding::too_large;
 use crate::world::http::notice::{Answerer, Notice, Piece};
 
 #[derive(Clone)]
 pub struct Reporter {
-    notices: mpsc::Sender<Notice>,
-    bell: Arc<UnixStream>,
+    notices: Sender<Notice>,
     last_id: Arc<AtomicU64>,
 }
 
 impl Reporter {
-    /// With the session's ends: the notices, and a socket that is readable when one waits.
-    pub fn new() -> io::Result<(Self, mpsc::Receiver<Notice>, UnixStream)> {
-        let (bell, ear) = UnixStream::pair()?;
-        bell.set_nonblocking(true)?;
-        ear.set_nonblocking(true)?;
-        let (notices, receiver) = mpsc::channel();
-        Ok((Self { notices, bell: Arc::new(bell), last_id: Arc::default() }, receiver, ear))
-    }
-
-    fn send(&self, notice: Notice) {
-        if self.notices.send(notice).is_ok() {
-            // A full socket is already ringing.
-            let _ = (&*self.bell).write(&[0]);
-        }
+    pub fn new(notices: Sender<Notice>) -> Self {
+        Self { notices, last_id: Arc::default() }
     }
 
     pub fn asked(&self, request: Request, body: Vec<u8>, answerer: Option<Answerer>) -> Report {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        self.send(Notice::Asked { id, request, body, answerer });
+        self.notices.send(Notice::Asked { id, request, body, answerer });
         Report { reporter: self.clone(), id, bytes: 0, has_ended: false }
     }
 }
@@ -61,7 +47,7 @@ impl Report {
         }
         if !self.has_ended {
             self.has_ended = matches!(piece, Piece::End(_));
-            self.reporter.send(Notice::Passed { id: self.id, piece });
+            self.reporter.notices.send(Notice::Passed { id: self.id, piece });
         }
     }
 
