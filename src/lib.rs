@@ -36,6 +36,7 @@ mod operations;
 mod probe;
 mod project;
 mod pty;
+mod render;
 mod replay;
 mod report;
 mod scratch;

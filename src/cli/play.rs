@@ -18,9 +18,9 @@ use crate::input::{Stroke, strokes};
 use crate::project::Project;
 use crate::pty::UserTerminal;
 use crate::pty::signals::{self, WindowChanges};
-use crate::report::painter::Painter;
+use crate::render::painter::Painter;
+use crate::render::screenshot::{self, Format};
 use crate::report::player::{Control, Player, Way};
-use crate::report::screenshot::{self, Format};
 use crate::values::{Size, pipes};
 
 const KEYS_AND_EXAMPLES: &str = "Keys:

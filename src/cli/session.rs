@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::host::{self, Caller, Job, Listed, Look, Name, Parting, Start, State};
 use crate::operations::{Workspace, close};
 use crate::project::{HostKind, Project, current_folder};
-use crate::report::screenshot::Format;
+use crate::render::screenshot::Format;
 use crate::session::{command_words, parse_variable};
 use crate::values::text::one_line;
 

@@ -9,7 +9,8 @@ use crate::cast::{Moment, Outline, Playback, Reader};
 use crate::compare::Masks;
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
-use crate::report::{har, picture, screenshot, storyboard};
+use crate::render::{picture, screenshot};
+use crate::report::{har, storyboard};
 use crate::script::Listing;
 
 const EXAMPLES: &str = "Examples:

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::report::reel::{Reel, SPEEDS};
+use crate::render::reel::{Reel, SPEEDS};
 use crate::values::duration;
 
 #[derive(clap::Args)]

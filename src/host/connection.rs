@@ -13,7 +13,7 @@ use super::wire::{self, Load, Receiver, Reply, Request, Status};
 use crate::cast::EndReason;
 use crate::error::{Error, Result};
 use crate::pty::Activity;
-use crate::report::painter::Painter;
+use crate::render::painter::Painter;
 use crate::screen::Screen;
 use crate::session::{Hotkeys, Message, Remote, Session};
 use crate::values::Size;

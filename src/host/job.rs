@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::compare::Masks;
 use crate::error::Result;
-use crate::report::highlights;
-use crate::report::screenshot::{self, Format};
+use crate::render::highlights;
+use crate::render::screenshot::{self, Format};
 use crate::script::{Checkpoints, Context, Script};
 use crate::secrets::Secrets;
 use crate::session::Session;

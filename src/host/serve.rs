@@ -18,7 +18,7 @@ use crate::cast::{self, EndReason, Existing, Format, Outline, Reader, Recipe, Te
 use crate::error::{Context as _, Error, Result};
 use crate::project::{HostKind, Project};
 use crate::pty::{Stray, replace_environment, signals};
-use crate::report::screenshot;
+use crate::render::screenshot;
 use crate::script::{Checkpoints, Context, read_handler};
 use crate::secrets::{self, Secrets};
 use crate::session::{CastTarget, Front, Recorder, Setting};

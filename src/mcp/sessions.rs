@@ -13,7 +13,7 @@ use crate::error::{Context, Error, Result};
 use crate::host::{self, Caller, Cancellation, Job, Listed, Name, State};
 use crate::operations::{Workspace, close};
 use crate::project::Project;
-use crate::report::screenshot::Format;
+use crate::render::screenshot::Format;
 use crate::script::Listing;
 
 #[derive(Deserialize, JsonSchema)]

@@ -2,9 +2,9 @@
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
-use super::markup::xml_characters;
 use super::{details, gist};
 use crate::error::{Context, Result};
+use crate::render::markup::xml_characters;
 use crate::replay::Outcome;
 use crate::values::Verdict;
 use crate::values::text::one_line;

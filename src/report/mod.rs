@@ -1,18 +1,12 @@
-//! Shows results and screens to people and to CI systems.
+//! Shows results to people and to CI systems.
 
 pub mod changes;
 pub mod entry;
 pub mod har;
-pub mod highlights;
 pub mod html;
 pub mod junit;
 pub mod markdown;
-mod markup;
-pub mod painter;
-pub mod picture;
 pub mod player;
-pub mod reel;
-pub mod screenshot;
 pub mod storyboard;
 mod style_words;
 pub mod suite;

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::reel::{Reel, SPEEDS};
 use crate::cast::{Event, Moment, Reader, Timed, time_named};
 use crate::compare::Action;
 use crate::error::Result;
+use crate::render::reel::{Reel, SPEEDS};
 use crate::screen::Screen;
 use crate::values::duration;
 

@@ -8,7 +8,7 @@ use super::words::{Parsed, Position, Word};
 use crate::compare::Pattern;
 use crate::error::{Error, Result};
 use crate::input::{Button, HeldKeys, Key};
-use crate::report::screenshot::Format;
+use crate::render::screenshot::Format;
 use crate::values::duration;
 use crate::values::text::closest;
 

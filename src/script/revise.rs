@@ -13,7 +13,7 @@ use crate::compare::Pattern;
 use crate::drive::durations::PATIENCE;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pty::UserTerminal;
-use crate::report::painter::Painter;
+use crate::render::painter::Painter;
 use crate::session::Session;
 
 /// What follows `Ctrl+\` at the keyboard.

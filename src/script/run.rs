@@ -9,7 +9,7 @@ use super::step::{Sink, Step};
 use super::{Checkpoints, Context};
 use crate::cast::{EndReason, Template};
 use crate::error::{Context as _, Error, ErrorKind, Result};
-use crate::report::screenshot::{self, Format};
+use crate::render::screenshot::{self, Format};
 use crate::session::{PresetHolds, Session, SideStep};
 
 pub struct Runner<'a, 'b> {

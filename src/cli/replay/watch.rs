@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::cli::output;
 use crate::pty::UserTerminal;
+use crate::render::painter::Painter;
 use crate::replay::Viewer;
-use crate::report::painter::Painter;
 
 /// Gives the terminal back when it is dropped.
 pub struct Window(Arc<Mutex<Painter>>);

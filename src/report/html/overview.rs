@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::accepting;
 use super::item::{Item, Standing};
-use crate::report::picture::{CELL_HEIGHT, CELL_WIDTH};
+use crate::render::picture::{CELL_HEIGHT, CELL_WIDTH};
 use crate::report::{WITHHELD, changes, gist};
 use crate::values::text::{one_line, printable};
 use crate::values::{Verdict, duration};

@@ -10,9 +10,9 @@ use super::item::{Item, Standing};
 use super::walk::Walk;
 use super::{accepting, overview};
 use crate::error::{Context, Result};
+use crate::render::markup::escaped;
+use crate::render::picture::svg::{self, Shapes};
 use crate::replay::{NewCast, Outcome};
-use crate::report::markup::escaped;
-use crate::report::picture::svg::{self, Shapes};
 use crate::report::{details, terminal};
 use crate::screen::BACKGROUND;
 

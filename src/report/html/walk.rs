@@ -12,9 +12,9 @@ use crate::compare::{
     compare_casts,
 };
 use crate::error::Result;
+use crate::render::picture::shown_rows;
+use crate::render::picture::svg::{self, Shapes};
 use crate::replay::Outcome;
-use crate::report::picture::shown_rows;
-use crate::report::picture::svg::{self, Shapes};
 use crate::screen::{Palette, Row, Screen};
 use crate::values::duration;
 use crate::values::text::{one_line, printable};

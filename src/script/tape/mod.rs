@@ -15,8 +15,8 @@ use super::words::Position;
 use crate::compare::{Pattern, SETTLE};
 use crate::error::{Error, Result};
 use crate::input::Key;
-use crate::report::reel::{HIDE_MARKER, SHOW_MARKER};
-use crate::report::screenshot::Format;
+use crate::render::reel::{HIDE_MARKER, SHOW_MARKER};
+use crate::render::screenshot::Format;
 use crate::values::duration;
 use crate::values::text::{closest, read_file};
 

@@ -12,7 +12,7 @@ use super::ink::Rgb;
 use super::raster::{Raster, pixels_within};
 use super::sheet::{CELL_HEIGHT, MARGIN, Sheet};
 use crate::error::{Context, Result};
-use crate::report::reel::Reel;
+use crate::render::reel::Reel;
 use crate::screen::{Palette, Row};
 use crate::values::limits::MAX_GIF_PIXELS;
 

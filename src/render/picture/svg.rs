@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::ink::{Ink, Rgb};
 use super::shapes::{shape, stretches};
 use super::sheet::{CELL_HEIGHT, CELL_WIDTH, MARGIN, Sheet, pixels};
-use crate::report::markup::escaped;
+use crate::render::markup::escaped;
 use crate::screen::{Attribute, Cell, Palette, Row, Style};
 
 /// For the element around the rows. At this size DejaVu Sans Mono and its kin fill a cell exactly.
