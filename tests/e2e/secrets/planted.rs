@@ -24,14 +24,18 @@ enum Place {
     ProbeCall,
     File,
     FileName,
+    State,
+    /// A request's body, which the server sends back.
+    #[cfg(feature = "http")]
+    Http,
 }
 
 use Place::*;
 
 #[rustfmt::skip]
-const PLACES: [Place; 15] = [
+const PLACES: &[Place] = &[
     Argument, Variable, Setup, Mask, Label, ResumeCommand, Output, OutputInPieces, Title, Typed, Marker, SideCommand,
-    ProbeCall, File, FileName,
+    ProbeCall, File, FileName, State, #[cfg(feature = "http")] Http,
 ];
 
 /// How tuirec comes to know that the value is a secret.
@@ -73,6 +77,8 @@ while read -r order rest; do
     probe) "$TUIREC" probe --name tool "$v" < /dev/null ;;
     file) echo "$v $BUILD" > saved ;;
     name) : > "$v.txt" ;;
+    state) echo "{\"secret\": \"$v\", \"$v\": \"$BUILD\"}" > new; mv new "$TUIREC_STATE" ;;
+    post) echo a | DO_a="POST $SERVER/$v {\"note\":\"$v $BUILD\"}" "$FETCH" > /dev/null ;;
     ask) stty -echo; printf 'Password: '; read -r word; stty echo ;;
   esac
   echo "did $order"
@@ -85,6 +91,9 @@ impl Place {
             Setup => r#"--setup "true $V""#,
             Mask => r#"--mask "id-$V""#,
             Label => r#"--label "run-$V""#,
+            State => "--state state.json",
+            #[cfg(feature = "http")]
+            Http => r#"--http --env "SERVER=$SERVER" --env "FETCH=$FETCH""#,
             _ => "",
         }
     }
@@ -97,6 +106,9 @@ impl Place {
             ProbeCall => "probe",
             File => "file",
             FileName => "name",
+            State => "state",
+            #[cfg(feature = "http")]
+            Http => "post",
             Typed => return Some("line 'typed $V'; wait-for did.typed".into()),
             Marker => return Some("mark at-$V".into()),
             SideCommand => return Some("shell true $V".into()),
@@ -111,20 +123,49 @@ struct Trial {
     /// Holds the value for the program, where nothing is searched.
     outside: tempfile::TempDir,
     value: String,
+    #[cfg(feature = "http")]
+    server: crate::support::server::Server,
     /// All that tuirec printed since it knew the secret.
     printed: String,
 }
 
 impl Trial {
-    #[track_caller]
-    fn run(&mut self, line: &str, code: i32) -> String {
+    /// A shell line that runs tuirec.
+    fn line(&self, arguments: &str) -> String {
         let (value, source) = (&self.value, self.outside.path().join("value"));
-        let exports = format!("export V={value} TUIREC_SECRET_1={value} SOURCE='{}'", source.display());
-        // Only a replay has the numbered variable, or the value would be known from the start.
-        let hidden = if line.starts_with("replay") { "" } else { "unset TUIREC_SECRET_1;" };
-        let numbered = (2..9).map(|n| format!("TUIREC_SECRET_{n}=$TUIREC_SECRET_1 ")).collect::<String>();
-        let numbered = if hidden.is_empty() { numbered } else { String::new() };
-        let ran = self.scratch.sh(&format!("{exports}; {hidden} {numbered} tuirec {line}")).exits(code);
+        let mut exports = format!("export V={value} SOURCE='{}'", source.display());
+        #[cfg(feature = "http")]
+        {
+            let fetch = std::path::Path::new(&crate::support::quirky()).with_file_name("fetch");
+            exports += &format!(" SERVER={} FETCH='{}'", self.server.url("http"), fetch.display());
+        }
+        // Only a replay has the numbered variables, or the value would be known from the start.
+        if arguments.starts_with("replay") || arguments == "mcp" {
+            exports.extend((1..9).map(|number| format!(" TUIREC_SECRET_{number}={value}")));
+        }
+        format!("{exports}; exec tuirec {arguments}")
+    }
+
+    #[cfg(feature = "mcp")]
+    fn ask_over_mcp(&mut self) {
+        use serde_json::json;
+        let mut agent =
+            crate::support::Agent::connect(self.scratch.command("sh").args(["-c", &self.line("mcp")]));
+        let differing =
+            json!({ "env": { "BUILD": "3" }, "no_retry": true, "keep_going": true, "timeout": "200ms" });
+        for (tool, arguments) in [
+            ("replay", differing),
+            ("review", json!({})),
+            ("list", json!({ "steps_of": "s" })),
+            ("audit_log", json!({ "id": "latest" })),
+        ] {
+            self.printed += &agent.call(tool, arguments);
+        }
+    }
+
+    #[track_caller]
+    fn run(&mut self, arguments: &str, code: i32) -> String {
+        let ran = self.scratch.sh(&self.line(arguments)).exits(code);
         self.printed += &ran.to_string();
         ran.stdout
     }
@@ -196,7 +237,14 @@ fn try_out(mut case: Case) {
     std::fs::write(outside.path().join("value"), &value).unwrap();
     scratch.script("app", APP);
     scratch.write("fx/.gitkeep", "");
-    let mut trial = Trial { scratch, outside, value, printed: String::new() };
+    let mut trial = Trial {
+        scratch,
+        outside,
+        value,
+        #[cfg(feature = "http")]
+        server: crate::support::server::Server::start(|asked, reply| reply.whole(200, "", &asked.body)),
+        printed: String::new(),
+    };
     trial.record(&case);
     let reports = "--html page.html --junit report.xml --markdown report.md";
     let differing = "--env BUILD=2 --no-retry --keep-going --timeout 200ms";
@@ -204,6 +252,8 @@ fn try_out(mut case: Case) {
     trial.run(&format!("replay s --json {differing}"), 1);
     trial.search(case.places.contains(&OutputInPieces));
     trial.scratch.tuirec(&["review"]).stdout.lines().for_each(|line| trial.printed += line);
+    #[cfg(feature = "mcp")]
+    trial.ask_over_mcp();
     trial.run("review --reject-all", 0);
     trial.run("audit show latest", 0);
     trial.run("audit probes", 0);
@@ -215,7 +265,7 @@ const MAKERS: [Maker; 4] = [Maker::Record, Maker::Session, Maker::ResumedSession
 
 #[test]
 fn a_secret_in_every_place_at_once_is_kept_nowhere() {
-    let places: Vec<_> = PLACES.into_iter().filter(|place| *place != OutputInPieces).collect();
+    let places: Vec<_> = PLACES.iter().copied().filter(|place| *place != OutputInPieces).collect();
     for (known, maker) in KNOWN.into_iter().zip(MAKERS).chain([(Known::Step, Maker::Record)]) {
         try_out(Case { places: places.clone(), known, is_told_first: false, maker });
     }
@@ -223,7 +273,7 @@ fn a_secret_in_every_place_at_once_is_kept_nowhere() {
 
 #[test]
 fn a_secret_in_any_places_and_order_is_kept_nowhere() {
-    let places = prop::sample::subsequence(&PLACES[..], 1..6).prop_shuffle();
+    let places = prop::sample::subsequence(PLACES, 1..6).prop_shuffle();
     let cases = (places, prop::sample::select(&KNOWN[..]), any::<bool>(), prop::sample::select(&MAKERS[..]))
         .prop_map(|(places, known, is_told_first, maker)| Case { places, known, is_told_first, maker });
     let seeded = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };

@@ -43,6 +43,28 @@ fn a_test_is_recorded_broken_reviewed_and_accepted() {
 }
 
 #[test]
+fn an_entry_that_cannot_be_written_is_an_error_that_keeps_the_verdict_and_the_run() {
+    let (sessions, mut agent) = connected();
+    sessions.script("app", "echo hello");
+    record(&mut agent, "", json!({}));
+    let recorded = sessions.read("recordings/t.cast");
+    sessions.script("app", "echo goodbye");
+    let lock = ".git/refs/heads/tuirec/audit.lock";
+    sessions.write(lock, "");
+    let answer = agent.fails("replay", json!({}));
+    assert!(
+        answer.contains("1 different") && answer.contains("Error: cannot write the audit log"),
+        "{answer}"
+    );
+    assert!(agent.fails("review", json!({ "accept_all": true })).contains("cannot write the audit log"));
+    assert_eq!(sessions.read("recordings/t.cast"), recorded);
+
+    std::fs::remove_file(sessions.path(lock)).unwrap();
+    sessions.tuirec(&["review", "--accept-all"]).succeeds().says("t: accepted.");
+    assert_snapshot!(sessions.tuirec(&["show", "t"]).stdout, @"goodbye");
+}
+
+#[test]
 fn a_crash_is_accepted_only_by_force() {
     let (sessions, mut agent) = connected();
     sessions.script("app", "echo hello");
