@@ -41,6 +41,8 @@ pub use processes::{Orphans, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand};
 pub use stray::Stray;
 pub use terminal::UserTerminal;
+#[cfg(all(target_os = "linux", any(test, fuzzing)))]
+pub use threads::parse_every_way;
 #[cfg(all(target_os = "linux", feature = "http"))]
 pub use threads::sleep_of;
 

@@ -150,12 +150,12 @@ fn peer_of(socket: &impl std::os::fd::AsRawFd) -> Option<Pid> {
 }
 
 /// The descriptors that an epoll's `fdinfo` lists.
-fn watched(info: &str) -> impl Iterator<Item = i32> {
+pub(super) fn watched(info: &str) -> impl Iterator<Item = i32> {
     info.lines().filter_map(|line| line.strip_prefix("tfd:")?.split_whitespace().next()?.parse().ok())
 }
 
 /// From a timerfd's `fdinfo`. `None` if it is not armed.
-fn time_left(info: &str) -> Option<Duration> {
+pub(super) fn time_left(info: &str) -> Option<Duration> {
     let value = info.lines().find_map(|line| line.strip_prefix("it_value: (")?.strip_suffix(')'))?;
     let (seconds, nanos) = value.split_once(", ")?;
     Some(Duration::new(seconds.parse().ok()?, nanos.parse().ok()?)).filter(|left| !left.is_zero())

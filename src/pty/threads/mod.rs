@@ -183,3 +183,13 @@ fn has_posix_timer(process: Pid) -> bool {
     let mut clocks = timers.lines().filter_map(|line| line.strip_prefix("ClockID: ")?.parse().ok());
     clocks.any(|clock| matches!(clock, libc::CLOCK_REALTIME | libc::CLOCK_MONOTONIC | libc::CLOCK_BOOTTIME))
 }
+
+/// Takes the bytes for each file that is read here.
+#[cfg(any(test, fuzzing))]
+pub fn parse_every_way(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    super::stat::Stat::parse(bytes);
+    Status::parse(&text);
+    descriptors::watched(&text).for_each(drop);
+    descriptors::time_left(&text);
+}

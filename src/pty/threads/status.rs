@@ -44,7 +44,7 @@ impl Status {
         Some(status)
     }
 
-    fn parse(text: &str) -> Self {
+    pub(super) fn parse(text: &str) -> Self {
         let field = |name| text.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim();
         let caught = u64::from_str_radix(field("SigCgt:"), 16).unwrap_or(0);
         let catches = |signal: i32| caught >> (signal - 1) & 1 == 1;

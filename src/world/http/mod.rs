@@ -7,6 +7,8 @@ mod body_type;
 mod content;
 mod credentials;
 mod encoding;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod names;
 #[cfg_attr(not(feature = "http"), allow(dead_code))]
 mod notice;

@@ -1,9 +1,14 @@
 //! What must hold for any bytes at all. The targets in fuzz/ call these, and so do the tests below.
 
+mod recordings;
+mod texts;
+
 use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use self::recordings::{differences, listing, trim};
+pub use self::texts::{entry, masks, message, secret, settings, state, tape};
 use crate::cast::{Outline, Reader};
 use crate::compare::{Masks, compare_casts};
 use crate::input::{Arrival, Recoder, ReplySplitter, describe, strokes};
@@ -12,6 +17,23 @@ use crate::script::Script;
 use crate::values::{Mask, Size};
 
 const HEADER: &[u8] = br#"{"version":3,"term":{"cols":9,"rows":3},"tuirec":{"argv":["p"]}}"#;
+
+/// The first `N - 1` lines, and the rest.
+fn lines<const N: usize>(bytes: &[u8]) -> [String; N] {
+    let mut lines = bytes.splitn(N, |byte| *byte == b'\n');
+    std::array::from_fn(|_| String::from_utf8_lossy(lines.next().unwrap_or_default()).into_owned())
+}
+
+/// An exchange is stored without a known secret, and is served as it was stored.
+pub fn http(bytes: &[u8]) {
+    crate::world::http::fuzzing::exchange(bytes);
+}
+
+/// No text of `/proc` makes tuirec panic.
+pub fn proc(bytes: &[u8]) {
+    #[cfg(target_os = "linux")]
+    crate::pty::parse_every_way(bytes);
+}
 
 /// A file is a recording or an error, and a recording never differs from itself.
 pub fn cast(bytes: &[u8]) {
@@ -80,6 +102,27 @@ mod tests {
             super::steps(steps.as_bytes());
             super::input(sequences.as_bytes());
             super::output(sequences.as_bytes());
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(100))]
+
+        #[test]
+        fn they_hold_for_likely_structures(
+            events in "([oirm](\x1b\\[|[0-9ab;'\"\\\\ HJm世\r]){0,8}\x01){0,8}",
+            json in r#"(\{"[a/~]":|\[|\]|\}|1|"a"|,){0,6}\n(\{"[a/~]":|\[|\]|\}|2|"a"|,){0,6}"#,
+            words in "(hunter-22|/old/app|data: |[?&=;:\"{}()*.%\n]|[0-9a-z]|Type |Sleep ){0,16}",
+        ) {
+            for check in [super::differences, super::listing, super::trim] {
+                check(events.as_bytes());
+            }
+            for check in [super::state, super::entry, super::message, super::masks] {
+                check(json.as_bytes());
+            }
+            for check in [super::http, super::proc, super::masks, super::secret, super::settings, super::tape] {
+                check(words.as_bytes());
+            }
         }
     }
 }
