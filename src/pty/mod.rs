@@ -14,11 +14,26 @@ mod child;
     path = "no_clock.rs"
 )]
 mod clock;
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        target_endian = "little",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "no_confinement.rs"
+)]
+mod confinement;
 mod forks;
 mod handover;
 mod leftovers;
 mod memory;
 mod processes;
+#[cfg(all(
+    target_os = "linux",
+    target_endian = "little",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod seccomp;
 pub mod signals;
 mod spawn;
 mod stat;
@@ -33,12 +48,13 @@ use std::time::Duration;
 pub use activity::{Activity, Listening, Timer, Waits};
 pub use child::PtyProgram;
 pub use clock::Clock;
+pub use confinement::check_confinement;
 pub use forks::without_forks;
 pub use handover::{hand_over, replace_environment};
 pub(crate) use memory::Effect;
 pub use memory::{MemoryProgram, Reaction};
 pub use processes::{Orphans, enclosing_sessions};
-pub use spawn::{Invocation, SideCommand};
+pub use spawn::{Allowed, Invocation, SideCommand};
 pub use stray::Stray;
 pub use terminal::UserTerminal;
 #[cfg(all(target_os = "linux", any(test, fuzzing)))]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ use std::sync::Arc;
 use rustix::process::{Pid, Signal};
 
 use super::clock::Clock;
+use super::confinement::confine;
 use super::forks::without_forks;
 use crate::error::{Context, Error, Result};
 use crate::values::ExitStatus;
@@ -30,6 +31,20 @@ pub struct Invocation {
     pub pins_umask: bool,
     /// In place of the real wall clock, for the program and its side commands.
     pub clock: Option<Arc<Clock>>,
+    /// Confines the program and its side commands.
+    pub confined_to: Option<Allowed>,
+}
+
+/// All that a confined program can change or reach, besides its terminal and its own descendants.
+#[derive(Clone, Debug, Default)]
+pub struct Allowed {
+    pub folders: Vec<PathBuf>,
+    /// For TCP connections.
+    pub ports: Vec<u16>,
+    /// A Unix socket. It stays allowed when it is renamed.
+    pub socket: Option<PathBuf>,
+    /// Keeps `socket` within reach also on a kernel where that opens all Unix sockets.
+    pub needs_socket: bool,
 }
 
 impl Invocation {
@@ -54,7 +69,10 @@ impl Invocation {
         command
     }
 
-    fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+    fn spawn(&self, command: &mut Command, output: BorrowedFd) -> io::Result<Child> {
+        if let Some(allowed) = &self.confined_to {
+            confine(command, allowed, output)?;
+        }
         match &self.clock {
             Some(clock) => clock.spawn(command),
             None => without_forks(|| command.spawn()),
@@ -90,7 +108,7 @@ impl Invocation {
                 Ok(())
             });
         }
-        self.spawn(&mut command).map_err(|cause| {
+        self.spawn(&mut command, terminal.as_fd()).map_err(|cause| {
             let error = Error::system(format!("cannot run {}: {cause}", self.program.display()));
             match cause.kind() {
                 io::ErrorKind::NotFound => error.with_hint("check the interpreter in its #! line"),
@@ -106,7 +124,7 @@ impl Invocation {
         let stream = || output.try_clone().cannot("create a temporary file");
         let mut command = self.command(Path::new("/bin/sh"));
         command.arg("-c").arg(line).stdin(Stdio::null()).stdout(stream()?).stderr(stream()?);
-        Ok(SideCommand { child: self.spawn(&mut command).cannot("run /bin/sh")?, output })
+        Ok(SideCommand { child: self.spawn(&mut command, output.as_fd()).cannot("run /bin/sh")?, output })
     }
 }
 

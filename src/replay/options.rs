@@ -37,6 +37,8 @@ pub struct Options {
     pub env: Vec<(String, String)>,
     /// HTTP requests go to the real servers.
     pub live: bool,
+    /// The program can write, connect and signal only within its run.
+    pub confine: bool,
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
     pub when: Vec<Handler>,

@@ -45,6 +45,10 @@ pub fn replay(project: &Project, path: &Path, options: &Options) -> Outcome {
 
 pub fn start_on_pty(plan: &Plan) -> Result<Started> {
     let mut launch = Launch::prepare(&plan.project.root, &plan.recipe, &plan.secrets, plan.http_source())?;
+    if plan.options.confine {
+        launch.expects_probes |= !plan.outline.probes.is_empty();
+        launch.confine()?;
+    }
     let file = &launch.invocation.program;
     let path = plan.secrets.redact(&plan.project.relative(file).display().to_string());
     let files = named_files(&plan.project.root, &plan.recipe, &plan.secrets);

@@ -25,6 +25,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         command,
         env,
         live,
+        confine,
         masks,
         presets,
         timeout,
@@ -45,6 +46,8 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         ("command", command.iter().map(|word| word.to_string_lossy()).collect()),
         ("env", env.iter().map(|(name, value)| format!("{name}={value}")).collect()),
         ("live", json!(live)),
+        // A write that would have been a difference fails, perhaps unseen.
+        ("confine", json!(confine)),
         ("mask", json!(masks)),
         ("preset", json!(presets)),
         ("when", json!(when)),

@@ -13,10 +13,11 @@ use crate::cast::{Recipe, Template};
 use crate::error::{Error, ErrorKind, Result};
 use crate::probe::Listener;
 use crate::probe::stand_in::StandIns;
-use crate::pty::{Clock, Invocation, Program, PtyProgram, SideCommand, signals};
+use crate::pty::{Allowed, Clock, Invocation, Program, PtyProgram, SideCommand, signals};
 use crate::secrets::Secrets;
 use crate::values::{ClockTime, Sha256, Size};
 use crate::world::claude_code;
+use crate::world::confinement::Confinement;
 use crate::world::files::FileWatch;
 use crate::world::fixture::FixtureCopy;
 use crate::world::http::{Places, Source, Traffic};
@@ -30,13 +31,16 @@ pub(super) const SIDE_COMMAND_POLL: Duration = Duration::from_millis(1);
 pub struct Launch {
     pub invocation: Invocation,
     pub root: PathBuf,
+    /// Whether probes will call the session. A recipe names only those of `--probe`.
+    pub expects_probes: bool,
     clock_start: Option<ClockTime>,
     pub(super) listener: Option<Listener>,
     pub(super) files: Option<FileWatch>,
     pub(super) state: Option<StateFile>,
     pub(super) traffic: Option<Traffic>,
     _stand_ins: Option<StandIns>,
-    _sandbox: Option<FixtureCopy>,
+    _confinement: Option<Confinement>,
+    sandbox: Option<FixtureCopy>,
 }
 
 impl Launch {
@@ -76,7 +80,7 @@ impl Launch {
         let argv = recipe.argv.iter().map(fill).collect::<Result<Vec<_>>>()?;
         let clock = recipe.clock.map(Clock::start).transpose()?.map(Arc::new);
         let mut invocation =
-            Invocation { program: PathBuf::new(), argv, env, folder, clock, pins_umask: sandbox.is_some() };
+            Invocation { argv, env, folder, clock, pins_umask: sandbox.is_some(), ..Invocation::default() };
         for command in recipe.setup.iter().filter(|_| recipe.continues_in.is_none()) {
             let mut running = invocation.side_command(&fill(command)?)?;
             while !has_succeeded(&mut running, command, secrets)
@@ -104,17 +108,44 @@ impl Launch {
                 .map(|path| StateFile::at(&path, recipe.fixture.is_some() && path.starts_with(&watched))),
             invocation,
             root: root.to_owned(),
+            expects_probes: !recipe.probes.is_empty(),
             clock_start: recipe.clock,
             listener: Some(Listener::bind()?),
             traffic,
             _stand_ins,
-            _sandbox: sandbox,
+            _confinement: None,
+            sandbox,
         })
+    }
+
+    /// Confines the program and its side commands to the fixture's copy. Call it before [`Self::spawn`].
+    pub fn confine(&mut self) -> Result<()> {
+        let copy = self.sandbox.as_ref().ok_or_else(|| {
+            Error::invalid("a program is confined to the copy of its fixture, and this recording has none")
+                .with_hint("record it with --fixture DIR; an empty folder will do")
+        })?;
+        if let Some(path) = self.state.as_ref().map(StateFile::path)
+            && !path.starts_with(copy.top())
+        {
+            return Err(Error::invalid(format!(
+                "a confined program cannot write its state to {}",
+                path.display()
+            ))
+            .with_hint("record it with a --state path inside the fixture"));
+        }
+        let allowed = Allowed {
+            ports: self.traffic.iter().flat_map(Traffic::ports).copied().collect(),
+            socket: self.listener.as_ref().map(|listener| listener.path().to_owned()),
+            needs_socket: self.expects_probes,
+            ..Allowed::default()
+        };
+        self._confinement = Some(Confinement::of(&mut self.invocation, copy, allowed)?);
+        Ok(())
     }
 
     /// Leaves the fixture's copy to the caller, who is given its path.
     pub fn keep_fixture_copy(&mut self) -> Option<PathBuf> {
-        self._sandbox.as_mut().map(FixtureCopy::keep)
+        self.sandbox.as_mut().map(FixtureCopy::keep)
     }
 
     pub fn spawn(&mut self, size: Size) -> Result<Box<dyn Program>> {

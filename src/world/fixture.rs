@@ -64,6 +64,11 @@ impl FixtureCopy {
         }
     }
 
+    /// Holds [`Self::folder`], and nothing else.
+    pub fn top(&self) -> &Path {
+        self.top.path()
+    }
+
     /// Its last part is always the same, since prompts and titles show it.
     pub fn folder(&self) -> PathBuf {
         self.top.path().join("work")

@@ -1,6 +1,7 @@
 //! What surrounds the program, apart from its terminal.
 
 pub mod claude_code;
+pub mod confinement;
 pub mod files;
 pub mod fixture;
 pub mod fixture_contents;

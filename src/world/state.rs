@@ -35,6 +35,10 @@ impl StateFile {
         Self { path: path.to_owned(), stale }
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn read(&self) -> Result<Value, NoState> {
         let metadata = self.path.metadata().map_err(|_| NoState::Missing)?;
         if self.stale == Some(Stamp::of(&metadata)) {

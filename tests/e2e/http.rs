@@ -40,7 +40,7 @@ impl Site {
     }
 
     /// Records `r`. Each of `settings` is a flag, or a variable for the client.
-    fn record(&self, variables: &[(&str, &str)], settings: &[&str], steps: &str) -> Ran {
+    pub fn record(&self, variables: &[(&str, &str)], settings: &[&str], steps: &str) -> Ran {
         let client = Path::new(&quirky()).with_file_name("fetch").display().to_string();
         let server = format!("S={}", self.server.url("https"));
         let steps = format!("wait-for ready; {steps}; line quit; wait-exit");
@@ -50,7 +50,7 @@ impl Site {
     }
 
     /// Replays `r`, and checks that the server hears nothing of it.
-    fn replay(&self, settings: &[&str]) -> Ran {
+    pub fn replay(&self, settings: &[&str]) -> Ran {
         let before = self.server.asked().len();
         let ran = self.project.tuirec(&[&["replay", "r", "--timeout", "3s"], &flags(settings)[..]].concat());
         assert_eq!(self.server.asked().len(), before, "{ran}");

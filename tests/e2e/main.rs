@@ -15,6 +15,7 @@ mod baselines;
 mod bisect;
 mod claude_code;
 mod clock;
+mod confinement;
 mod diffs;
 mod edit;
 mod files;

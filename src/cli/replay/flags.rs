@@ -13,6 +13,7 @@ use crate::replay::{Options, Pace};
 use crate::session::parse_variable;
 use crate::values::text::one_line;
 use crate::values::{Handler, duration};
+use crate::world::confinement;
 
 const PROGRAM: &str = "What to run";
 const PACING: &str = "Pacing";
@@ -30,6 +31,10 @@ pub struct ReplayFlags {
     /// Send HTTP requests to the real servers, and not to the recording
     #[arg(long, help_heading = PROGRAM)]
     live: bool,
+
+    /// Let the program write only in its fixture's copy, reach only recorded HTTP, and signal no other process
+    #[arg(long, help_heading = PROGRAM)]
+    confine: bool,
 
     /// Run this in place of the recorded program and its arguments
     #[arg(last = true, value_name = "CMD")]
@@ -71,12 +76,17 @@ impl ReplayFlags {
     pub fn options(self, project: &Project) -> Result<Options> {
         // A bad mask is one error, rather than one for each recording.
         self.masks.compile(project)?;
+        if self.confine {
+            confinement::check_available()
+                .map_err(|error| error.with_hint("replay without --confine, in a container if need be"))?;
+        }
         Ok(Options {
             folder: current_folder()?,
             program: self.bin,
             command: self.command,
             env: self.env,
             live: self.live,
+            confine: self.confine,
             masks: self.masks.given(),
             presets: self.masks.presets,
             timeout: self.timeout,

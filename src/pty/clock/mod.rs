@@ -94,7 +94,7 @@ impl Clock {
     pub(super) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
         // Held to the end, since the child speaks on the link.
         let state = self.state();
-        let (link, tracer, filter) = (state.link.try_clone()?, self.tracer, filter::Filter::new());
+        let (link, tracer, filter) = (state.link.try_clone()?, self.tracer, filter::filter());
         // SAFETY: the closure makes only system calls, which are safe between fork and exec.
         unsafe {
             command.pre_exec(move || {

@@ -173,8 +173,12 @@ impl Traffic {
             .count()
     }
 
+    pub fn ports(&self) -> &[u16] {
+        self.proxy.ports()
+    }
+
     pub fn listens_at(&self, port: u16) -> bool {
-        self.proxy.ports().contains(&port)
+        self.ports().contains(&port)
     }
 
     /// The same number at two looks means that the proxy slept all the while. `None` while it works.

@@ -1,0 +1,15 @@
+//! Takes the place of `confinement` on the systems that it is not written for.
+
+use std::io;
+use std::os::fd::BorrowedFd;
+use std::process::Command;
+
+use super::Allowed;
+
+pub fn check_confinement() -> Result<(), &'static str> {
+    Err("it needs Linux, on x86-64 or arm64")
+}
+
+pub(super) fn confine(_: &mut Command, _: &Allowed, _: BorrowedFd) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
