@@ -32,7 +32,7 @@ fn record(scratch: &Scratch, body: &str, flags: &[&str], steps: &str) {
 fn assert_refused(scratch: &Scratch, actions: &[String], then: impl Fn()) {
     let try_each = |action: &String| format!("({action}) 2> /dev/null && echo worked || echo refused\n");
     scratch.script("actions", &actions.iter().map(try_each).collect::<String>());
-    record(scratch, r#""$ROOT/actions""#, &[], r#"wait-exit 0; check '"$ROOT/actions"'"#);
+    record(scratch, r#""$ROOT/actions""#, &[], r#"wait-exit 0; shell '"$ROOT/actions" > results'"#);
     let cast = scratch.read("recordings/r.cast");
     assert!(cast.contains("worked") && !cast.contains("refused"), "{cast}");
     scratch.tuirec(&["replay", "r"]).succeeds();
@@ -122,7 +122,7 @@ fn a_program_that_keeps_to_its_copy_replays_as_ever_and_its_faults_are_caught() 
         ["--clock", "2001-02-03"],
         ["--probe", "uname"],
     ];
-    let steps = "wait-for ready; check 'cat saved/notes > /dev/stderr'; key ctrl-c; wait-exit 0";
+    let steps = "wait-for ready; check 'cat saved/notes > /dev/stderr'; key Ctrl+c; wait-exit 0";
     record(&scratch, body, flags.as_flattened(), steps);
     assert_eq!(scratch.data_of("r", "p").len(), 2);
     let ran = scratch.tuirec(&["replay", "r", "--confine", "--json"]).succeeds();
