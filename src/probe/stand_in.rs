@@ -33,7 +33,7 @@ fn tuirec_binary() -> Result<PathBuf> {
         true => std::env::current_exe().cannot("find the tuirec binary")?,
         false => which::which("tuirec").map_err(|_| {
             Error::invalid("a probe's stand-in needs the tuirec binary, which is not on PATH")
-                .with_hint("install it with `cargo install tuirec`")
+                .with_hint("install the tuirec program too")
         })?,
     };
     found.canonicalize().cannot_on("find", &found)
