@@ -86,7 +86,8 @@ fn the_program_inherits_signals_streams_and_environment_as_without_the_probe() {
     let project = Scratch::new();
     let looks = ["grep -E ^Sig(Ign|Blk) /proc/self/status", "ls /proc/self/fd", "cat /proc/self/environ"];
     let mut seen = std::collections::BTreeSet::new();
-    for setting in [":", "trap '' PIPE", "trap '' INT HUP", "exec <&- 2>&-", "exec 7</dev/null"] {
+    // Under `nohup ... &`, INT and HUP are ignored already.
+    for setting in [":", "trap '' PIPE", "trap '' INT HUP USR1", "exec <&- 2>&-", "exec 7</dev/null"] {
         for look in looks {
             let [direct, probed] = ["", "tuirec probe --"].map(|probe| {
                 shell(&project, &format!("{setting}; look='{look}'; exec {probe} $look")).stdout
