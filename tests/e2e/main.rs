@@ -40,6 +40,7 @@ mod promises;
 mod record;
 mod replay;
 mod review;
+mod runners;
 mod secrets;
 mod sessions;
 mod show;
