@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::mcp::{self, Flags, Workplace};
 use crate::project::{Project, current_folder};
 
-/// Serve sessions, replay and the audit log to a coding agent, over MCP on stdin and stdout
+/// Serve sessions, replay and the audit log to a coding agent, over MCP on stdio
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  claude mcp add tuirec -- tuirec mcp")]
 pub struct Args {

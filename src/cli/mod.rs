@@ -13,6 +13,7 @@ mod masks;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod output;
+mod overview;
 mod play;
 mod probe;
 mod record;
@@ -32,7 +33,7 @@ mod trim;
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, Parser, Subcommand};
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{ErrorKind, Result};
 
@@ -115,7 +116,8 @@ pub fn main() -> ExitCode {
 }
 
 fn parse_and_run() -> Result<u8> {
-    let cli = Cli::parse();
+    let matches = overview::with_overview(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match cli.color {
         ColorChoice::Auto => {}
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),

@@ -86,13 +86,10 @@ fn each_commands_help_has_an_example() {
     while let Some(command) = commands.pop() {
         let help = scratch.sh(&format!("tuirec {command} -h")).succeeds().stdout;
         assert!(help.contains("Example"), "tuirec {command}");
-        let listed = help
-            .split_once("Commands:\n")
-            .map_or("", |(_, rest)| rest)
-            .lines()
-            .take_while(|line| !line.is_empty());
-        let names =
-            listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+        // Commands come between the usage and the flags. Arguments start with a bracket.
+        let listed = help.split_once("Usage:").unwrap().1.split_once("Options:").unwrap().0.lines();
+        let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        let names = names.filter(|name| name.starts_with(char::is_alphabetic));
         commands.extend(names.filter(|name| *name != "help").map(|name| format!("{command} {name}")));
     }
 }
