@@ -3,6 +3,7 @@
 
 mod audit;
 mod contenders;
+mod corpus;
 mod driving;
 mod failing;
 mod measure;
@@ -25,6 +26,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("regressions", replay::regressions),
     ("mutations", mutations::run),
     ("failing", failing::run),
+    ("corpus", corpus::run),
     ("replay-peers", replay::against_peers),
     ("recording", recording::run),
     ("driving", driving::run),

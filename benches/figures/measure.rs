@@ -2,12 +2,14 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub const TUIREC: &str = env!("CARGO_BIN_EXE_tuirec");
+pub const BUSY_LOOPS_PER_CORE: usize = 3;
 
 /// In `folder`, which is also its HOME, with an emptied environment and `tuirec` on its PATH.
 pub fn command(program: &str, folder: &Path) -> Command {
@@ -39,6 +41,18 @@ pub fn replay(folder: &Path, arguments: &[&str]) -> (Duration, Value) {
     let start = Instant::now();
     let output = command(TUIREC, folder).args(["replay", "--json"]).args(arguments).output().unwrap();
     (start.elapsed(), serde_json::from_slice::<Value>(&output.stdout).unwrap()["results"][0].take())
+}
+
+pub fn under_load<T: Send>(loops_per_core: usize, work: impl FnOnce() -> T + Send) -> T {
+    let is_over = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        for _ in 0..loops_per_core * std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| while !std::hint::black_box(&is_over).load(Ordering::Relaxed) {});
+        }
+        let result = scope.spawn(work).join();
+        is_over.store(true, Ordering::Relaxed);
+        result.unwrap()
+    })
 }
 
 pub fn median(mut times: Vec<Duration>) -> Duration {

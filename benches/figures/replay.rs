@@ -1,19 +1,18 @@
 //! How fast replay is, and how often it is wrong.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::measure::{
-    TUIREC, command, median, print_against_tuirec, project, replay, shell, side_by_side, timed,
+    BUSY_LOOPS_PER_CORE, TUIREC, command, median, print_against_tuirec, project, replay, shell, side_by_side,
+    timed, under_load,
 };
 use crate::sessions::{ALL, RECORDED, VIM};
 use crate::window::Window;
 
 const RUNS: usize = 21;
 const RUNS_UNDER_LOAD: usize = 1000;
-const BUSY_LOOPS_PER_CORE: usize = 3;
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 fn recorded_time(result: &Value) -> Duration {
@@ -42,17 +41,9 @@ pub fn speed() {
 }
 
 pub fn false_alarms() {
-    let (folder, is_over) = (RECORDED.path(), AtomicBool::new(false));
-    let results: Vec<_> = std::thread::scope(|scope| {
-        for _ in 0..BUSY_LOOPS_PER_CORE * std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !std::hint::black_box(&is_over).load(Ordering::Relaxed) {});
-        }
-        let runs = scope.spawn(|| {
-            ALL.iter().cycle().take(RUNS_UNDER_LOAD).map(|one| replay(folder, &[one.name]).1).collect()
-        });
-        let results = runs.join();
-        is_over.store(true, Ordering::Relaxed);
-        results.unwrap()
+    let folder = RECORDED.path();
+    let results: Vec<_> = under_load(BUSY_LOOPS_PER_CORE, || {
+        ALL.iter().cycle().take(RUNS_UNDER_LOAD).map(|one| replay(folder, &[one.name]).1).collect()
     });
     println!("| Session | Replays | False alarms | Same after a second run |\n|---|---|---|---|");
     for session in &ALL {

@@ -54,12 +54,17 @@ pub const ALL: [Session; 7] = [
     },
 ];
 
+/// From 70 to 200 ms, in no order.
+pub fn gap_before_key(index: usize) -> Duration {
+    Duration::from_millis(70 + (index as u64 * 7919) % 131)
+}
+
 impl Session {
     /// After a second to look at the first screen, one key every 70 to 200 ms, and 400 ms more after Enter.
     pub fn type_at(&self, keyboard: &mut dyn Write) {
         sleep(Duration::from_secs(1));
         for (index, key) in self.keys.bytes().enumerate() {
-            sleep(Duration::from_millis(70 + (index as u64 * 7919) % 131));
+            sleep(gap_before_key(index));
             keyboard.write_all(&[key]).unwrap();
             sleep(Duration::from_millis(if key == b'\r' { 400 } else { 0 }));
         }

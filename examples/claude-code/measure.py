@@ -6,14 +6,12 @@ with an emptied environment, a throwaway HOME and a fake key. It needs Linux, tu
 
 import argparse
 import json
-import os
 import shutil
 import socket
 import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -36,15 +34,10 @@ def install(versions: Path, version: str) -> None:
 
 
 def record(name: str, claude: str) -> None:
-    """The model runs only during this."""
-    with mock_model.server() as model:
-        threading.Thread(target=model.serve_forever, daemon=True).start()
-        api = {"ANTHROPIC_API_KEY": "fake-key-that-only-the-mock-sees"}
-        api["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{model.server_port}"
-        flags = "--preset claude-code --http --clock now --fixture project --secret ANTHROPIC_API_KEY --size 100x40"
-        command = ["tuirec", "record", name, *flags.split(), "--script", str(HERE / "two-turns.steps")]
-        subprocess.run([*command, "--", claude, "--permission-mode", "default"], env=os.environ | api, check=True)
-        model.shutdown()
+    flags = "--preset claude-code --http --clock now --fixture project --secret ANTHROPIC_API_KEY --size 100x40"
+    command = ["tuirec", "record", name, *flags.split(), "--script", str(HERE / "two-turns.steps")]
+    if mock_model.serve([*command, "--", claude, "--permission-mode", "default"]) != 0:
+        sys.exit(f"{name} was not recorded")
 
 
 def replay(name: str, *flags: str) -> dict[str, Any]:

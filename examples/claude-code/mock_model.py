@@ -1,12 +1,17 @@
 """A model that answers at random, and so never twice alike. It stands in for the API while measuring.
 
 Asked to make a folder, it calls Bash. Asked to write, it calls Write. Each turn ends in "Over."
+Run as a program, it serves the command in its arguments, and gives that a fake key.
 """
 
 import contextlib
 import json
+import os
 import random
 import re
+import subprocess
+import sys
+import threading
 import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -89,5 +94,16 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def server() -> ThreadingHTTPServer:
-    return ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+def serve(command: list[str]) -> int:
+    """The model runs only as long as the command."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as model:
+        threading.Thread(target=model.serve_forever, daemon=True).start()
+        api = {"ANTHROPIC_API_KEY": "fake-key-that-only-the-mock-sees"}
+        api["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{model.server_port}"
+        status = subprocess.run(command, env=os.environ | api, check=False).returncode
+        model.shutdown()
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(serve(sys.argv[1:]))

@@ -1,0 +1,118 @@
+//! Real programs in two versions each, recorded as a person would, with no mask written by hand.
+//! docs/benchmarks.md has the method, and the variables that choose a part.
+
+mod busy;
+mod install;
+mod program;
+mod subject;
+mod tmux;
+mod versions;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use regex::Regex;
+use serde_json::Value;
+
+use self::program::Program;
+use self::subject::Subject;
+use crate::measure::{BUSY_LOOPS_PER_CORE, under_load};
+
+const REPLAYS: usize = 2000;
+
+type Part = (&'static str, fn(&[Subject]));
+const PARTS: [Part; 4] =
+    [("repeat", false_alarms), ("faults", faults), ("versions", versions::run), ("busy", busy::run)];
+
+pub fn run() {
+    let cache = setting("TUIREC_CORPUS", PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("corpus"));
+    let cache = std::path::absolute(cache).unwrap();
+    let [only, parts] = ["ONLY", "PARTS"].map(|name| setting(name, Regex::new("").unwrap()));
+    let mut subjects = Vec::new();
+    for program in Program::all().into_iter().filter(|program| only.is_match(&program.name)) {
+        match install::both(&program, &cache) {
+            Ok(()) => subjects.push(Subject::new(program, &cache)),
+            Err(error) => println!("**{} is missing:** {error}\n", program.name),
+        }
+    }
+    if parts.is_match("record") {
+        record(&subjects);
+    }
+    let (recorded, others): (Vec<_>, Vec<_>) = subjects.into_iter().partition(Subject::is_recorded);
+    others.iter().for_each(|subject| println!("**{} has no recording.**\n", subject.program.name));
+    for (_, run) in PARTS.iter().filter(|(name, _)| parts.is_match(name)) {
+        run(&recorded);
+        println!();
+    }
+}
+
+fn setting<T: std::str::FromStr<Err: std::fmt::Debug>>(name: &str, default: T) -> T {
+    std::env::var(name).map_or(default, |text| text.parse().expect(name))
+}
+
+fn record(subjects: &[Subject]) {
+    println!("| Program | Recorded | `stabilize` | Masks and holds | Steps checked | Replay |");
+    println!("|---|---|---|---|---|---|");
+    let mut passed = 0;
+    for subject in subjects {
+        let name = format!("{} {}", subject.program.name, subject.program.old.version);
+        match subject.record() {
+            Ok(stabilized) => {
+                let result = subject.replay(&[]);
+                passed += usize::from(result["verdict"] == "same");
+                let recorded = Duration::from_millis(result["recorded_ms"].as_u64().unwrap_or(0));
+                let stabilized = stabilized
+                    .map_or("Live data |".into(), |(time, lessons)| format!("{time:.1?} | {lessons}"));
+                let (checked, steps, verdict) = (&result["checked"], &result["steps"], verdict(&result));
+                println!("| {name} | {recorded:.1?} | {stabilized} | {checked} of {steps} | {verdict} |");
+            }
+            Err(error) => {
+                eprintln!("{error}");
+                println!("| {name} | | | | | Failed: {} |", error.lines().next().unwrap_or_default());
+            }
+        }
+    }
+    println!("\n{passed} of {} pass.\n", subjects.len());
+}
+
+fn verdict(result: &Value) -> &str {
+    if result["retried"] == true && result["verdict"] == "same" {
+        "retried"
+    } else {
+        result["verdict"].as_str().unwrap()
+    }
+}
+
+fn false_alarms(subjects: &[Subject]) {
+    let turns = subjects.iter().cycle().take(setting("REPLAYS", REPLAYS));
+    let results: Vec<_> = under_load(setting("BUSY_LOOPS", BUSY_LOOPS_PER_CORE), || {
+        let replays = turns.map(|subject| (&subject.program.name, subject.replay(&[])));
+        let tell = |(name, result): &(&String, Value)| {
+            if verdict(result) != "same" {
+                eprintln!("{name}: {result}");
+            }
+        };
+        replays.inspect(tell).collect()
+    });
+    println!("| Program | Replays | False alarms | `retried` |\n|---|---|---|---|");
+    let print = |heading: &str, verdicts: Vec<&str>| {
+        let [same, retried] = ["same", "retried"].map(|one| verdicts.iter().filter(|v| **v == one).count());
+        println!("| {heading} | {} | {} | {retried} |", verdicts.len(), verdicts.len() - same - retried);
+    };
+    for Subject { program, .. } in subjects {
+        let own = results.iter().filter(|(name, _)| **name == program.name);
+        print(&program.name, own.map(|(_, result)| verdict(result)).collect());
+    }
+    print("All", results.iter().map(|(_, result)| verdict(result)).collect());
+}
+
+fn faults(subjects: &[Subject]) {
+    println!("| Program | Seeded fault | Verdict | First difference | Time |\n|---|---|---|---|---|");
+    for subject in subjects {
+        let (Program { name, fault, .. }, result) = (&subject.program, subject.replay_with_fault());
+        let first = &result["differences"][0];
+        let (kind, step) = (first["kind"].as_str().unwrap_or("none"), &first["step"]);
+        let (verdict, ms) = (verdict(&result), &result["elapsed_ms"]);
+        println!("| {name} | {} | {verdict} | {kind} at step {step} | {ms} ms |", fault.effect);
+    }
+}
