@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::bytes::Regex;
 
 use self::Body::{Alphanumeric, Base64, Dotted, Hex, Jwt, Upper, UrlSafe};
@@ -66,6 +66,8 @@ static PREFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     // Only the leftmost kinds search with vector instructions.
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
+        // Those do the search, and the default kind takes longer to build than a short replay takes to scan.
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
         .build(SHAPES.iter().map(|(prefix, ..)| prefix))
         .expect("short patterns always compile")
 });

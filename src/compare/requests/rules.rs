@@ -10,7 +10,7 @@ use crate::values::Mask;
 use crate::world::http::Content;
 
 /// A secret has another length in another run, and may keep a prefix such as `sk-`.
-const HIDDEN_SECRET: &str = r"[\w-]*\*{4,}";
+const HIDDEN_SECRET: &str = r"[0-9A-Za-z_-]*\*{4,}";
 
 #[derive(Clone, Debug, Default)]
 pub struct RequestRules {
