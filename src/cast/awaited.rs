@@ -28,7 +28,9 @@ pub enum Found {
     Calm,
     /// Ready for a key.
     Listening,
-    /// Busy, asleep with no eye on its terminal, or not looked at.
+    /// Still at work, and never seen ready for a key since its last input or output.
+    Busy,
+    /// Asleep with no eye on its terminal, or not looked at.
     #[default]
     #[serde(other)]
     Occupied,

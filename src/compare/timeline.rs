@@ -24,6 +24,9 @@ const ONE_REDRAW: Duration = Duration::from_millis(2);
 /// A marker or the end is a checkpoint unless output has been streaming for this long.
 const STREAMING: Duration = Duration::from_millis(250);
 
+/// A screen that has stood for this long is no half of a frame, even if the program is still at work.
+const SLOWEST_FRAME: Duration = Duration::from_secs(1);
+
 /// More output than this within [`SETTLE`] is a flood, and not settled.
 const MAX_RECENT_BYTES: usize = 1 << 20;
 
@@ -160,6 +163,8 @@ pub struct Timeline {
     recent_actions: VecDeque<Action>,
     steps: usize,
     last_step_at: Duration,
+    /// The last step found the program busy. One that takes keys all the same works in the background.
+    was_busy: bool,
     has_ended: bool,
     leftovers: Option<Leftovers>,
 }
@@ -186,6 +191,7 @@ impl Timeline {
             recent_actions: VecDeque::new(),
             steps: 0,
             last_step_at: Duration::ZERO,
+            was_busy: false,
             has_ended: false,
             leftovers: None,
         }
@@ -298,14 +304,23 @@ impl Timeline {
         (last, stood_still && unchanged && scrolled == self.scrolled.count())
     }
 
+    /// Call it once for each step.
+    fn has_become_busy(&mut self) -> bool {
+        let is_busy = self.awaited.is_some_and(|awaited| awaited.found == Found::Busy);
+        !std::mem::replace(&mut self.was_busy, is_busy) && is_busy
+    }
+
     fn step(&mut self, time: Duration, action: Action, flagged: Option<Unsettled>) -> Step {
         let (screen, stood_still) = self.draw_recent(time, &self.masks.at(self.steps + 1));
         let is_assert_only = self.reader.header.recipe.as_ref().is_some_and(|recipe| recipe.assert_only);
+        let may_be_half_drawn =
+            self.has_become_busy() && time - self.last_output_at.unwrap_or(self.last_step_at) < SLOWEST_FRAME;
         let is_settled = match action {
             _ if is_assert_only => false,
             Action::End(Ending::Exited(_) | Ending::Unknown) => true,
             _ if self.awaited.is_some_and(Awaited::had_settled) => true,
             Action::End(_) | Action::Marker(_) => stood_still || time - self.streaming_since < STREAMING,
+            _ if may_be_half_drawn => false,
             _ => stood_still && time - self.stirred_at >= SETTLE,
         };
         self.steps += 1;

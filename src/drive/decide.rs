@@ -144,7 +144,7 @@ pub fn obstacles(goal: &Goal, seen: &Observation, now: Duration) -> Vec<Obstacle
     };
     let all = [
         (Obstacle::Unread, seen.has_unread_input && !is_at_rest),
-        (Obstacle::Busy, *activity == Activity::Busy),
+        (Obstacle::Busy, *activity == Activity::Busy && !(input.came_amid_work && seen.fit.matches())),
         (Obstacle::MidFrame, seen.is_mid_frame && !is_at_rest),
         (Obstacle::Lacking(lacking.unwrap_or_default()), lacking.is_some() && !is_at_rest),
         (Obstacle::Deaf, input.needs_reader && activity.is_deaf()),

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::decide::{Decision, decide, obstacles};
-use super::durations::{BETWEEN_LOOKS_ASLEEP, BETWEEN_LOOKS_AT_WORK, FIRST_LOOK, ONLY_WAITING};
+use super::durations::{BETWEEN_LOOKS_ASLEEP, BETWEEN_LOOKS_AT_WORK, FIRST_LOOK, ONLY_WAITING, TICK};
 use super::goal::{Goal, Sight};
 use super::observation::{Fit, Observation};
-use super::reason::{Awaiting, Why};
+use super::reason::{Awaiting, Miss, Why};
 use crate::compare::Masks;
 use crate::error::Result;
 use crate::pty::Activity;
@@ -39,6 +39,14 @@ pub struct Arrival {
     pub seen: Observation,
     /// What was waited for, and how long in all.
     pub waits: Vec<(Awaiting, Duration)>,
+}
+
+impl Arrival {
+    /// Whether the time-out was waited in vain. That of a program that ticks ends with its last tick.
+    pub fn has_timed_out(&self) -> bool {
+        let ticks = matches!(&self.seen.activity, Activity::Waiting(waits) if waits.shortest_timer().is_some_and(|length| length <= TICK));
+        self.why == Why::Missed(Miss::TimedOut) || self.why == Why::Missed(Miss::Final) && ticks
+    }
 }
 
 /// Waits for a goal that asks nothing of what the screen shows. Masked cells do not keep it from standing.

@@ -33,6 +33,8 @@ pub struct Goal {
 pub struct Input {
     /// Whether to wait for a thread that would read it.
     pub needs_reader: bool,
+    /// The recorded program got it amid its work, so only the screen is waited for.
+    pub came_amid_work: bool,
     pub is_first: bool,
     pub tty: Option<TtyMode>,
 }

@@ -146,7 +146,7 @@ fn a_wait_step_and_a_run_that_may_be_accepted_keep_known_timers_too() {
 
 #[test]
 fn input_waits_for_each_obstacle_within_its_bound_and_briefly_for_a_lasting_one() {
-    let input = Input { needs_reader: true, is_first: true, tty: None };
+    let input = Input { needs_reader: true, is_first: true, ..Input::default() };
     let goal = Goal { input: Some(input), ..Goal::default() };
     let asleep = Activity::Waiting(Waits { listening: Listening::No, ..timers(&[9000]) });
     let table = [

@@ -41,7 +41,8 @@ pub struct Situation<'a> {
 impl Situation<'_> {
     pub fn goal(&self, step: &Step) -> Goal {
         let is_input = matches!(step.action, Action::Input(_));
-        let needs_reader = step.found().is_some_and(|found| found != Found::Occupied);
+        let needs_reader = step.found().is_some_and(|found| !matches!(found, Found::Occupied | Found::Busy));
+        let came_amid_work = step.found() == Some(Found::Busy);
         Goal {
             sight: if step.is_checkpoint() {
                 Sight::Required(self.required(step))
@@ -50,7 +51,12 @@ impl Situation<'_> {
             },
             is_heedless: step.unsettled == Some(Unsettled::TypedAhead),
             patience: step.gap,
-            input: is_input.then_some(Input { needs_reader, is_first: step.number == 1, tty: step.tty }),
+            input: is_input.then_some(Input {
+                needs_reader,
+                came_amid_work,
+                is_first: step.number == 1,
+                tty: step.tty,
+            }),
             pause: Some(self.pause(step)),
             ..Goal::default()
         }
@@ -122,7 +128,9 @@ impl Situation<'_> {
             may_move_on_at: match step.found() {
                 Some(Found::AtRest) => None,
                 // The pause is kept only for the new recording: a fast run would have gone on at the match.
-                None | Some(Found::Listening | Found::Occupied) if is_in_passing => Some(Duration::ZERO),
+                None | Some(Found::Listening | Found::Occupied | Found::Busy) if is_in_passing => {
+                    Some(Duration::ZERO)
+                }
                 _ => Some(recorded_at.saturating_sub(SETTLE).max(self.since + SETTLE)),
             },
             idle_waits: waits_idly.then_some((known, self.since + SECOND_LOOK)),

@@ -32,7 +32,11 @@ impl Runner<'_, '_> {
 
     /// A program that would read a key now, and as a key of its own.
     pub fn ready_for_input(&self) -> Goal {
-        let input = Input { needs_reader: true, is_first: self.session.last_input_at().is_none(), tty: None };
+        let input = Input {
+            needs_reader: true,
+            is_first: self.session.last_input_at().is_none(),
+            ..Input::default()
+        };
         Goal { input: Some(input), ..self.done_with_input() }
     }
 

@@ -1,7 +1,7 @@
 //! Notes what a recorded program waits for between steps.
 //!
-//! It looks shortly after input and output, never when a key is due: a look would delay the key, and
-//! would miss the timers that have fired by then.
+//! It looks shortly after input and output, and when a key is due only if the program seems busy: a look
+//! would delay the key, and would miss the timers that have fired by then.
 
 use std::time::Duration;
 
@@ -26,12 +26,21 @@ pub struct Lookout {
     /// The screen is certain to stand until then.
     calm_until: Duration,
     looks: u32,
+    /// The last look found it at work, and none since the last traffic found it ready for a key.
+    pub seems_busy: bool,
     pub next_look: Option<Duration>,
 }
 
 impl Default for Lookout {
     fn default() -> Self {
-        Self { seen: None, stored: None, calm_until: Duration::ZERO, looks: 0, next_look: Some(FIRST_LOOK) }
+        Self {
+            seen: None,
+            stored: None,
+            calm_until: Duration::ZERO,
+            looks: 0,
+            seems_busy: false,
+            next_look: Some(FIRST_LOOK),
+        }
     }
 }
 
@@ -59,13 +68,14 @@ impl Awaited {
 impl Lookout {
     pub fn note_traffic(&mut self, now: Duration) {
         self.seen.iter_mut().for_each(|seen| seen.found = Found::Occupied);
-        (self.looks, self.next_look) = (0, Some(now + FIRST_LOOK));
+        (self.looks, self.next_look, self.seems_busy) = (0, Some(now + FIRST_LOOK), false);
     }
 
     pub fn note(&mut self, activity: &Activity, now: Duration) {
         if let Some(awaited) = Awaited::of(activity, now).filter(|_| *activity != Activity::Busy) {
             self.seen = Some(self.seen.unwrap_or_default().with(awaited));
         }
+        self.seems_busy = *activity == Activity::Busy && self.seen().found == Found::Occupied;
         let soon = now + LONGEST_BETWEEN_LOOKS.min(FIRST_LOOK * 4u32.pow(self.looks.min(MAX_LOOKS)));
         let is_due = self.next_look.is_some_and(|due| due <= now);
         self.looks += u32::from(is_due);
@@ -94,6 +104,9 @@ impl Lookout {
     }
 
     fn as_of(&self, now: Duration) -> Option<Awaited> {
+        if self.seems_busy {
+            return Some(Awaited { found: Found::Busy, ..self.seen() });
+        }
         let mut seen = self.seen?;
         if seen.found == Found::Calm && self.calm_until < now + CALM {
             seen.found = Found::Listening;

@@ -2,7 +2,7 @@
 
 use super::{Attempt, Phase};
 use crate::compare::Step;
-use crate::drive::{Miss, Why};
+use crate::drive::{Arrival, Miss, Why};
 use crate::replay::pursuit::Sightings;
 use crate::replay::suspects::{Closest, Standing, Suspect};
 
@@ -14,8 +14,8 @@ impl Attempt<'_> {
     }
 
     /// Deals with a mismatch at `step`. Gives whether to give up this run for another.
-    pub(super) fn suspect(&mut self, step: &Step, why: Why, sightings: &Sightings) -> bool {
-        let suspects = &mut self.purpose.suspects;
+    pub(super) fn suspect(&mut self, step: &Step, arrival: &Arrival, sightings: &Sightings) -> bool {
+        let (suspects, why) = (&mut self.purpose.suspects, arrival.why);
         let is_sure =
             suspects.at(step.number).is_some() || suspects.is_slow_at(step.number) || self.purpose.is_last;
         let passed =
@@ -34,7 +34,7 @@ impl Attempt<'_> {
             self.note_difference();
             return false;
         }
-        let closest = sighting.filter(|_| passed.is_some() || why == Why::Missed(Miss::TimedOut));
+        let closest = sighting.filter(|_| passed.is_some() || arrival.has_timed_out());
         let closest =
             closest.map(|shown| Closest { distance: shown.distance, after: shown.from - self.since });
         suspects.add(step.number, Suspect { standing: Standing::Open, run_up, closest });

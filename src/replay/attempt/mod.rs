@@ -169,7 +169,7 @@ impl Attempt<'_> {
         self.comparison.add(exit);
         if has_exited_early {
             self.note_difference();
-        } else if has_mismatched && self.suspect(step, arrival.why, &sightings) {
+        } else if has_mismatched && self.suspect(step, &arrival, &sightings) {
             return Ok(Next::Retry);
         } else if !has_mismatched && self.phase != Phase::Scouting {
             self.purpose.suspects.settle(step.number, Standing::Cleared);
@@ -181,7 +181,7 @@ impl Attempt<'_> {
         // A secret's prompt may be missing at a step that is no checkpoint.
         if matches!(next, Next::Stop(_))
             && self.phase == Phase::Agreeing
-            && self.suspect(step, arrival.why, &sightings)
+            && self.suspect(step, &arrival, &sightings)
         {
             return Ok(Next::Retry);
         }
@@ -193,7 +193,7 @@ impl Attempt<'_> {
             && let Some(failed) = self.take(step)?
         {
             self.comparison.add([failed]);
-            if self.suspect(step, arrival.why, &sightings) {
+            if self.suspect(step, &arrival, &sightings) {
                 return Ok(Next::Retry);
             }
         }
@@ -242,7 +242,7 @@ impl Attempt<'_> {
             step.pause() >= SETTLE,
         );
         let suspects = &mut self.purpose.suspects;
-        suspects.timeouts += usize::from(arrival.why == Why::Missed(Miss::TimedOut));
+        suspects.timeouts += usize::from(arrival.has_timed_out());
         let has_outlasted = arrival.why == Why::Reached(Reached::Watched) && arrival.seen.activity.listens();
         let is_still_waiting = has_outlasted && matches!(arrival.seen.activity, Activity::Waiting(_));
         if step.awaited.is_none() && (is_still_waiting || matches!(arrival.why, Why::Missed(_))) {

@@ -130,6 +130,7 @@ fn keys_of(reads: &Reads) -> Vec<&str> {
 }
 
 mod timers;
+mod work;
 
 #[test]
 fn a_ready_program_gets_each_key_at_once_and_in_a_read_of_its_own() {

@@ -272,3 +272,13 @@ fn repeating_finds_a_fault_of_one_run_in_three_and_forgives_only_the_pace() {
     let (outcome, _) = record(deaf(Log::default()), &AT_DIALOGS).replay(&options, |_, log| deaf(log));
     assert_eq!((outcome.verdict(), outcome.course.retried), (Verdict::Same, true));
 }
+
+#[test]
+fn a_program_that_ticks_slowly_gets_one_whole_time_out_for_a_difference() {
+    let recording = record(ticking(Log::default(), BANNER, &[], echo), &typed("abq"));
+    // The time-out ends between two ticks.
+    let options = Options { timeout: Some(ms(4700)), ..Options::default() };
+    let (outcome, runs) = recording.replay(&options, |_, log| ticking(log, NEWER, &[], echo));
+    assert_eq!((found(&outcome), runs.len()), (vec![(1, Text)], 2));
+    assert!(runs[1][0].0 < ms(1000), "the second run knows which screen to report: {runs:?}");
+}

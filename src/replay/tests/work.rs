@@ -1,0 +1,47 @@
+//! Programs that are still at work when the next key comes.
+
+use super::*;
+
+/// Prints `before` at `w`, works for `length` milliseconds, and then prints `after`.
+fn worker(log: Log, before: &'static str, length: u64, after: &'static str) -> MemoryProgram {
+    program(log, BANNER, move |key, reaction| match key {
+        "w" => _ = reaction.print(before).then(Effect::Work(ms(length))).print(after),
+        _ => echo(key, reaction),
+    })
+}
+
+fn amid_long_work() -> Recording {
+    record(worker(Log::default(), "working", 2000, ""), &[(200, "w"), (1500, "x"), (2000, "q")])
+}
+
+#[test]
+fn a_key_that_came_amid_work_does_not_wait_for_its_end() {
+    let traced = Arc::new(Mutex::new(Vec::new()));
+    let lines = Arc::clone(&traced);
+    let trace = Arc::new(move |line: &str| lines.lock().unwrap().push(line.to_owned()));
+    let options = Options { trace: Some(trace), ..Options::default() };
+    let (outcome, runs) = amid_long_work().replay(&options, |_, log| worker(log, "working", 2000, ""));
+    assert_eq!((outcome.verdict(), outcome.comparison.checked, runs.len()), (Verdict::Same, 4, 1));
+    let second = traced.lock().unwrap()[1].clone();
+    assert!(second.ends_with("; busy: pause skipped without proof"), "{second}");
+}
+
+#[test]
+fn a_wrong_screen_before_or_after_such_work_is_still_a_difference() {
+    let recording = amid_long_work();
+    let first_difference = |before, after| {
+        found(&recording.replay(&Options::default(), |_, log| worker(log, before, 2000, after)).0)[0]
+    };
+    assert_eq!(first_difference("failing", ""), (2, Text));
+    assert_eq!(first_difference("working", " failed"), (3, Text));
+}
+
+#[test]
+fn a_frame_that_a_slow_machine_had_half_drawn_is_no_checkpoint_and_the_whole_one_is() {
+    let recording =
+        record(worker(Log::default(), "top ", 300, "bottom"), &[(200, "w"), (200, "x"), (900, "q")]);
+    let (outcome, runs) = recording.replay(&Options::default(), |_, log| worker(log, "top bottom", 0, ""));
+    assert_eq!((outcome.verdict(), outcome.comparison.checked, runs.len()), (Verdict::Same, 3, 1));
+    let (outcome, _) = recording.replay(&Options::default(), |_, log| worker(log, "tip bottom", 0, ""));
+    assert_eq!(found(&outcome), [(3, Text)]);
+}
