@@ -22,6 +22,7 @@ mod cli;
 mod compare;
 mod drive;
 mod error;
+mod explore;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;

@@ -109,13 +109,22 @@ pub enum Kind {
     Review,
     Stabilize,
     Bisect,
+    Explore,
     Session,
     Note,
 }
 
 impl Kind {
-    pub const ALL: [Self; 7] =
-        [Self::Record, Self::Replay, Self::Review, Self::Stabilize, Self::Bisect, Self::Session, Self::Note];
+    pub const ALL: [Self; 8] = [
+        Self::Record,
+        Self::Replay,
+        Self::Review,
+        Self::Stabilize,
+        Self::Bisect,
+        Self::Explore,
+        Self::Session,
+        Self::Note,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -124,6 +133,7 @@ impl Kind {
             Self::Review => "review",
             Self::Stabilize => "stabilize",
             Self::Bisect => "bisect",
+            Self::Explore => "explore",
             Self::Session => "session",
             Self::Note => "note",
         }

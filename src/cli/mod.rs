@@ -2,10 +2,12 @@
 
 mod audit;
 mod bisect;
+mod builds;
 mod completions;
 mod destination;
 mod diff;
 mod edit;
+mod explore;
 mod init;
 mod ls;
 mod man;
@@ -23,6 +25,7 @@ mod review;
 mod run;
 mod session;
 mod show;
+mod shrink;
 mod source;
 mod stabilize;
 mod start;
@@ -62,6 +65,8 @@ enum Command {
     Edit(edit::Args),
     Stabilize(stabilize::Args),
     Bisect(bisect::Args),
+    Explore(explore::Args),
+    Shrink(shrink::Args),
     Run(run::Args),
     Session(session::Args),
     #[cfg(feature = "mcp")]
@@ -88,6 +93,8 @@ impl Command {
             Self::Edit(args) => edit::run(args),
             Self::Stabilize(args) => stabilize::run(args),
             Self::Bisect(args) => bisect::run(args),
+            Self::Explore(args) => explore::run(args),
+            Self::Shrink(args) => shrink::run(args),
             Self::Run(args) => run::run(args),
             Self::Session(args) => session::run(args),
             #[cfg(feature = "mcp")]

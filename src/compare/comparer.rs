@@ -16,6 +16,7 @@ use super::{reflow, rows};
 use crate::cast::Ending;
 use crate::screen::{Modes, Screen};
 
+#[derive(Clone)]
 pub struct Comparer {
     /// Those of the current step.
     masks: Masks,

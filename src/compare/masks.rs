@@ -1,5 +1,6 @@
 //! Finds the cells that masks cover.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
@@ -129,6 +130,13 @@ impl Masks {
         Self { step: Some(step), ..self.clone() }
     }
 
+    /// These masks, with none limited to steps.
+    pub fn at_every_step(&self) -> Self {
+        let mut masks = self.clone();
+        Arc::make_mut(&mut masks.rules).iter_mut().for_each(|rule| rule.scope.steps = None);
+        masks
+    }
+
     fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.rules.iter().filter(|rule| {
             rule.scope.steps.as_ref().is_none_or(|steps| {
@@ -163,6 +171,14 @@ impl Masks {
     /// The covered columns of each row of a screen.
     pub fn spans(&self, screen: &Screen) -> Vec<Vec<Span>> {
         self.lines(screen).into_iter().map(|line| line.spans).collect()
+    }
+
+    /// The text of each row, without what is masked.
+    pub fn unmasked_texts<'a>(&self, screen: &'a Screen) -> Vec<Cow<'a, str>> {
+        let text = |line: Line<'a>| {
+            if line.spans.is_empty() { line.row.text().into() } else { line.wording().into() }
+        };
+        self.lines(screen).into_iter().map(text).collect()
     }
 
     /// Whether a mask covers anything of `row`, as the screen's row of this index.

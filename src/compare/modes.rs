@@ -15,7 +15,7 @@ use crate::values::Extra;
 use crate::values::text::count;
 
 /// Remembers what it has reported.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ModeComparer {
     known: HashSet<ModeChange>,
 }

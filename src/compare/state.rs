@@ -9,7 +9,7 @@ use super::{Difference, DifferenceKind, Masks, Step};
 use crate::values::text::count;
 
 /// Tells of a lasting difference once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct StateComparer {
     told: HashSet<(String, Option<Value>, Option<Value>)>,
     has_told_of_lack: bool,

@@ -70,6 +70,26 @@ pub struct Step {
 }
 
 impl Step {
+    /// For the screen of a running program, at a step that no recording has.
+    pub fn unrecorded(number: usize, screen: Screen) -> Self {
+        Self {
+            number,
+            action: Action::End(Ending::Unknown),
+            screen,
+            unsettled: None,
+            time: Duration::ZERO,
+            gap: Duration::ZERO,
+            reaction: None,
+            wait: Duration::ZERO,
+            awaited: None,
+            tty: None,
+            clock: None,
+            probe_calls: 0,
+            keys: String::new(),
+            is_foreign: false,
+        }
+    }
+
     pub fn is_checkpoint(&self) -> bool {
         self.unsettled.is_none()
     }

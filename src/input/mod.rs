@@ -13,5 +13,5 @@ mod tests;
 pub use decode::{Stroke, describe, strokes};
 pub use key::Key;
 pub use mouse::{Button, HeldKeys, Mouse, MouseAction};
-pub use recode::{PASTE_END, PASTE_START, Recoder, loses_click};
+pub use recode::{PASTE_END, PASTE_START, Recoder, loses_click, pasted};
 pub use replies::{Arrival, ReplySplitter};

@@ -97,3 +97,9 @@ pub fn loses_click(input: &[u8], from: Modes, to: Modes) -> bool {
         && to.mouse == MouseTracking::Off
         && memchr::memchr_iter(b'\x1b', input).any(starts_click)
 }
+
+/// As terminals do, this turns line ends into Enter, and lets no text end the paste early.
+pub fn pasted(text: &str, modes: Modes) -> String {
+    let text = text.replace('\n', "\r");
+    if modes.bracketed_paste { format!("{PASTE_START}{}{PASTE_END}", text.replace('\x1b', "")) } else { text }
+}

@@ -12,7 +12,7 @@ use crate::values::ExitStatus;
 const CRASH_CODES: [i32; 8] = [101, 132, 133, 134, 135, 136, 137, 139];
 
 /// Python, Go, Rust and Java end an unhandled error with an ordinary status, after printing one of these.
-const CRASH_WORDS: [&str; 4] =
+pub const CRASH_WORDS: [&str; 4] =
     ["Traceback (most recent call last)", "goroutine 1 [", "panicked at", "Exception in thread"];
 
 pub fn tells_of_crash(status: &ExitStatus) -> bool {

@@ -2,6 +2,7 @@
 
 mod attempt;
 pub mod bisect;
+mod build;
 mod concerns;
 mod confirm;
 mod diff;
@@ -29,7 +30,8 @@ mod trail;
 mod upcoming;
 pub mod variant;
 
-pub use concerns::{Concern, Consent, tells_of_crash};
+pub use build::Build;
+pub use concerns::{CRASH_WORDS, Concern, Consent, tells_of_crash};
 pub use edited::Rerun;
 pub use options::{Options, Pace, Viewer};
 pub use outcome::{AsRecorded, NewCast, Outcome, Stop, StopReason, overall_verdict};

@@ -11,7 +11,7 @@ use crate::compare::{Comparer, Masks, RowChange, SETTLE, Step, View, changed_row
 use crate::drive::{Fit, Shortfall, Target};
 use crate::error::Result;
 use crate::screen::Screen;
-use crate::session::{Scrolled, Session};
+use crate::session::Session;
 
 /// What stays the same from step to step.
 pub struct Pursuer<'a> {
@@ -97,7 +97,7 @@ impl Pursuit<'_, '_> {
         // A recording can stop inside a frame that its program never ended.
         let is_whole = !screen.modes.synchronized_update || self.step.screen.modes.synchronized_update;
         (has_exited || is_whole && !self.step.awaits_exit())
-            && self.pursuer.comparer.matches(self.expected, live_view(session, screen))
+            && self.pursuer.comparer.matches(self.expected, session.view(screen))
     }
 
     /// The wrong screen that showed has given way to another.
@@ -196,12 +196,5 @@ impl Sightings {
             .as_ref()
             .filter(is_better)
             .filter(|_| step.found() != Some(Found::AtRest) && !step.awaits_exit())
-    }
-}
-
-pub fn live_view<'a>(session: &'a Session, screen: &'a Screen) -> View<'a> {
-    View {
-        screen,
-        scrolled: if let Scrolled::Compared(lines) = &session.terminal.scrolled { Some(lines) } else { None },
     }
 }

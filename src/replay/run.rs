@@ -108,13 +108,19 @@ impl Plan<'_> {
         start: Start,
         purpose: Purpose,
     ) -> Result<(Attempted, ScratchPath, LoggedProgram)> {
+        let (session, cast, identity) = self.open(start)?;
+        Ok((attempt(self, session, purpose)?, cast, identity))
+    }
+
+    /// Starts the program, with a temporary cast of its run.
+    pub fn open(&self, start: Start) -> Result<(Session, ScratchPath, LoggedProgram)> {
         let Started { program, launch, identity } = start(self)?;
         let mut header = self.outline.header.clone();
         header.recipe = Some(Recipe { program_sha256: identity.sha256, ..self.recipe.clone() });
         let (writer, cast) = Writer::temporary(&header)?;
         let mut session = Session::new(program, launch, header.size, Some(writer), self.secrets.clone());
         session.callers.interrupter.clone_from(&self.options.interrupter);
-        Ok((attempt(self, session, purpose)?, cast, identity))
+        Ok((session, cast, identity))
     }
 
     fn add_hints(&self, outcome: &mut Outcome) {

@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod entry;
+pub mod exploration;
 pub mod har;
 pub mod html;
 pub mod junit;

@@ -113,6 +113,32 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     if outcome.course.retried {
         writeln!(out, "  in the first run only:")?;
     }
+    write_differences(out, differences, outcome.comparison.omitted, detail)?;
+    outcome.course.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))?;
+    if outcome.updated {
+        writeln!(out, "  {NEW}updated:{NEW:#} this run is now the recording")
+    } else {
+        Ok(())
+    }
+}
+
+/// The differences alone, with their screens.
+pub(super) fn differences(outcome: &Outcome) -> String {
+    let mut text = String::new();
+    let _ = write_differences(&mut text, outcome.differences(), outcome.comparison.omitted, Detail::Screens);
+    text
+}
+
+pub(super) fn heading(alarm: &str, text: &str) -> String {
+    format!("{0}{alarm:<7}{0:#} {BOLD}{1}{BOLD:#}\n", OLD.bold(), one_line(text))
+}
+
+fn write_differences(
+    out: &mut String,
+    differences: &[Difference],
+    omitted: usize,
+    detail: Detail,
+) -> fmt::Result {
     let mut last_step = None;
     let mut kinds = HashSet::new();
     let mut printed: Vec<_> = differences.iter().enumerate().collect();
@@ -136,16 +162,11 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     if detail == Detail::Screens && !differences.is_empty() {
         writeln!(out)?;
     }
-    let unprinted = differences.len() - printed.len() + outcome.comparison.omitted;
+    let unprinted = differences.len() - printed.len() + omitted;
     if unprinted > 0 {
         writeln!(out, "  and {}", count(unprinted, "more difference"))?;
     }
-    outcome.course.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))?;
-    if outcome.updated {
-        writeln!(out, "  {NEW}updated:{NEW:#} this run is now the recording")
-    } else {
-        Ok(())
-    }
+    Ok(())
 }
 
 /// `step 4 (the end), after "ls" Enter`

@@ -8,7 +8,7 @@ use crate::cast::Template;
 use crate::drive::Goal;
 use crate::drive::durations::{ENTER_HOLD, SETTLE};
 use crate::error::Result;
-use crate::input::{Key, PASTE_END, PASTE_START};
+use crate::input::{Key, pasted};
 use crate::pty::Listening;
 use crate::session::{self, LastInput};
 
@@ -67,13 +67,9 @@ impl Runner<'_, '_> {
             && (typed >= LONG_TEXT || is_full_tui || self.context.checkpoints == Checkpoints::All)
     }
 
-    /// As terminals do, this turns line ends into Enter, and lets no text end the paste early.
     pub fn paste(&mut self, text: &str) -> Result<()> {
         self.await_turn(self.wants_checkpoint())?;
-        let mut pasted = text.replace('\n', "\r");
-        if self.session.modes().bracketed_paste {
-            pasted = format!("{PASTE_START}{}{PASTE_END}", pasted.replace('\x1b', ""));
-        }
+        let pasted = pasted(text, self.session.modes());
         if !pasted.is_empty() {
             self.session.type_keys(pasted.as_bytes());
             self.session.sent.last_input = LastInput::Text(LONG_TEXT);

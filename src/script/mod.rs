@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 pub use self::handler::read_handler;
 pub use self::listing::Listing;
+pub use self::listing::pieces::{Kind as PieceKind, Piece, split as pieces};
 pub use self::repairs::Repairs;
 pub use self::revision::Revision;
 use self::run::Runner;

@@ -56,6 +56,7 @@ use self::parts::{Callers, Gathered, Sent, Stopped, Terminal};
 use self::remote::Inbox;
 use self::tape::Tape;
 use crate::cast::{Awaited, Playback, Writer};
+use crate::compare::View;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pty::{Activity, Effect, MemoryProgram, Program, Reaction};
 use crate::screen::{Modes, Screen, Scrollback};
@@ -133,6 +134,22 @@ impl Session {
             Scrolled::Kept(scrollback) => Some(scrollback),
             Scrolled::Compared(lines) => lines.copy.as_ref(),
             Scrolled::Dropped => None,
+        }
+    }
+
+    /// `screen`, with the lines that have scrolled off since the last checkpoint.
+    pub fn view<'a>(&'a self, screen: &'a Screen) -> View<'a> {
+        let scrolled = match &self.terminal.scrolled {
+            Scrolled::Compared(lines) => Some(lines),
+            _ => None,
+        };
+        View { screen, scrolled }
+    }
+
+    /// The scrolled-off lines so far have been compared.
+    pub fn pass_checkpoint(&mut self) {
+        if let Scrolled::Compared(lines) = &mut self.terminal.scrolled {
+            lines.clear();
         }
     }
 

@@ -222,7 +222,8 @@ fn run_that_made<'a>(origin: &Origin<'a>, entries: &'a [Logged]) -> Option<&'a R
 fn state_at(entries: &[Logged], time: DateTime<Utc>) -> State<'_> {
     let mut recordings = BTreeMap::<_, Known<'_>>::new();
     for Logged { entry, .. } in entries.iter().filter(|logged| logged.entry.time <= time) {
-        if entry.kind == Kind::Bisect.name() || entry.stopped_early() {
+        if [Kind::Bisect, Kind::Explore].iter().any(|kind| entry.kind == kind.name()) || entry.stopped_early()
+        {
             continue;
         }
         for recording in entry.recordings.iter().filter(|recording| recording.cast.is_some()) {

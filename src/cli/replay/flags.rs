@@ -18,8 +18,9 @@ use crate::world::confinement;
 const PROGRAM: &str = "What to run";
 const PACING: &str = "Pacing";
 
+/// What makes a new build of the recorded program.
 #[derive(clap::Args)]
-pub struct ReplayFlags {
+pub struct ProgramFlags {
     /// Run this program in place of the recorded one, with the recorded arguments
     #[arg(long, value_name = "PATH", conflicts_with = "command", help_heading = PROGRAM)]
     bin: Option<OsString>,
@@ -28,6 +29,32 @@ pub struct ReplayFlags {
     #[arg(long, value_name = "K=V", value_parser = parse_variable, help_heading = PROGRAM)]
     env: Vec<(String, String)>,
 
+    /// Run this in place of the recorded program and its arguments
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+impl ProgramFlags {
+    pub fn options(self, project: &Project, masks: MaskArgs) -> Result<Options> {
+        // A bad mask is one error, rather than one for each recording.
+        masks.compile(project)?;
+        Ok(Options {
+            folder: current_folder()?,
+            program: self.bin,
+            command: self.command,
+            env: self.env,
+            masks: masks.given(),
+            presets: masks.presets,
+            ..Options::default()
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ReplayFlags {
+    #[command(flatten)]
+    program: ProgramFlags,
+
     /// Send HTTP requests to the real servers, and not to the recording
     #[arg(long, help_heading = PROGRAM)]
     live: bool,
@@ -35,10 +62,6 @@ pub struct ReplayFlags {
     /// Let the program write only in its fixture's copy, reach only recorded HTTP, and signal no other process
     #[arg(long, help_heading = PROGRAM)]
     confine: bool,
-
-    /// Run this in place of the recorded program and its arguments
-    #[arg(last = true, value_name = "CMD")]
-    command: Vec<OsString>,
 
     /// How long to wait for a screen, beyond the recorded wait [default: 5s]
     #[arg(long, value_name = "T", value_parser = duration::parse, help_heading = PACING)]
@@ -74,31 +97,21 @@ pub struct ReplayFlags {
 
 impl ReplayFlags {
     pub fn options(self, project: &Project) -> Result<Options> {
-        // A bad mask is one error, rather than one for each recording.
-        self.masks.compile(project)?;
         if self.confine {
             confinement::check_available()
                 .map_err(|error| error.with_hint("replay without --confine, in a container if need be"))?;
         }
         Ok(Options {
-            folder: current_folder()?,
-            program: self.bin,
-            command: self.command,
-            env: self.env,
             live: self.live,
             confine: self.confine,
-            masks: self.masks.given(),
-            presets: self.masks.presets,
             timeout: self.timeout,
             pace: self.pace.unwrap_or_default(),
             no_retry: self.no_retry,
             keep_going: self.keep_going,
             repeat: self.repeat,
             when: Handler::from_pairs(&self.when),
-            viewer: None,
-            interrupter: None,
             trace: self.trace.then(|| Arc::new(|line: &str| output::notice(one_line(line))) as _),
-            on_waiting: None,
+            ..self.program.options(project, self.masks)?
         })
     }
 }

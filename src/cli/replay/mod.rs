@@ -6,7 +6,7 @@ mod watch;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-pub use flags::ReplayFlags;
+pub use flags::{ProgramFlags, ReplayFlags};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use self::watch::Window;

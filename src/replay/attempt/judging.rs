@@ -7,8 +7,7 @@ use crate::drive::durations::SETTLE;
 use crate::drive::{Arrival, Miss, Why};
 use crate::error::Result;
 use crate::replay::goals::Tempo;
-use crate::replay::pursuit::{Sightings, live_view};
-use crate::session::Scrolled;
+use crate::replay::pursuit::Sightings;
 use crate::values::duration::brief;
 
 impl Attempt<'_> {
@@ -57,15 +56,13 @@ impl Attempt<'_> {
             });
         let (comparer, screen) = (&mut self.pursuer.comparer, self.session.screen());
         if matches!(arrival.why, Why::Missed(_)) {
-            found.extend(comparer.judge(step, self.timeline.view(step), live_view(&self.session, &screen)));
+            found.extend(comparer.judge(step, self.timeline.view(step), self.session.view(&screen)));
         } else if let Some(shown) = interruption {
             found.extend(comparer.judge(step, (&step.screen).into(), (&*shown.screen).into()));
         }
         self.comparison.count_compared(step, &self.plan.masks);
         self.timeline.pass_checkpoint();
-        if let Scrolled::Compared(lines) = &mut self.session.terminal.scrolled {
-            lines.clear();
-        }
+        self.session.pass_checkpoint();
         found
     }
 

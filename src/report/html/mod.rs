@@ -8,4 +8,4 @@ mod page;
 mod walk;
 
 pub use self::entry::EntryPage;
-pub use self::page::write;
+pub use self::page::{write, write_noted};

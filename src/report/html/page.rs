@@ -35,6 +35,17 @@ pub fn write(outcomes: &[Outcome], out: &mut dyn Write) -> Result<()> {
     write_items(items.collect(), &terminal::summary(outcomes), None, out)
 }
 
+/// For outcomes that are not there to be accepted. Each comes with a note.
+pub fn write_noted<'a>(
+    outcomes: impl Iterator<Item = (&'a Outcome, &'a str)>,
+    summary: &str,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let item =
+        |(outcome, note)| Item { outcome, standing: Standing::Differs, note: Some(note), is_replay: false };
+    write_items(outcomes.map(item).collect(), summary, None, out)
+}
+
 /// `entry` is the text of the audit entry that the page shows, if it shows one.
 pub fn write_items(
     mut items: Vec<Item>,

@@ -3,7 +3,7 @@
 mod echo;
 mod inputs;
 mod line;
-mod pieces;
+pub(super) mod pieces;
 mod waits;
 
 use std::fmt;

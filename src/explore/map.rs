@@ -1,0 +1,178 @@
+//! What the walks so far have seen: the scenes, the ways to them, and what each gesture did there.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::gesture::Gesture;
+use super::glance::Glance;
+
+/// An editor has no end of scenes and screens, and memory has.
+const MAX_SCENES: usize = 20_000;
+const MAX_PLACES: usize = 32;
+const MAX_SCREENS: usize = 10_000_000;
+
+/// A scene with so many words that no screen had before is another part of the program, and not an edit.
+const LANDMARK_WORDS: usize = 2;
+
+/// What a gesture did. Of two results in one scene, the later in this list is remembered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Nothing,
+    /// The program exited or hung, or the builds parted.
+    Ended,
+    Typed,
+    OtherScene,
+    OtherScreen,
+}
+
+/// What a walk goes by when it chooses. A copy is cheap.
+#[derive(Clone, Default)]
+pub struct Lore {
+    effects: HashMap<u64, Arc<HashMap<u64, Effect>>>,
+    /// The gestures that changed a screen anywhere, other than by typing: the program's commands.
+    commands: HashSet<u64>,
+}
+
+impl Lore {
+    pub fn effects_in(&self, scene: u64) -> Option<&HashMap<u64, Effect>> {
+        self.effects.get(&scene).map(|effects| &**effects)
+    }
+
+    pub fn is_command(&self, gesture: u64) -> bool {
+        self.commands.contains(&gesture)
+    }
+
+    pub fn note(&mut self, scene: u64, gesture: u64, effect: Effect) {
+        if effect >= Effect::OtherScene {
+            self.commands.insert(gesture);
+        }
+        let known = self.effects_in(scene).map(|effects| effects.get(&gesture));
+        let has_room = known.is_some() || self.effects.len() < MAX_SCENES;
+        if has_room && known.flatten() < Some(&effect) {
+            Arc::make_mut(self.effects.entry(scene).or_default()).insert(gesture, effect);
+        }
+    }
+}
+
+/// One walk.
+pub struct Trail {
+    pub start: Place,
+    pub first: Glance,
+    pub strides: Vec<Stride>,
+    /// The strides up to here follow a recording.
+    pub recorded: usize,
+}
+
+pub struct Stride {
+    pub gesture: Gesture,
+    pub effect: Effect,
+    pub after: Glance,
+}
+
+/// A way to a screen.
+#[derive(Clone)]
+pub struct Place {
+    pub course: usize,
+    /// The places along one walk share it.
+    path: Arc<[Gesture]>,
+    length: usize,
+}
+
+impl Place {
+    pub fn new(course: usize, gestures: &[Gesture]) -> Self {
+        Self { course, path: gestures.into(), length: gestures.len() }
+    }
+
+    pub fn gestures(&self) -> &[Gesture] {
+        &self.path[..self.length]
+    }
+}
+
+#[derive(Default)]
+struct Scene {
+    /// Each with its screen.
+    places: Vec<(u64, Place)>,
+    /// The gestures that were made in it, and the walks that were sent to it.
+    attention: usize,
+}
+
+#[derive(Default)]
+pub struct Map {
+    scenes: Vec<Scene>,
+    index: HashMap<u64, usize>,
+    /// The scenes of the recordings, and those that brought new words.
+    landmarks: Vec<usize>,
+    words: HashSet<u64>,
+    screens: HashSet<u64>,
+    pub lore: Lore,
+}
+
+impl Map {
+    pub fn screens(&self) -> usize {
+        self.screens.len()
+    }
+
+    pub fn add(&mut self, trail: &Trail) {
+        // The way there is known to work. Of the rest, what did nothing is not worth making again.
+        let given = trail.start.length;
+        let is_kept = |number: usize| number < given || trail.strides[number].effect != Effect::Nothing;
+        let kept = (0..trail.strides.len()).filter(|number| is_kept(*number));
+        let path = kept.map(|number| trail.strides[number].gesture.clone()).collect();
+        let (mut place, mut before) = (Place { course: trail.start.course, path, length: 0 }, &trail.first);
+        self.visit(before, &place, true);
+        for (number, Stride { gesture, effect, after }) in trail.strides.iter().enumerate() {
+            self.lore.note(before.scene, gesture.id(), *effect);
+            if let Some(scene) = self.index.get(&before.scene).filter(|_| number >= given) {
+                self.scenes[*scene].attention += 1;
+            }
+            place.length += usize::from(is_kept(number));
+            if *effect > Effect::Ended {
+                self.visit(after, &place, number < trail.recorded);
+            }
+            before = after;
+        }
+    }
+
+    fn visit(&mut self, glance: &Glance, place: &Place, is_recorded: bool) {
+        if self.screens.len() < MAX_SCREENS {
+            self.screens.insert(glance.screen);
+        }
+        if !self.index.contains_key(&glance.scene) && self.scenes.len() < MAX_SCENES {
+            let new_words = glance.words.iter().filter(|word| self.words.insert(**word)).count();
+            if is_recorded || new_words >= LANDMARK_WORDS {
+                self.landmarks.push(self.scenes.len());
+            }
+            self.index.insert(glance.scene, self.scenes.len());
+            self.scenes.push(Scene::default());
+        }
+        let Some(scene) = self.index.get(&glance.scene) else { return };
+        let places = &mut self.scenes[*scene].places;
+        let same = places.iter().position(|(screen, _)| *screen == glance.screen);
+        let longest = (0..places.len()).max_by_key(|number| places[*number].1.length);
+        match same.or(longest.filter(|_| places.len() >= MAX_PLACES && !is_recorded)) {
+            Some(number) if place.length < places[number].1.length => {
+                places[number] = (glance.screen, place.clone())
+            }
+            Some(_) => {}
+            None => places.push((glance.screen, place.clone())),
+        }
+    }
+
+    /// Where the next walk sets out: of a few scenes, the one that has had the least attention.
+    pub fn choose(&mut self, rng: &mut Rng) -> Option<Place> {
+        const CONTENDERS: usize = 3;
+        const WALKS_ATTENTION: usize = 10;
+        let is_landmark = rng.f32() < 0.6;
+        let mut draw = || match is_landmark {
+            true => rng.choice(&self.landmarks).copied(),
+            false => rng.choice(0..self.scenes.len()),
+        };
+        let chosen =
+            (0..CONTENDERS).filter_map(|_| draw()).min_by_key(|scene| self.scenes[*scene].attention)?;
+        let scene = &mut self.scenes[chosen];
+        scene.attention += WALKS_ATTENTION;
+        rng.choice(&scene.places).map(|(_, place)| place.clone())
+    }
+}
