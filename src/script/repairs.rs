@@ -29,6 +29,14 @@ impl Repairs {
         Ok(())
     }
 
+    /// Whether the step on this line is one to replace or to insert.
+    pub(super) fn name(&self, line: &str) -> bool {
+        let inserted = self.insertions.iter().flat_map(|(_, steps)| steps);
+        let mut named = self.replacements.iter().map(|(old, _)| old).chain(inserted);
+        let steps = steps_of(line, "").unwrap_or_default();
+        named.any(|named| steps.iter().any(|step| identity(step) == identity(named)))
+    }
+
     pub(super) fn replacement_for(&self, step: &Step) -> Option<&[Step]> {
         self.replacements.iter().find(|(old, _)| identity(old) == identity(step)).map(|(_, new)| &new[..])
     }

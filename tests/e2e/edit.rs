@@ -28,10 +28,10 @@ fn add_dialog(scratch: &Scratch, key: &str) {
     scratch.script("todo", &TODO.replace("DELETE", key).replace("ASK", ask));
 }
 
-/// Without comments, and without the waits that a loaded machine adds.
+/// Without comments.
 fn steps(scratch: &Scratch, name: &str) -> String {
     let script = scratch.tuirec(&["show", name, "--format", "script"]).succeeds().stdout;
-    let lines = script.lines().skip(1).filter(|line| *line != "wait-rest");
+    let lines = script.lines().skip(1);
     lines.map(|line| line.split(" # ").next().unwrap().trim_end()).collect::<Vec<_>>().join("; ")
 }
 
@@ -139,6 +139,46 @@ fn a_hand_typed_recording_gets_the_waits_that_it_needs() {
     scratch.tuirec(&["edit", "a", "--replace", "line x", "line y"]).succeeds();
     assert_snapshot!(screen(&scratch, "a").replace('\n', "|"), @"ready|hi|loaded hi|y|bye y|");
     assert!(scratch.data_of("a", "v").is_empty(), "a derived wait has become an assertion");
+}
+
+#[test]
+fn a_late_answer_gets_a_wait_unless_the_program_was_only_at_work() {
+    let scratch = Scratch::new();
+    let listed = |awaited: &str, seconds: f64| {
+        let events = [
+            json!({ "version": 3, "term": { "cols": 20, "rows": 2 }, "tuirec": { "argv": ["app"] } }),
+            json!([0.0, "o", "add: "]),
+            json!([0.1, "i", "o"]),
+            json!([seconds, "o", "o"]),
+            json!([0.0, "w", format!(r#"{{{awaited}"found":"at-rest"}}"#)]),
+            json!([0.0, "i", "k"]),
+            json!([0.0, "o", "k"]),
+            json!([0.1, "i", "\r"]),
+        ];
+        scratch.write("recordings/r.cast", events.map(|event| format!("{event}\n")).concat());
+        steps(&scratch, "r")
+    };
+    assert_eq!(listed("", 0.3), "line ok");
+    assert_eq!(listed("", 2.0), "type o; wait-rest; line k");
+    assert_eq!(listed(r#""timers":1,"#, 0.3), "type o; wait-rest; line k");
+    assert_eq!(listed(r#""sockets":1,"#, 0.3), "type o; wait-rest; line k");
+}
+
+#[test]
+fn a_text_is_one_step_to_an_edit_though_waits_part_it() {
+    let scratch = Scratch::new();
+    scratch.script(
+        "todo",
+        &TODO.replace("DELETE", "d").replace("ASK", "").replace("t=$t$k", "t=$t$k; sleep 0.2"),
+    );
+    scratch.record("r", "key a; line ok; key d", &["./todo"]);
+    assert_snapshot!(steps(&scratch, "r"), @"key a; type o; wait-rest; type k; wait-rest; key Enter; key d");
+
+    let ran = scratch.tuirec(&["edit", "r", "--replace", "key d", "key d d"]).succeeds();
+    assert!(ran.stdout.starts_with("edited  r\n  + key d\n"), "{}", ran.stdout);
+    let ran = scratch.tuirec(&["edit", "r", "--replace", "line ok", "line no"]).succeeds();
+    assert!(ran.stdout.starts_with("edited  r\n  - line ok\n  + line no\n"), "{}", ran.stdout);
+    scratch.tuirec(&["edit", "r", "--insert", "add:", "line no"]).succeeds().says("Nothing to change in r.");
 }
 
 #[test]

@@ -98,7 +98,10 @@ pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut Request) -> Re
     };
     let (baseline, rerun) = (Baseline::as_it_is(path), Rerun::new(&project, path, &options)?);
     let (draft, name) = (DraftFile::of(&project, &baseline), project.recording_name(path));
-    let listing = Listing::of(&project, path)?;
+    let listing = match request.change {
+        Change::Repairs(repairs) => Listing::for_repairs(&project, path, repairs)?,
+        _ => Listing::of(&project, path)?,
+    };
     let job = Job { project: &project, baseline, rerun, draft };
     let edited = match request.change {
         Change::Script(script) => {
@@ -109,7 +112,7 @@ pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut Request) -> Re
         }
         Change::Keyboard(moment) => {
             let step = step_at(moment, &listing)?;
-            let split = Listing::split_at(&project, path, Some(step))?;
+            let split = Listing::split_at(&project, path, step)?;
             job.run(workspace, Revision::with_handover(&split, step)?, &listing, request)
         }
         Change::Editor(open) => job.run_from_editor(workspace, open, &listing, request),

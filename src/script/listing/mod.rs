@@ -13,6 +13,7 @@ use std::sync::Arc;
 use self::inputs::Joiner;
 pub(super) use self::line::Line;
 use self::waits::Waits;
+use super::repairs::Repairs;
 use crate::cast::{Outline, Playback, Reader};
 use crate::compare::{Action, Masks, Step, Timeline};
 use crate::error::Result;
@@ -26,17 +27,28 @@ pub struct Listing {
     /// The size and the command, for a reader.
     title: String,
     pub(super) lines: Vec<Line>,
+    /// With no derived wait, and so grouped alike however fast the program was.
+    stored: Vec<Line>,
     /// The recording's own, with the end.
     pub steps: Vec<Step>,
 }
 
 impl Listing {
     pub fn of(project: &Project, path: &Path) -> Result<Self> {
-        Self::split_at(project, path, None)
+        Self::new(project, path, None, &Repairs::default())
+    }
+
+    /// No derived wait parts a step that `repairs` name.
+    pub fn for_repairs(project: &Project, path: &Path, repairs: &Repairs) -> Result<Self> {
+        Self::new(project, path, None, repairs)
     }
 
     /// A line starts at step `split`, even amid a text.
-    pub fn split_at(project: &Project, path: &Path, split: Option<usize>) -> Result<Self> {
+    pub fn split_at(project: &Project, path: &Path, split: usize) -> Result<Self> {
+        Self::new(project, path, Some(split), &Repairs::default())
+    }
+
+    fn new(project: &Project, path: &Path, split: Option<usize>, repairs: &Repairs) -> Result<Self> {
         let outline = Outline::of(path)?;
         let masks = Arc::new(Masks::of_project(project)?.with_recording(&outline, None)?);
         let mut timeline = Timeline::new(Reader::open(path)?, Arc::clone(&masks));
@@ -51,28 +63,39 @@ impl Listing {
         }
 
         let pieces = pieces::split(&steps);
-        let mut joiner = Joiner { steps: &steps, outline: &outline, root, pointer: None };
-        let is_break = |step: usize| !waits[step - 1].is_empty() || split == Some(step);
-        let (mut lines, mut reached) = (Vec::new(), 0);
-        for run in pieces.chunk_by(|one, next| !(one.step + 1..=next.step).any(is_break)) {
-            lines.extend(waits[reached..run[0].step].iter().flatten().cloned());
-            lines.extend(joiner.join(run));
-            reached = run[run.len() - 1].step;
+        let join = |waits: &[Vec<Line>]| {
+            let mut joiner = Joiner { steps: &steps, outline: &outline, root, pointer: None };
+            let is_break = |step: usize| !waits[step - 1].is_empty() || split == Some(step);
+            let (mut lines, mut reached) = (Vec::new(), 0);
+            for run in pieces.chunk_by(|one, next| !(one.step + 1..=next.step).any(is_break)) {
+                lines.extend(waits[reached..run[0].step].iter().flatten().cloned());
+                lines.extend(joiner.join(run));
+                reached = run[run.len() - 1].step;
+            }
+            lines
+        };
+        let mut stored_waits = waits.clone();
+        stored_waits.iter_mut().for_each(|lines| lines.retain(|line| !line.is_derived));
+        let stored = join(&stored_waits);
+        for line in stored.iter().filter(|line| line.steps.len() > 1 && repairs.name(&line.text)) {
+            waits[line.steps.start..line.steps.end - 1].iter_mut().for_each(Vec::clear);
         }
+        let lines = join(&waits);
         let command = outline.header.command().map(|command| format!(", {}", one_line(command)));
-        Ok(Self { title: format!("{}{}", outline.header.size, command.unwrap_or_default()), lines, steps })
+        let title = format!("{}{}", outline.header.size, command.unwrap_or_default());
+        Ok(Self { title, lines, stored, steps })
     }
 
     /// The step at which its last input begins.
     pub fn start_of_last_input(&self) -> usize {
         let is_input = |line: &&Line| matches!(self.steps[line.steps.start - 1].action, Action::Input(_));
-        let mut inputs = self.lines.iter().filter(|line| !line.steps.is_empty()).filter(is_input);
+        let mut inputs = self.stored.iter().filter(|line| !line.steps.is_empty()).filter(is_input);
         inputs.next_back().map_or(1, |line| line.steps.start)
     }
 
     /// The steps that the recording stores, one for each line, to be compared with another's.
     pub fn stored_lines(&self) -> Vec<String> {
-        self.lines.iter().filter(|line| !line.is_derived).map(|line| one_line(&line.text)).collect()
+        self.stored.iter().map(|line| one_line(&line.text)).collect()
     }
 }
 

@@ -5,9 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::line::{Line, quoted};
-use crate::cast::{Assertion, Ending, Event, Found, Hold, Part, Playback, Template, Unsettled};
+use crate::cast::{Assertion, Awaited, Ending, Event, Found, Hold, Part, Playback, Template, Unsettled};
 use crate::compare::{Action, Masks, Pattern, SETTLE, Step};
-use crate::drive::durations::{CLICK_HOLD, DOUBLE_PRESS, FIRST_PAINT, INTERRUPT_HOLD, LONGEST_PAUSE};
+use crate::drive::durations::{
+    CLICK_HOLD, DOUBLE_PRESS, FIRST_PAINT, INTERRUPT_HOLD, LONGEST_PAUSE, WORK_PATIENCE,
+};
 use crate::error::Result;
 use crate::input::{Key, Stroke, strokes};
 use crate::screen::Screen;
@@ -67,7 +69,9 @@ impl Waits<'_> {
             if is_first_paint || step.unsettled == Some(Unsettled::TypedAhead) {
                 // A script waits for the one by itself, and nobody waited for the other.
             } else if step.found() == Some(Found::AtRest) && !follows_command {
-                derived.push(format!("wait-rest{timeout}"));
+                if !has_only_worked(step) || 2 * last.until > WORK_PATIENCE {
+                    derived.push(format!("wait-rest{timeout}"));
+                }
             } else if step.unsettled.is_some() && step.gap < DOUBLE_PRESS {
                 // The next key of a fast typist, who did not look.
             } else if let Some(wait) = wait_for_sight(&step.screen, &passing, &masks) {
@@ -152,6 +156,12 @@ impl Waits<'_> {
         let apart = same.map(|same| step.time - same.time).filter(|apart| *apart > DOUBLE_PRESS);
         hold.max(apart.map(|apart| apart.min(cap))).unwrap_or_default()
     }
+}
+
+/// Whether the program waited for nothing but input since the step before. Each step of a script waits for such
+/// work by itself, and on a loaded machine any key may take long.
+fn has_only_worked(step: &Step) -> bool {
+    step.awaited == Some(Awaited { found: Found::AtRest, ..Awaited::default() })
 }
 
 fn first_stroke(step: &Step) -> Option<Stroke> {
