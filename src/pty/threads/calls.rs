@@ -62,10 +62,17 @@ fn decode(number: libc::c_long, arguments: [u64; 6], memory: &Memory) -> io::Res
         libc::SYS_epoll_pwait2 => (vec![first as i32], after(fourth)?),
         libc::SYS_nanosleep => (Vec::new(), after(first)?),
         libc::SYS_clock_nanosleep if second as i32 & libc::TIMER_ABSTIME == 0 => (Vec::new(), after(third)?),
-        libc::SYS_clock_nanosleep => (Vec::new(), memory.left(third, first as i32 == libc::CLOCK_REALTIME)?),
+        libc::SYS_clock_nanosleep => match clock_named(first as i32) {
+            Some(clock) => (Vec::new(), memory.left(third, clock)?),
+            None => return Ok(Blocked::Otherwise),
+        },
         libc::SYS_futex => match second as i32 & libc::FUTEX_CMD_MASK {
             libc::FUTEX_WAIT => (Vec::new(), after(fourth)?),
-            _ => (Vec::new(), memory.left(fourth, second as i32 & libc::FUTEX_CLOCK_REALTIME != 0)?),
+            libc::FUTEX_LOCK_PI => (Vec::new(), memory.left(fourth, ClockId::Realtime)?),
+            _ if second as i32 & libc::FUTEX_CLOCK_REALTIME != 0 => {
+                (Vec::new(), memory.left(fourth, ClockId::Realtime)?)
+            }
+            _ => (Vec::new(), memory.left(fourth, ClockId::Monotonic)?),
         },
         libc::SYS_rt_sigtimedwait => (Vec::new(), after(third)?),
         libc::SYS_wait4 | libc::SYS_waitid | libc::SYS_rt_sigsuspend => (Vec::new(), None),
@@ -83,6 +90,16 @@ fn decode(number: libc::c_long, arguments: [u64; 6], memory: &Memory) -> io::Res
         _ => return Ok(Blocked::Otherwise),
     };
     Ok(Blocked::On { descriptors, timeout })
+}
+
+/// `None` for the rare others, such as TAI or processor time.
+fn clock_named(id: libc::clockid_t) -> Option<ClockId> {
+    match id {
+        libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_ALARM => Some(ClockId::Realtime),
+        libc::CLOCK_BOOTTIME | libc::CLOCK_BOOTTIME_ALARM => Some(ClockId::Boottime),
+        libc::CLOCK_MONOTONIC => Some(ClockId::Monotonic),
+        _ => None,
+    }
 }
 
 /// Of the thread with this folder.
@@ -108,9 +125,8 @@ impl Memory<'_> {
         Ok(Some(seconds + Duration::from_nanos(fraction.saturating_mul(unit))))
     }
 
-    fn left(&self, deadline: u64, is_wall_clock: bool) -> io::Result<Option<Timeout>> {
-        let now = clock_gettime(if is_wall_clock { ClockId::Realtime } else { ClockId::Monotonic });
-        let now = Duration::try_from(now).unwrap_or_default();
+    fn left(&self, deadline: u64, clock: ClockId) -> io::Result<Option<Timeout>> {
+        let now = Duration::try_from(clock_gettime(clock)).unwrap_or_default();
         Ok(self.time(deadline, 1)?.map(|deadline| Timeout::Left(deadline.saturating_sub(now))))
     }
 
@@ -133,5 +149,36 @@ impl Memory<'_> {
             descriptors.extend((0..count).filter(is_in).map(|bit| bit as i32));
         }
         Ok(descriptors)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deadline_is_read_on_the_clock_that_its_call_names() {
+        let sleep = |clock: ClockId| (libc::SYS_clock_nanosleep, clock as i32, libc::TIMER_ABSTIME, clock);
+        let futex = |operation, clock| (libc::SYS_futex, 0, operation, clock);
+        for (number, first, second, clock) in [
+            sleep(ClockId::Realtime),
+            sleep(ClockId::Monotonic),
+            sleep(ClockId::Boottime),
+            futex(libc::FUTEX_WAIT_BITSET, ClockId::Monotonic),
+            futex(libc::FUTEX_WAIT_BITSET | libc::FUTEX_CLOCK_REALTIME, ClockId::Realtime),
+            futex(libc::FUTEX_LOCK_PI, ClockId::Realtime),
+        ] {
+            let deadline = [clock_gettime(clock).tv_sec + 3600, 0];
+            let pointer = deadline.as_ptr().expose_provenance() as u64;
+            let arguments = [first as u64, second as u64, pointer, pointer, 0, 0];
+            let blocked = decode(number, arguments, &Memory(Path::new("/proc/self"))).unwrap();
+            let Blocked::On { timeout: Some(Timeout::Left(left)), .. } = blocked else {
+                panic!("{blocked:?}")
+            };
+            assert!((3000..=3600).contains(&left.as_secs()), "{clock:?}: {left:?}");
+        }
+        let on_tai = [libc::CLOCK_TAI as u64, libc::TIMER_ABSTIME as u64, 0, 0, 0, 0];
+        let blocked = decode(libc::SYS_clock_nanosleep, on_tai, &Memory(Path::new("/proc/self")));
+        assert_eq!(blocked.unwrap(), Blocked::Otherwise);
     }
 }
