@@ -7,12 +7,12 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use self::recordings::{differences, listing, trim};
-pub use self::texts::{entry, masks, message, secret, settings, state, tape};
+use self::recordings::{differences, listing, trim};
+use self::texts::{entry, masks, message, secret, settings, state, tape};
 use crate::cast::{Outline, Reader};
 use crate::compare::{Masks, compare_casts};
 use crate::input::{Arrival, Recoder, ReplySplitter, describe, strokes};
-use crate::screen::{Emulator, Modes, Query};
+use crate::screen::{Emulator, Query};
 use crate::script::Script;
 use crate::values::{Mask, Size};
 
@@ -24,13 +24,30 @@ fn lines<const N: usize>(bytes: &[u8]) -> [String; N] {
     std::array::from_fn(|_| String::from_utf8_lossy(lines.next().unwrap_or_default()).into_owned())
 }
 
+/// The first byte chooses the check, and the rest is its input.
+fn one_of(checks: &[fn(&[u8])], bytes: &[u8]) {
+    if let [choice, rest @ ..] = bytes {
+        checks[usize::from(*choice) % checks.len()](rest);
+    }
+}
+
+/// What reads a well-formed recording.
+pub fn recording(bytes: &[u8]) {
+    one_of(&[differences, listing, trim], bytes);
+}
+
+/// What reads a text of a user, a program or the kernel.
+pub fn text(bytes: &[u8]) {
+    one_of(&[entry, masks, message, proc, secret, settings, state, tape], bytes);
+}
+
 /// An exchange is stored without a known secret, and is served as it was stored.
 pub fn http(bytes: &[u8]) {
     crate::world::http::fuzzing::exchange(bytes);
 }
 
 /// No text of `/proc` makes tuirec panic.
-pub fn proc(bytes: &[u8]) {
+fn proc(bytes: &[u8]) {
     #[cfg(target_os = "linux")]
     crate::pty::parse_every_way(bytes);
 }
@@ -60,7 +77,14 @@ pub fn steps(bytes: &[u8]) {
 pub fn input(bytes: &[u8]) {
     assert_eq!(strokes(bytes).flat_map(|(_, bytes)| bytes).copied().collect::<Vec<_>>(), bytes);
     describe(bytes);
-    assert_eq!(Recoder::default().recode(bytes, Modes::default(), Modes::default()), bytes);
+    // The first two lines also serve as output that sets the modes of two programs.
+    let [from, to, _] = lines(bytes).map(|output| {
+        let mut emulator = Emulator::new(Size::nearest(9, 4));
+        emulator.feed(&output, None);
+        emulator.screen().modes
+    });
+    assert_eq!(Recoder::default().recode(bytes, from, from), bytes);
+    Recoder::default().recode(bytes, from, to);
     let mut splitter = ReplySplitter::default();
     Query::asked_by("\x1b[6n").iter().for_each(|query| splitter.expect(query));
     let arrived = splitter.split(bytes).into_iter().flat_map(|arrival| match arrival {
