@@ -136,6 +136,14 @@ impl Args {
         let taken = screenshot::take(&screen, playback.scrollback.as_ref(), format)?;
         self.write(path, |out| out.write_all(&taken.bytes).cannot("write the screen"))?;
         taken.notice.into_iter().for_each(output::warning);
+        if self.at == Moment::End && !self.scrollback && screen.text().is_empty() {
+            // A full-screen program takes its screen with it when it exits.
+            if let last @ 1.. = Outline::of(path)?.steps.saturating_sub(1) {
+                output::hint(format_args!(
+                    "the last screen is blank; `--at step:{last}` shows the one before"
+                ));
+            }
+        }
         Ok(playback.warning())
     }
 

@@ -98,22 +98,7 @@ mod tests {
     }
 
     fn step(number: usize, rows: &str) -> Step {
-        Step {
-            number,
-            action: Action::Marker(String::new()),
-            screen: screen(rows),
-            unsettled: None,
-            time: Duration::ZERO,
-            gap: Duration::ZERO,
-            reaction: None,
-            wait: Duration::ZERO,
-            awaited: None,
-            tty: None,
-            clock: None,
-            probe_calls: 0,
-            keys: String::new(),
-            is_foreign: false,
-        }
+        Step { action: Action::Marker(String::new()), ..Step::unrecorded(number, screen(rows)) }
     }
 
     /// Each pair is the screen of the last step, and that of this one. Both rows differ now.

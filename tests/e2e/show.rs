@@ -53,6 +53,15 @@ fn the_output_file_picks_the_format_and_is_never_the_recording() {
 }
 
 #[test]
+fn a_blank_last_screen_leads_on_to_the_one_before() {
+    let scratch = with_demo();
+    assert_eq!(scratch.tuirec(&["show", "demo"]).succeeds().stderr, "");
+    scratch.write("recordings/demo.cast", DEMO.replace("four", r"\u001b[2J"));
+    assert_eq!(scratch.tuirec(&["show", "demo"]).succeeds().says("`--at step:2`").stdout.trim(), "");
+    assert_eq!(scratch.tuirec(&["show", "demo", "--at", "step:2"]).succeeds().stdout, "one\ntwo\n");
+}
+
+#[test]
 fn a_cut_off_recording_shows_what_it_has_with_a_warning() {
     let scratch = with_demo();
     scratch.write("recordings/cut.cast", &DEMO[..DEMO.find("three").unwrap()]);
