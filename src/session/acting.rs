@@ -80,10 +80,6 @@ impl Session {
     }
 
     pub(super) fn record_awaited(&mut self, now: Duration) {
-        if self.lookout.seems_busy {
-            // The work may have ended since the last look.
-            self.activity();
-        }
         // The keys of a password are one step.
         if !self.tape.is_amid_hidden_keys()
             && let Some(awaited) = self.lookout.at_step(now)

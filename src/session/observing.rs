@@ -11,6 +11,7 @@ use super::console::Console;
 use crate::cast::{Asserted, Event, File, FileChanges, State, Template};
 use crate::compare::map_texts;
 use crate::error::Result;
+use crate::pty::Activity;
 use crate::world::state::NoState;
 
 /// How long a half-written state file holds up a step, and how long it holds up a person's key.
@@ -75,6 +76,10 @@ impl Session {
 
     /// Comes before each step, and before the end.
     pub(super) fn observe(&mut self) {
+        // The work may have ended since the last look. Once a key is sent, the program is busy with that.
+        if self.lookout.seems_busy && self.activity() != Activity::Busy {
+            self.take_output();
+        }
         // Amid a password, the state may hold the first keys of it.
         if self.keeps_cast() && !self.tape.is_amid_hidden_keys() {
             let state = self.whole_state().and_then(|state| state.ok()).map(Arc::new);

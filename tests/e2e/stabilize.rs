@@ -106,7 +106,10 @@ fn a_program_that_starts_later_passes_as_it_does_in_a_replay() {
 #[test]
 fn a_screen_that_never_stands_still_checks_nothing_and_is_an_error() {
     let scratch = Scratch::new();
-    scratch.record_quirky("a", "spinner", "wait 500ms");
+    scratch.record_quirky("a", "spinner", "wait 1s");
+    // On a busy machine the spinner does stand still now and then, so its frames are spaced evenly.
+    let evenly = r#"s/^\[[0-9.]+, *"o"/[0.02,"o"/; t; s/^\[[0-9.]+,/[0,/"#;
+    scratch.sh(&format!("sed -Ei '{evenly}' recordings/a.cast")).succeeds();
     scratch.sh("tuirec replay -- cat").exits(2).prints("nothing could be checked");
     scratch.sh("tuirec stabilize && tuirec replay").succeeds();
     scratch.sh("tuirec replay --timeout 300ms --env QUIRKS=spinner,text").exits(1);
