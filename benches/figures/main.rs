@@ -5,6 +5,7 @@ mod audit;
 mod contenders;
 mod corpus;
 mod driving;
+mod explore;
 mod failing;
 mod measure;
 mod mutations;
@@ -15,6 +16,8 @@ mod replay;
 mod samples;
 mod scale;
 mod sessions;
+#[path = "../../tests/programs/shelf.rs"]
+mod shelf;
 mod trial;
 mod window;
 
@@ -27,6 +30,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("mutations", mutations::run),
     ("failing", failing::run),
     ("corpus", corpus::run),
+    ("explore", explore::run),
     ("replay-peers", replay::against_peers),
     ("recording", recording::run),
     ("driving", driving::run),
@@ -36,10 +40,13 @@ const BENCHMARKS: &[(&str, fn())] = &[
 ];
 
 fn main() -> ExitCode {
-    // Benchmarks build no examples, so this program doubles as the test TUI, and as the samples.
+    // Benchmarks build no examples, so this program doubles as the test TUIs, and as the samples.
     if std::env::var_os("QUIRKS").is_some() {
         quirky::main();
         return ExitCode::SUCCESS;
+    }
+    if std::env::var_os("SHELF_FAULTS").is_some() {
+        shelf::main();
     }
     if let Ok(name) = std::env::var("SAMPLE") {
         (samples::ALL.iter().find(|sample| sample.name == name).unwrap().main)();

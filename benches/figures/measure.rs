@@ -11,6 +11,11 @@ use tempfile::TempDir;
 pub const TUIREC: &str = env!("CARGO_BIN_EXE_tuirec");
 pub const BUSY_LOOPS_PER_CORE: usize = 3;
 
+/// The value of a variable of the environment.
+pub fn setting<T: std::str::FromStr<Err: std::fmt::Debug>>(name: &str, default: T) -> T {
+    std::env::var(name).map_or(default, |text| text.parse().expect(name))
+}
+
 /// In `folder`, which is also its HOME, with an emptied environment and `tuirec` on its PATH.
 pub fn command(program: &str, folder: &Path) -> Command {
     let path =

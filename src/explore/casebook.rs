@@ -142,8 +142,8 @@ impl Casebook {
 }
 
 /// Two partings that share one are alike.
-fn traits(Parting { symptom, shape, scene, is_late, .. }: &Parting) -> Vec<String> {
-    let (marks, trigger) = (symptom.marks.iter(), shape.last());
+fn traits(Parting { symptom, shape, stage, is_late, .. }: &Parting) -> Vec<String> {
+    let (marks, trigger, scene) = (symptom.marks.iter(), shape.last(), stage.scene);
     if symptom.is_ending() && symptom.difference.subject.is_none() {
         return marks
             .flat_map(|mark| [format!("{mark} by {trigger:?}"), format!("{mark} in {scene}")])

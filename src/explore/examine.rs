@@ -87,14 +87,16 @@ impl Examiner<'_> {
         if symptom.kind() == DifferenceKind::Timeout {
             party.patience = party.patience.min(SUSPICIOUSLY_SLOW);
         }
-        let shows = |gestures: &[Gesture]| {
-            party.follow(gestures, |parting| parting.symptom.is_same_as(symptom)).map(|walked| walked.parting)
-        };
-        let Some(mut shortest) = shows(gestures)? else { return Ok(Examined::Passing) };
-        shrink(&shortest.gestures.clone(), |candidate| {
-            let Some(parting) = (if self.is_late() { None } else { shows(candidate)? }) else {
+        let whole = party.follow(gestures, |parting| parting.symptom.is_same_as(symptom))?;
+        let Some(first) = whole.parting else { return Ok(Examined::Passing) };
+        let is_same =
+            |parting: &Parting| parting.symptom.is_same_as(symptom) || parting.has_same_cause(&first);
+        let mut shortest = first.clone();
+        shrink(&first.gestures, |candidate| {
+            if self.is_late() {
                 return Ok(None);
-            };
+            }
+            let Some(parting) = party.follow(candidate, is_same)?.parting else { return Ok(None) };
             (self.on_shorter)(parting.gestures.len());
             shortest = parting;
             Ok(Some(shortest.gestures.len()))

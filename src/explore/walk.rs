@@ -36,6 +36,14 @@ pub struct Party<'a> {
     pub patience: Duration,
 }
 
+/// A scene, and how it was entered.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stage {
+    pub scene: u64,
+    /// The gesture that led to it, such as the key that opens a dialog.
+    opener: Option<u64>,
+}
+
 /// Where a walk found something.
 #[derive(Clone, Debug)]
 pub struct Parting {
@@ -44,9 +52,21 @@ pub struct Parting {
     /// Their ids, or [`TYPED`].
     pub shape: Vec<u64>,
     /// Where the last of them was made.
-    pub scene: u64,
+    pub stage: Stage,
     /// Only the end of the run showed it, as with a file, so the last gesture need not be its cause.
     pub is_late: bool,
+}
+
+impl Parting {
+    /// Whether the same gesture brought the same kind of change in the same part of the program. The words may be
+    /// others: which item a fault deletes depends on all the input before it.
+    pub fn has_same_cause(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.stage, other.stage);
+        !(self.is_late || other.is_late || self.symptom.is_ending())
+            && self.symptom.kind() == other.symptom.kind()
+            && self.shape.last().is_some_and(|last| Some(last) == other.shape.last())
+            && (ours.scene == theirs.scene || ours.opener.is_some() && ours.opener == theirs.opener)
+    }
 }
 
 pub struct Walk<'a> {
@@ -60,7 +80,8 @@ pub struct Walk<'a> {
     /// The old build's.
     pub screen: Arc<Screen>,
     pub glance: Glance,
-    scene_before: u64,
+    stage: Stage,
+    stage_before: Stage,
     /// No further gesture can be made.
     pub is_over: bool,
 }
@@ -85,7 +106,8 @@ impl<'a> Party<'a> {
             shape: Vec::new(),
             typed: String::new(),
             glance: Glance::default(),
-            scene_before: 0,
+            stage: Stage::default(),
+            stage_before: Stage::default(),
             is_over: false,
         };
         let symptoms = walk.look(self.course.old.timeout())?;
@@ -166,10 +188,13 @@ impl<'a> Walk<'a> {
 
     fn take_in_screen(&mut self) {
         let screen = self.old.session.screen();
-        self.scene_before = self.glance.scene;
+        self.stage_before = self.stage;
         if self.gestures.is_empty() || !Arc::ptr_eq(&screen, &self.screen) {
             self.glance = Glance::of(&screen, self.party.course.tested().masks(), &self.typed);
             self.screen = screen;
+        }
+        if self.stage.scene != self.glance.scene {
+            self.stage = Stage { scene: self.glance.scene, opener: self.shape.last().copied() };
         }
     }
 
@@ -238,9 +263,9 @@ impl<'a> Walk<'a> {
     }
 
     fn partings(&self, symptoms: Vec<Symptom>, is_late: bool) -> Vec<Parting> {
-        let (gestures, shape, scene) = (&self.gestures, &self.shape, self.scene_before);
+        let (gestures, shape, stage) = (&self.gestures, &self.shape, self.stage_before);
         let parting =
-            |symptom| Parting { symptom, gestures: gestures.clone(), shape: shape.clone(), scene, is_late };
+            |symptom| Parting { symptom, gestures: gestures.clone(), shape: shape.clone(), stage, is_late };
         symptoms.into_iter().map(parting).collect()
     }
 

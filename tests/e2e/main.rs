@@ -18,6 +18,7 @@ mod clock;
 mod confinement;
 mod diffs;
 mod edit;
+mod explore;
 mod files;
 mod fixtures;
 mod formats;

@@ -191,6 +191,7 @@ impl App {
                 self.is_dirty = false;
                 return self.write("shelf.txt", "");
             }
+            ("q", _) if has("stays") => {}
             ("q", _) if self.is_dirty => return Mode::Asking(Question::Quit),
             ("q", _) => self.exit = Some(0),
             _ => self.click(key),
@@ -314,7 +315,7 @@ pub fn main() {
         } else if let Ok(length @ 1..) = rustix::io::read(&input, &mut buffer) {
             app.take(&String::from_utf8_lossy(&buffer[..length]));
         } else {
-            return;
+            std::process::exit(1);
         }
     }
     let mouse = if app.is_dirty && has("leaves-mouse") { "" } else { "\x1b[?1000l" };

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use self::program::Program;
 use self::subject::Subject;
-use crate::measure::{BUSY_LOOPS_PER_CORE, under_load};
+use crate::measure::{BUSY_LOOPS_PER_CORE, setting, under_load};
 
 const REPLAYS: usize = 2000;
 
@@ -44,10 +44,6 @@ pub fn run() {
         run(&recorded);
         println!();
     }
-}
-
-fn setting<T: std::str::FromStr<Err: std::fmt::Debug>>(name: &str, default: T) -> T {
-    std::env::var(name).map_or(default, |text| text.parse().expect(name))
 }
 
 fn record(subjects: &[Subject]) {

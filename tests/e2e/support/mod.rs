@@ -16,7 +16,7 @@ pub use browser::Browser;
 #[cfg(feature = "mcp")]
 pub use mcp::Agent;
 pub use real_terminal::RealTerminal;
-pub use recordings::{differences, quirky};
+pub use recordings::{differences, example, quirky};
 pub use scratch::{Ran, Scratch};
 pub use window::Window;
 

@@ -9,7 +9,12 @@ use super::{Ran, Scratch, wait_until};
 
 /// The test TUI. tests/programs/quirky.rs lists its keys.
 pub fn quirky() -> String {
-    let path = Path::new(TUIREC).with_file_name("examples/quirky");
+    example("quirky")
+}
+
+/// A program of tests/programs that Cargo.toml names as an example.
+pub fn example(name: &str) -> String {
+    let path = Path::new(TUIREC).with_file_name("examples").join(name);
     assert!(
         path.exists(),
         "{} is missing: run `cargo test` with no target, or `cargo build --examples`",
