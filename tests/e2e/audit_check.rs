@@ -279,6 +279,16 @@ fn the_documented_hook_lets_only_a_tested_commit_out() {
         git(&project, &["ls-remote", "origin", BRANCH]).starts_with(&git(&project, &["rev-parse", BRANCH]))
     );
     git(&project, &["push", "origin", ":topic"]);
+
+    replay(&project, &[]).succeeds();
+    git(&project, &["push", "--all", "origin"]);
+    // A purge pushes a log that the remote's is no part of.
+    let tree = git(&project, &["rev-parse", &format!("{BRANCH}^{{tree}}")]);
+    let rewritten = git(&project, &["commit-tree", "-m", "Purged", &tree]);
+    git(&project, &["branch", "--force", BRANCH, &rewritten]);
+    git(&project, &["push", "--force", "origin", BRANCH]);
+    assert!(git(&project, &["ls-remote", "origin", BRANCH]).starts_with(&rewritten));
+    assert_eq!(git(&project, &["rev-parse", BRANCH]), rewritten);
 }
 
 #[test]
