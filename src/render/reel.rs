@@ -70,6 +70,7 @@ impl Reel {
         self.playback.warning()
     }
 
+    #[cfg(feature = "images")]
     pub fn is_hidden(&self) -> bool {
         self.is_hidden
     }
