@@ -23,7 +23,7 @@ const FAULTS: [(&str, &str); 24] = [
     ("search-hang", "key /; key Enter"),
     ("wide-cursor", "key a; key 世"),
     ("drops-accent", "key a; key \u{301}"),
-    ("paste-lines", r#"key a; paste "two\nlines""#),
+    ("paste-lines", "key a; paste 'two\nlines'"),
     ("narrow-crash", "key Enter; resize 20x6"),
     ("save-drops-marked", "key Space; key w"),
     ("help-last-page", "key ?; key n; key n"),

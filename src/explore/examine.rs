@@ -26,9 +26,15 @@ pub struct Finding {
     pub(super) parting: Parting,
     /// How many other partings were like it.
     pub likes: usize,
+    /// The time ran out, so fewer steps may do.
+    pub is_partly_shrunk: bool,
 }
 
 impl Finding {
+    fn new(cast: ScratchPath, outcome: Outcome, change: Change, parting: Parting) -> Self {
+        Self { cast, outcome, change, parting, likes: 0, is_partly_shrunk: false }
+    }
+
     pub fn steps(&self) -> usize {
         self.parting.gestures.len()
     }
@@ -91,9 +97,10 @@ impl Examiner<'_> {
         let Some(first) = whole.parting else { return Ok(Examined::Passing) };
         let is_same =
             |parting: &Parting| parting.symptom.is_same_as(symptom) || parting.has_same_cause(&first);
-        let mut shortest = first.clone();
+        let (mut shortest, mut ran_out_of_time) = (first.clone(), false);
         shrink(&first.gestures, |candidate| {
-            if self.is_late() {
+            ran_out_of_time = self.is_late();
+            if ran_out_of_time {
                 return Ok(None);
             }
             let Some(parting) = party.follow(candidate, is_same)?.parting else { return Ok(None) };
@@ -105,10 +112,14 @@ impl Examiner<'_> {
         if (self.is_like_a_finding)(&shortest) {
             return Ok(Examined::Like(Box::new(shortest)));
         }
-        match self.party.rival {
-            Some(_) => self.confirm_by_replays(shortest),
-            None => self.confirm_fault(shortest),
+        let mut examined = match self.party.rival {
+            Some(_) => self.confirm_by_replays(shortest)?,
+            None => self.confirm_fault(shortest)?,
+        };
+        if let Examined::Found(finding) = &mut examined {
+            finding.is_partly_shrunk = ran_out_of_time;
         }
+        Ok(examined)
     }
 
     fn recorder(&self) -> Party<'_> {
@@ -137,7 +148,7 @@ impl Examiner<'_> {
             return Ok(Examined::Varies(false));
         }
         let change = symptom.changes[0].clone();
-        Ok(Examined::Found(Box::new(Finding { cast, outcome, change, parting, likes: 0 })))
+        Ok(Examined::Found(Box::new(Finding::new(cast, outcome, change, parting))))
     }
 
     fn confirm_fault(&self, parting: Parting) -> Result<Examined> {
@@ -147,7 +158,7 @@ impl Examiner<'_> {
         let cast = walked.into_recording()?;
         let outcome = self.party.course.old.outcome_of_fault(&cast, fault.symptom.difference)?;
         let Some(change) = outcome.changes().into_iter().next() else { return Ok(Examined::Passing) };
-        Ok(Examined::Found(Box::new(Finding { cast, outcome, change, parting, likes: 0 })))
+        Ok(Examined::Found(Box::new(Finding::new(cast, outcome, change, parting))))
     }
 }
 

@@ -156,6 +156,7 @@ pub(super) fn as_saved(project: &Project, finding: Finding, path: &Path) -> Resu
         script: if is_withheld { String::new() } else { Listing::of(project, path)?.to_string() },
         recording: path.to_owned(),
         like: finding.likes,
+        is_partly_shrunk: finding.is_partly_shrunk,
         change: finding.change,
     };
     let mut outcome = finding.outcome;

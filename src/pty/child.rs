@@ -315,6 +315,7 @@ impl Program for PtyProgram {
     }
 
     fn release(&mut self) {
+        self.processes.reap_adopted();
         self.is_reaped = true;
         let _ = self.child.try_wait();
     }

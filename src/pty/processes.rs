@@ -100,6 +100,21 @@ impl SessionProcesses {
         self.strangers.extend(others.into_iter().map(|(pid, _)| pid));
         found.into_iter().filter(|pid| is_alive(*pid)).collect()
     }
+
+    /// Those that [`Orphans`] made ours stay as zombies otherwise, and a long run would use up the process ids.
+    /// The leader must not be reaped yet, so that its id still names this session.
+    pub fn reap_adopted(&self) {
+        let is_ours = |pid: &Pid| {
+            session_of(*pid) == Some(self.leader)
+                || self
+                    .escaped
+                    .get(pid)
+                    .is_some_and(|at| stat_of(*pid).is_some_and(|stat| stat.started == *at))
+        };
+        for pid in all_pids().filter(|pid| *pid != self.leader).filter(is_ours) {
+            let _ = rustix::process::waitpid(Some(pid), WaitOptions::NOHANG);
+        }
+    }
 }
 
 /// Makes this process the parent of whatever its programs leave behind as daemons, and ends those

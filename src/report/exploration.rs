@@ -28,6 +28,7 @@ pub struct Saved {
     pub recording: PathBuf,
     /// How often the builds parted in a like way.
     pub like: usize,
+    pub is_partly_shrunk: bool,
 }
 
 /// How often the builds parted, and it came to no finding.
@@ -58,12 +59,13 @@ pub struct Exploration {
 
 impl Saved {
     pub fn to_json(&self, outcome: &Outcome) -> Value {
-        let Self { change: Change { id, kind, summary, .. }, steps, script, recording, like } = self;
+        let Self { change: Change { id, kind, summary, .. }, steps, script, recording, like, .. } = self;
         json!({
             "id": id,
             "kind": kind,
             "summary": summary,
             "steps": steps,
+            "partly_shrunk": self.is_partly_shrunk,
             "script": script,
             "recording": recording.to_string_lossy(),
             "like": like,
@@ -79,7 +81,8 @@ impl Saved {
 
     fn headline(&self) -> String {
         let like = if self.like > 0 { format!(", and {} like it", self.like) } else { String::new() };
-        format!("{} ({}{like})", self.change.summary, count(self.steps, "step"))
+        let unfinished = if self.is_partly_shrunk { " when the time ran out" } else { "" };
+        format!("{} ({}{unfinished}{like})", self.change.summary, count(self.steps, "step"))
     }
 }
 

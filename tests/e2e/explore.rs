@@ -61,7 +61,7 @@ fn a_finding_is_short_fails_on_the_new_build_and_passes_on_the_old_whatever_the_
     let result = explore_until(&scratch, new, |result| result["findings"] != json!([]));
     assert_eq!(result["known"][0]["summary"], "`1.0` -> `2.0`");
     let [finding] = &result["findings"].as_array().unwrap()[..] else { panic!("{result}") };
-    assert_eq!(steps(finding), "key s; key y");
+    assert_eq!((steps(finding).as_str(), &finding["partly_shrunk"]), ("key s; key y", &json!(false)));
     assert!(scratch.read("page.html").contains("Middlemarch"));
 
     let entry = scratch.entries().remove(0);

@@ -138,6 +138,16 @@ fn a_half_typed_command_is_not_run_by_the_end_of_a_replay() {
     assert!(!scratch.path("marker").exists());
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_children_of_one_run_are_no_zombies_in_the_next() {
+    let scratch = Scratch::new();
+    let zombies = r#"cat /proc/[0-9]*/stat 2> /dev/null | grep -c "(sleep) Z $PPID ""#;
+    scratch.script("app", &format!("echo zombies: $({zombies}); sleep 600 & echo ready; read _"));
+    scratch.record("r", "expect 'zombies: 0'; expect ready; wait-idle", &["./app"]);
+    scratch.tuirec(&["replay", "r", "--repeat", "3", "--jobs", "1"]).succeeds();
+}
+
 #[test]
 fn a_program_that_ignores_signals_is_gone_with_its_children_after_a_time_out() {
     let scratch = Scratch::new();
