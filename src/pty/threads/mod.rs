@@ -61,7 +61,7 @@ impl Threads {
         };
         let activity = match &self.last {
             Some((_, activity))
-                if *activity != Activity::Busy && self.all.iter().zip(&before).all(has_slept_on) =>
+                if holds_while_asleep(activity) && self.all.iter().zip(&before).all(has_slept_on) =>
             {
                 activity.clone()
             }
@@ -171,6 +171,15 @@ impl Threads {
     }
 }
 
+/// Another's socket may be a local one whose data the kernel has yet to send, which it does without waking anybody.
+fn holds_while_asleep(activity: &Activity) -> bool {
+    match activity {
+        Activity::Busy => false,
+        Activity::Waiting(waits) => waits.sockets == waits.local_peers.len(),
+        _ => true,
+    }
+}
+
 /// A number for the present sleep of the thread with this folder in `/proc`, or `None` while it runs.
 #[cfg(feature = "http")]
 pub fn sleep_of(thread: &std::path::Path) -> Option<u64> {
@@ -192,4 +201,45 @@ pub fn parse_every_way(bytes: &[u8]) {
     Status::parse(&text);
     descriptors::watched(&text).for_each(drop);
     descriptors::time_left(&text);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::net::{TcpListener, TcpStream};
+    use std::os::fd::OwnedFd;
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_socket_is_seen_to_have_sent_all_though_its_reader_sleeps_on() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        let (client, (mut server, _)) = (TcpStream::connect(address).unwrap(), listener.accept().unwrap());
+        let mut cat = Command::new("cat");
+        cat.stdin(OwnedFd::from(client.try_clone().unwrap()));
+        // SAFETY: one system call.
+        unsafe { cat.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+        let mut cat = crate::pty::without_forks(|| cat.spawn()).unwrap();
+        let (mut threads, mut processes) =
+            (Threads::on(PathBuf::new()), SessionProcesses::new(Pid::from_child(&cat)));
+        let mut peers = || loop {
+            let look = Look { now: Duration::ZERO, read_timeout: None };
+            if let Activity::Waiting(waits) = threads.activity(&mut processes, &look) {
+                return waits.local_peers;
+            }
+        };
+
+        // More than the server's window, so that some stays unsent.
+        let mut sent = 0;
+        while let Ok(bytes) = rustix::net::send(&client, &[0; 1 << 16], rustix::net::SendFlags::DONTWAIT) {
+            sent += bytes;
+        }
+        assert_eq!(peers(), [0; 0]);
+        server.read_exact(&mut vec![0; sent]).unwrap();
+        assert_eq!(peers(), [address.port()]);
+        cat.kill().and_then(|()| cat.wait()).unwrap();
+    }
 }
