@@ -85,6 +85,7 @@ fn the_other_presets_hide_what_they_name_only() {
     ]);
     assert_hides("duration", &[
         "took «12ms».", "(«1m 3.5s»)", "«1,234 ms»", "«5s»/«10s»", "«2 seconds»", "Done...«3s»",
+        "Startup Time: «8ms 87µs 48ns»", "up «21hrs 13mins 41secs 14ms»", "3 misses «5ms»",
         "retry-30s.log", "the 1990s", "v1.2.3s", "k8s", "3 skipped",
     ]);
     assert_hides("pid", &[

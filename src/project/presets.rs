@@ -140,10 +140,10 @@ const RELATIVE_TIMES: &[&str] = &[concat!(
     r"|just now|moments ago|yesterday|today|tomorrow|(last|next) (week|month|year))\b",
 )];
 
-/// Not part of a name such as `retry-30s.log`, and not a decade.
+/// Not part of a name such as `retry-30s.log`, and not a decade. Its parts are one value, whose largest seldom varies.
 const DURATION: &str = concat!(
     r"(^| )(19|20)\d0s\b|",
-    r"(^|[^\w.-]|\W[.-]|\ds-)(?<mask>(\d+[hm] ?)*\d+(,\d{3})*(\.\d+)? ?(ns|[µμu]s|ms|s|secs?|seconds?))",
+    r"(^|[^\w.-]|\W[.-]|\ds-)(?<mask>(\d+(h|hrs?|m|mins?|s|secs?|ms|[µμu]s) ?)*\d+(,\d{3})*(\.\d+)? ?(ns|[µμu]s|ms|s|secs?|seconds?))",
     r"($|[^\w.]|\.$|\.\W)",
 );
 
