@@ -29,7 +29,8 @@ pub fn run(subjects: &[Subject]) {
         }
         let (time, working, answering) = (median(times), median(working), answering_time(subject));
         let ratio = time.div_duration_f64(working.max(answering));
-        println!("| {name} | {time:.0?} | {working:.0?} | {answering:.0?} | {ratio:.2}x |");
+        let [time, working, answering] = [time, working, answering].map(|time| time.as_millis());
+        println!("| {name} | {time} ms | {working} ms | {answering} ms | {ratio:.2}x |");
     }
 }
 

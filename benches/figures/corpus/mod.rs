@@ -9,6 +9,7 @@ mod tmux;
 mod versions;
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use regex::Regex;
@@ -19,6 +20,7 @@ use self::subject::Subject;
 use crate::measure::{BUSY_LOOPS_PER_CORE, setting, under_load};
 
 const REPLAYS: usize = 2000;
+const AT_ONCE: usize = 4;
 
 type Part = (&'static str, fn(&[Subject]));
 const PARTS: [Part; 4] =
@@ -80,15 +82,23 @@ fn verdict(result: &Value) -> &str {
 }
 
 fn false_alarms(subjects: &[Subject]) {
-    let turns = subjects.iter().cycle().take(setting("REPLAYS", REPLAYS));
-    let results: Vec<_> = under_load(setting("BUSY_LOOPS", BUSY_LOOPS_PER_CORE), || {
-        let replays = turns.map(|subject| (&subject.program.name, subject.replay(&[])));
-        let tell = |(name, result): &(&String, Value)| {
-            if verdict(result) != "same" {
+    let turns = Mutex::new(subjects.iter().cycle().take(setting("REPLAYS", REPLAYS)));
+    let take_turns = || {
+        let mut results = Vec::new();
+        for subject in std::iter::from_fn(|| turns.lock().unwrap().next()) {
+            let (name, result) = (&subject.program.name, subject.replay(&[]));
+            if verdict(&result) != "same" {
                 eprintln!("{name}: {result}");
             }
-        };
-        replays.inspect(tell).collect()
+            results.push((name, result));
+        }
+        results
+    };
+    let results: Vec<_> = under_load(setting("BUSY_LOOPS", BUSY_LOOPS_PER_CORE), || {
+        std::thread::scope(|scope| {
+            let threads = [(); AT_ONCE].map(|()| scope.spawn(take_turns));
+            threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        })
     });
     println!("| Program | Replays | False alarms | `retried` |\n|---|---|---|---|");
     let print = |heading: &str, verdicts: Vec<&str>| {
