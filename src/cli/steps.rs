@@ -10,7 +10,8 @@ pub const SUMMARY: &str = "Steps, split at `;` or a line end:
   type TEXT    line TEXT    paste TEXT    secret VAR    key NAME...    resize COLSxROWS
   click X Y [BUTTON]    click-text TEXT    drag X Y X Y    scroll up|down [N]    move X Y
   wait T    wait-for REGEX [T]    wait-gone REGEX [T]    wait-idle [QUIET [T]]
-  wait-exit [STATUS [T]]    expect REGEX    mark NAME    shell CMD    quit
+  wait-output REGEX [T]    wait-rest [T]    wait-exit [STATUS [T]]
+  expect REGEX    expect-state POINTER JSON    check CMD    shell CMD    mark NAME    quit
   screenshot FILE|- [screen|all]    debug FILE|-    raw BYTES";
 
 #[derive(clap::Args)]

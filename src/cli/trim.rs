@@ -15,7 +15,7 @@ use crate::trim::{Trim, Trimmed};
 use crate::values::duration;
 
 const EXAMPLES: &str = "Examples:
-  tuirec trim demo --from start --to 42s --idle-limit 1s -o short.cast
+  tuirec trim demo --from 3s --to 42s --idle-limit 1s -o short.cast
   tuirec trim demo --redact '\\w+@example\\.com' -o public.cast";
 
 /// Write a copy of a recording that is cut, has shorter pauses, or hides some text

@@ -33,7 +33,7 @@ impl Format {
             other if TEXT.contains(&other) || !other.contains(char::is_alphabetic) => Self::Text,
             other => {
                 return Err(Error::invalid(format!("tuirec cannot make a .{other} file of a screen")).with_hint(
-                    "the formats are .txt, .ansi, .json, .svg and .png, and `tuirec show` also makes a .gif",
+                    "the formats are .txt, .ansi, .json, .svg and .png, and `tuirec show` also makes .gif and .har",
                 ));
             }
         })
