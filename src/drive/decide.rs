@@ -53,12 +53,9 @@ fn on_screen(goal: &Goal, seen: &Observation, now: Duration) -> Option<Decision>
     match &goal.sight {
         _ if seen.fit.matches() => None,
         Sight::Any => None,
-        Sight::Preferred(..) if seen.matched_at.is_some() || matches!(seen.activity, Activity::AtRest(_)) => {
-            None
-        }
+        Sight::Preferred(_, late) if seen.matched_at.is_some() || seen.activity.is_quiet_until(*late) => None,
         Sight::Preferred(usual, late) => {
-            let is_coming = matches!(seen.activity, Activity::Waiting(_) | Activity::Busy);
-            wait_until(if is_coming && !seen.activity.is_quiet_until(*late) { *late } else { *usual })
+            wait_until(if seen.activity == Activity::Unknown { *usual } else { *late })
         }
         Sight::Awaited(deadline) => wait_until(*deadline).or(Some(Mismatch(Miss::TimedOut))),
         Sight::Asserted { deadline, answer_due } => match seen.activity.is_quiet_until(*deadline) {

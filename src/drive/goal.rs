@@ -44,8 +44,8 @@ pub struct Input {
 pub enum Sight {
     #[default]
     Any,
-    /// A recorded screen that is no checkpoint. It is waited for until the first time, and until the
-    /// second while a timer may bring it.
+    /// A recorded screen that is no checkpoint. It is waited for until the second time while something may
+    /// bring it, or until the first where the system does not tell.
     Preferred(Duration, Duration),
     /// A regex or the exit, which is waited for until this time. Rest does not end the wait, since
     /// somebody else may type or send a signal.

@@ -96,6 +96,19 @@ fn after_a_first_difference_the_recorded_idle_timer_is_not_waited_for() {
     holds(&Goal { sight: Sight::Required(required), ..Goal::default() }, Fit::Off(None), table);
 }
 
+#[test]
+fn a_screen_that_is_no_checkpoint_is_waited_for_only_while_it_may_come() {
+    let table = [
+        (AT_REST, 0, GoOn(Reached::Ready)),
+        (waiting(&[1500]), 0, GoOn(Reached::Ready)),
+        (waiting(&[200]), 0, Wait(Awaiting::Screen, ms(300))),
+        (on_socket(Listening::Only), 0, Wait(Awaiting::Screen, ms(300))),
+        (Activity::Busy, 0, Wait(Awaiting::Screen, ms(300))),
+        (Activity::Unknown, 0, Wait(Awaiting::Screen, ms(50))),
+    ];
+    holds(&Goal { sight: Sight::Preferred(ms(50), ms(300)), ..Goal::default() }, Fit::Off(None), table);
+}
+
 fn pause(vigil: Vigil, recorded: Awaited) -> Goal {
     let pause = Pause { length: ms(2000), vigil, recorded, horizon: ms(10_000), ..Pause::default() };
     Goal { pause: Some(pause), ..Goal::default() }

@@ -8,7 +8,7 @@ use crate::compare::{Action, Step};
 use crate::drive::durations::{LONGEST_PAUSE, REST_GRACE, SECOND_LOOK, SETTLE, TICK, UNCHECKED_GRACE};
 use crate::drive::{Foresight, Goal, Input, Pause, Required, Sight, Vigil};
 
-/// After so many time-outs in vain, a program that only ticks as the recorded one did gets a shorter wait.
+/// After so many time-outs in vain, a program that waits only as it did in those, or as recorded, gets a shorter wait.
 const WHOLE_TIMEOUTS: usize = 3;
 
 /// Which pauses a run keeps.
@@ -110,8 +110,9 @@ impl Situation<'_> {
         let is_calm = step.found() == Some(Found::Calm)
             || known.sockets == 0 && known.shortest_ms.is_some_and(|ms| Duration::from_millis(ms) > TICK);
         let has_waited_before = self.differs || self.suspects.at(step.number).is_some();
-        let waits_idly =
-            has_waited_before && wait < SETTLE && (is_calm || self.suspects.timeouts >= WHOLE_TIMEOUTS);
+        let has_waited_enough = self.suspects.timeouts >= WHOLE_TIMEOUTS;
+        let waits_idly = has_waited_before && wait < SETTLE && (is_calm || has_waited_enough);
+        let idle = if has_waited_enough { known.with(self.suspects.harmless) } else { known };
         let closest = self.suspects.at(step.number).and_then(|suspect| suspect.closest);
         let is_in_passing = self.tempo == Tempo::Careful
             && step.wait.is_zero()
@@ -133,7 +134,7 @@ impl Situation<'_> {
                 }
                 _ => Some(recorded_at.saturating_sub(SETTLE).max(self.since + SETTLE)),
             },
-            idle_waits: waits_idly.then_some((known, self.since + SECOND_LOOK)),
+            idle_waits: waits_idly.then_some((idle, self.since + SECOND_LOOK)),
             foresight: closest.map(|closest| {
                 let came_at = self.since + closest.after;
                 Foresight {

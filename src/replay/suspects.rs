@@ -10,7 +10,7 @@ use crate::drive::durations::{DOUBLE_PRESS, FIRST_RUN_UP, LATER_RUN_UP, LONGEST_
 #[derive(Clone, Debug, Default)]
 pub struct Suspects {
     by_step: BTreeMap<usize, Suspect>,
-    /// What the program was seen to wait for with no effect, where the recording does not say.
+    /// What the program was seen to wait for with no effect: for a whole time-out, or where the recording does not say.
     pub harmless: Awaited,
     /// How often the whole time-out has been waited in vain.
     pub timeouts: usize,

@@ -245,7 +245,8 @@ impl Attempt<'_> {
         suspects.timeouts += usize::from(arrival.has_timed_out());
         let has_outlasted = arrival.why == Why::Reached(Reached::Watched) && arrival.seen.activity.listens();
         let is_still_waiting = has_outlasted && matches!(arrival.seen.activity, Activity::Waiting(_));
-        if step.awaited.is_none() && (is_still_waiting || matches!(arrival.why, Why::Missed(_))) {
+        let was_in_vain = is_still_waiting || matches!(arrival.why, Why::Missed(_));
+        if arrival.has_timed_out() || (step.awaited.is_none() && was_in_vain) {
             suspects.harmless = suspects.harmless.with(self.session.awaited());
         }
         Ok((arrival, sightings))

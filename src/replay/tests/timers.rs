@@ -282,3 +282,31 @@ fn a_program_that_ticks_slowly_gets_one_whole_time_out_for_a_difference() {
     assert_eq!((found(&outcome), runs.len()), (vec![(1, Text)], 2));
     assert!(runs[1][0].0 < ms(1000), "the second run knows which screen to report: {runs:?}");
 }
+
+#[test]
+fn a_timer_that_the_recording_lacks_is_waited_for_in_vain_only_three_times() {
+    let recording = record(editor(Log::default()), &typed("abcdefgq"));
+    let shouting = |key: &str, reaction: &mut Reaction| _ = reaction.print(key.to_uppercase());
+    let (outcome, runs) = recording.quick(|log| ticking(log, BANNER, &[], shouting));
+    assert_eq!(found(&outcome), Vec::from_iter((2..=8).map(|step| (step, Text))));
+    let gaps = runs.iter().flat_map(|reads| reads.windows(2).map(|pair| pair[1].0 - pair[0].0));
+    // The first run ends with the first of them.
+    assert_eq!(gaps.filter(|gap| *gap > ms(2000)).count(), 2, "{runs:?}");
+}
+
+/// Shows `passing` at `a` and `lasting` in its place at `b`. Each key sets a timer that does nothing.
+fn overwriter(log: Log, passing: &'static str, lasting: &'static str) -> MemoryProgram {
+    program(log, BANNER, move |key, reaction| {
+        reaction.print(if key == "a" { passing } else { lasting }).print("\r").later(ms(900), |_| {});
+    })
+}
+
+#[test]
+fn a_screen_that_is_no_checkpoint_and_cannot_come_is_skipped_and_the_next_is_still_compared() {
+    let recording = record(overwriter(Log::default(), "12%", "done"), &[(200, "a"), (10, "b"), (200, "q")]);
+    let (outcome, runs) = recording.replay(&Options::default(), |_, log| overwriter(log, "57%", "done"));
+    outcome.assert_same();
+    assert_eq!(runs[0][1], (Duration::ZERO, "b".to_owned()));
+    let (outcome, _) = recording.replay(&Options::default(), |_, log| overwriter(log, "57%", "lost"));
+    assert_eq!(found(&outcome), [(3, Text)]);
+}
