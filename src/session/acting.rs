@@ -13,6 +13,7 @@ use crate::values::{Size, TtyMode};
 impl Session {
     /// Sends keys in one write. At a password prompt they are stored as a secret.
     pub fn type_keys(&mut self, keys: &[u8]) {
+        self.send_held_answers();
         if self.handlers.is_running {
             self.program.write(keys);
             self.sent.last_input = LastInput::of(keys);
@@ -49,6 +50,7 @@ impl Session {
 
     /// Sends an input in one write with its gaps filled, and stores it as it is.
     pub fn send(&mut self, input: &Template) -> Result<()> {
+        self.send_held_answers();
         self.observe();
         self.step_clock();
         let (now, tty) = (self.now(), self.tty_mode());

@@ -24,6 +24,8 @@ impl Session {
         if let Some(stopped) = self.stopped.clone() {
             return stopped;
         }
+        // The cast must not say that the terminal left a last query unanswered.
+        self.send_held_answers();
         self.observe();
         let (at, exited) = (self.now(), self.exit_status());
         let rest = self.terminal.decoder.finish();

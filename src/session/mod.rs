@@ -197,6 +197,7 @@ impl Session {
 
     pub fn activity(&mut self) -> Activity {
         let activity = self.activity_with_traffic();
+        let activity = self.answer_if_asleep(activity);
         // A program may be asleep with its input still on the way, or its output.
         if self.keeps_cast() {
             let is_behind =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::answers::Answers;
+use super::answers::{Answers, HeldAnswers};
 use super::console::Console;
 use super::decoder::Decoder;
 use super::drawn::BeforeInput;
@@ -46,6 +46,7 @@ pub struct Terminal {
     pub scrolled: Scrolled,
     /// `None` where a real terminal answers.
     pub answers: Option<Answers>,
+    pub(super) held_answers: HeldAnswers,
     pub(super) decoder: Decoder,
     pub(super) screen_redactor: ScreenRedactor,
     pub(super) watcher: Option<Watcher>,
@@ -96,6 +97,7 @@ impl Terminal {
             screen: None,
             scrolled: Scrolled::Dropped,
             answers: Some(Answers::default()),
+            held_answers: HeldAnswers::default(),
             decoder: Decoder::default(),
             screen_redactor: ScreenRedactor::default(),
             watcher: None,

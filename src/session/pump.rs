@@ -63,13 +63,16 @@ impl Session {
         .filter_map(|(source, descriptor)| Some((source, descriptor?)))
         .unzip();
         let next_look = self.lookout.next_look.filter(|_| self.keeps_cast());
-        let deadline = deadline.into_iter().chain(next_look).min();
+        let look_to_answer = self.terminal.held_answers.next_look(self.now());
+        let deadline = [deadline, next_look, look_to_answer].into_iter().flatten().min();
         let timeout = deadline.map(|deadline| deadline.saturating_sub(self.program.now()));
         let ready = self.program.wait(timeout, &descriptors)?;
         // First, so that a credential is known before the program shows it.
         self.take_traffic();
         let is_quiet = !self.take_output() && !ready.contains(&true);
-        if is_quiet && next_look.is_some_and(|due| due <= self.now()) {
+        if self.terminal.held_answers.are_overdue(self.now()) {
+            self.send_held_answers();
+        } else if is_quiet && (look_to_answer.is_some() || next_look.is_some_and(|due| due <= self.now())) {
             self.activity();
             self.take_output();
         }
@@ -139,18 +142,15 @@ impl Session {
         for question in questions {
             match (&mut self.terminal.answers, &mut self.callers.console) {
                 (Some(answers), _) if self.program.queued_input() < MAX_QUEUED_INPUT => {
-                    answers.answer(question).into_iter().for_each(|reply| self.reply(reply));
+                    if let Some(reply) = answers.answer(question) {
+                        self.terminal.held_answers.add(reply, now);
+                    }
                 }
                 (None, Some(console)) => console.expect_reply(&question.query),
                 _ => {}
             }
         }
         self.screen_changed();
-    }
-
-    fn reply(&mut self, reply: String) {
-        self.program.write(reply.as_bytes());
-        self.tape.record(self.now(), Event::Reply(reply));
     }
 
     pub(super) fn screen_changed(&mut self) {

@@ -45,3 +45,23 @@ fn a_frame_that_a_slow_machine_had_half_drawn_is_no_checkpoint_and_the_whole_one
     let (outcome, _) = recording.replay(&Options::default(), |_, log| worker(log, "tip bottom", 0, ""));
     assert_eq!(found(&outcome), [(3, Text)]);
 }
+
+/// Asks for the cursor's place and works for `length` milliseconds. It drops what came meanwhile, and shows the rest.
+fn asker(log: Log, length: u64) -> MemoryProgram {
+    program(log, BANNER, move |key, reaction| match key {
+        "a" => _ = reaction.print("\x1b[6n").then(Effect::Work(ms(length))).then(Effect::DropInput),
+        _ => echo(key, reaction),
+    })
+}
+
+#[test]
+fn an_answer_waits_for_the_program_to_sleep_but_not_for_long() {
+    let reads = |length| {
+        let recording = record(asker(Log::default(), length), &typed("aq"));
+        let (outcome, runs) = recording.replay(&Options::default(), |_, log| asker(log, length));
+        outcome.assert_same();
+        keys_of(&runs[0]).concat()
+    };
+    assert_eq!(reads(19), "a\x1b[2;1Rq");
+    assert_eq!(reads(21), "aq");
+}
