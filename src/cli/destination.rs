@@ -6,11 +6,32 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use crate::error::{Context, Error, Result};
+use crate::project::Project;
 
 pub const STDOUT: &str = "-";
 
-/// Makes the file's folder if need be. `recordings` are being read, and are never written over.
+/// As [`write_recording`], for a picture or a report, which replaces no recording at all.
 pub fn write(
+    file: &Path,
+    recordings: &[&Path],
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    // In `replay --html recordings/*.cast`, the first recording is the flag's value, and is not among those read.
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    if Project::is_recording_file(&name) && file.is_file() {
+        return Err(would_replace_recording(file));
+    }
+    write_recording(file, recordings, fill)
+}
+
+pub fn would_replace_recording(file: &Path) -> Error {
+    Error::invalid("the output would replace a recording")
+        .at(file.display())
+        .with_hint("give the output another name")
+}
+
+/// Makes the file's folder if need be. `recordings` are being read, and are never written over.
+pub fn write_recording(
     file: &Path,
     recordings: &[&Path],
     fill: impl FnOnce(&mut dyn Write) -> Result<()>,
@@ -22,9 +43,7 @@ pub fn write(
     }
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     if identity(file).is_some_and(|target| recordings.iter().any(|path| identity(path) == Some(target))) {
-        return Err(Error::invalid("the output would replace the recording")
-            .at(file.display())
-            .with_hint("give the output another name"));
+        return Err(would_replace_recording(file));
     }
     let created = file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(file));
     let mut out = BufWriter::new(created.cannot_on("write", file)?);

@@ -90,11 +90,12 @@ fn check_place(project: &Project, copy: &Path) -> Result<()> {
         ))
         .with_hint("name it FILE.cast; `tuirec show` makes pictures of that"));
     }
-    let suite = project.recordings_folder().canonicalize();
-    if copy.canonicalize().is_ok_and(|old| suite.is_ok_and(|suite| old.starts_with(suite))) {
-        return Err(Error::invalid("the output would replace a recording")
-            .at(copy.display())
-            .with_hint("give the output another name"));
+    let Ok(old) = copy.canonicalize() else { return Ok(()) };
+    let suite = project.recordings_folder();
+    // A recording of the suite may be a link to a file outside its folder.
+    let mut kept = Project::recordings_in(&suite)?.into_iter().chain([suite]);
+    if kept.any(|path| path.canonicalize().is_ok_and(|path| old.starts_with(path))) {
+        return Err(destination::would_replace_recording(copy));
     }
     Ok(())
 }
@@ -104,7 +105,7 @@ fn write(trimmed: &Trimmed, original: &Path, copy: &Path) -> Result<()> {
     trimmed.events.iter().for_each(|timed| writer.write(timed));
     writer.finish()?;
     let mut draft = File::open(&draft).cannot_on("read", &draft)?;
-    destination::write(copy, &[original], |out| {
+    destination::write_recording(copy, &[original], |out| {
         if copy.extension().is_some_and(|extension| extension == "zst") {
             zstd::stream::copy_encode(draft, out, 0).cannot("write the copy")
         } else {

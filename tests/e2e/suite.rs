@@ -90,3 +90,16 @@ fn only_a_terminal_gets_a_progress_bar() {
     window.shows("3 recordings: 3 same").exits(0);
     assert!(window.has_received(b" 0/3") && !window.text().contains("/3"));
 }
+
+#[test]
+fn a_report_whose_file_name_was_forgotten_replaces_no_recording() {
+    let scratch = Scratch::new();
+    for name in ["a", "b"] {
+        scratch.record(name, "wait-exit", &["echo", name]);
+    }
+    let before = scratch.read("recordings/a.cast");
+    for command in ["replay --html recordings/*.cast", "audit show latest --html recordings/a.cast"] {
+        scratch.sh(&format!("tuirec {command}")).exits(2).says("would replace a recording");
+        assert_eq!(scratch.read("recordings/a.cast"), before);
+    }
+}

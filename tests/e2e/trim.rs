@@ -177,3 +177,15 @@ fn files_state_and_assertions_are_in_the_text_form_and_a_cut_says_that_it_loses_
     }
     scratch.sh("tuirec trim a --to m -o cut.cast && tuirec replay cut.cast").succeeds().says("compares none");
 }
+
+#[test]
+fn a_recording_that_the_suite_links_to_is_not_replaced() {
+    let scratch = with_demo();
+    scratch
+        .sh("cp recordings/demo.cast shared.cast && ln -s ../shared.cast recordings/linked.cast")
+        .succeeds();
+    for copy in ["recordings/linked.cast", "shared.cast"] {
+        scratch.tuirec(&["trim", "demo", "--to", "start", "-o", copy]).exits(2).says("would replace");
+        assert_eq!(scratch.read("shared.cast"), scratch.read("recordings/demo.cast"));
+    }
+}
