@@ -51,6 +51,7 @@ struct Prepared {
     entry: Entry,
     diff: Option<String>,
     probes: Vec<Call>,
+    secrets: Secrets,
     files: BTreeMap<String, Oid>,
     identity: Identity,
 }
@@ -146,9 +147,8 @@ impl Log {
             unknown: serde_json::Map::new(),
         };
         notices.append(&mut evidence.notices);
-        let mut probes = draft.probes;
-        probes.iter_mut().for_each(|call| secrets.redact_call(call));
-        Ok(Prepared { entry: redacted(entry, &secrets), diff, probes, files: evidence.files, identity })
+        let entry = redacted(entry, &secrets);
+        Ok(Prepared { entry, diff, probes: draft.probes, secrets, files: evidence.files, identity })
     }
 
     /// A note has no verdict that the work tree could have shaped, so it does not wait for `git status`.
@@ -170,7 +170,7 @@ impl Log {
         waiting: &[Call],
     ) -> Result<Option<(Sha256, Oid)>> {
         let Store { repo, base, .. } = &self.store;
-        let probes = self.probe_lines(waiting.iter().chain(&prepared.probes));
+        let probes = self.probe_lines(waiting.iter().chain(&prepared.probes), &prepared.secrets);
         let entry = Entry {
             // Taken in our turn, so that the order of the times is the order of the chain.
             time: Utc::now().trunc_subsecs(6),
@@ -222,10 +222,14 @@ impl Log {
         Ok(moved.then_some((sha256, commit)))
     }
 
-    fn probe_lines<'a>(&self, calls: impl Iterator<Item = &'a Call>) -> Option<Vec<u8>> {
-        let portable =
-            |call: &Call| Call { cwd: without_machine_paths(&call.cwd, &self.project.root), ..call.clone() };
-        let lines: Vec<_> = calls.flat_map(|call| portable(call).to_line()).collect();
+    /// A call that waited in `probes/` may hold a secret that its probe did not know of.
+    fn probe_lines<'a>(&self, calls: impl Iterator<Item = &'a Call>, secrets: &Secrets) -> Option<Vec<u8>> {
+        let mut lines = Vec::new();
+        for mut call in calls.cloned() {
+            secrets.redact_call(&mut call);
+            call.cwd = without_machine_paths(&call.cwd, &self.project.root);
+            lines.extend(call.to_line());
+        }
         Some(lines).filter(|lines| !lines.is_empty())
     }
 

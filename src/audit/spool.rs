@@ -61,10 +61,12 @@ impl Waiting {
         let since = cache.tree().filter(|_| cache.latest < Some(oldest.time));
         let mut logged = HashMap::<_, usize>::new();
         for_each_logged(store, tree, since, |call| *logged.entry(identity(&call)).or_default() += 1)?;
-        waiting.calls.retain(|call| {
-            let twins = logged.get_mut(&identity(call)).filter(|twins| **twins > 0);
-            twins.map(|twins| *twins -= 1).is_none()
-        });
+        for call in std::mem::take(&mut waiting.calls) {
+            match logged.get_mut(&identity(&call)) {
+                Some(copies) if *copies > 0 => *copies -= 1,
+                _ => waiting.calls.push(call),
+            }
+        }
         Ok(waiting)
     }
 
@@ -172,9 +174,9 @@ fn spool_files(root: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// What makes a call that call, however its folder was shortened for the log.
-fn identity(call: &Call) -> (DateTime<Utc>, u32, String) {
-    (call.time, call.pid, call.to_string())
+/// What tells a call from others. Its texts cannot, since the log redacts them and shortens its folder.
+fn identity(call: &Call) -> (DateTime<Utc>, u32, u32, usize) {
+    (call.time, call.pid, call.ppid, call.argv.len())
 }
 
 pub fn parse_calls(text: &[u8]) -> impl Iterator<Item = Call> {

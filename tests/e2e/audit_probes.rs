@@ -76,3 +76,17 @@ fn a_logged_call_has_its_folder_from_the_project_root() {
     fs::remove_dir_all(project.path(".git/tuirec")).unwrap();
     assert_eq!(project.tuirec(&["audit", "probes", "--json"]).json()["cwd"], "src");
 }
+
+#[test]
+fn a_waiting_call_loses_a_secret_that_was_declared_after_it() {
+    let project = Scratch::new();
+    project.sh("tuirec probe --name deploy --token hunter2-hunter2").succeeds();
+    project.write("tuirec.toml", "secrets = ['TOKEN']");
+    project.sh("TOKEN=hunter2-hunter2 tuirec audit add -m note").succeeds();
+
+    // With neither the cache nor the secret at hand, the call is still known to be in the log.
+    fs::remove_dir_all(project.path(".git/tuirec")).unwrap();
+    assert!(taken(&project).is_empty());
+    let call = project.tuirec(&["audit", "probes", "--json"]).json();
+    assert_eq!(call["argv"], json!(["--name", "deploy", "--token", "***************"]));
+}
