@@ -8,7 +8,7 @@ pub mod variants;
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub use config::{Config, FILE_NAME as CONFIG_FILE, Variant};
 pub use sessions::{HostKind, SessionConfig, WhenAllWorking};
@@ -60,7 +60,7 @@ impl Project {
             .extension()
             .is_some_and(|extension| extension.to_string_lossy().starts_with(char::is_alphabetic));
         if has_extension || recording.to_string_lossy().contains('/') {
-            return folder.join(recording).components().collect();
+            return without_detours(&folder.join(recording));
         }
         let [plain, compressed] = EXTENSIONS.map(|extension| {
             let mut name = recording.as_os_str().to_owned();
@@ -144,6 +144,22 @@ impl Project {
         }
         Ok(folder)
     }
+}
+
+/// Takes `sub/..` out, so that `../recordings/a.cast` is known as a recording of the suite. After a link, `..`
+/// leads elsewhere, and stays.
+fn without_detours(path: &Path) -> PathBuf {
+    let is_real_folder =
+        |path: &Path| path.file_name().is_some() && path.symlink_metadata().is_ok_and(|file| file.is_dir());
+    let mut direct = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir && is_real_folder(&direct) {
+            direct.pop();
+        } else {
+            direct.push(part);
+        }
+    }
+    direct
 }
 
 pub fn current_folder() -> Result<PathBuf> {

@@ -92,3 +92,11 @@ fn the_release_gate_demands_every_variant() {
         .prints("a@narrow: the log has no replay");
     scratch.sh("tuirec replay --variant narrow && tuirec audit check").succeeds();
 }
+
+#[test]
+fn a_path_from_another_folder_has_its_name_and_its_variants() {
+    let scratch = project();
+    scratch.sh("tuirec replay --update && mkdir -p sub/deep && ln -s sub/deep link").succeeds();
+    assert_eq!(verdicts(&scratch, &["sub/../recordings/a.cast"]), "a same, a@narrow same, a@plain same");
+    assert_eq!(verdicts(&scratch, &["link/../recordings/a.cast"]), "link/../recordings/a.cast error");
+}
