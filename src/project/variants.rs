@@ -50,16 +50,27 @@ impl Project {
         let mut all = Vec::new();
         for path in paths {
             if self.variant_at(&path).is_some() {
-                let is_kept = parts_of(&path).is_some_and(|(_, name)| is_wanted(name));
-                all.extend(is_kept.then_some(path));
+                if parts_of(&path).is_some_and(|(_, name)| is_wanted(name)) {
+                    all.push(path);
+                }
                 continue;
             }
             // A recording that is missing is one error, not one for each variant.
             let has_variants =
                 path.is_file() && (!only.is_empty() || path.starts_with(self.recordings_folder()));
-            all.extend((is_wanted(DEFAULT_VARIANT) || !has_variants).then(|| path.clone()));
+            if is_wanted(DEFAULT_VARIANT) || !has_variants {
+                all.push(path.clone());
+            }
             let variants = self.config.variants.keys().filter(|name| has_variants && is_wanted(name));
             all.extend(variants.filter_map(|name| baseline_path(&path, name)));
+        }
+        // A replay of nothing would pass.
+        if all.is_empty() && !only.is_empty() {
+            return Err(Error::invalid(format!(
+                "none of these recordings has the variant {}",
+                only.join(" or ")
+            ))
+            .with_hint("name the recording itself, a .cast file, and not the baseline of another variant"));
         }
         let mut seen = HashSet::new();
         all.retain(|path| seen.insert(path.clone()));

@@ -100,3 +100,12 @@ fn a_path_from_another_folder_has_its_name_and_its_variants() {
     assert_eq!(verdicts(&scratch, &["sub/../recordings/a.cast"]), "a same, a@narrow same, a@plain same");
     assert_eq!(verdicts(&scratch, &["link/../recordings/a.cast"]), "link/../recordings/a.cast error");
 }
+
+#[test]
+fn a_variant_that_leaves_nothing_to_replay_is_an_error() {
+    let scratch = project();
+    scratch.write("a.json", scratch.read("recordings/a.cast"));
+    for recording in ["a@narrow", "a.json"] {
+        scratch.tuirec(&["replay", recording, "--variant", "plain"]).exits(2).says("has the variant plain");
+    }
+}
