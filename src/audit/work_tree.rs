@@ -107,7 +107,7 @@ fn is_standard_output(path: &Path) -> bool {
 /// Whether a path of the repository is an entry's file, or holds probe calls that wait for an entry.
 fn is_of_log(path: &str, base: &str) -> bool {
     let Some(path) = path.strip_prefix(base) else { return false };
-    let is_spool = matches!(path.split_once('/'), Some((PROBES, name)) if name.ends_with(".jsonl"));
+    let is_spool = matches!(path.split_once('/'), Some((PROBES, name)) if name.ends_with(".jsonl") && !name.contains('/'));
     is_spool || Role::of(path).is_some()
 }
 

@@ -398,3 +398,12 @@ fn a_mistyped_name_is_in_no_entry() {
     #  #  record: a
     ");
 }
+
+#[test]
+fn only_waiting_calls_in_the_probes_folder_leave_a_tree_clean() {
+    let project = project_with(&["a"]);
+    project.write("probes/git.jsonl", "");
+    project.write("probes/data/cases.jsonl", "{}");
+    replay(&project, &[]).succeeds();
+    assert_eq!(latest(&project)["uncommitted"], json!(["probes/data/cases.jsonl"]));
+}
