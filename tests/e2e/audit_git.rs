@@ -302,3 +302,12 @@ fn the_log_is_kept_where_git_is_not_installed() {
         assert_eq!(entries(&project, &[])[0]["who"]["name"], "Me");
     }
 }
+
+#[test]
+fn an_empty_address_stops_no_entry() {
+    let project = Scratch::new();
+    git(&project, &["config", "user.name", "Private"]);
+    git(&project, &["config", "user.email", "<>"]);
+    project.tuirec(&["audit", "add", "-m", "note"]).succeeds();
+    assert_eq!(entries(&project, &[])[0]["who"], json!({ "name": "Private", "email": "tuirec@invalid" }));
+}

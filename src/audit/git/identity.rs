@@ -13,6 +13,8 @@ use super::locate::{Located, locate};
 use super::repo::Repo;
 use crate::error::{Error, Result};
 
+const NO_ADDRESS: &str = "tuirec@invalid";
+
 pub struct Identity {
     author: Signature<'static>,
     committer: Signature<'static>,
@@ -34,8 +36,8 @@ impl Identity {
 
     fn in_config(config: &Config) -> Result<Self> {
         let author =
-            person(config, "author").unwrap_or_else(|| Signature::now("tuirec", "tuirec@invalid")).git()?;
-        let committer = person(config, "committer").unwrap_or_else(|| Ok(author.clone())).git()?;
+            person(config, "author").map_or_else(|| Signature::now("tuirec", NO_ADDRESS), Ok).git()?;
+        let committer = person(config, "committer").unwrap_or_else(|| author.clone());
         Ok(Self { author, committer })
     }
 
@@ -87,7 +89,7 @@ impl Identity {
 }
 
 /// The author or the committer, from the places and in the order that git-commit(1) gives.
-fn person(config: &Config, role: &str) -> Option<Result<Signature<'static>, git2::Error>> {
+fn person(config: &Config, role: &str) -> Option<Signature<'static>> {
     let part = |name: &str| {
         let configured = |section: &str| config.text(&format!("{section}.{name}")).map(str::to_owned);
         let variable = env::var(format!("GIT_{role}_{name}").to_uppercase()).ok();
@@ -99,5 +101,6 @@ fn person(config: &Config, role: &str) -> Option<Result<Signature<'static>, git2
     let (name, email) = (part("name")?, part("email").or_else(|| env::var("EMAIL").ok())?);
     // git drops these, and libgit2 would refuse them.
     let [name, email] = [name, email].map(|text| text.replace(['<', '>', '\n'], ""));
-    Some(Signature::now(&name, &email))
+    // git commits with an empty address, as under `user.email = <>`, and libgit2 does not.
+    Signature::now(&name, &email).or_else(|_| Signature::now(&name, NO_ADDRESS)).ok()
 }
