@@ -139,6 +139,9 @@ pub fn portable_value(value: Value, root: &Path) -> Value {
     match value {
         Value::String(text) => without_machine_paths(&text, root).into(),
         Value::Array(items) => items.into_iter().map(|item| portable_value(item, root)).collect(),
+        Value::Object(fields) => {
+            Value::Object(fields.into_iter().map(|(key, field)| (key, portable_value(field, root))).collect())
+        }
         other => other,
     }
 }
@@ -181,5 +184,14 @@ mod tests {
             assert_eq!(replace_folder(text, Path::new("/srv/app"), "", "."), expected);
         }
         assert_eq!(replace_folder("/usr/bin/vi", Path::new("/"), "", "."), "/usr/bin/vi");
+    }
+
+    #[test]
+    fn an_option_that_is_a_table_loses_its_paths_too() {
+        let handlers = |steps| serde_json::json!([{ "regex": "Tip", "steps": steps }]);
+        assert_eq!(
+            portable_value(handlers("shell /srv/app/fix"), Path::new("/srv/app")),
+            handlers("shell fix")
+        );
     }
 }
