@@ -66,6 +66,11 @@ impl Error {
         self
     }
 
+    /// 1 if the program under test is at fault, and else 2.
+    pub(crate) fn exit_code(&self) -> u8 {
+        if self.kind == ErrorKind::StepFailed { 1 } else { 2 }
+    }
+
     /// What sort of error this is.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -74,6 +74,11 @@ impl Entry {
         self.kind == Kind::Record.name() && self.message.as_deref() == Some(STOPPED_EARLY)
     }
 
+    /// The baselines that it names, and the casts that differed from them.
+    pub fn casts(&self) -> impl Iterator<Item = Cast> {
+        self.recordings.iter().flat_map(|recording| [recording.cast, recording.new_cast]).flatten()
+    }
+
     /// Why a baseline was replaced. A review's message starts with its decision, which is no reason.
     pub fn reason(&self) -> Option<&str> {
         let message = self.message.as_deref()?.trim();

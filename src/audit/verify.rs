@@ -180,10 +180,10 @@ impl Check {
                 self.report(id, ProblemKind::Broken, format!("its file {path} was removed"));
             }
         }
-        let casts =
-            entry.recordings.iter().flat_map(|recording| [recording.cast, recording.new_cast]).flatten();
-        let casts =
-            casts.filter(|cast| cast.stored).map(|cast| (layout::cast_path(cast.sha256), cast.sha256));
+        let casts = entry
+            .casts()
+            .filter(|cast| cast.stored)
+            .map(|cast| (layout::cast_path(cast.sha256), cast.sha256));
         let attachments =
             entry.attachments.iter().map(|file| (layout::attachment_path(file.sha256), file.sha256));
         for (path, hash) in casts.chain(attachments) {

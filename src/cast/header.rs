@@ -10,7 +10,7 @@ use crate::screen::Palette;
 use crate::values::Size;
 
 /// The versions that tuirec writes. Version 1 is read as version 3.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     /// For older players

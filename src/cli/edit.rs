@@ -85,7 +85,10 @@ pub fn run(args: Args) -> Result<u8> {
         let name = one_line(&workspace.project.recording_name(path));
         let result = edit::edit(&mut workspace, path, &mut request);
         let code_of_this = match result {
-            Ok(Some(edited)) => output::print(edited.report()).map(|_| edited.has_broken_variant().into())?,
+            Ok(Some(edited)) => {
+                output::print(edited.report())?;
+                u8::from(edited.has_broken_variant())
+            }
             Ok(None) => {
                 untouched.push(name);
                 0
@@ -95,7 +98,7 @@ pub fn run(args: Args) -> Result<u8> {
                 return Err(error);
             }
             Err(error) => {
-                let code = if error.kind() == ErrorKind::StepFailed { 1 } else { 2 };
+                let code = error.exit_code();
                 output::error(&error.at(name));
                 code
             }

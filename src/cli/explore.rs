@@ -4,11 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 use super::audit::AuditArgs;
 use super::builds::BuildFlags;
-use super::{destination, output};
+use super::{destination, output, progress};
 use crate::error::Result;
 use crate::explore::{Progress, Settings};
 use crate::operations::explore::{self, Request};
@@ -70,7 +68,7 @@ pub fn run(args: Args) -> Result<u8> {
             options: args.builds.options(project)?,
             settings: Settings { time: args.time, seed, jobs: args.jobs.or(project.config.jobs) },
         };
-        let spinner = spinner(&format!("of {}", duration::brief(args.time)));
+        let spinner = progress::spinner(&format!("of {}", duration::brief(args.time)));
         let ran = explore::run(workspace, request, &|Progress { actions, screens, findings }| {
             let counts = [count(actions, "action"), count(screens, "screen"), count(findings, "finding")];
             spinner.set_message(counts.join(", "));
@@ -85,15 +83,6 @@ pub fn run(args: Args) -> Result<u8> {
         let verdict = ran.log(workspace)?;
         printed.and(page.transpose()).map(|_| verdict.exit_code())
     })
-}
-
-/// It shows only on a terminal.
-pub fn spinner(prefix: &str) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{spinner} {elapsed} {prefix}  {wide_msg}").expect("a valid template");
-    let spinner = ProgressBar::new_spinner().with_style(style).with_prefix(prefix.to_owned());
-    spinner.enable_steady_tick(Duration::from_millis(200));
-    spinner
 }
 
 fn print(exploration: &Exploration, as_json: bool) -> Result<()> {

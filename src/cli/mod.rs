@@ -18,6 +18,7 @@ mod output;
 mod overview;
 mod play;
 mod probe;
+mod progress;
 mod record;
 mod replay;
 mod reports;
@@ -38,7 +39,7 @@ use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 
 const EXAMPLE: &str = "Example:
   tuirec record edit --fixture tests/notes -- vim todo.txt
@@ -118,7 +119,7 @@ pub fn main() -> ExitCode {
     crate::probe::stand_in::use_this_binary();
     ExitCode::from(probe::intercept().unwrap_or_else(parse_and_run).unwrap_or_else(|error| {
         output::error(&error);
-        if error.kind() == ErrorKind::StepFailed { 1 } else { 2 }
+        error.exit_code()
     }))
 }
 

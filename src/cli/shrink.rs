@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::audit::AuditArgs;
 use super::builds::BuildFlags;
-use super::output;
+use super::{output, progress};
 use crate::cast::Existing;
 use crate::error::Result;
 use crate::operations::shrink::{self, Request};
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<u8> {
             options: args.builds.options(project)?,
             change: args.change,
         };
-        let spinner = super::explore::spinner("shrinking");
+        let spinner = progress::spinner("shrinking");
         let shrunk = shrink::run(workspace, request, &|steps| spinner.set_message(count(steps, "step")));
         spinner.finish_and_clear();
         let (saved, outcome) = shrunk?;

@@ -16,7 +16,10 @@ fn with_stdin_as_path(recording: &Path) -> &Path {
 pub fn paths_of(project: &Project, recordings: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let given: Vec<_> = recordings.iter().map(|recording| with_stdin_as_path(recording).to_owned()).collect();
     let paths = project.recordings_named(&given)?;
-    paths.iter().try_for_each(|path| pipes::keep(path)).map(|()| paths)
+    for path in &paths {
+        pipes::keep(path)?;
+    }
+    Ok(paths)
 }
 
 /// A path that can be read any number of times.

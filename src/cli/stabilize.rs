@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 use super::audit::AuditArgs;
-use super::output;
-use crate::error::{ErrorKind, Result};
+use super::{output, progress};
+use crate::error::Result;
 use crate::operations::{Workspace, stabilize};
 use crate::project::current_folder;
 use crate::replay::Options;
@@ -60,15 +58,12 @@ pub fn run_on(
     timeout: Option<Duration>,
     is_dry: bool,
 ) -> Result<u8> {
-    let progress = ProgressBar::new(paths.len() as u64).with_style(
-        ProgressStyle::with_template("{spinner} {pos}/{len} {wide_msg}").expect("a valid template"),
-    );
-    progress.enable_steady_tick(Duration::from_millis(200));
+    let progress = progress::counter(paths.len());
     let shown = progress.clone();
     let trace = Arc::new(move |line: &str| {
         shown.set_message(one_line(line.split_once(", ").map_or(line, |(name, _)| name)))
     });
-    // The program is the recorded one, so a screen of random words is no dialog to stop at.
+    // The program is the recorded one, so an unknown screen is only one that varies, and input can go on.
     let options = Options {
         folder: current_folder()?,
         timeout,
@@ -95,11 +90,14 @@ pub fn run_on(
                 output::notice(format_args!("{passed}{end}"));
                 continue;
             }
-            Err(Failure::Unstable(outcome, error)) => output::print(plain_diff(outcome)).map(|_| error)?,
+            Err(Failure::Unstable(outcome, error)) => {
+                output::print(plain_diff(outcome))?;
+                error
+            }
             Err(Failure::Other(error)) => error,
         };
         output::error(&error.clone().at(format_args!("nothing was stored in {}", one_line(&learnt.name))));
-        code = code.max(if error.kind() == ErrorKind::StepFailed { 1 } else { 2 });
+        code = code.max(error.exit_code());
     }
     Ok(code)
 }

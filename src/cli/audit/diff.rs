@@ -1,6 +1,6 @@
 use chrono::{DateTime, Utc};
 
-use super::flags::AuditArgs;
+use super::flags::{AuditArgs, is_like_commit_id};
 use super::time::{self, local_time};
 use crate::audit::{Acceptance, Changed, Changes, Point, ProbeChange, Reader};
 use crate::cli::output;
@@ -42,8 +42,7 @@ fn point(reader: &Reader, text: &str, parse_time: fn(&str) -> Result<DateTime<Ut
     if reader.commit_id(text).is_some() {
         return Ok(Point::Commit(text.to_owned()));
     }
-    let is_like_id = text.len() > 3 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    parse_time(text).ok().filter(|_| !is_like_id).map(Point::Time).ok_or_else(|| {
+    parse_time(text).ok().filter(|_| !is_like_commit_id(text)).map(Point::Time).ok_or_else(|| {
         Error::invalid(format!(
             "{text:?} is neither a commit of this repository nor a time such as 2026-03-01 or 7d"
         ))

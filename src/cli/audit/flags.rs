@@ -102,3 +102,8 @@ pub fn tell_of(appended: &Appended) {
     appended.notices.iter().for_each(output::notice);
     output::notice(format_args!("Logged as {} on {}.", appended.id, appended.target));
 }
+
+/// Whether `text` could be the start of a commit's id, of which git takes four digits or more.
+pub fn is_like_commit_id(text: &str) -> bool {
+    text.len() >= 4 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

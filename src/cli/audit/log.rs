@@ -4,7 +4,7 @@ use anstyle::AnsiColor;
 use chrono::{DateTime, Utc};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::flags::AuditArgs;
+use super::flags::{AuditArgs, is_like_commit_id};
 use super::listing::{print_list, verdict_style};
 use super::time::{self, local_time};
 use crate::audit::{Filter, Kind};
@@ -64,9 +64,7 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
     // The log also names commits that were rebased away, or that this clone never had.
     let id = |revision: String| match reader.commit_id(&revision) {
         Some(id) => Ok(id),
-        None if revision.len() > 3 && revision.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            Ok(revision.to_lowercase())
-        }
+        None if is_like_commit_id(&revision) => Ok(revision.to_lowercase()),
         None => Err(Error::invalid(format!("git knows no commit {revision:?}"))),
     };
     let filter = Filter {

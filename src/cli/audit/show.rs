@@ -70,9 +70,11 @@ fn write_file(reader: &Reader, logged: &Logged, start: &str) -> Result<()> {
     if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
         return Err(Error::invalid("a stored file is not written to a terminal").with_hint("add `> FILE`"));
     }
-    let casts =
-        logged.entry.recordings.iter().flat_map(|recording| [recording.cast, recording.new_cast]).flatten();
-    let hashes = casts.map(|cast| cast.sha256).chain(logged.entry.attachments.iter().map(|file| file.sha256));
+    let hashes = logged
+        .entry
+        .casts()
+        .map(|cast| cast.sha256)
+        .chain(logged.entry.attachments.iter().map(|file| file.sha256));
     let hashes: std::collections::BTreeSet<Sha256> =
         hashes.filter(|hash| hash.to_string().starts_with(start)).collect();
     let (Some(&hash), 1) = (hashes.first(), hashes.len()) else {

@@ -7,12 +7,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 pub use flags::{ProgramFlags, ReplayFlags};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use self::watch::Window;
 use super::audit::AuditArgs;
-use super::output;
 use super::reports::ReportArgs;
+use super::{output, progress};
 use crate::error::Result;
 use crate::operations::accept::Terms;
 use crate::operations::replay;
@@ -97,7 +96,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     let consent = Consent::of(args.force, options.keep_going);
     let update = args.update.then_some(Terms { consent, keep_command: args.keep_command });
 
-    let progress = progress_bar(if window.is_some() { 0 } else { paths.len() });
+    let progress = progress::bar(if window.is_some() { 0 } else { paths.len() });
     let ran = replay::run(&workspace, replay::Request { paths, options, jobs, update }, |outcome| {
         progress.set_message(one_line(&outcome.name));
         progress.inc(1);
@@ -111,17 +110,6 @@ pub fn run(mut args: Args) -> Result<u8> {
     output::notices(workspace.take_notices());
     replayed.failures.iter().for_each(output::error);
     Ok(replayed.verdict().exit_code())
-}
-
-/// It shows only on a terminal.
-fn progress_bar(recordings: usize) -> ProgressBar {
-    if recordings < 2 {
-        return ProgressBar::hidden();
-    }
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}").expect("a valid template");
-    let bar = ProgressBar::new(recordings as u64).with_style(style);
-    bar.tick();
-    bar
 }
 
 fn print(outcomes: &[Outcome], as_json: bool, detail: Detail) -> Result<()> {
