@@ -255,7 +255,7 @@ impl Log {
     ) -> Result<bool> {
         let repo = &self.store.repo;
         if let (Some(remote), Some(start)) = (&tip.inherited_from, &tip.commit) {
-            // Without it, `audit sync` has only the remote-tracking branch to go by.
+            // Note where the remote was, so that `audit sync` sees a rewrite also after a `git fetch`.
             let seen = self.store.seen_reference(remote);
             if repo.refs.resolve(&seen)?.is_none() {
                 repo.refs.set(&seen, start.id())?;

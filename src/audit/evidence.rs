@@ -70,7 +70,7 @@ impl<'a> Evidence<'a> {
 
     fn cast(&mut self, name: &str, file: Option<CastFile>) -> Result<Option<Cast>> {
         let Some(CastFile { path, clearance }) = file else { return Ok(None) };
-        // A pipe has been read already, and a file that is gone must not cost the others their entry.
+        // A pipe cannot be read again, and a file may be gone. The other recordings still get their entry.
         let Some(bytes) = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()) else {
             self.notices
                 .push(format!("The audit entry lacks a cast of {name}: {} is no file.", path.display()));

@@ -148,7 +148,9 @@ impl Exchange<'_> {
                 || tip.move_to(&Turn::take(&self.store.repo)?, merged, "tuirec audit sync")?
             {
                 *received += self.entries_only_in(Some(merged), ours)?;
-                theirs.map_or(Ok(()), |theirs| self.remember(theirs))?;
+                if let Some(theirs) = theirs {
+                    self.remember(theirs)?;
+                }
                 return Ok(Some(merged));
             }
         }
@@ -248,7 +250,7 @@ impl Exchange<'_> {
         repo.tree(root)
     }
 
-    /// Damage that one side lacks comes from the other. What both have stops no exchange.
+    /// Refuses a merge that would bring damage to a side that lacks it. Damage that both sides have is let pass.
     fn refuse_new_damage(&self, merged: Oid, ours: Option<Oid>, theirs: Option<Oid>) -> Result<()> {
         let problems = |commit| verify::problems_at(self.store, &self.store.repo.commit(commit)?);
         let found = problems(merged)?;

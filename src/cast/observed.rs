@@ -68,7 +68,7 @@ pub struct Observed {
     pub(super) states: BTreeMap<usize, State>,
     /// By the step that they came before.
     pub(super) assertions: BTreeMap<usize, Vec<Asserted>>,
-    /// The steps that are one.
+    /// The numbers of the steps that are side commands.
     pub(super) side_commands: BTreeSet<usize>,
 }
 

@@ -69,7 +69,7 @@ pub struct Recipe {
     /// The variables of `env` that hold a base URL, for which the program gets tuirec's address.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub http_base: Vec<String>,
-    /// Recordings from before the preset did this bring their own set-up.
+    /// The preset `claude-code` sets the program up. False in older recordings, which bring their own set-up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub sets_up_claude_code: bool,
     /// A secret can be read from this recording, or from the one that it is a replay of.

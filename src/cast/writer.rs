@@ -67,7 +67,8 @@ impl Writer {
         if event_needs_2(event)
             && let Some(digit) = self.format_1_at.take()
         {
-            self.failure = self.failure.take().or(self.file.write_all_at(b"2", digit as u64).err());
+            let raised = self.file.write_all_at(b"2", digit as u64);
+            self.keep_first_failure(raised);
         }
         let micros = time.as_micros().max(self.last_micros);
         let stored = match self.format {
@@ -78,10 +79,14 @@ impl Writer {
         let written = write!(self.lines, "[{}.{:06}, ", stored / 1_000_000, stored % 1_000_000)
             .and_then(|()| Ok(event.encode(&mut self.lines)?));
         self.lines.extend_from_slice(b"]\n");
-        self.failure = self.failure.take().or(written.err());
+        self.keep_first_failure(written);
         if self.lines.len() >= BUFFER_BYTES {
             self.flush();
         }
+    }
+
+    fn keep_first_failure(&mut self, result: io::Result<()>) {
+        self.failure = self.failure.take().or(result.err());
     }
 
     /// Writes the rest of a recording's events, and gives the time of the last.

@@ -25,7 +25,7 @@ Examples:
   tuirec review --accept 3fa9c1d2 --keep-command -m 'Tasks are now called Todos'
   tuirec audit sync && tuirec review --from latest";
 
-/// Of the recordings that are left.
+/// How many of the recordings that still fail are named at the end.
 const MAX_NAMED: usize = 10;
 
 /// Accept or reject the changes that replays have found
@@ -73,7 +73,8 @@ struct Review<'a> {
     workspace: &'a mut Workspace,
     /// Those that are not decided yet.
     runs: Vec<Run>,
-    /// Whether to keep the recorded command. `None` unless the user can be asked.
+    /// For each other command that the user was asked about, whether to keep the recorded one. `None` if
+    /// nobody can be asked.
     answers: Option<Vec<(OtherCommand, bool)>>,
     refused: usize,
 }
@@ -168,6 +169,7 @@ impl Review<'_> {
         let consent = if self.args.force { Consent::Force } else { Consent::Plain };
         let mut chosen = Vec::new();
         for run in self.runs.extract_if(.., |run| run.has_only(ids)).collect::<Vec<_>>() {
+            // A run that is about to be refused needs no question about its command.
             let keeps_command = consent.covers(&run.concerns).is_err() || self.keeps_command(&run)?;
             chosen.push((run, keeps_command));
         }

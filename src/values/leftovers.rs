@@ -27,7 +27,8 @@ pub struct Leftovers {
     /// Those of the children that only the terminal's hang-up ended. Under a shell they would have gone on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hung_up: Vec<String>,
-    /// A child ended by itself at about that time, or this cannot be ruled out. In another run, the hang-up may reach it first.
+    /// A child ended by itself at about the time of the hang-up, or may have. In another run the hang-up may
+    /// reach it first, and so put it in `hung_up`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub close_call: bool,
 }

@@ -74,7 +74,8 @@ struct State<'a> {
 #[derive(Default)]
 struct Known<'a> {
     baseline: Option<Sha256>,
-    /// That of a committed file, which the first release logged uncompressed if it was accepted.
+    /// The hash of the committed file itself. It differs from `baseline` for a compressed recording that the
+    /// first release accepted, since that logged the uncompressed cast.
     file: Option<Sha256>,
     /// Its last run, or else its making.
     last: Option<&'a Recording>,
@@ -134,19 +135,23 @@ impl Reader {
         }
         changes.accepted.sort_by_key(|acceptance| acceptance.time);
 
-        let calls_in = |entries: Vec<&Logged>| -> Result<Vec<String>> {
-            let calls = entries.into_iter().map(|logged| self.probes(logged)).collect::<Result<Vec<_>>>()?;
-            Ok(calls.iter().flatten().map(ToString::to_string).collect())
-        };
-        let mut firsts = calls_in(entries.iter().filter(between).collect())?;
+        let mut firsts = self.calls_in(entries.iter().filter(between))?;
         if !firsts.is_empty() {
-            let earlier = calls_in(entries.iter().filter(|logged| logged.entry.time <= old.time).collect())?;
+            let earlier = self.calls_in(entries.iter().filter(|logged| logged.entry.time <= old.time))?;
             let told: HashSet<_> =
                 earlier.iter().chain(changes.probes.iter().map(|change| &change.call)).collect();
             firsts.retain(|call| !told.contains(call));
             changes.probes.extend(changed_calls(None, &[], &firsts));
         }
         Ok(changes)
+    }
+
+    fn calls_in<'a>(&self, entries: impl Iterator<Item = &'a Logged>) -> Result<Vec<String>> {
+        let mut calls = Vec::new();
+        for logged in entries {
+            calls.extend(self.probes(logged)?.iter().map(ToString::to_string));
+        }
+        Ok(calls)
     }
 
     fn state_of_commit<'a>(
@@ -159,7 +164,7 @@ impl Reader {
         let (store, commit) = self.project_commit(revision)?;
         let committed = Committed::new(&store.repo, project, commit)?;
         let mut runs = runs::of_commit(store, entries, commit)?;
-        // The others were runs of work towards a later commit, or of another program.
+        // A dirty run is of work towards a later commit, and a loosened one may be of another program.
         runs.retain(|run| run.logged.entry.dirty != Some(true) && run.logged.entry.loosened_by.is_empty());
         let made =
             DateTime::from_timestamp(store.repo.commit(commit)?.time().seconds(), 0).unwrap_or_default();

@@ -127,9 +127,10 @@ impl<'a> Gate<'a> {
         let cast_of = |run: &Run<'_>| run.recording.cast.map(|cast| cast.sha256);
         let baseline =
             self.committed.sha256(&file, |hash| self.runs.iter().any(|run| cast_of(run) == Some(hash)))?;
-        // `name` goes by today's work tree, which may no longer have a compressed recording.
+        // A run calls `recordings/a.cast.zst` just `a`. `name` is that only while the work tree still has the file.
         let names_it = |run: &Run<'_>| path == format!("recordings/{}.cast.zst", run.recording.name);
-        // Under another name the same bytes may be another variant, so there only a difference counts.
+        // A run of the same bytes under another name may have had another variant's variables. So its `same`
+        // does not count, and its difference does.
         let differs = |run: &Run<'_>| run.recording.verdict == Some(Verdict::Differs);
         let is_of_it = |run: &&Run<'_>| {
             run.recording.name == name || (cast_of(run) == Some(baseline) && (names_it(run) || differs(run)))
@@ -172,7 +173,8 @@ impl<'a> Gate<'a> {
         })))
     }
 
-    /// Why a run is not one of the commit as it is. Hashes show what `git status` was told to overlook.
+    /// Why a run is not one of the commit as it is. The hashes catch a change that `git status` missed,
+    /// as under `--assume-unchanged`.
     fn difference_from_commit(&mut self, run: &Run<'_>, baseline: Sha256) -> Result<Option<Failure>> {
         let Run { logged, recording } = *run;
         let entry = &logged.entry;

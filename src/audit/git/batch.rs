@@ -53,7 +53,7 @@ fn visit_output(
     let (mut input, output) = git.stdin.take().zip(git.stdout.take()).expect("both are piped");
     let request: String = ids.iter().map(|id| format!("{id}\n")).collect();
     thread::scope(|scope| {
-        // Without this thread git gets no input, and delivers nothing.
+        // If the thread cannot start, git gets no input and delivers nothing, and libgit2 reads every blob.
         let _ = thread::Builder::new().spawn_scoped(scope, move || input.write_all(request.as_bytes()));
         let mut output = BufReader::new(output);
         for index in 0..ids.len() {
