@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Asserted, Awaited, EndReason, FileChanges, HttpEvent, State, Template};
@@ -106,33 +107,28 @@ impl Event {
                 Self::Resize(Size::stored(cols, rows)?)
             }
             "a" => Self::Reply(text),
-            "b" => Self::Input(serde_json::from_str(&text).map_err(|_| invalid("a list of parts"))?),
-            "c" => Self::Shell(serde_json::from_str(&text).map_err(|_| invalid("a command"))?),
+            "b" => Self::Input(from_json(&text, || invalid("a list of parts"))?),
+            "c" => Self::Shell(from_json(&text, || invalid("a command"))?),
             "d" => Self::Root(text),
             "e" => Self::Ended(text.into()),
-            "f" => Self::Changed(serde_json::from_str(&text).map_err(|_| invalid("a list of files"))?),
+            "f" => Self::Changed(from_json(&text, || invalid("a list of files"))?),
             "y" => Self::Handled(text),
             "g" => Self::Wait(Duration::from_millis(
                 text.parse::<u32>().map_err(|_| invalid("milliseconds"))?.into(),
             )),
-            "w" => {
-                Self::Awaited(serde_json::from_str(&text).map_err(|_| invalid("what a program waits for"))?)
-            }
-            "h" => {
-                Self::Http(serde_json::from_str(&text).map_err(|_| invalid("a part of an HTTP exchange"))?)
-            }
+            "w" => Self::Awaited(from_json(&text, || invalid("what a program waits for"))?),
+            "h" => Self::Http(from_json(&text, || invalid("a part of an HTTP exchange"))?),
             "k" => Self::Signal(text),
-            "n" => Self::Leftovers(
-                serde_json::from_str(&text).map_err(|_| invalid("what a program left behind"))?,
-            ),
-            "l" => Self::Files(serde_json::from_str(&text).map_err(|_| invalid("a table of files"))?),
+            "n" => Self::Leftovers(from_json(&text, || invalid("what a program left behind"))?),
+            "l" => Self::Files(from_json(&text, || invalid("a table of files"))?),
             "s" if text.is_empty() => Self::State(None),
-            "s" => Self::State(Some(Arc::new(serde_json::from_str(&text).map_err(|_| invalid("JSON"))?))),
-            "v" => Self::Assertion(serde_json::from_str(&text).map_err(|_| invalid("an assertion"))?),
+            "s" => Self::State(Some(Arc::new(from_json(&text, || invalid("JSON"))?))),
+            "v" => Self::Assertion(from_json(&text, || invalid("an assertion"))?),
             "q" => Self::Clock(text.parse().map_err(|_| invalid("a time"))?),
-            "p" | "j" => Self::Probe(serde_json::from_str(&text).map_err(|_| invalid("a probe call"))?),
+            "p" | "j" => Self::Probe(from_json(&text, || invalid("a probe call"))?),
             "t" => Self::Tty(text.parse().unwrap_or_else(|never| match never {})),
             "z" => Self::Gap,
+            // Only "u" is left.
             _ if text == "typed-ahead" => Self::Unsettled(Unsettled::TypedAhead),
             _ => Self::Unsettled(Unsettled::Changing),
         })
@@ -174,6 +170,10 @@ impl Event {
         };
         write_pair(line, code, &data)
     }
+}
+
+fn from_json<T: DeserializeOwned>(text: &str, invalid: impl FnOnce() -> Error) -> Result<T> {
+    serde_json::from_str(text).map_err(|cause| invalid().caused_by(cause))
 }
 
 fn write_pair(line: &mut Vec<u8>, code: &str, data: &impl serde::Serialize) -> serde_json::Result<()> {

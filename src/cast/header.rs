@@ -87,8 +87,10 @@ impl Header {
     }
 
     pub(super) fn parse(format: Format, line: &[u8]) -> Result<Self> {
-        let invalid =
-            |cause| Error::invalid(format!("the header is not valid: {}", super::json::cause(&cause)));
+        let invalid = |cause| {
+            Error::invalid(format!("the header is not valid: {}", super::json::cause(&cause)))
+                .caused_by(cause)
+        };
         let (cols, rows, mut other, other_of_term) = match format {
             Format::V2 => {
                 let V2 { width, height, other, .. } = serde_json::from_slice(line).map_err(invalid)?;

@@ -73,7 +73,7 @@ impl Reader {
         let file = pipes::open(path).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => Error::invalid(format!("there is no recording at {}", path.display()))
                 .with_hint("`tuirec ls` lists the recordings, and `tuirec record` makes one"),
-            _ => Error::system(format!("cannot read {}: {cause}", path.display())),
+            _ => Error::system(format!("cannot read {}: {cause}", path.display())).caused_by(cause),
         })?;
         Self::new(file, path)
     }

@@ -28,7 +28,8 @@ pub fn read(source: impl Read) -> Result<(Header, File)> {
     let mut source = source.take(MAX_V1_CAST_BYTES);
     let cast: V1 = serde_json::from_reader(&mut source).map_err(|error| match source.limit() {
         0 => Error::invalid(format!("the file is past the limit of {} MiB", MAX_V1_CAST_BYTES >> 20)),
-        _ => Error::invalid(format!("line {}: not a whole asciicast: {}", error.line(), cause(&error))),
+        _ => Error::invalid(format!("line {}: not a whole asciicast: {}", error.line(), cause(&error)))
+            .caused_by(error),
     })?;
     if cast.version != 1 {
         return Err(Error::invalid("line 1: the header must stand on one line"));

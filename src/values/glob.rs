@@ -56,7 +56,10 @@ impl FromStr for Glob {
         };
         match GlobBuilder::new(pattern).literal_separator(true).build() {
             Ok(glob) => Ok(Self(glob.compile_matcher())),
-            Err(cause) => Err(Error::invalid(format!("`{text}` is not a valid glob: {}", cause.kind()))),
+            Err(cause) => {
+                Err(Error::invalid(format!("`{text}` is not a valid glob: {}", cause.kind()))
+                    .caused_by(cause))
+            }
         }
     }
 }

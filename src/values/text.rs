@@ -23,6 +23,7 @@ pub fn read_file(path: &Path) -> Result<String> {
         Error::invalid(format!("the file is not UTF-8 text: {cause}"))
             .at(path.display())
             .with_hint("save it as UTF-8")
+            .caused_by(cause.utf8_error())
     })?;
     Ok(text.trim_start_matches(BYTE_ORDER_MARK).to_owned())
 }
