@@ -112,7 +112,9 @@ mod tests {
             let error = toml::from_str::<Config>(&format!("{table}\nunknown = 1")).unwrap_err();
             let (_, known) = error.message().split_once("expected").unwrap();
             for key in known.split('`').skip(1).step_by(2) {
-                let is_there = examples.lines().any(|line| line.trim_start_matches('[').starts_with(key));
+                let is_there = examples
+                    .lines()
+                    .any(|line| line.trim_start_matches('[').split([' ', '.', ']']).next() == Some(key));
                 assert!(is_there, "template.toml lacks `{key}` {table}");
             }
         }
