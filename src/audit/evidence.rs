@@ -70,7 +70,7 @@ impl<'a> Evidence<'a> {
 
     fn cast(&mut self, name: &str, file: Option<CastFile>) -> Result<Option<Cast>> {
         let Some(CastFile { path, clearance }) = file else { return Ok(None) };
-        // A pipe has been read already, and a file that is gone must not cost the others their entry.
+        // A pipe cannot be read again, and a file may be gone. The other recordings still get their entry.
         let Some(bytes) = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()) else {
             self.notices
                 .push(format!("The audit entry lacks a cast of {name}: {} is no file.", path.display()));
@@ -139,6 +139,9 @@ pub fn portable_value(value: Value, root: &Path) -> Value {
     match value {
         Value::String(text) => without_machine_paths(&text, root).into(),
         Value::Array(items) => items.into_iter().map(|item| portable_value(item, root)).collect(),
+        Value::Object(fields) => {
+            Value::Object(fields.into_iter().map(|(key, field)| (key, portable_value(field, root))).collect())
+        }
         other => other,
     }
 }
@@ -181,5 +184,14 @@ mod tests {
             assert_eq!(replace_folder(text, Path::new("/srv/app"), "", "."), expected);
         }
         assert_eq!(replace_folder("/usr/bin/vi", Path::new("/"), "", "."), "/usr/bin/vi");
+    }
+
+    #[test]
+    fn an_option_that_is_a_table_loses_its_paths_too() {
+        let handlers = |steps| serde_json::json!([{ "regex": "Tip", "steps": steps }]);
+        assert_eq!(
+            portable_value(handlers("shell /srv/app/fix"), Path::new("/srv/app")),
+            handlers("shell fix")
+        );
     }
 }

@@ -10,7 +10,7 @@ use crate::screen::Palette;
 use crate::values::Size;
 
 /// The versions that tuirec writes. Version 1 is read as version 3.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     /// For older players
@@ -87,8 +87,10 @@ impl Header {
     }
 
     pub(super) fn parse(format: Format, line: &[u8]) -> Result<Self> {
-        let invalid =
-            |cause| Error::invalid(format!("the header is not valid: {}", super::json::cause(&cause)));
+        let invalid = |cause| {
+            Error::invalid(format!("the header is not valid: {}", super::json::cause(&cause)))
+                .caused_by(cause)
+        };
         let (cols, rows, mut other, other_of_term) = match format {
             Format::V2 => {
                 let V2 { width, height, other, .. } = serde_json::from_slice(line).map_err(invalid)?;
