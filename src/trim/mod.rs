@@ -51,10 +51,8 @@ impl Trim {
 
         // Before the cut, which could otherwise leave half of a match.
         let mut unmatched = Vec::new();
-        for regex in &self.redact {
-            if !redact::redact(&mut header, &mut events, regex)? {
-                unmatched.push(regex.to_string());
-            }
+        if !self.redact.is_empty() {
+            unmatched = redact::redact(&mut header, &mut events, &self.redact)?;
         }
         let loses_end = kept.loses_end(&events);
         let is_plain = kept.loses_start() || !self.redact.is_empty();

@@ -11,11 +11,16 @@ use crate::error::Result;
 use crate::input::{Key, Stroke, strokes};
 use crate::screen::sequence::{Piece, Scanner};
 
-/// Gives whether there was a match. Private events are left as they are: the caller drops them.
-pub fn redact(header: &mut Header, events: &mut [Timed], regex: &Regex) -> Result<bool> {
-    let mut redactor = Redactor { regex, has_matched: false };
-    let mut hidden = drawn::characters_in_matches(header.size, events, regex)?;
-    hidden.extend(written_matches(events, regex));
+/// Gives the regexes that were found nowhere. Private events are left as they are: the caller drops them.
+///
+/// Each regex searches the original: the stars of one would cut a match of the next short.
+pub fn redact(header: &mut Header, events: &mut [Timed], regexes: &[Regex]) -> Result<Vec<String>> {
+    let mut redactor = Redactor { regexes, matched: BTreeSet::new() };
+    let mut hidden = BTreeSet::new();
+    for regex in regexes {
+        let drawn = drawn::characters_in_matches(header.size, events, regex)?;
+        redactor.hide(regex, drawn.into_iter().chain(written_matches(events, regex)), &mut hidden);
+    }
     redactor.output(events, &hidden);
     redactor.input(events);
     for timed in events {
@@ -24,7 +29,8 @@ pub fn redact(header: &mut Header, events: &mut [Timed], regex: &Regex) -> Resul
         }
     }
     header.change_texts(&mut |text| *text = redactor.text(text));
-    Ok(redactor.has_matched)
+    let unmatched = regexes.iter().filter(|regex| !redactor.matched.contains(regex.as_str()));
+    Ok(unmatched.map(Regex::to_string).collect())
 }
 
 fn outputs(events: &[Timed]) -> impl Iterator<Item = &str> {
@@ -85,20 +91,33 @@ fn stars(character: char) -> String {
 }
 
 struct Redactor<'a> {
-    regex: &'a Regex,
-    has_matched: bool,
+    regexes: &'a [Regex],
+    /// Those that have been found.
+    matched: BTreeSet<&'a str>,
 }
 
-impl Redactor<'_> {
+impl<'a> Redactor<'a> {
+    /// Adds to `hidden` the numbers of the characters, keys or bytes that `regex` was `found` in.
+    fn hide(&mut self, regex: &'a Regex, found: impl Iterator<Item = usize>, hidden: &mut BTreeSet<usize>) {
+        let mut found = found.peekable();
+        if found.peek().is_some() {
+            self.matched.insert(regex.as_str());
+        }
+        hidden.extend(found);
+    }
+
     fn text(&mut self, text: &str) -> String {
-        let replace = |found: &regex::Captures| found[0].chars().map(stars).collect::<String>();
-        let redacted = self.regex.replace_all(text, replace).into_owned();
-        self.has_matched |= redacted != text;
-        redacted
+        let mut hidden = BTreeSet::new();
+        for regex in self.regexes {
+            self.hide(regex, regex.find_iter(text).flat_map(|found| found.range()), &mut hidden);
+        }
+        let shown = |(offset, character): (usize, char)| {
+            if hidden.contains(&offset) { stars(character) } else { character.into() }
+        };
+        text.char_indices().map(shown).collect()
     }
 
     fn output(&mut self, events: &mut [Timed], hidden: &BTreeSet<usize>) {
-        self.has_matched |= !hidden.is_empty();
         let (mut scanner, mut count, mut follows_hidden) = (Scanner::default(), 0, false);
         for timed in events {
             let Event::Output(output) = &mut timed.event else { continue };
@@ -149,18 +168,20 @@ impl Redactor<'_> {
             typed.push(character, Some(number));
             if key == Key::BACKSPACE { edited.take_back() } else { edited.push(character, Some(number)) }
         }
-        let matches = [typed, edited].map(|keys| keys.matches(self.regex)).concat();
-        let hidden: BTreeSet<_> = matches.into_iter().flatten().collect();
-        self.has_matched |= !hidden.is_empty();
+        let mut hidden = BTreeSet::new();
+        for regex in self.regexes {
+            let matches = [&typed, &edited].map(|keys| keys.matches(regex)).concat();
+            self.hide(regex, matches.into_iter().flatten(), &mut hidden);
+        }
         let mut numbers = 0..;
         for (input, text) in inputs.iter_mut().zip(&texts) {
             **input = Template::default();
             for ((stroke, bytes), number) in strokes(text.as_bytes()).zip(&mut numbers) {
-                // A key's release names the key too.
                 match stroke {
                     Stroke::Key(key) if key.text().is_some() && hidden.contains(&number) => {
                         input.push_bytes(b"*")
                     }
+                    // A key's release names the key too.
                     Stroke::Silent if bytes.ends_with(b"u") => {}
                     _ => input.push_bytes(bytes),
                 }

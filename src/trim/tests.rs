@@ -14,7 +14,12 @@ fn trimmed(trim: &Trim, events: &[(&str, &str)]) -> Trimmed {
 }
 
 fn redacted(regex: &str, events: &[(&str, &str)]) -> Vec<String> {
-    let trim = Trim { redact: vec![Regex::new(regex).unwrap()], ..Trim::default() };
+    redacted_by(&[regex], events)
+}
+
+fn redacted_by(regexes: &[&str], events: &[(&str, &str)]) -> Vec<String> {
+    let redact = regexes.iter().map(|regex| Regex::new(regex).unwrap()).collect();
+    let trim = Trim { redact, ..Trim::default() };
     let data = |event| match event {
         Event::Output(text) | Event::Marker(text) => text,
         Event::Input(input) => input.to_string(),
@@ -69,4 +74,14 @@ fn a_match_that_the_cut_parts_is_hidden_on_both_sides() {
     assert_eq!(trimmed.events[0].event, Event::Output("****".into()));
     assert_eq!(trimmed.unmatched, ["absent"]);
     assert!(format!("{:?}", trimmed.header).contains("of *******"));
+}
+
+#[test]
+fn matches_of_two_regexes_that_overlap_are_both_hidden_whole() {
+    let events = [("o", "k-a12b"), ("i", "k-a12b"), ("m", "k-a12b"), ("o", "\x1b]2;k-a12b\x07")];
+    for regexes in [[r"a\d+", r"k-\w+"], [r"k-\w+", r"a\d+"]] {
+        assert_eq!(redacted_by(&regexes, &events), ["******", "******", "******", "\x1b]2;******\x07"]);
+        let redact = regexes.map(|regex| Regex::new(regex).unwrap()).into();
+        assert_eq!(trimmed(&Trim { redact, ..Trim::default() }, &events).unmatched, [""; 0]);
+    }
 }
