@@ -157,5 +157,6 @@ fn parting(was: &Step, is: &Step, inputs: &mut InputComparer) -> Option<Differen
         (Action::End(_), _) | (_, Action::End(_)) => (DifferenceKind::Exit, "one recording ends here"),
         _ => (DifferenceKind::Text, "the input differs from here on"),
     };
-    Some(Difference::new(kind, was, format!("{what}: {} -> {}", describe(&was.action), describe(&is.action))))
+    let message = format!("{what}: {} -> {}", describe(&was.action), describe(&is.action));
+    Some(Difference { quotes_action: true, ..Difference::new(kind, was, message) })
 }

@@ -62,6 +62,9 @@ pub struct Difference {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) at: Option<String>,
     pub(crate) message: String,
+    /// The message names a key, a marker or a command of a recording.
+    #[serde(skip)]
+    pub(crate) quotes_action: bool,
     /// What it is about, such as a path, a JSON pointer or a step. The message names it too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) subject: Option<String>,
@@ -97,6 +100,7 @@ impl Difference {
             keys: String::new(),
             at: None,
             message,
+            quotes_action: false,
             subject: None,
             lines: Vec::new(),
             rows: Vec::new(),
@@ -125,7 +129,7 @@ impl Difference {
     /// Its kind and its place, without anything that could quote the run.
     pub(crate) fn withheld(&self) -> Self {
         let message = match self.kind {
-            DifferenceKind::Exit | DifferenceKind::Timeout => self.message.clone(),
+            DifferenceKind::Exit | DifferenceKind::Timeout if !self.quotes_action => self.message.clone(),
             kind => format!("{kind} differs"),
         };
         Self::at_step(self.kind, self.step, message)

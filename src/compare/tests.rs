@@ -173,6 +173,20 @@ fn a_signal_is_not_its_exit_code() {
 }
 
 #[test]
+fn a_withheld_exit_keeps_its_statuses_and_quotes_no_key() {
+    let messages = |events: &[(u64, &str, &str)]| {
+        let comparison = compare_casts(cast(&[(1, "x", "0")]), cast(events), &regexes(&[]), |_, _| {});
+        let difference = comparison.unwrap().differences.remove(0);
+        [difference.withheld().message, difference.message]
+    };
+    assert_eq!(messages(&[(1, "x", "1")]), ["exit status 0 -> exit status 1"; 2]);
+    assert_eq!(
+        messages(&[(100, "i", "hunter2"), (1, "x", "0")]),
+        ["exit differs", "one recording ends here: exit status 0 -> \"hunter2\""]
+    );
+}
+
+#[test]
 fn step_is_lost_by_words_and_not_by_cells() {
     let comparer = Comparer::new(regexes(&[]));
     let lost = |old, new| comparer.has_lost_step(&Screen::drawn("30x4", old), &Screen::drawn("30x4", new));
