@@ -52,17 +52,22 @@ impl RequestRules {
         identity
     }
 
+    /// The brackets tell `["a"]` from `{"0": "a"}`, whose values have the same pointer.
     fn describe(&self, pointer: &str, value: &Value, identity: &mut String) {
         match value {
             Value::Object(fields) if !fields.is_empty() => {
+                identity.push('{');
                 for (name, value) in fields {
                     self.describe(&format!("{pointer}/{name}"), value, identity);
                 }
+                identity.push('}');
             }
             Value::Array(items) if !items.is_empty() => {
+                identity.push('[');
                 for (index, item) in items.iter().enumerate() {
                     self.describe(&format!("{pointer}/{index}"), item, identity);
                 }
+                identity.push(']');
             }
             _ => *identity += &blot_at(pointer, value, &self.masks),
         }

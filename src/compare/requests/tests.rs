@@ -1,6 +1,9 @@
+use serde_json::{Value, json};
+
 use super::*;
 use crate::cast::{HttpEnd, Position, Request, Response};
 use crate::compare::Masks;
+use crate::screen::Screen;
 
 /// A step, a method, and how it was answered: with a status and a body, or not at all.
 type Case<'a> = (usize, &'a str, Option<(u16, &'a str)>);
@@ -34,4 +37,27 @@ fn a_request_that_acts_counts_each_time() {
     let ok = Some((200, "a"));
     assert_eq!(counted(&[(1, "POST", ok), (1, "POST", ok)]), [0, 1]);
     assert_eq!(counted(&[(1, "POST", None), (2, "POST", ok)]), [0, 1]);
+}
+
+/// The lines that tell how two requests with these bodies differ.
+fn changed_lines(old: Value, new: Value, masks: &Masks) -> Vec<String> {
+    let [old, new] = [old, new].map(|body| {
+        vec![Asked {
+            step: 1,
+            content: Content { title: "POST http://h/".into(), body, ..Content::default() },
+        }]
+    });
+    let (end, rules) = (Step::unrecorded(1, Screen::drawn("9x2", "")), RequestRules::new(masks, []).unwrap());
+    let found = differences(&end, "request", old, new, &rules);
+    found.into_iter().flat_map(|difference| difference.lines).map(|line| line.text).collect()
+}
+
+#[test]
+fn a_body_of_another_shape_differs_though_its_values_have_the_same_pointers() {
+    let changed = |old, new| changed_lines(old, new, &Masks::default());
+    assert_eq!(changed(json!({"ids": [7]}), json!({"ids": {"0": 7}})), [r#"/ids: [7] -> {"0":7}"#]);
+    assert_eq!(
+        changed(json!({"a": {"b": 1}}), json!({"a/b": 1})),
+        [r#"/a: {"b":1} -> (absent)"#, "/a~1b: (absent) -> 1"]
+    );
 }
