@@ -100,7 +100,7 @@ pub fn compare_casts(
     masks: &Arc<Masks>,
     mut visit: impl FnMut(&Step, Option<&Step>),
 ) -> Result<Comparison> {
-    let rules = RequestRules::new(masks, expected.header.recipe.iter().flat_map(|recipe| &recipe.presets))?;
+    let rules = RequestRules::new(masks)?;
     let [mut old, mut new] = [expected, actual].map(|reader| Timeline::new(reader, Arc::clone(masks)));
     let mut comparer = Comparer::new(Arc::clone(masks));
     let mut comparison = Comparison::default();

@@ -28,6 +28,8 @@ pub struct Masks {
     last_step: Option<usize>,
     /// What is left out unless `--compare` names it, and is named.
     extras: BTreeSet<Extra>,
+    /// The names of the presets among the rules. Some have further rules for requests.
+    presets: Arc<BTreeSet<&'static str>>,
 }
 
 #[derive(Clone, Debug)]
@@ -95,8 +97,17 @@ impl Masks {
         &self.extras
     }
 
-    pub fn with_presets(self, names: &[String]) -> Result<Self> {
-        names.iter().try_fold(self, |masks, name| masks.with(Preset::named(name)?.all_masks()))
+    pub fn with_presets(mut self, names: &[String]) -> Result<Self> {
+        for name in names {
+            let preset = Preset::named(name)?;
+            Arc::make_mut(&mut self.presets).insert(preset.name);
+            self = self.with(preset.all_masks())?;
+        }
+        Ok(self)
+    }
+
+    pub(super) fn presets(&self) -> &BTreeSet<&'static str> {
+        &self.presets
     }
 
     /// Makes these texts equal each other, such as the project's path in two clones.

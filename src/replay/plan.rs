@@ -75,7 +75,7 @@ impl<'a> Plan<'a> {
             (Arc::new(masks), [&config.presets[..], &options.presets, &recipe.presets].concat());
         Ok(Self {
             preset_holds: PresetHolds::of(&presets)?,
-            request_rules: RequestRules::new(&masks, &presets)?,
+            request_rules: RequestRules::new(&masks)?,
             handlers: Handlers::new(&recipe.when, project, &presets, &masks, read_handler)?,
             timeout: options.timeout.or(config.timeout).unwrap_or(DEFAULT_TIMEOUT),
             path: path.to_owned(),

@@ -21,10 +21,10 @@ pub struct RequestRules {
 
 impl RequestRules {
     /// The masks of the screen apply to requests too, and presets add their own.
-    pub fn new<'a>(masks: &Masks, presets: impl IntoIterator<Item = &'a String>) -> Result<Self> {
+    pub fn new(masks: &Masks) -> Result<Self> {
         let mut rules =
             Self { masks: masks.clone().with([Mask::Regex(HIDDEN_SECRET.into())])?, ..Self::default() };
-        for name in presets {
+        for name in masks.presets() {
             let requests = &Preset::named(name)?.requests;
             rules.masks =
                 rules.masks.with(requests.masks.iter().map(|regex| Mask::Regex((*regex).into())))?;

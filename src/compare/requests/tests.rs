@@ -22,7 +22,7 @@ fn counted(cases: &[Case]) -> Vec<usize> {
         }
     };
     let exchanges: Vec<_> = cases.iter().map(exchange).collect();
-    counted_requests(&exchanges, &RequestRules::new(&Masks::default(), []).unwrap())
+    counted_requests(&exchanges, &RequestRules::new(&Masks::default()).unwrap())
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn changed_lines(old: Value, new: Value, masks: &Masks) -> Vec<String> {
             content: Content { title: "POST http://h/".into(), body, ..Content::default() },
         }]
     });
-    let (end, rules) = (Step::unrecorded(1, Screen::drawn("9x2", "")), RequestRules::new(masks, []).unwrap());
+    let (end, rules) = (Step::unrecorded(1, Screen::drawn("9x2", "")), RequestRules::new(masks).unwrap());
     let found = differences(&end, "request", old, new, &rules);
     found.into_iter().flat_map(|difference| difference.lines).map(|line| line.text).collect()
 }
@@ -60,4 +60,13 @@ fn a_body_of_another_shape_differs_though_its_values_have_the_same_pointers() {
         changed(json!({"a": {"b": 1}}), json!({"a/b": 1})),
         [r#"/a: {"b":1} -> (absent)"#, "/a~1b: (absent) -> 1"]
     );
+}
+
+#[test]
+fn a_preset_among_the_masks_brings_its_rules_for_requests() {
+    let changed = |masks: &Masks| {
+        changed_lines(json!({"metadata": {"user_id": "a"}}), json!({"metadata": {"user_id": "b"}}), masks)
+    };
+    assert_eq!(changed(&Masks::default()), [r#"/metadata/user_id: "a" -> "b""#]);
+    assert_eq!(changed(&Masks::default().with_presets(&["claude-code".into()]).unwrap()), [""; 0]);
 }
