@@ -15,7 +15,6 @@ use crate::script::read_handler;
 use crate::secrets::{Secrets, masks_for_tokens};
 use crate::session::{Handlers, PresetHolds, argv, command_words, environment};
 use crate::values::Glob;
-use crate::values::Mask;
 
 pub struct Plan<'a> {
     pub project: &'a Project,
@@ -99,8 +98,10 @@ impl<'a> Plan<'a> {
         vec![format!("this runs `{now}`, since a run of that was accepted; it was recorded with `{first}`")]
     }
 
-    pub fn add_masks(&mut self, masks: &[Mask]) -> Result<()> {
-        self.masks = Arc::new((*self.masks).clone().with(masks.iter().cloned())?);
+    /// For the screens and the requests of the runs from now on.
+    pub fn set_masks(&mut self, masks: Masks) -> Result<()> {
+        self.request_rules = RequestRules::new(&masks)?;
+        self.masks = Arc::new(masks);
         Ok(())
     }
 

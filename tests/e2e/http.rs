@@ -171,6 +171,20 @@ fn masks_hide_a_value_or_a_whole_request_and_nothing_else() {
 }
 
 #[test]
+fn stabilize_masks_a_value_that_varies_in_a_line_of_a_request() {
+    let site = Site::of(Server::start(|_, reply| reply.whole(200, "", "ok")));
+    let (client, server) = (Path::new(&quirky()).with_file_name("fetch"), site.server.url("http"));
+    let request = format!(r#"POST {server}/log {{\"note\":\"${{WORD:-sent}}\\nrun $$\"}}"#);
+    site.project.script("app", &format!(r#"DO_a="{request}" exec '{}'"#, client.display()));
+    let steps = format!("wait-for ready; {A}; line quit; wait-exit");
+    site.tuirec(&[], &["record", "r", "--http", "--exec", &steps, "--", "./app"]).succeeds();
+    site.replay(&[]).exits(1);
+    assert_snapshot!(site.project.tuirec(&["stabilize", "r"]).succeeds().stdout, @r"--mask '\brun *(?<mask>\d+)'");
+    site.is_same();
+    site.replay(&["WORD=lost"]).exits(1);
+}
+
+#[test]
 fn concurrent_requests_of_another_version_get_their_own_answers() {
     let site = Site::of(Server::start(|asked, reply| reply.whole(200, "", &asked.body[..9])));
     let requests = |order: [u8; 4], more: &str| {

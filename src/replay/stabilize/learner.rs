@@ -48,7 +48,7 @@ pub struct Learner<'a, 'b> {
 impl<'a, 'b> Learner<'a, 'b> {
     pub fn new(mut plan: Plan<'a>, start: Start<'b>) -> Result<Self> {
         let settling = if plan.recipe.assert_only { Vec::new() } else { masks_that_settle(&plan)? };
-        plan.add_masks(&settling)?;
+        plan.set_masks((*plan.masks).clone().with(settling.iter().cloned())?)?;
         let (firm, lessons) = (Arc::clone(&plan.masks), settling.into_iter().map(Lesson::Mask).collect());
         Ok(Self {
             plan,
@@ -92,8 +92,7 @@ impl<'a, 'b> Learner<'a, 'b> {
     }
 
     fn use_masks(&mut self, masks: &[Mask]) -> Result<()> {
-        self.plan.masks = Arc::clone(&self.firm);
-        self.plan.add_masks(masks)
+        self.plan.set_masks((*self.firm).clone().with(masks.iter().cloned())?)
     }
 
     /// Finds a hold or a stopgap for a fast run's first mismatch.
