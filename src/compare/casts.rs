@@ -74,23 +74,34 @@ impl Comparison {
             .with_hint("narrow the masks, or limit them with --mask-steps, --mask-rows or --mask-cols"))
     }
 
-    /// A recording whose inputs were all typed at a changing screen proves too little to pass.
-    pub fn require_checked_input(&self, inputs: usize, recording: &str) -> Result<()> {
+    /// A comparison that has checked no step at all must not pass.
+    pub fn require_checked_step(&self, recording: &str) -> Result<()> {
         self.require_visible_text()?;
-        let has_checked =
-            if inputs == 0 { self.checked + self.differences.len() } else { self.checked_inputs } > 0;
-        if has_checked || self.has_hidden_step {
+        if self.checked > 0 || !self.differences.is_empty() || self.has_hidden_step {
             return Ok(());
         }
-        Err(Error::invalid(match inputs {
-            0 => "nothing could be checked: the screen never stood still",
-            _ => "no input could be checked: the screen was still changing before each one",
-        })
-        .with_hint(format!(
-            "`tuirec stabilize {}` masks a spinner or a clock",
-            shell_words::quote(recording)
-        )))
+        Err(never_still("nothing could be checked: the screen never stood still", recording))
     }
+
+    /// A recording whose inputs were all typed at a changing screen proves too little to pass.
+    pub fn require_checked_input(&self, inputs: usize, recording: &str) -> Result<()> {
+        if inputs == 0 {
+            return self.require_checked_step(recording);
+        }
+        self.require_visible_text()?;
+        if self.checked_inputs > 0 || self.has_hidden_step {
+            return Ok(());
+        }
+        Err(never_still(
+            "no input could be checked: the screen was still changing before each one",
+            recording,
+        ))
+    }
+}
+
+fn never_still(message: &str, recording: &str) -> Error {
+    let name = shell_words::quote(recording);
+    Error::invalid(message).with_hint(format!("`tuirec stabilize {name}` masks a spinner or a clock"))
 }
 
 /// `visit` sees each pair of steps. The second is absent once `actual` has ended or gone its own way.

@@ -55,7 +55,7 @@ impl Outcome {
         self.run.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
         self.run.probes = new.probes.into_iter().map(|(_, call)| call).collect();
         self.run.cast = Some(NewCast::Given(actual.to_owned()));
-        self.comparison.require_visible_text()
+        self.comparison.require_checked_step(&self.name)
     }
 
     pub(super) fn hint_at_masks(&mut self) {

@@ -333,6 +333,13 @@ fn a_spinner_leaves_nothing_to_check_until_stabilize_masks_it() {
 }
 
 #[test]
+fn a_diff_that_can_check_no_step_is_an_error() {
+    let (still, spinning) = (record(editor(Log::default()), &[]), record(spinner(), &[]));
+    let outcome = Outcome::of_diff(&still.project, &still.path, &spinning.path, Default::default());
+    assert_eq!(outcome.error.unwrap().message(), "nothing could be checked: the screen never stood still");
+}
+
+#[test]
 fn a_learnt_mask_holds_when_the_hour_and_the_day_have_changed() {
     let clock = |time: &str| program(Log::default(), &format!("{BANNER}{time}\n"), echo);
     let recording = record(clock("2030-01-01 09:15:00"), &typed("aq"));
