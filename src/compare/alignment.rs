@@ -15,6 +15,16 @@ const MAX_SEARCHED_ROWS: usize = 60;
 /// A row of the old side and one of the new. One is absent where a row came or went.
 pub type Pair = (Option<usize>, Option<usize>);
 
+/// Each pair, with the number of old rows above it.
+pub fn with_old_rows(pairs: &[Pair]) -> Vec<(Pair, usize)> {
+    let (mut placed, mut above) = (Vec::new(), 0);
+    for pair in pairs {
+        placed.push((*pair, above));
+        above += usize::from(pair.0.is_some());
+    }
+    placed
+}
+
 /// How to get from one list to the other.
 pub fn diff(old: &[String], new: &[String]) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + ALIGNMENT_TIME))

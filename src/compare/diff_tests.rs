@@ -1,7 +1,8 @@
 //! Diffs stay small, and still show what changes later.
 
 use super::tests::{compare, regexes};
-use super::{Difference, DifferenceKind};
+use super::{Comparer, Difference, DifferenceKind, Step};
+use crate::screen::Screen;
 
 /// Each difference as its step, its kind and its rows.
 fn story(old: &[String], new: &[String]) -> Vec<String> {
@@ -73,4 +74,19 @@ fn only_a_redesigned_screen_is_kept_whole() {
     assert!(is_whole("+-- Today --+\n| [ ] walk  |\n| [x] read  |\n+-----------+"));
     assert!(!is_whole("Tasks:\n1. feed dog\n2. buy milk\nq: quit"));
     assert!(!is_whole("Tasks\n1 feed dog\nsomething else entirely\nq quit"));
+}
+
+#[test]
+fn a_row_that_came_has_its_place_and_its_context_among_the_recorded_rows() {
+    let pager = |top: usize| {
+        let lines: String = (top..top + 9).map(|line| format!("line {line}\r\n")).collect();
+        Screen::drawn("20x10", &format!("{lines}:"))
+    };
+    let (step, scrolled) = (Step::unrecorded(1, pager(1)), pager(2));
+    let found = Comparer::new(regexes(&[])).judge(&step, (&step.screen).into(), (&scrolled).into());
+    assert_eq!(Vec::from_iter(found[0].rows.iter().map(|row| row.recorded_row)), [0, 9]);
+    assert_eq!(
+        Vec::from_iter(found[0].context.iter().map(|side| side.row.trimmed())),
+        ["line 2", "line 3", "line 8", "line 9", ":"]
+    );
 }

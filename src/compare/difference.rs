@@ -156,6 +156,9 @@ impl Difference {
 pub struct RowChange {
     pub expected: Option<Side>,
     pub actual: Option<Side>,
+    /// Where it belongs among the recorded rows: at its own, or for a row that came, before this one.
+    #[serde(skip)]
+    pub recorded_row: usize,
     /// The change in words, if only the style changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub style: Option<String>,

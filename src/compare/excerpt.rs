@@ -1,6 +1,6 @@
 //! Makes differences of changed rows and cursors, with as much of the screen as a reader needs.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::difference::{Difference, DifferenceKind, RowChange, Side};
 use super::line::Line;
@@ -59,6 +59,7 @@ pub fn cursor_difference(step: &Step, was: (Cursor, &[Line]), is: (Cursor, &[Lin
     difference.rows = vec![RowChange {
         expected: Some(expected),
         actual: Some(actual),
+        recorded_row: was.0.row,
         style: None,
         signatures: Vec::new(),
     }];
@@ -90,18 +91,20 @@ pub fn row_difference(
     };
     let mut difference = Difference::new(kind, step, message);
     difference.rows = changes.iter().take(MAX_ROWS).cloned().collect();
-    let index =
-        |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
-    let changed: HashSet<_> =
-        changes.iter().filter_map(|change| Some(change.expected.as_ref()?.index)).collect();
-    let near =
-        difference.rows.iter().map(index).flat_map(|at| at.saturating_sub(CONTEXT_ROWS)..=at + CONTEXT_ROWS);
-    let near: std::collections::BTreeSet<_> =
-        near.filter(|at| *at < expected.len() && !changed.contains(at)).collect();
-    difference.context = near
-        .into_iter()
-        .map(|index| Side { index, row: expected[index].row.clone(), changed: Vec::new() })
-        .collect();
+    difference.context = context(changes, expected);
     difference.suggested_masks = general_masks(&difference.rows);
     difference
+}
+
+/// The unchanged recorded rows around the changes that are kept.
+fn context(changes: &[RowChange], expected: &[Line]) -> Vec<Side> {
+    let changed: HashSet<_> =
+        changes.iter().filter_map(|change| Some(change.expected.as_ref()?.index)).collect();
+    let around = |change: &RowChange| {
+        let below = change.recorded_row + usize::from(change.expected.is_some());
+        change.recorded_row.saturating_sub(CONTEXT_ROWS)..expected.len().min(below + CONTEXT_ROWS)
+    };
+    let near: BTreeSet<_> = changes.iter().take(MAX_ROWS).flat_map(around).collect();
+    let unchanged = near.into_iter().filter(|index| !changed.contains(index));
+    unchanged.map(|index| Side { index, row: expected[index].row.clone(), changed: Vec::new() }).collect()
 }

@@ -2,7 +2,7 @@
 
 use similar::DiffTag;
 
-use super::alignment::{Pair, align, diff};
+use super::alignment::{Pair, align, diff, with_old_rows};
 use super::difference::{RowChange, Side, Signature};
 use super::line::{Glyph, Line, Spacing};
 use super::masks::Masks;
@@ -20,21 +20,39 @@ pub(super) fn changes(expected: &[Line], actual: &[Line]) -> Vec<RowChange> {
         return Vec::new();
     }
     let [old, new] = [expected, actual].map(|lines| lines.iter().map(Line::wording).collect::<Vec<_>>());
-    align(&old, &new).into_iter().flat_map(|pair| changes_of_pair(pair, expected, actual)).collect()
+    let pairs = with_old_rows(&align(&old, &new)).into_iter();
+    pairs.flat_map(|(pair, recorded_row)| changes_of_pair(pair, recorded_row, expected, actual)).collect()
 }
 
-pub(super) fn changes_of_pair(pair: Pair, expected: &[Line], actual: &[Line]) -> Vec<RowChange> {
+pub(super) fn changes_of_pair(
+    pair: Pair,
+    recorded_row: usize,
+    expected: &[Line],
+    actual: &[Line],
+) -> Vec<RowChange> {
     match pair {
         (Some(old), Some(new)) => changes_within((old, &expected[old]), (new, &actual[new])),
-        (old, new) => vec![whole_row(old.map(|i| (i, &expected[i])), new.map(|i| (i, &actual[i])))],
+        (old, new) => {
+            vec![whole_row(recorded_row, old.map(|i| (i, &expected[i])), new.map(|i| (i, &actual[i])))]
+        }
     }
 }
 
-fn whole_row(expected: Option<(usize, &Line)>, actual: Option<(usize, &Line)>) -> RowChange {
+fn whole_row(
+    recorded_row: usize,
+    expected: Option<(usize, &Line)>,
+    actual: Option<(usize, &Line)>,
+) -> RowChange {
     let whole = |(index, line): (usize, &Line)| side(index, line, &line.glyphs(Spacing::Exact));
     let [old, new] = [expected, actual].map(|line| line.map(|(_, line)| line.wording()).unwrap_or_default());
     let signatures = vec![text_signature(old, new)];
-    RowChange { expected: expected.map(whole), actual: actual.map(whole), style: None, signatures }
+    RowChange {
+        expected: expected.map(whole),
+        actual: actual.map(whole),
+        recorded_row,
+        style: None,
+        signatures,
+    }
 }
 
 /// The text change in a row, and the style change in the text that stayed.
@@ -79,6 +97,7 @@ fn changes_within((old_index, old): (usize, &Line), (new_index, new): (usize, &L
         .map(|(found, style)| RowChange {
             expected: Some(side(old_index, old, &found.old)),
             actual: Some(side(new_index, new, &found.new)),
+            recorded_row: old_index,
             style,
             signatures: found.signatures,
         })

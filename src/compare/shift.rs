@@ -1,9 +1,9 @@
 //! Compares two transcripts in which rows came or went. All that such rows push down, or off the top of the
 //! screen, is no further change.
 
-use super::alignment::{Pair, align_from_bottom};
+use super::alignment::{Pair, align_from_bottom, with_old_rows};
 use super::cursor::same_col;
-use super::difference::{RowChange, Side, Signature};
+use super::difference::{RowChange, Signature};
 use super::line::Line;
 use super::rows::changes_of_pair;
 use super::transcript::Transcript;
@@ -39,7 +39,7 @@ impl Shift {
         let is_unpaired = |(a, b): &&Pair| a.is_none() || b.is_none();
         let off_the_top = if has_history { 0 } else { pairs.iter().take_while(is_unpaired).count() };
         let mut rows: Vec<ShiftedRow> = Vec::new();
-        for &(a, b) in &pairs[off_the_top..] {
+        for ((a, b), old_row) in with_old_rows(&pairs).into_iter().skip(off_the_top) {
             if a < Some(old.fresh_from) && b < Some(new.fresh_from) {
                 continue;
             }
@@ -49,10 +49,14 @@ impl Shift {
                 _ => None,
             };
             let is_on_screen = a >= Some(old.screen_from) || b >= Some(new.screen_from);
-            for mut change in changes_of_pair((a, b), &old.lines, &new.lines) {
-                for (side, transcript) in [(&mut change.expected, old), (&mut change.actual, new)] {
-                    let top = if is_on_screen { transcript.screen_from } else { transcript.fresh_from };
-                    side.iter_mut().for_each(|Side { index, .. }| *index = index.saturating_sub(top));
+            let [old_top, new_top] =
+                [old, new].map(|side| if is_on_screen { side.screen_from } else { side.fresh_from });
+            for mut change in changes_of_pair((a, b), old_row, &old.lines, &new.lines) {
+                change.recorded_row = old_row.saturating_sub(old_top);
+                for (side, top) in [(&mut change.expected, old_top), (&mut change.actual, new_top)] {
+                    if let Some(side) = side {
+                        side.index = side.index.saturating_sub(top);
+                    }
                 }
                 rows.push(ShiftedRow { change, is_on_screen, gap: gap.clone() });
             }
