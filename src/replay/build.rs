@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::outcome::{AsRecorded, Run};
 use super::plan::Plan;
-use super::run::start_on_pty;
+use super::start::start_on_pty;
 use super::{NewCast, Options, Outcome, replay};
 use crate::cast::Outline;
 use crate::compare::{

@@ -4,7 +4,7 @@ use super::Pace;
 use super::attempt::{Attempted, Finished, Purpose};
 use super::files::ExcusedFiles;
 use super::plan::Plan;
-use super::run::Start;
+use super::start::Start;
 use crate::audit::Program;
 use crate::compare::Difference;
 use crate::error::Result;

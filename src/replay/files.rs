@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::attempt::{Attempted, Finished, Purpose};
 use super::plan::Plan;
-use super::run::Start;
+use super::start::Start;
 use super::{Outcome, Pace};
 use crate::cast::FileChanges;
 use crate::compare::{

@@ -21,6 +21,7 @@ mod pursuit;
 mod requests;
 mod run;
 pub mod stabilize;
+mod start;
 mod suite;
 mod suspects;
 #[cfg(test)]

@@ -4,30 +4,17 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::attempt::{Attempted, Finished, Purpose, attempt};
+use super::attempt::Finished;
 use super::confirm::Confirmed;
-use super::outcome::Handled;
-use super::outcome::{AsRecorded, Run};
+use super::outcome::{AsRecorded, Handled, Run};
 use super::plan::Plan;
+use super::start::{Start, start_on_pty};
 use super::{NewCast, Options, Outcome, StopReason};
-use crate::audit::Program as LoggedProgram;
-use crate::cast::{Recipe, Writer};
 use crate::error::Result;
 use crate::project::Project;
-use crate::pty::{Program, signals};
-use crate::scratch::ScratchPath;
+use crate::pty::signals;
 use crate::secrets::{Secrets, seal};
-use crate::session::{Launch, Session, named_files, program_sha256};
 use crate::values::Verdict;
-
-/// Starts the program afresh.
-pub type Start<'a> = &'a mut dyn FnMut(&Plan) -> Result<Started>;
-
-pub struct Started {
-    pub program: Box<dyn Program>,
-    pub launch: Launch,
-    pub identity: LoggedProgram,
-}
 
 pub fn replay(project: &Project, path: &Path, options: &Options) -> Outcome {
     let began = Instant::now();
@@ -41,19 +28,6 @@ pub fn replay(project: &Project, path: &Path, options: &Options) -> Outcome {
     };
     outcome.course.elapsed = began.elapsed();
     outcome
-}
-
-pub fn start_on_pty(plan: &Plan) -> Result<Started> {
-    let mut launch = Launch::prepare(&plan.project.root, &plan.recipe, &plan.secrets, plan.http_source())?;
-    if plan.options.confine {
-        launch.expects_probes |= !plan.outline.probes.is_empty();
-        launch.confine()?;
-    }
-    let file = &launch.invocation.program;
-    let path = plan.secrets.redact(&plan.project.relative(file).display().to_string());
-    let files = named_files(&plan.project.root, &plan.recipe, &plan.secrets);
-    let identity = LoggedProgram { path, sha256: program_sha256(file), files };
-    Ok(Started { program: launch.spawn(plan.outline.header.size)?, launch, identity })
 }
 
 impl Plan<'_> {
@@ -101,26 +75,6 @@ impl Plan<'_> {
             Some(_) => Ok(()),
             None => outcome.comparison.require_checked_input(self.outline.inputs, &outcome.name),
         }
-    }
-
-    pub fn run_once(
-        &self,
-        start: Start,
-        purpose: Purpose,
-    ) -> Result<(Attempted, ScratchPath, LoggedProgram)> {
-        let (session, cast, identity) = self.open(start)?;
-        Ok((attempt(self, session, purpose)?, cast, identity))
-    }
-
-    /// Starts the program, with a temporary cast of its run.
-    pub fn open(&self, start: Start) -> Result<(Session, ScratchPath, LoggedProgram)> {
-        let Started { program, launch, identity } = start(self)?;
-        let mut header = self.outline.header.clone();
-        header.recipe = Some(Recipe { program_sha256: identity.sha256, ..self.recipe.clone() });
-        let (writer, cast) = Writer::temporary(&header)?;
-        let mut session = Session::new(program, launch, header.size, Some(writer), self.secrets.clone());
-        session.callers.interrupter.clone_from(&self.options.interrupter);
-        Ok((session, cast, identity))
     }
 
     fn add_hints(&self, outcome: &mut Outcome) {

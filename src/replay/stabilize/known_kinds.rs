@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use chrono::{DateTime, Datelike, Local, NaiveDateTime, TimeDelta, Timelike, Utc};
 
-use super::values::{Evidence, Forms, Proposal};
+use super::forms::{Evidence, Forms, Proposal};
 use crate::compare::Finder;
 use crate::project::presets::GENERAL;
 

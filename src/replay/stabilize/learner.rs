@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::replay::Outcome;
 use crate::replay::attempt::{Attempted, Purpose};
 use crate::replay::plan::Plan;
-use crate::replay::run::Start;
+use crate::replay::start::Start;
 use crate::replay::suspects::Suspects;
 use crate::scratch::ScratchPath;
 use crate::values::{Mask, Verdict};

@@ -1,5 +1,6 @@
 //! Learns masks and holds by replaying a recording against the program that made it.
 
+mod forms;
 mod known_kinds;
 mod learner;
 mod places;
@@ -12,7 +13,7 @@ use std::time::Duration;
 
 pub(super) use self::learner::Learner;
 use super::plan::Plan;
-use super::run::start_on_pty;
+use super::start::start_on_pty;
 use super::{Options, Outcome};
 use crate::cast::{self, Hold};
 use crate::error::{Error, Result};

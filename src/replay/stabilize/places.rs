@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::values::{Evidence, Forms, Proposal};
+use super::forms::{Evidence, Forms, Proposal};
 use crate::cast::Reader;
 use crate::compare::{Difference, DifferenceKind, Masks, RowChange, Sign, Step, changed_rows, compare_casts};
 use crate::error::Result;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::forms::Evidence;
 use super::places::{Learnt, RowForms, rectangle};
-use super::values::Evidence;
 use crate::cast::{Event, Playback, Reader, Unsettled};
 use crate::compare::{Masks, RowChange, SETTLE, Timeline, changed_rows};
 use crate::error::Result;

@@ -6,7 +6,7 @@ use crate::cast::Hold;
 use crate::error::Result;
 use crate::replay::attempt::{Attempted, Purpose};
 use crate::replay::plan::Plan;
-use crate::replay::run::Start;
+use crate::replay::start::Start;
 use crate::replay::suspects::Suspects;
 
 /// Each try that fails may cost a time-out, so only this many steps are tried alone.

@@ -7,8 +7,8 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::plan::Plan;
-use super::run::Started;
 use super::stabilize::{self, Failure};
+use super::start::Started;
 use super::{Options, Outcome, Pace, StopReason};
 use crate::audit::Program;
 use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe, Template};
