@@ -116,6 +116,11 @@ impl Difference {
         Self { subject: Some(subject.into()), ..self }
     }
 
+    /// For what is compared at a run's last step, and dates from `step`. The keys before that one are not known.
+    pub(super) fn dating_from(self, step: usize) -> Self {
+        if step == self.step { self } else { Self { step, at: None, keys: String::new(), ..self } }
+    }
+
     pub(crate) fn with_lines(mut self, lines: impl IntoIterator<Item = DetailLine>) -> Self {
         let mut lines = lines.into_iter();
         self.lines = lines.by_ref().take(MAX_LINES).collect();

@@ -23,10 +23,7 @@ pub fn probe_difference(
     let first_step = missing.iter().chain(&extra).map(|(step, _)| *step).min()?;
     let message =
         format!("probe calls differ: {} missing, {} new", count(missing.len(), "call"), extra.len());
-    let mut difference = Difference::new(DifferenceKind::Probe, last, message);
-    if first_step != last.number {
-        (difference.step, difference.at, difference.keys) = (first_step, None, String::new());
-    }
+    let mut difference = Difference::new(DifferenceKind::Probe, last, message).dating_from(first_step);
     [difference.missing_calls, difference.extra_calls] = [missing, extra]
         .map(|calls| calls.iter().take(MAX_CALLS).map(|(_, call)| call.to_string()).collect());
     let removed = difference.missing_calls.iter().map(|call| DetailLine::new(Sign::Removed, call));
@@ -52,8 +49,12 @@ fn unmatched<'a>(
     for (_, call) in theirs.iter().filter(|(_, call)| call.message.is_none()) {
         *available.entry(identity(call)).or_default() += 1;
     }
-    let is_matched = |call: &Call, available: &mut HashMap<_, usize>| {
-        available.get_mut(&identity(call)).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
-    };
-    ours.iter().filter(|(_, call)| call.message.is_none() && !is_matched(call, &mut available)).collect()
+    let mut unmatched = Vec::new();
+    for numbered in ours.iter().filter(|(_, call)| call.message.is_none()) {
+        match available.get_mut(&identity(&numbered.1)) {
+            Some(left) if *left > 0 => *left -= 1,
+            _ => unmatched.push(numbered),
+        }
+    }
+    unmatched
 }

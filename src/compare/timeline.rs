@@ -249,25 +249,12 @@ impl Timeline {
                 Event::Resize(size) => Action::Resize(size),
                 Event::Marker(name) => Action::Marker(name),
                 Event::Shell(command) => Action::Shell(command),
+                Event::Unsettled(why) => {
+                    flagged = Some(why);
+                    continue;
+                }
                 other => {
-                    match other {
-                        Event::Output(text) => self.take_output(time, text),
-                        Event::Tty(mode) => self.tty = Some(mode),
-                        Event::Leftovers(leftovers) => self.leftovers = Some(leftovers),
-                        Event::Clock(time) => self.clock = Some(time),
-                        Event::Awaited(awaited) => self.awaited = Some(awaited),
-                        Event::Wait(time) => self.wait += time,
-                        Event::Unsettled(why) => flagged = Some(why),
-                        Event::Http(event) => {
-                            // The program may not have drawn yet what it has just been given.
-                            if matches!(event.part, HttpPart::Arrived(_)) {
-                                self.stirred_at = time;
-                            }
-                            self.exchanges.add(Position { step: self.steps + 1, time }, event);
-                        }
-                        Event::Probe(call) => self.probes.push((self.steps + 1, call)),
-                        _ => {}
-                    }
+                    self.take_event(time, other);
                     continue;
                 }
             };
@@ -275,6 +262,27 @@ impl Timeline {
         }
         self.has_ended = true;
         Ok(Some(self.step(now, Action::End(ending), flagged)))
+    }
+
+    /// One that comes between two steps.
+    fn take_event(&mut self, time: Duration, event: Event) {
+        match event {
+            Event::Output(text) => self.take_output(time, text),
+            Event::Tty(mode) => self.tty = Some(mode),
+            Event::Leftovers(leftovers) => self.leftovers = Some(leftovers),
+            Event::Clock(time) => self.clock = Some(time),
+            Event::Awaited(awaited) => self.awaited = Some(awaited),
+            Event::Wait(time) => self.wait += time,
+            Event::Http(event) => {
+                // The program may not have drawn yet what it has just been given.
+                if matches!(event.part, HttpPart::Arrived(_)) {
+                    self.stirred_at = time;
+                }
+                self.exchanges.add(Position { step: self.steps + 1, time }, event);
+            }
+            Event::Probe(call) => self.probes.push((self.steps + 1, call)),
+            _ => {}
+        }
     }
 
     fn take_output(&mut self, time: Duration, text: String) {

@@ -63,7 +63,7 @@ impl<'a> Build<'a> {
 
     /// How the files, probe calls and requests of two finished sessions differ.
     pub fn compare_worlds(&self, end: &Step, old: &Session, new: &Session) -> Vec<Difference> {
-        let Plan { project, recipe, masks, request_rules, .. } = &self.0;
+        let Plan { masks, request_rules, .. } = &self.0;
         let (old_calls, new_calls) = (&old.gathered.probes, &new.gathered.probes);
         let mut differences = Vec::from_iter(probe_difference(end, old_calls, new_calls, masks));
         differences.extend(message_differences(end, old_calls, new_calls, request_rules));
@@ -71,8 +71,7 @@ impl<'a> Build<'a> {
             differences.extend(request_differences(end, old, new, request_rules));
         }
         if let Some((old, new)) = old.notes.files.as_ref().zip(new.notes.files.as_ref()) {
-            let ignored = [&recipe.ignore_files[..], &project.config.ignore_files].concat();
-            let files = file_mismatches(old, new, masks, &ignored);
+            let files = file_mismatches(old, new, masks, &self.0.ignored_files());
             differences.extend(files.iter().map(|file| file.difference(end, masks)));
         }
         differences

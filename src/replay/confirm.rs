@@ -38,8 +38,9 @@ impl Plan<'_> {
         while done < times && !last.differs() && last.first_run.is_none() {
             (last, done) = (self.confirm(start, Purpose::default())?, done + 1);
         }
-        // A slower run passed: by its pace, or by luck. If the pace was the cure, it always is.
-        for _ in 0..if times > 1 && last.first_run.is_some() { times } else { 0 } {
+        // A second, slower run may have passed by luck. If its pace was the cure, more such runs all pass.
+        let slower_runs = if times > 1 && last.first_run.is_some() { times } else { 0 };
+        for _ in 0..slower_runs {
             if last.differs() {
                 break;
             }

@@ -61,7 +61,10 @@ impl Outcome {
     pub(super) fn hint_at_masks(&mut self) {
         let mut flags = Vec::new();
         for mask in self.differences().iter().flat_map(|difference| &difference.suggested_masks) {
-            flags.extend(Some(Preset::flag_for(mask)).filter(|flag| !flags.contains(flag)));
+            let flag = Preset::flag_for(mask);
+            if !flags.contains(&flag) {
+                flags.push(flag);
+            }
         }
         if !flags.is_empty() {
             self.hints.push(format!(

@@ -70,18 +70,11 @@ impl Plan<'_> {
         let mut rerun = |pace: Pace, delay: Duration| {
             std::thread::sleep(delay.saturating_sub(run.session.now()));
             let (suspects, is_slow) = (run.suspects.clone(), pace == Pace::Recorded);
-            Ok(
-                match self
-                    .run_once(
-                        start,
-                        Purpose { suspects, earlier_runs: 1, is_last: true, is_slow, ends_after: None },
-                    )?
-                    .0
-                {
-                    Attempted::Finished(again) if again.stopped.is_none() => again.session.notes.files,
-                    _ => None,
-                },
-            )
+            let purpose = Purpose { suspects, earlier_runs: 1, is_last: true, is_slow, ends_after: None };
+            Ok(match self.run_once(start, purpose)?.0 {
+                Attempted::Finished(again) if again.stopped.is_none() => again.session.notes.files,
+                _ => None,
+            })
         };
         let may_be_pace = self.options.pace == Pace::Fast && run.comparison.differences.is_empty();
         // With no fixture, another run would start from this one's files.

@@ -83,15 +83,17 @@ pub fn for_each_recording<T: Send + 'static>(
                 });
                 started += 1;
             }
-            match (started > 0).then(|| news.recv()) {
-                Some(Ok(News::Waiting(true))) => waiting += 1,
-                Some(Ok(News::Waiting(false))) => waiting -= 1,
-                Some(Ok(News::Done(index, outcome))) => {
+            if started == 0 {
+                break;
+            }
+            match news.recv().expect("this thread holds a sender") {
+                News::Waiting(true) => waiting += 1,
+                News::Waiting(false) => waiting -= 1,
+                News::Done(index, outcome) => {
                     on_done(&outcome);
                     outcomes.insert(index, *outcome);
                 }
-                Some(Ok(News::LaneEnded)) => started -= 1,
-                Some(Err(_)) | None => break,
+                News::LaneEnded => started -= 1,
             }
         }
     });

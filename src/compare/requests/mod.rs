@@ -12,9 +12,10 @@ use std::collections::{HashMap, HashSet};
 use self::changes::{Change, changes};
 use self::pairing::{Asked, pairs};
 pub use self::rules::RequestRules;
-use super::{Difference, DifferenceKind, Step};
+use super::{Difference, DifferenceKind, Sign, Step};
 use crate::cast::Exchange;
 use crate::probe::Call;
+use crate::values::text::one_line;
 use crate::world::http::Content;
 
 /// The indexes of the exchanges that count. These do not: one that the rules leave out, a failed one
@@ -93,16 +94,12 @@ fn differences(
                 }
                 ("changed", changes.into_iter().flat_map(|change| change.lines).collect())
             }
-            None if was.is_some() => ("is missing", changes::summary(content, super::Sign::Removed)),
-            None => ("is new", changes::summary(content, super::Sign::Added)),
+            None if was.is_some() => ("is missing", changes::summary(content, Sign::Removed)),
+            None => ("is new", changes::summary(content, Sign::Added)),
         };
-        let title = crate::values::text::one_line(&content.title);
-        let mut difference =
-            Difference::new(DifferenceKind::Request, last, format!("a {noun} {what}: {title}"));
-        if *step < last.number {
-            (difference.step, difference.at, difference.keys) = (*step, None, String::new());
-        }
-        differences.push(difference.about(title).with_lines(lines));
+        let title = one_line(&content.title);
+        let difference = Difference::new(DifferenceKind::Request, last, format!("a {noun} {what}: {title}"));
+        differences.push(difference.dating_from(last.number.min(*step)).about(title).with_lines(lines));
     }
     differences
 }

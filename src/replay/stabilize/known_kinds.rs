@@ -56,11 +56,9 @@ pub fn findings(forms: &Forms, evidence: Evidence) -> Finding {
         }
         has_clock |= *kind == "time" && !varying.is_empty();
         for index in &varying {
-            finding
-                .covered
-                .iter_mut()
-                .zip(&found)
-                .for_each(|(covered, matches)| covered.push(matches[*index].clone()));
+            for (covered, matches) in finding.covered.iter_mut().zip(&found) {
+                covered.push(matches[*index].clone());
+            }
             let only = (varying.len() < found[0].len()).then(|| found[0][*index].clone());
             finding.proposals.push(Proposal { regex: (*regex).to_owned(), only, is_wide: false });
         }

@@ -145,15 +145,11 @@ impl<'a, 'b> Learner<'a, 'b> {
         let (learnt, mut left) =
             if self.plan.recipe.assert_only { Default::default() } else { survey.study()? };
         let masks = learnt.masks();
-        // A mismatch that no whole run had again has not gone away for that.
+        // A mismatch in a row that gets no mask still counts, though no whole run had it: it may come and go.
         let all_masks = (*self.firm).clone().with(masks.iter().cloned())?;
-        left.extend(
-            self.stopped_at
-                .iter()
-                .filter(|one| left.is_empty() && is_untouched(one, &all_masks))
-                .cloned()
-                .collect::<Vec<_>>(),
-        );
+        if left.is_empty() {
+            left = self.stopped_at.iter().filter(|one| is_untouched(one, &all_masks)).cloned().collect();
+        }
         if !left.is_empty() {
             let why = "this differs from the recording, and is no value that varies from run to run";
             return if self.whole_runs.len() < MOST_SURVEYED {

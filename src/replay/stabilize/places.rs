@@ -1,6 +1,6 @@
 //! Masks for the places that vary, each limited to its row and its steps.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -210,7 +210,7 @@ impl Survey<'_> {
                 }
             }
         })?;
-        let mut unchanged = std::collections::HashMap::new();
+        let mut unchanged = HashMap::new();
         for ((step, index), (recorded, changes)) in &rows {
             let in_run = |run| {
                 changes
@@ -220,7 +220,7 @@ impl Survey<'_> {
             };
             let runs: Vec<_> =
                 (0..self.runs.len()).map(|run| in_run(run).map_or(recorded, |side| &side.row)).collect();
-            let looks = std::collections::HashSet::<_>::from_iter(runs.iter().chain([&recorded])).len();
+            let looks = HashSet::<_>::from_iter(runs.iter().chain([&recorded])).len();
             let forms = RowForms { index: *index, recorded, runs };
             let mut masks = match changes.is_empty() {
                 true => unchanged
@@ -232,7 +232,9 @@ impl Survey<'_> {
             if looks >= 3 && changes.iter().all(|(_, change)| change.style.is_some()) {
                 masks.extend(changes.iter().filter_map(|(_, change)| rectangle(change)));
             }
-            masks.into_iter().for_each(|mask| learnt.add(mask, Some(*step)));
+            for mask in masks {
+                learnt.add(mask, Some(*step));
+            }
         }
         Ok(())
     }
@@ -265,8 +267,8 @@ fn learn_lines(runs: &[Vec<Difference>], learnt: &mut Learnt) {
     }
     for ((step, recorded), mut changed) in forms {
         changed.resize(changed.len().max(runs.len()), recorded);
-        line_masks(&Forms { recorded, runs: changed }, Evidence::Varies)
-            .into_iter()
-            .for_each(|mask| learnt.add(mask, step));
+        for mask in line_masks(&Forms { recorded, runs: changed }, Evidence::Varies) {
+            learnt.add(mask, step);
+        }
     }
 }
