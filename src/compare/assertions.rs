@@ -42,8 +42,9 @@ impl Condition {
             Assertion::WaitGone { regex, .. } => Self::Lacks(Pattern::new(&fill(regex)?)?),
             Assertion::WaitExit { status, .. } => Self::Exited(*status),
             Assertion::ExpectState { pointer, json } => {
-                let value = serde_json::from_str(&fill(json)?)
-                    .map_err(|cause| Error::invalid(format!("`{assertion}` has no valid JSON: {cause}")))?;
+                let value = serde_json::from_str(&fill(json)?).map_err(|cause| {
+                    Error::invalid(format!("`{assertion}` has no valid JSON: {cause}")).caused_by(cause)
+                })?;
                 Self::State { pointer: fill(pointer)?, value }
             }
             Assertion::Check { .. } | Assertion::ShellFailed { .. } => return Ok(None),

@@ -13,7 +13,9 @@ const GROUP: &str = "mask";
 
 /// A user's regex.
 pub fn compile(pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|cause| Error::invalid(format!("`{pattern}` is not a valid regex:\n{cause}")))
+    Regex::new(pattern).map_err(|cause| {
+        Error::invalid(format!("`{pattern}` is not a valid regex:\n{cause}")).caused_by(cause)
+    })
 }
 
 #[derive(Clone, Debug)]
