@@ -214,7 +214,7 @@ impl Comparer {
         }
         let (was, is) = (expected.screen.cursor, actual.screen.cursor);
         // Changed text moves the cursor with it, which is no second difference.
-        // One that is left hidden at the exit is told with the rest that is left behind.
+        // A cursor that is left hidden at the exit is reported by `leftover_differences`.
         let is_news = if was.visible == is.visible { reworded.is_empty() } else { !step.awaits_exit() };
         if cursor.is_some() && is_news {
             differences.push(cursor_difference(step, (was, &old), (is, &new)));

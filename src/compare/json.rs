@@ -136,7 +136,8 @@ impl<'a> Walk<'a, '_> {
         self.changes.truncate(before);
         let [old_keys, new_keys] = [old, new]
             .map(|items| items.iter().map(|item| self.masks.blot(&item.to_string())).collect::<Vec<_>>());
-        // Equal keys too: a mask may hide more of an item's one line of JSON than of its values.
+        // Items with equal keys are compared too. A key is one line of JSON, in which a mask such as
+        // `took .*` also hides the values after its own.
         for (_, was, is) in diff(&old_keys, &new_keys).iter().map(|edit| edit.as_tag_tuple()) {
             self.items(pointer, (was.start, &old[was]), (is.start, &new[is]));
         }

@@ -43,7 +43,8 @@ fn tty_change(old: &Leftovers, new: &Leftovers) -> Option<String> {
     }
 }
 
-/// Children race with the exit, so only a program that left none is held to that.
+/// A child may end just before the exit in one run and just after it in the next. So children are a difference
+/// only if the recorded program left none.
 fn child_change(old: &Leftovers, new: &Leftovers) -> Option<String> {
     let hung_up = new.hung_up.iter().filter(|_| !old.close_call);
     let names: BTreeSet<&str> = new.running.iter().chain(hung_up).map(String::as_str).collect();

@@ -183,7 +183,7 @@ pub struct Timeline {
     recent_actions: VecDeque<Action>,
     steps: usize,
     last_step_at: Duration,
-    /// The last step found the program busy. One that takes keys all the same works in the background.
+    /// The last step found the program busy too. Its work is then in the background, and no frame being drawn.
     was_busy: bool,
     has_ended: bool,
     leftovers: Option<Leftovers>,

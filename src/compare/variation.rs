@@ -175,7 +175,7 @@ fn line_fits(recorded: &str, runs: &[&str]) -> bool {
     if fits_by_word(recorded, runs) {
         return true;
     }
-    // Where a clock ticks, its hour and its date differ too, though not between these runs.
+    // The runs are seconds apart, so they agree on the hour and the date, which the recording need not.
     let timeless: Vec<_> = runs.iter().map(|run| CLOCKS.blot(run)).collect();
     let clock_words = |run: &str, timeless: &str| {
         let others = words(timeless);
@@ -196,7 +196,7 @@ fn word_fits(recorded: &str, runs: &[&str]) -> bool {
     let is_hex = |word: &str| word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_as_long = all(&|run| run.len() == recorded.len());
     if all(&is_number) {
-        // A count that gave way to noise.
+        // `total 42` against `total 8812` and `total 907` is a count that has become garbage.
         if recorded.len() <= 2 && all(&|run| run.len() > 2) && !all(&|run| run.len() == 3) {
             return false;
         }
@@ -209,7 +209,7 @@ fn word_fits(recorded: &str, runs: &[&str]) -> bool {
     if !is_as_long || (all(&|run| letters(run) == letters(runs[0])) && !all(&is_hex)) {
         return all(&|run| letters(run) == letters(recorded)) && letters(recorded) != recorded;
     }
-    // A random id does not come out as a plain word, where those of the runs do not.
+    // `milk` is not one more random id beside `x9Qz` and `7bLk`, unless some run has a plain word too.
     let is_plain =
         |word: &str| word.chars().all(char::is_alphabetic) && word.chars().skip(1).all(char::is_lowercase);
     if all(&is_hex) { is_hex(recorded) } else { !is_plain(recorded) || runs.iter().any(|run| is_plain(run)) }

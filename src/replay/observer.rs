@@ -61,7 +61,7 @@ impl<'a> Observer<'a> {
         Limit { deadline: due + patience, answer_due: answer_due(step, self.since) }
     }
 
-    /// With no screens to go by, a failed assertion is the only sign of it.
+    /// Under `--assert-only` no screen is compared, so a failed assertion is the only sign of a lost way.
     pub fn has_lost_way(&self) -> bool {
         self.has_failed && self.plan.recipe.assert_only && !self.plan.options.keep_going
     }
@@ -72,7 +72,7 @@ impl<'a> Observer<'a> {
         for Asserted { assertion, .. } in self.recorded.assertions_before(step.number) {
             let Some(condition) = condition_of(assertion, session)? else { continue };
             let mut asserted = Asserted::from(assertion.clone());
-            // Looked for now, it could be found on the screen that the last input is about to change.
+            // An `expect` is judged at the step itself. Now it could pass on the screen from before the last input.
             if !assertion.is_wait() && condition.failure(sight(step, self.recorded)).is_none() {
                 self.pending.push((asserted, Some(condition)));
                 continue;
@@ -200,7 +200,7 @@ impl<'a> Observer<'a> {
         let now = session.run_side_command(kind, command, timeout)?;
         let difference =
             side_command_difference(step, recorded, now.as_ref(), &self.plan.masks.at(step.number));
-        // One that asserted nothing does not begin to by being accepted.
+        // A command that failed in the recording asserts nothing, and stays so if this run is accepted.
         let kept = recorded.filter(|result| matches!(result, Assertion::ShellFailed { .. })).cloned().or(now);
         if let Some(result) = kept {
             session.store_assertion(result.into());

@@ -69,7 +69,8 @@ impl Trail {
         let is_due = |row: &usize| recorded.rows.get(*row) != step.screen.rows.get(*row);
         let due: Vec<_> = rows.iter().copied().filter(is_due).collect();
         let stands = |row: &usize| before.rows.get(*row) == live.rows.get(*row);
-        // Rows that were wrong already stand, and another changes in their place: a ruler is on a new row.
+        // An editor whose ruler is now on another row has taken the key: the recorded row was wrong already
+        // and stands, and another row has changed.
         let has_moved = due.iter().all(|row| before.rows.get(*row) != recorded.rows.get(*row))
             && !rows.iter().all(stands);
         let is_stale = match &*due {

@@ -30,7 +30,7 @@ pub fn counted_requests(exchanges: &[Exchange], rules: &RequestRules) -> Vec<usi
         let earlier =
             latest.insert(rules.identity(&Content::of(exchange)), index).map(|index| &exchanges[index]);
         let is_repeat = earlier.is_some_and(|earlier| {
-            // What was given up on at one step and asked again at another is no retry.
+            // A request that Escape broke off, and that a later key sends again, is no retry.
             let is_retry =
                 earlier.has_failed() && (earlier.was_answered() || earlier.ended.step == exchange.began.step);
             is_retry || (exchange.only_reads() && exchange.has_same_answer_as(earlier))

@@ -38,7 +38,8 @@ impl Attempt<'_> {
         let closest =
             closest.map(|shown| Closest { distance: shown.distance, after: shown.from - self.since });
         suspects.add(step.number, Suspect { standing: Standing::Open, run_up, closest });
-        // After a first mismatch the keys may mean something else, and after a screen was passed, all is late.
+        // After a first mismatch, further keys might do harm on a screen that they were not meant for. After a
+        // wait that outlasted the screen to report, all later steps would come too late.
         let must_retry = self.phase == Phase::Agreeing || passed.is_some();
         self.phase = Phase::Scouting;
         must_retry

@@ -96,7 +96,8 @@ impl Forms<'_> {
         let end = (0..fewest - start)
             .take_while(|at| runs.iter().all(|run| from_end(run, *at) == from_end(&runs[0], *at)))
             .count();
-        // Sentences may share a first or a last word by chance, and a label or a border is followed by a gap.
+        // Tips may share a first word by chance, so the head ends at a label such as `Tip:` or at a border,
+        // if it has one.
         let is_mark = |word: &&str| !word.ends_with(char::is_alphanumeric);
         let start = match recorded[..start] == runs[0][..start] {
             true => recorded[..start].iter().rposition(is_mark).map_or(start, |last| last + 1),
