@@ -62,6 +62,9 @@ pub struct Difference {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) at: Option<String>,
     pub(crate) message: String,
+    /// The message names a key, a marker or a command of a recording.
+    #[serde(skip)]
+    pub(crate) quotes_action: bool,
     /// What it is about, such as a path, a JSON pointer or a step. The message names it too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) subject: Option<String>,
@@ -97,6 +100,7 @@ impl Difference {
             keys: String::new(),
             at: None,
             message,
+            quotes_action: false,
             subject: None,
             lines: Vec::new(),
             rows: Vec::new(),
@@ -112,6 +116,11 @@ impl Difference {
         Self { subject: Some(subject.into()), ..self }
     }
 
+    /// For what is compared at a run's last step, and dates from `step`. The keys before that one are not known.
+    pub(super) fn dating_from(self, step: usize) -> Self {
+        if step == self.step { self } else { Self { step, at: None, keys: String::new(), ..self } }
+    }
+
     pub(crate) fn with_lines(mut self, lines: impl IntoIterator<Item = DetailLine>) -> Self {
         let mut lines = lines.into_iter();
         self.lines = lines.by_ref().take(MAX_LINES).collect();
@@ -125,7 +134,7 @@ impl Difference {
     /// Its kind and its place, without anything that could quote the run.
     pub(crate) fn withheld(&self) -> Self {
         let message = match self.kind {
-            DifferenceKind::Exit | DifferenceKind::Timeout => self.message.clone(),
+            DifferenceKind::Exit | DifferenceKind::Timeout if !self.quotes_action => self.message.clone(),
             kind => format!("{kind} differs"),
         };
         Self::at_step(self.kind, self.step, message)
@@ -152,6 +161,9 @@ impl Difference {
 pub struct RowChange {
     pub expected: Option<Side>,
     pub actual: Option<Side>,
+    /// Where it belongs among the recorded rows: at its own, or for a row that came, before this one.
+    #[serde(skip)]
+    pub recorded_row: usize,
     /// The change in words, if only the style changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub style: Option<String>,

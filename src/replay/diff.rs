@@ -55,13 +55,16 @@ impl Outcome {
         self.run.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
         self.run.probes = new.probes.into_iter().map(|(_, call)| call).collect();
         self.run.cast = Some(NewCast::Given(actual.to_owned()));
-        self.comparison.require_visible_text()
+        self.comparison.require_checked_step(&self.name)
     }
 
     pub(super) fn hint_at_masks(&mut self) {
         let mut flags = Vec::new();
         for mask in self.differences().iter().flat_map(|difference| &difference.suggested_masks) {
-            flags.extend(Some(Preset::flag_for(mask)).filter(|flag| !flags.contains(flag)));
+            let flag = Preset::flag_for(mask);
+            if !flags.contains(&flag) {
+                flags.push(flag);
+            }
         }
         if !flags.is_empty() {
             self.hints.push(format!(

@@ -21,10 +21,10 @@ pub struct RequestRules {
 
 impl RequestRules {
     /// The masks of the screen apply to requests too, and presets add their own.
-    pub fn new<'a>(masks: &Masks, presets: impl IntoIterator<Item = &'a String>) -> Result<Self> {
+    pub fn new(masks: &Masks) -> Result<Self> {
         let mut rules =
             Self { masks: masks.clone().with([Mask::Regex(HIDDEN_SECRET.into())])?, ..Self::default() };
-        for name in presets {
+        for name in masks.presets() {
             let requests = &Preset::named(name)?.requests;
             rules.masks =
                 rules.masks.with(requests.masks.iter().map(|regex| Mask::Regex((*regex).into())))?;
@@ -52,17 +52,22 @@ impl RequestRules {
         identity
     }
 
+    /// The brackets tell `["a"]` from `{"0": "a"}`, whose values have the same pointer.
     fn describe(&self, pointer: &str, value: &Value, identity: &mut String) {
         match value {
             Value::Object(fields) if !fields.is_empty() => {
+                identity.push('{');
                 for (name, value) in fields {
                     self.describe(&format!("{pointer}/{name}"), value, identity);
                 }
+                identity.push('}');
             }
             Value::Array(items) if !items.is_empty() => {
+                identity.push('[');
                 for (index, item) in items.iter().enumerate() {
                     self.describe(&format!("{pointer}/{index}"), item, identity);
                 }
+                identity.push(']');
             }
             _ => *identity += &blot_at(pointer, value, &self.masks),
         }

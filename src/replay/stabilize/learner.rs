@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::replay::Outcome;
 use crate::replay::attempt::{Attempted, Purpose};
 use crate::replay::plan::Plan;
-use crate::replay::run::Start;
+use crate::replay::start::Start;
 use crate::replay::suspects::Suspects;
 use crate::scratch::ScratchPath;
 use crate::values::{Mask, Verdict};
@@ -48,7 +48,7 @@ pub struct Learner<'a, 'b> {
 impl<'a, 'b> Learner<'a, 'b> {
     pub fn new(mut plan: Plan<'a>, start: Start<'b>) -> Result<Self> {
         let settling = if plan.recipe.assert_only { Vec::new() } else { masks_that_settle(&plan)? };
-        plan.add_masks(&settling)?;
+        plan.set_masks((*plan.masks).clone().with(settling.iter().cloned())?)?;
         let (firm, lessons) = (Arc::clone(&plan.masks), settling.into_iter().map(Lesson::Mask).collect());
         Ok(Self {
             plan,
@@ -92,8 +92,7 @@ impl<'a, 'b> Learner<'a, 'b> {
     }
 
     fn use_masks(&mut self, masks: &[Mask]) -> Result<()> {
-        self.plan.masks = Arc::clone(&self.firm);
-        self.plan.add_masks(masks)
+        self.plan.set_masks((*self.firm).clone().with(masks.iter().cloned())?)
     }
 
     /// Finds a hold or a stopgap for a fast run's first mismatch.
@@ -146,15 +145,11 @@ impl<'a, 'b> Learner<'a, 'b> {
         let (learnt, mut left) =
             if self.plan.recipe.assert_only { Default::default() } else { survey.study()? };
         let masks = learnt.masks();
-        // A mismatch that no whole run had again has not gone away for that.
+        // A mismatch in a row that gets no mask still counts, though no whole run had it: it may come and go.
         let all_masks = (*self.firm).clone().with(masks.iter().cloned())?;
-        left.extend(
-            self.stopped_at
-                .iter()
-                .filter(|one| left.is_empty() && is_untouched(one, &all_masks))
-                .cloned()
-                .collect::<Vec<_>>(),
-        );
+        if left.is_empty() {
+            left = self.stopped_at.iter().filter(|one| is_untouched(one, &all_masks)).cloned().collect();
+        }
         if !left.is_empty() {
             let why = "this differs from the recording, and is no value that varies from run to run";
             return if self.whole_runs.len() < MOST_SURVEYED {

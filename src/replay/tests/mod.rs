@@ -7,8 +7,8 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::plan::Plan;
-use super::run::Started;
 use super::stabilize::{self, Failure};
+use super::start::Started;
 use super::{Options, Outcome, Pace, StopReason};
 use crate::audit::Program;
 use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe, Template};
@@ -330,6 +330,13 @@ fn a_spinner_leaves_nothing_to_check_until_stabilize_masks_it() {
     assert!(error.hint().unwrap().contains("tuirec stabilize"), "{error}");
     assert_eq!(recording.stabilize(|_| spinner()).ok().unwrap(), ["--mask-rect 1,8,1x1 --mask-steps 1,3"]);
     recording.replay(&Options::default(), |_, _| spinner()).0.assert_same();
+}
+
+#[test]
+fn a_diff_that_can_check_no_step_is_an_error() {
+    let (still, spinning) = (record(editor(Log::default()), &[]), record(spinner(), &[]));
+    let outcome = Outcome::of_diff(&still.project, &still.path, &spinning.path, Default::default());
+    assert_eq!(outcome.error.unwrap().message(), "nothing could be checked: the screen never stood still");
 }
 
 #[test]
