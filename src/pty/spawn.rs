@@ -146,12 +146,17 @@ impl SideCommand {
         bytes
     }
 
-    /// The end of what it printed.
-    pub fn last_output(&mut self) -> String {
+    /// The end of what it printed. It is redacted before it is cut, since half a secret would not be found.
+    pub fn last_output(&mut self, redact: impl FnOnce(&[u8]) -> Vec<u8>) -> String {
+        const SEARCHED_BYTES: i64 = 1 << 20;
+        const SHOWN_BYTES: usize = 2000;
         let mut bytes = Vec::new();
-        let _ = self.output.seek(SeekFrom::End(-2000)).or_else(|_| self.output.seek(SeekFrom::Start(0)));
+        if self.output.seek(SeekFrom::End(-SEARCHED_BYTES)).is_err() {
+            let _ = self.output.rewind();
+        }
         let _ = self.output.read_to_end(&mut bytes);
-        String::from_utf8_lossy(&bytes).trim_end().to_owned()
+        let redacted = redact(&bytes);
+        String::from_utf8_lossy(&redacted[redacted.len().saturating_sub(SHOWN_BYTES)..]).trim_end().to_owned()
     }
 }
 

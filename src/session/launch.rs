@@ -165,7 +165,8 @@ impl Launch {
 fn has_succeeded(running: &mut SideCommand, command: &Template, secrets: &Secrets) -> Result<bool> {
     match running.status()? {
         Some(status) if status.code() != 0 => {
-            let message = format!("`{command}` failed with {status}\n{}", running.last_output());
+            let output = running.last_output(|bytes| secrets.redact_bytes(bytes));
+            let message = format!("`{command}` failed with {status}\n{output}");
             Err(Error::new(ErrorKind::StepFailed, secrets.redact(message.trim_end())))
         }
         status => Ok(status.is_some()),

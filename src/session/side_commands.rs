@@ -77,7 +77,8 @@ impl Session {
             Some(status) => format!("failed with {status}"),
             None => format!("{TIMED_OUT} {}", brief(timeout)),
         };
-        let reason = format!("{how}\n{}", running.last_output());
+        let output = running.last_output(|bytes| self.tape.secrets.redact_bytes(bytes));
+        let reason = format!("{how}\n{output}");
         Ok(Some(Assertion::ShellFailed { reason: text_of(&self.storable(reason.trim_end().as_bytes())) }))
     }
 }

@@ -163,3 +163,15 @@ fn the_secret_step_types_a_variable_and_stores_its_name() {
         .succeeds();
     scratch.holds_nowhere(PASSWORD);
 }
+
+#[test]
+fn the_cut_in_a_failed_commands_output_leaves_no_half_of_a_secret() {
+    let scratch = Scratch::new();
+    // The last 2,000 bytes start with the second character of the secret.
+    scratch.script("fail", r#"printf '%s%01986d' "$WORD" 0; exit 1"#);
+    for (flags, code) in [("--setup ./fail", 2), ("--exec 'shell ./fail'", 1)] {
+        let line = format!("WORD={PASSWORD} tuirec record a --secret WORD {flags} -- cat");
+        scratch.sh(&line).exits(code).says(&format!("{}0000", "*".repeat(PASSWORD.len() - 1)));
+        scratch.holds_nowhere(&PASSWORD[1..]);
+    }
+}
