@@ -1,4 +1,4 @@
-//! The other forms in which a value gets into a run: line by line, inside JSON, and inside a URL.
+//! The other forms in which a value gets into a run: line by line, wrapped, inside JSON, and inside a URL.
 
 use super::DISTINCT_BYTES;
 
@@ -61,12 +61,20 @@ pub fn escaped_forms(value: &[u8]) -> Vec<Vec<u8>> {
     in_json.chain(in_url).map(String::into_bytes).collect()
 }
 
+/// A screen's rows keep no blanks at their ends, so a passphrase that wraps after a blank is read without it.
+fn wrapped_at_a_blank(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    const MAX_BLANKS: usize = 32;
+    let blanks = memchr::memchr_iter(b' ', value).take(MAX_BLANKS);
+    blanks.map(|blank| [value[..blank].trim_ascii_end(), &value[blank + 1..]].concat())
+}
+
 /// Each once, and without the value itself.
 pub(super) fn of(value: &[u8]) -> Vec<Vec<u8>> {
     let mut spellings = escaped_forms(value);
     spellings.sort();
     let lines = value.split(|byte| matches!(byte, b'\n' | b'\r'));
     spellings.extend(lines.filter(|line| line.len() >= DISTINCT_BYTES).map(<[u8]>::to_vec));
+    spellings.extend(wrapped_at_a_blank(value).filter(|joined| joined.len() >= DISTINCT_BYTES));
     spellings.dedup();
     spellings.retain(|spelling| spelling != value);
     spellings

@@ -211,6 +211,12 @@ fn a_finished_screen_hides_what_wrapped_and_what_was_coloured() {
     assert_eq!(knowing("hunter2").conceal(&screen, None).0.text(), "pw: ******\n* ok");
 }
 
+#[test]
+fn a_passphrase_that_wraps_at_a_blank_is_hidden() {
+    let screen = crate::screen::Screen::drawn("10x3", "pw: horse and cart");
+    assert_eq!(knowing("horse and cart").conceal(&screen, None).0.text(), "pw: *****\n********");
+}
+
 proptest! {
     #![proptest_config(crate::seeded(256))]
 
