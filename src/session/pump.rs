@@ -223,7 +223,8 @@ impl Session {
             self.tape.record(self.now(), Event::Probe(call.clone()));
             self.tape.flush();
             receipt.send(&call);
-            if self.gathered.probes.len() < MAX_PROBE_CALLS {
+            // These calls go into the audit entry, which must not have what a pause keeps out of the cast.
+            if !self.tape.is_paused() && self.gathered.probes.len() < MAX_PROBE_CALLS {
                 self.gathered.probes.push((self.sent.steps + 1, call));
             }
         }

@@ -175,3 +175,16 @@ fn the_cut_in_a_failed_commands_output_leaves_no_half_of_a_secret() {
         scratch.holds_nowhere(&PASSWORD[1..]);
     }
 }
+
+#[test]
+fn a_probe_call_in_a_pause_stays_out_of_the_log() {
+    let scratch = Scratch::new();
+    scratch.script(
+        "app",
+        r#"echo ready; for turn in 1 2; do read word; expr "$word" > /dev/null; echo "done $turn"; done"#,
+    );
+    let mut window = Window::open(&scratch, "tuirec record a --probe expr -- ./app");
+    window.shows("ready").send("public\r").shows("done 1").send("\x1cpxyzzy\r").shows("done 2").exits(0);
+    scratch.tuirec(&["audit", "probes"]).succeeds().prints("expr public");
+    scratch.holds_nowhere("xyzzy");
+}
