@@ -27,16 +27,17 @@ const LIKELY_WORDS: [&str; 11] = [
 const HARMLESS_WORDS: [&str; 10] =
     ["page", "next", "continuation", "sync", "idempotency", "sort", "public", "cache", "status", "error"];
 
-/// How the name of a body's field ends, as in `newPassword` or `user[password]`.
+/// How a name ends that is a secret whatever comes before, as in `newPassword` or `page_access_token`. In a
+/// body, only these count.
 #[rustfmt::skip]
-const SECRET_FIELDS: [&str; 12] = [
+const SECRET_FIELDS: [&str; 14] = [
     "_password", "_passwd", "_passphrase", "_secret", "_api_key", "_apikey", "_access_token", "_refresh_token",
-    "_id_token", "_auth_token", "_session_token", "_private_token",
+    "_id_token", "_auth_token", "_session_token", "_private_token", "_secret_key", "_secret_access_key",
 ];
 
-/// A field of a multipart form whose value is one line.
+/// A field of a multipart form whose value is one line. .NET puts no quotes around its name.
 static FORM_PART: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)\bname="([^"\r\n]+)"\r\n(?:[^\r\n]+\r\n)*\r\n([^\r\n]*)\r\n--"#)
+    Regex::new(r#"(?-u)\bname="?([^"\r\n]+)"?\r\n(?:[^\r\n]+\r\n)*\r\n([^\r\n]*)\r\n--"#)
         .expect("a valid regex")
 });
 
@@ -75,7 +76,8 @@ impl Credentials {
     fn take_named(&mut self, name: &str, value: &str) -> bool {
         let words = words(name);
         let ends_in = |known: &[&str]| words.last().is_some_and(|last| known.contains(&last.as_str()));
-        if value.is_empty() || words.iter().any(|word| HARMLESS_WORDS.contains(&word.as_str())) {
+        let has_harmless_word = words.iter().any(|word| HARMLESS_WORDS.contains(&word.as_str()));
+        if value.is_empty() || (has_harmless_word && !is_secret_field(&words)) {
             false
         } else if ends_in(&SECRET_WORDS) || (ends_in(&["key"]) && words.len() > 1) {
             self.note(value);
@@ -187,14 +189,19 @@ impl Credentials {
     }
 
     fn note_field(&mut self, name: &str, value: &str) {
-        let name = format!("_{}", words(name).join("_"));
-        if SECRET_FIELDS.iter().any(|ending| name.ends_with(ending)) {
+        let words = words(name);
+        if is_secret_field(&words) {
             self.note(value);
-        } else if name == "_token" && !value.contains(' ') {
+        } else if words == ["token"] && !value.contains(' ') {
             // A language model streams its words under this name too.
             self.note_if_random(value);
         }
     }
+}
+
+fn is_secret_field(words: &[String]) -> bool {
+    let name = format!("_{}", words.join("_"));
+    SECRET_FIELDS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// A URL without its `user:password@`, and that.
@@ -219,6 +226,15 @@ mod tests {
             "https://h.test/a@b?q=x&apiKey=*********&page_token=p2&key=id&X-Amz-Signature=********#access_token=********"
         );
         assert_eq!(found.0, ["pass-1", "k%2Fey-22", "k/ey-22", "0123abcd"]);
+    }
+
+    #[test]
+    fn a_harmless_word_does_not_excuse_a_password_or_an_access_token() {
+        let url = "/?page_access_token=tok-1&sync_password=pw-2&next_page_token=p3&sort_key=name";
+        assert_eq!(
+            Credentials::default().take_from_url(url),
+            "/?page_access_token=********&sync_password=********&next_page_token=p3&sort_key=name"
+        );
     }
 
     #[test]
@@ -266,6 +282,17 @@ mod tests {
             ("application/json", r#"{"newPassword": "pw-123", "password_hint": "my-cat"}"#, &["pw-123"]),
             ("Application/X-WWW-Form-Urlencoded", "user%5Bpassword%5D=pw-123", &["pw-123"]),
             ("multipart/form-data; boundary=b", part, &["pw-123"]),
+            ("multipart/form-data; boundary=b", &part.replace('"', ""), &["pw-123"]),
+            (
+                "application/json",
+                r#"{"db.password": "pw-123", "user[password]": "pw-456"}"#,
+                &["pw-123", "pw-456"],
+            ),
+            (
+                "application/json",
+                r#"{"secretAccessKey": "pw-123", "secret_key": "pw-456"}"#,
+                &["pw-123", "pw-456"],
+            ),
         ] {
             let mut found = Credentials::default();
             found.find_in_body(&vec![("content-type".into(), kind.into())], body.as_bytes());

@@ -9,8 +9,9 @@ use regex::bytes::Regex;
 use super::body_type::BodyType;
 use crate::cast::Headers;
 
-static JSON_STRING_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?-u)"([\w-]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)""#).expect("a valid regex"));
+static JSON_STRING_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)"([\w.\[\]-]+)"\s*:\s*"((?:[^"\\\n]|\\.)*)""#).expect("a valid regex")
+});
 static EVENT_DATA: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m-u)^data: ?([^\r\n]*)").expect("a valid regex"));
 
