@@ -1,7 +1,9 @@
 //! What a copy of a fixture is made of. No link in it leads out of the copy, so that no run can change a
 //! file elsewhere through one.
 
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -26,7 +28,7 @@ pub enum Fate {
     Redirected,
     /// It stands for a copy of its file or folder.
     Copied,
-    /// It leads to nothing that can be copied, or to a folder that holds the fixture.
+    /// It leads to nothing that can be copied, or to a folder that holds the fixture, or it is a worktree's `.git`.
     LeftOut,
 }
 
@@ -78,6 +80,8 @@ impl Contents {
                 self.add_link(entry.path(), place, entry.depth() - 1)?;
             } else if metadata.is_dir() {
                 self.items.push((place, Item::Folder));
+            } else if let Some(destination) = linked_repository(entry.path(), &place, &metadata) {
+                self.outward_links.push(OutwardLink { place, destination, fate: Fate::LeftOut });
             } else if metadata.is_file() {
                 let is_executable = metadata.permissions().mode() & 0o100 != 0;
                 self.items.push((place, Item::File { source: entry.into_path(), is_executable }));
@@ -150,6 +154,17 @@ fn stays_within(destination: &Path, depth: usize) -> bool {
     let mut parts = destination.components().filter(|part| *part != Component::CurDir).peekable();
     let ups = std::iter::from_fn(|| parts.next_if_eq(&Component::ParentDir)).count();
     ups <= depth && parts.all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// In a linked worktree, `.git` is a file with the full path of the real repository. With it, git in the copy
+/// would change the user's index and branches.
+fn linked_repository(file: &Path, place: &Path, metadata: &Metadata) -> Option<PathBuf> {
+    if !place.ends_with(".git") || !metadata.is_file() {
+        return None;
+    }
+    let text = fs::read(file).ok()?;
+    let repository = Path::new(OsStr::from_bytes(text.strip_prefix(b"gitdir: ")?.trim_ascii_end()));
+    repository.is_absolute().then(|| repository.to_owned())
 }
 
 /// The local folder and drafts, where the fixture is a whole project.

@@ -43,6 +43,18 @@ fn no_run_changes_a_file_outside_the_copy_through_a_link() {
 }
 
 #[test]
+fn git_in_the_copy_of_a_worktree_does_not_reach_the_real_repository() {
+    let scratch = Scratch::new();
+    scratch.git(&["commit", "--allow-empty", "-m", "first"]).succeeds();
+    scratch.git(&["worktree", "add", "fx"]).succeeds();
+    scratch.write("fx/notes", "");
+    let ran =
+        scratch.sh("tuirec record a --fixture fx --exec wait-exit -- git branch from-the-copy").succeeds();
+    insta::assert_snapshot!(warnings(&ran.stderr, &scratch), @"Warning: the link fx/.git leads to ROOT/.git/worktrees/fx, so it is left out of each run");
+    assert_eq!(scratch.git(&["branch", "--list", "from-the-copy"]).succeeds().stdout, "");
+}
+
+#[test]
 fn a_link_has_the_same_date_as_the_rest() {
     let scratch = Scratch::new();
     scratch.write("fx/file", "");
