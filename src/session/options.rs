@@ -73,19 +73,23 @@ impl StartOptions {
         let setup = if self.setup.is_empty() { &config.setup } else { &self.setup };
         let from_root =
             |path: &Path| Some(project.relative(path).to_owned()).filter(|path| *path != Path::new(""));
-        // A path that is stored from the program's folder holds in any clone.
-        let from_folder = |path: &Path| path.strip_prefix(&self.folder).unwrap_or(path).to_owned();
-        let globs = |configured: &[Glob], given: &[String]| -> Result<Vec<Glob>> {
-            let given = given.iter().map(|glob| from_folder(Path::new(glob)).to_string_lossy().parse());
-            configured.iter().cloned().map(Ok).chain(given).collect()
-        };
         let (base, cwd) = match &self.cwd {
             None if config.cwd.is_some() => (&project.root, config.cwd.as_deref()),
             given => (&self.folder, given.as_deref()),
         };
-        let folder = match &fixture {
-            Some(_) => cwd.map(super::cwd::in_fixture).transpose()?.flatten(),
-            None => from_root(&cwd.map_or(base.clone(), |cwd| resolve(base, cwd))),
+        // `paths_start` is where `--files` and `--state` are taken from, if they are given in full.
+        let (folder, paths_start) = match &fixture {
+            Some(_) => (cwd.map(super::cwd::in_fixture).transpose()?.flatten(), self.folder.clone()),
+            None => {
+                let folder = cwd.map_or(base.clone(), |cwd| resolve(base, cwd));
+                (from_root(&folder), folder)
+            }
+        };
+        // A path that is stored from the program's folder holds in any clone.
+        let from_folder = |path: &Path| path.strip_prefix(&paths_start).unwrap_or(path).to_owned();
+        let globs = |configured: &[Glob], given: &[String]| -> Result<Vec<Glob>> {
+            let given = given.iter().map(|glob| from_folder(Path::new(glob)).to_string_lossy().parse());
+            configured.iter().cloned().map(Ok).chain(given).collect()
         };
         let mut recipe = Recipe {
             argv: argv(if self.command.is_empty() { &shell } else { &self.command }, &self.folder),

@@ -127,6 +127,23 @@ fn flags_choose_the_files() {
 }
 
 #[test]
+fn a_file_that_is_named_in_full_is_watched_also_under_cwd() {
+    let scratch = Scratch::new();
+    scratch.write("sub/.gitkeep", "");
+    app(&scratch, "echo good > out.txt");
+    scratch
+        .sh(&format!(
+            r#"tuirec record r --cwd sub --files "$(pwd -P)/sub/out.txt" --exec '{STEPS}' -- ./app"#
+        ))
+        .succeeds();
+    assert_snapshot!(broken(&scratch, "echo bad > out.txt"), @"
+    4 file: the file out.txt differs
+      - good
+      + bad
+    ");
+}
+
+#[test]
 fn with_no_fixture_only_named_files_count() {
     let scratch = Scratch::new();
     app(&scratch, "echo good > out.txt; echo $$ > other");
