@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::screen::{Row, Screen, Scrollback};
+use crate::values::Size;
 
 /// How things stood when an input was sent.
 #[derive(Default)]
@@ -25,9 +26,9 @@ impl BeforeInput {
     /// The lines that were not there before, without the input's echo. A line that has only moved is not new.
     pub fn drawn_since(&self, screen: &Screen, scrollback: Option<&Scrollback>) -> String {
         let scrolled = scrollback.into_iter().flat_map(|lines| lines.pushed_after(self.scrolled));
-        let mut lines = joined(scrolled.chain(&screen.rows));
+        let mut lines = joined(scrolled.chain(&screen.rows), screen.size);
         let Some(before) = &self.screen else { return lines.join("\n") };
-        let mut old_lines = joined(&before.rows);
+        let mut old_lines = joined(&before.rows, before.size);
         lines.retain(|line| {
             old_lines.iter().position(|old| old == line).map(|at| old_lines.swap_remove(at)).is_none()
         });
@@ -56,11 +57,14 @@ impl BeforeInput {
 }
 
 /// One text for each line, however it wraps.
-fn joined<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Vec<String> {
+fn joined<'a>(rows: impl IntoIterator<Item = &'a Row>, size: Size) -> Vec<String> {
     let (mut lines, mut line) = (Vec::new(), String::new());
-    for row in rows {
+    let mut rows = rows.into_iter().peekable();
+    while let Some(row) = rows.next() {
         line += row.text();
-        if !row.wrapped {
+        if row.wrapped {
+            line += &blanks_between(row, rows.peek().copied(), size);
+        } else {
             lines.push(std::mem::take(&mut line).trim_end().to_owned());
         }
     }
@@ -68,14 +72,54 @@ fn joined<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Vec<String> {
     lines
 }
 
+/// A row keeps no blanks at its end, also where its line goes on in the next one.
+fn blanks_between(row: &Row, next: Option<&Row>, size: Size) -> String {
+    let used = row.cells().last().map_or(0, |cell| cell.col + cell.width);
+    // A wide character that does not fit leaves the last column empty.
+    let is_wide_next = next.and_then(|next| next.cells().next()).is_some_and(|cell| cell.width == 2);
+    " ".repeat(usize::from(size.cols()).saturating_sub(used + usize::from(is_wide_next)))
+}
+
 fn up_to_cursor(screen: &Screen) -> String {
     let (above, row) = (&screen.rows[..screen.cursor.row], &screen.rows[screen.cursor.row]);
     let start = above.iter().rposition(|row| !row.wrapped).map_or(0, |index| index + 1);
-    let mut text: String = above[start..].iter().map(Row::text).collect();
+    let mut text = String::new();
+    for pair in screen.rows[start..=screen.cursor.row].windows(2) {
+        text += pair[0].text();
+        text += &blanks_between(&pair[0], Some(&pair[1]), screen.size);
+    }
     let mut width = 0;
     for cell in row.cells().take_while(|cell| cell.col < screen.cursor.col) {
         text += cell.text;
         width = cell.col + cell.width;
     }
     text + &" ".repeat(screen.cursor.col.saturating_sub(width))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What is new on a screen of 10 columns that showed `prompt`, once `input` is echoed and `answer` printed.
+    fn drawn(prompt: &str, input: &str, answer: &str) -> String {
+        let before = Screen::drawn("10x6", prompt);
+        let scrollback = Scrollback::new(before.size);
+        let after = Screen::drawn("10x6", &format!("{prompt}{input}\r\n{answer}"));
+        BeforeInput::new(Arc::new(before), &scrollback, format!("{input}\r").as_bytes())
+            .drawn_since(&after, None)
+            .trim()
+            .to_owned()
+    }
+
+    #[test]
+    fn a_line_that_wraps_at_a_blank_keeps_it() {
+        assert_eq!(drawn("$ ", "ls", "all tests passed"), "all tests passed");
+        assert_eq!(drawn("$ ", "ls", "123456789界"), "123456789界");
+    }
+
+    #[test]
+    fn an_echo_that_wraps_at_a_blank_is_not_new() {
+        assert_eq!(drawn("$ ", "echo it passed", "no"), "no");
+        assert_eq!(drawn("your name is: ", "passed", "no"), "no");
+    }
 }
