@@ -59,6 +59,10 @@ impl Invocation {
                 for signal in 1..32 {
                     libc::signal(signal, libc::SIG_DFL);
                 }
+                // It would inherit the blocked signals too, and miss Ctrl-C or a resize.
+                let mut none = std::mem::zeroed();
+                libc::sigemptyset(&raw mut none);
+                libc::sigprocmask(libc::SIG_SETMASK, &raw const none, std::ptr::null_mut());
                 if pins_umask {
                     libc::umask(0o022);
                 }
@@ -166,5 +170,29 @@ impl Drop for SideCommand {
             let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
             let _ = self.child.wait();
         }
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_that_the_caller_blocks_reaches_the_program() {
+        let blocked_in_child = || {
+            // SAFETY: a signal set is plain data, and only this thread's mask changes.
+            unsafe {
+                let mut signals = std::mem::zeroed();
+                libc::sigemptyset(&raw mut signals);
+                libc::sigaddset(&raw mut signals, libc::SIGWINCH);
+                libc::pthread_sigmask(libc::SIG_BLOCK, &raw const signals, std::ptr::null_mut());
+            }
+            let invocation = Invocation { folder: "/".into(), ..Invocation::default() };
+            let mut grep = invocation.command(Path::new("grep"));
+            grep.args(["SigBlk", "/proc/self/status"]).stdout(Stdio::piped());
+            without_forks(|| grep.spawn()).and_then(Child::wait_with_output).unwrap().stdout
+        };
+        let line = std::thread::spawn(blocked_in_child).join().unwrap();
+        assert_eq!(String::from_utf8_lossy(&line), "SigBlk:\t0000000000000000\n");
     }
 }
