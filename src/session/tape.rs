@@ -25,14 +25,37 @@ pub struct Tape {
     last_step: Duration,
     last_event: Duration,
     tty: Option<TtyMode>,
-    /// The project's root, until the program has printed it.
-    unseen_root: Option<String>,
+    /// Until the program has printed it.
+    unseen_root: Option<RootSearch>,
+}
+
+/// Looks for the path of the project's root in what a program prints or passes to a probe.
+struct RootSearch {
+    root: String,
+    /// The end of the output so far, since a read may end in the middle of the path.
+    tail: Vec<u8>,
+}
+
+impl RootSearch {
+    fn finds_in(&mut self, event: &Event) -> bool {
+        match event {
+            Event::Output(text) => {
+                self.tail.extend_from_slice(text.as_bytes());
+                let is_found = memchr::memmem::find(&self.tail, self.root.as_bytes()).is_some();
+                self.tail.drain(..self.tail.len().saturating_sub(self.root.len()));
+                is_found
+            }
+            Event::Probe(call) => call.to_string().contains(&self.root),
+            _ => false,
+        }
+    }
 }
 
 impl Tape {
     pub fn new(writer: Option<Writer>, mut secrets: Secrets, root: &Path) -> Self {
         secrets.begin_recording();
-        let unseen_root = root.to_str().filter(|root| *root != "/").map(str::to_owned);
+        let root = root.to_str().filter(|root| *root != "/");
+        let unseen_root = root.map(|root| RootSearch { root: root.to_owned(), tail: Vec::new() });
         Self { writer, secrets, unseen_root, ..Self::default() }
     }
 
@@ -58,11 +81,7 @@ impl Tape {
         let is_remark = matches!(event, Event::Assertion(_) | Event::Wait(_));
         let time = if is_remark { self.last_event } else { self.time(now) };
         self.last_event = time;
-        let root = self.unseen_root.take_if(|root| match &event {
-            Event::Output(text) => memchr::memmem::find(text.as_bytes(), root.as_bytes()).is_some(),
-            Event::Probe(call) => call.to_string().contains(&*root),
-            _ => false,
-        });
+        let root = self.unseen_root.take_if(|search| search.finds_in(&event)).map(|search| search.root);
         match event {
             Event::Output(_) | Event::Http(_) => self.last_output = time,
             _ if event.is_step() => self.last_step = time,
@@ -152,5 +171,18 @@ impl Session {
         let scrollback = self.scrollback().filter(|_| with_scrollback || !self.tape.secrets.is_empty());
         let (screen, scrollback) = self.tape.secrets.conceal(&screen, scrollback);
         (screen, scrollback.filter(|_| with_scrollback))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_root_is_found_though_reads_cut_it() {
+        let mut search = RootSearch { root: "/home/app".into(), tail: Vec::new() };
+        let found = ["a long way from /ho", "me", "/app/file"]
+            .map(|read| search.finds_in(&Event::Output(read.into())));
+        assert_eq!(found, [false, false, true]);
     }
 }
