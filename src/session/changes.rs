@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs;
+use std::os::fd::BorrowedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+
+use rustix::stdio::{stderr, stdout};
 
 /// The files nearest to the folder's top are the ones looked at, so that recording in a home folder starts at once.
 const MAX_ENTRIES: usize = 5000;
@@ -17,6 +20,8 @@ pub struct FolderWatch {
     folder: PathBuf,
     /// tuirec's own files and folders.
     ours: Vec<PathBuf>,
+    /// The device and the inode of tuirec's output, which may be redirected to a file here.
+    streams: Vec<(u64, u64)>,
     /// The folders that were listed before, and are listed again after.
     listed: Vec<PathBuf>,
     before: Stamps,
@@ -24,7 +29,9 @@ pub struct FolderWatch {
 
 impl FolderWatch {
     pub fn new(folder: &Path, ours: Vec<PathBuf>) -> Self {
-        let mut watch = Self { folder: folder.to_owned(), ours, listed: Vec::new(), before: Stamps::new() };
+        let streams = [stdout(), stderr()].into_iter().filter_map(identity_of).collect();
+        let mut watch =
+            Self { folder: folder.to_owned(), ours, streams, listed: Vec::new(), before: Stamps::new() };
         let (mut waiting, mut before) = (VecDeque::from([folder.to_owned()]), Stamps::new());
         while let Some(next) = waiting.pop_front().filter(|_| before.len() < MAX_ENTRIES) {
             waiting.extend(watch.list(&next, &mut before));
@@ -35,15 +42,11 @@ impl FolderWatch {
 
     /// Stamps the entries of one folder, and gives its subfolders.
     fn list(&self, folder: &Path, stamps: &mut Stamps) -> Vec<PathBuf> {
-        // tuirec's output may be redirected to a file here.
-        let streams =
-            [rustix::stdio::stdout(), rustix::stdio::stderr()].map(|stream| rustix::fs::fstat(stream).ok());
         let mut subfolders = Vec::new();
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
             let Ok(metadata) = entry.metadata() else { continue };
-            let is_stream = streams.iter().flatten().any(|stream| stream.st_ino == metadata.ino());
-            if is_stream
+            if self.streams.contains(&(metadata.dev(), metadata.ino()))
                 || name.starts_with(".tuirec")
                 || SKIPPED.contains(&&*name)
                 || self.ours.contains(&path)
@@ -64,7 +67,9 @@ impl FolderWatch {
     /// made for them do not count.
     pub fn changed(&self, own_files: &[PathBuf]) -> Vec<String> {
         let mut after = Stamps::new();
-        self.listed.iter().for_each(|folder| drop(self.list(folder, &mut after)));
+        for folder in &self.listed {
+            self.list(folder, &mut after);
+        }
         let removed = self.before.keys().filter(|path| !after.contains_key(*path));
         let written =
             after.iter().filter(|(path, stamp)| self.before.get(*path) != Some(stamp)).map(|(path, _)| path);
@@ -75,5 +80,25 @@ impl FolderWatch {
             .take(MAX_REPORTED)
             .map(name)
             .collect()
+    }
+}
+
+fn identity_of(stream: BorrowedFd) -> Option<(u64, u64)> {
+    let metadata = fs::File::from(stream.try_clone_to_owned().ok()?).metadata().ok()?;
+    Some((metadata.dev(), metadata.ino()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_with_the_inode_number_of_a_stream_on_another_device_counts() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut watch = FolderWatch::new(folder.path(), Vec::new());
+        let [log, notes] = ["log", "notes"]
+            .map(|name| fs::File::create(folder.path().join(name)).unwrap().metadata().unwrap());
+        watch.streams = vec![(log.dev(), log.ino()), (notes.dev() + 1, notes.ino())];
+        assert_eq!(watch.changed(&[]), ["notes"]);
     }
 }
