@@ -31,7 +31,12 @@ impl Upstream {
             found.unwrap_or_default().to_string_lossy().into_owned()
         };
         let proxies = Matcher::builder().http(value("http_proxy")).https(value("https_proxy"));
-        let proxies = proxies.all(value("all_proxy")).no(value("no_proxy")).build();
+        let mut direct = value("no_proxy");
+        // To the matcher, `*` stands for every name, and for no address.
+        if direct.split(',').any(|host| host.trim() == "*") {
+            direct += ",0.0.0.0/0,::/0";
+        }
+        let proxies = proxies.all(value("all_proxy")).no(direct).build();
         Ok(Self { proxies, tls: trust::client_config(setting)? })
     }
 
@@ -89,4 +94,24 @@ async fn send(
     let (mut sender, connection) = options.title_case_headers(true).handshake(stream).await?;
     tokio::spawn(connection.with_upgrades());
     Ok(sender.send_request(request).await?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_in_no_proxy_covers_addresses_too() {
+        let is_proxied = |no_proxy: &str, url: &'static str| {
+            let setting = |name: &str| match name {
+                "http_proxy" => Some("http://proxy.test".into()),
+                "no_proxy" => Some(no_proxy.into()),
+                _ => None,
+            };
+            Upstream::new(&setting).unwrap().proxies.intercept(&Uri::from_static(url)).is_some()
+        };
+        for url in ["http://a.test/", "http://127.0.0.1:81/", "http://[::1]/"] {
+            assert_eq!([is_proxied("b.test", url), is_proxied("*", url)], [true, false], "{url}");
+        }
+    }
 }
