@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::{Method, StatusCode};
+use http::{Method, StatusCode, Uri};
 use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -51,6 +51,13 @@ pub struct Server {
 pub fn origin(scheme: &str, host: &str) -> String {
     let usual_port = if scheme == "https" { ":443" } else { ":80" };
     format!("{scheme}://{}", host.strip_suffix(usual_port).unwrap_or(host).to_ascii_lowercase())
+}
+
+/// An empty path stands for `/` (RFC 9112, 3.2.1). Python's urllib asks a proxy for `http://host?query`.
+fn url_at(origin: &str, target: &Uri) -> String {
+    let query = target.query().map(|query| format!("?{query}")).unwrap_or_default();
+    let path = target.path_and_query().map_or("/", |path| path.path());
+    format!("{origin}{path}{query}")
 }
 
 impl Server {
@@ -143,8 +150,7 @@ impl Server {
         if base.is_some() {
             head.headers.remove("host");
         }
-        let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
-        let url = format!("{}{path}", base.map_or(origin, |base| &base.origin));
+        let url = url_at(base.map_or(origin, |base| &base.origin), &head.uri);
         let request = Request {
             method: head.method.to_string(),
             url,
@@ -205,5 +211,17 @@ impl Server {
 async fn join(program: OnUpgrade, server: OnUpgrade) {
     if let (Ok(program), Ok(server)) = (program.await, server.await) {
         let _ = tokio::io::copy_bidirectional(&mut TokioIo::new(program), &mut TokioIo::new(server)).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_always_has_a_path() {
+        let urls =
+            ["http://h?q=1", "http://h", "/a?"].map(|target| url_at("http://h", &Uri::from_static(target)));
+        assert_eq!(urls, ["http://h/?q=1", "http://h/", "http://h/a?"]);
     }
 }
