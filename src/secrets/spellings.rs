@@ -64,7 +64,8 @@ pub fn escaped_forms(value: &[u8]) -> Vec<Vec<u8>> {
 /// A screen's rows keep no blanks at their ends, so a passphrase that wraps after a blank is read without it.
 fn wrapped_at_a_blank(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     const MAX_BLANKS: usize = 32;
-    let blanks = memchr::memchr_iter(b' ', value).take(MAX_BLANKS);
+    let is_one_line = !value.contains(&b'\n');
+    let blanks = memchr::memchr_iter(b' ', value).take(if is_one_line { MAX_BLANKS } else { 0 });
     blanks.map(|blank| [value[..blank].trim_ascii_end(), &value[blank + 1..]].concat())
 }
 
