@@ -305,10 +305,10 @@ impl Secrets {
 
     /// `template` with a gap in place of each secret in its text.
     pub fn refer(&mut self, template: &Template) -> Template {
+        self.reserve(template.secrets());
         let mut referring = Template::default();
         for part in template.parts() {
             let Some(bytes) = part.literal() else {
-                self.reserve(template.secrets());
                 referring.push(part.clone());
                 continue;
             };

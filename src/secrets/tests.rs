@@ -68,6 +68,13 @@ fn a_token_keeps_its_prefix_and_gets_a_number() {
 }
 
 #[test]
+fn a_token_does_not_get_the_number_of_a_gap_that_follows_it() {
+    let mut template = Template::of(format!("{} ", token()).as_bytes());
+    template.push(Part::Secret { secret: "TUIREC_SECRET_1".into(), skip: 0 });
+    assert_eq!(Secrets::default().refer(&template).to_string(), "${TUIREC_SECRET_2} ${TUIREC_SECRET_1}");
+}
+
+#[test]
 fn ordinary_text_is_neither_changed_nor_held() {
     let text = "npm_config_user_agent_and_a_long_tail_of_more_words ghp_short disks";
     let mut passed = Vec::new();
