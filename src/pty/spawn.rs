@@ -113,8 +113,10 @@ impl Invocation {
             });
         }
         self.spawn(&mut command, terminal.as_fd()).map_err(|cause| {
-            let error = Error::system(format!("cannot run {}: {cause}", self.program.display()));
-            match cause.kind() {
+            let kind = cause.kind();
+            let error =
+                Error::system(format!("cannot run {}: {cause}", self.program.display())).caused_by(cause);
+            match kind {
                 io::ErrorKind::NotFound => error.with_hint("check the interpreter in its #! line"),
                 _ => error,
             }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::environment;
 use crate::cast::{Recipe, Template};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::probe::Listener;
 use crate::probe::stand_in::StandIns;
 use crate::pty::{Allowed, Clock, Invocation, Program, PtyProgram, SideCommand, signals};
@@ -64,13 +64,7 @@ impl Launch {
             return Err(Error::invalid(format!("the program's folder {} does not exist", folder.display()))
                 .with_hint("create it, or run tuirec in the project that the recording belongs to"));
         }
-        let mut env: BTreeMap<OsString, OsString> = match &sandbox {
-            Some(sandbox) => {
-                let path = std::env::var_os("PATH").map(|path| ("PATH".into(), path));
-                path.into_iter().chain([("HOME".into(), sandbox.home().into())]).collect()
-            }
-            None => environment::inherited().chain([("PWD".into(), folder.clone().into())]).collect(),
-        };
+        let mut env = first_variables(sandbox.as_ref(), &folder);
         env.extend(recipe.terminal_env.iter().map(|(name, value)| (name.into(), value.into())));
         for (name, value) in &recipe.env {
             env.insert(name.into(), fill(value)?);
@@ -81,13 +75,9 @@ impl Launch {
         let clock = recipe.clock.map(Clock::start).transpose()?.map(Arc::new);
         let mut invocation =
             Invocation { argv, env, folder, clock, pins_umask: sandbox.is_some(), ..Invocation::default() };
-        for command in recipe.setup.iter().filter(|_| recipe.continues_in.is_none()) {
-            let mut running = invocation.side_command(&fill(command)?)?;
-            while !has_succeeded(&mut running, command, secrets)
-                .map_err(|error| Error::system(error.message()).at("setup"))?
-            {
-                signals::check_stop()?;
-                std::thread::sleep(SIDE_COMMAND_POLL);
+        if recipe.continues_in.is_none() {
+            for command in &recipe.setup {
+                await_setup(invocation.side_command(&fill(command)?)?, command, secrets)?;
             }
         }
         if let Some(sandbox) = sandbox.as_ref().filter(|_| recipe.sets_up_claude_code) {
@@ -161,16 +151,32 @@ impl Launch {
     }
 }
 
-/// `false` while it runs, and an error with its output if it failed.
-fn has_succeeded(running: &mut SideCommand, command: &Template, secrets: &Secrets) -> Result<bool> {
-    match running.status()? {
-        Some(status) if status.code() != 0 => {
-            let output = running.last_output(|bytes| secrets.redact_bytes(bytes));
-            let message = format!("`{command}` failed with {status}\n{output}");
-            Err(Error::new(ErrorKind::StepFailed, secrets.redact(message.trim_end())))
+/// Before the recipe's own. In a fixture, only `PATH` is the caller's.
+fn first_variables(sandbox: Option<&FixtureCopy>, folder: &Path) -> BTreeMap<OsString, OsString> {
+    match sandbox {
+        Some(sandbox) => {
+            let path = std::env::var_os("PATH").map(|path| ("PATH".into(), path));
+            path.into_iter().chain([("HOME".into(), sandbox.home().into())]).collect()
         }
-        status => Ok(status.is_some()),
+        None => environment::inherited().chain([("PWD".into(), folder.into())]).collect(),
     }
+}
+
+/// Fails with the command's output, unless it succeeds.
+fn await_setup(mut running: SideCommand, command: &Template, secrets: &Secrets) -> Result<()> {
+    let status = loop {
+        if let Some(status) = running.status().map_err(|error| error.at("setup"))? {
+            break status;
+        }
+        signals::check_stop()?;
+        std::thread::sleep(SIDE_COMMAND_POLL);
+    };
+    if status.code() == 0 {
+        return Ok(());
+    }
+    let output = running.last_output(|bytes| secrets.redact_bytes(bytes));
+    let message = format!("`{command}` failed with {status}\n{output}");
+    Err(Error::system(secrets.redact(message.trim_end())).at("setup"))
 }
 
 fn find_program(invocation: &Invocation) -> Result<PathBuf> {

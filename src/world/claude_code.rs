@@ -75,8 +75,9 @@ fn complete_file(home: &Path, name: &str, defaults: Value) -> Result<()> {
     let mut json = Value::Null;
     if path.exists() {
         let parsed = serde_json::from_str(&text::read_file(path)?);
-        json =
-            parsed.map_err(|cause| Error::invalid(format!("it is not JSON: {cause}")).at(path.display()))?;
+        json = parsed.map_err(|cause| {
+            Error::invalid(format!("it is not JSON: {cause}")).caused_by(cause).at(path.display())
+        })?;
     }
     complete(&mut json, defaults);
     path.parent().map_or(Ok(()), fs::create_dir_all).cannot_on("write", path)?;

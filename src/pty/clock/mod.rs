@@ -41,7 +41,8 @@ impl Clock {
     /// Fails if the system does not allow all that the clock needs.
     pub fn start(time: ClockTime) -> Result<Self> {
         Self::start_and_try(time).map_err(|cause| {
-            Error::system(format!("--clock needs ptrace and seccomp, which this system refuses: {cause}")).with_hint(
+            let message = format!("--clock needs ptrace and seccomp, which this system refuses: {cause}");
+            Error::system(message).caused_by(cause).with_hint(
                 "run tuirec outside a debugger or another --clock, with kernel.yama.ptrace_scope at most 1; \
                  a container may need --cap-add SYS_PTRACE",
             )
