@@ -4,6 +4,7 @@
 #![allow(unsafe_code, reason = "setting up a child between fork and exec has no safe interface")]
 
 mod activity;
+mod allowed;
 mod child;
 #[cfg_attr(
     not(all(
@@ -46,6 +47,7 @@ use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
 pub use activity::{Activity, Listening, Timer, Waits};
+pub use allowed::Allowed;
 pub use child::PtyProgram;
 pub use clock::Clock;
 pub use confinement::check_confinement;
@@ -54,7 +56,7 @@ pub use handover::{hand_over, replace_environment};
 pub(crate) use memory::Effect;
 pub use memory::{MemoryProgram, Reaction};
 pub use processes::{Orphans, enclosing_sessions};
-pub use spawn::{Allowed, Invocation, SideCommand};
+pub use spawn::{Invocation, SideCommand};
 pub use stray::Stray;
 pub use terminal::UserTerminal;
 #[cfg(all(target_os = "linux", any(test, fuzzing)))]

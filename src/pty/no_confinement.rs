@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::process::Command;
 
-use super::Allowed;
+use super::allowed::Allowed;
 
 pub fn check_confinement() -> Result<(), &'static str> {
     Err("it needs Linux, on x86-64 or arm64")

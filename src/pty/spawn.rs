@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use rustix::process::{Pid, Signal};
 
+use super::allowed::Allowed;
 use super::clock::Clock;
 use super::confinement::confine;
 use super::forks::without_forks;
@@ -33,18 +34,6 @@ pub struct Invocation {
     pub clock: Option<Arc<Clock>>,
     /// Confines the program and its side commands.
     pub confined_to: Option<Allowed>,
-}
-
-/// All that a confined program can change or reach, besides its terminal and its own descendants.
-#[derive(Clone, Debug, Default)]
-pub struct Allowed {
-    pub folders: Vec<PathBuf>,
-    /// For TCP connections.
-    pub ports: Vec<u16>,
-    /// A Unix socket. It stays allowed when it is renamed.
-    pub socket: Option<PathBuf>,
-    /// Keeps `socket` within reach also on a kernel where that opens all Unix sockets.
-    pub needs_socket: bool,
 }
 
 impl Invocation {

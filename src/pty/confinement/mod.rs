@@ -13,7 +13,7 @@ use landlock::{
 };
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
-use super::Allowed;
+use super::allowed::Allowed;
 
 /// The first version that keeps signals in, that of Linux 6.12.
 const OLDEST: ABI = ABI::V6;
