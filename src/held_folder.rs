@@ -58,7 +58,9 @@ impl HeldFolder {
             DirBuilder::new().mode(0o700).create(&path)?;
             let lock = File::open(&path);
             // Where there are no locks, nobody else gets one either, and nothing is cleared.
-            let _ = lock.as_ref().map(File::lock);
+            if let Ok(lock) = &lock {
+                let _ = lock.lock();
+            }
             if !path.exists() {
                 // Another run cleared it before it was locked.
                 continue;

@@ -63,14 +63,13 @@ impl StandIns {
             let real = real_program(name, path, cwd)?;
             let home = stand_ins.folder.path().join(name);
             let file = home.join(name);
-            fs::create_dir(&home)
-                .and_then(|()| fs::write(home.join(MARKER), real.as_os_str().as_bytes()))
-                // No link reaches across file systems.
-                .and_then(|()| {
-                    fs::hard_link(&binary, &file)
-                        .or_else(|_| without_forks(|| fs::copy(&binary, &file)).map(drop))
-                })
-                .cannot_on("create", &file)?;
+            fs::create_dir(&home).cannot_on("create", &file)?;
+            fs::write(home.join(MARKER), real.as_os_str().as_bytes()).cannot_on("create", &file)?;
+            // No link reaches across file systems.
+            if fs::hard_link(&binary, &file).is_err() {
+                without_forks(|| fs::copy(&binary, &file)).cannot_on("create", &file)?;
+            }
+            // The next one can be a link to this one, even if this is a copy.
             binary = file;
             *path = [home.as_os_str(), path].join(OsStr::new(":"));
         }

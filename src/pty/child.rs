@@ -164,7 +164,9 @@ impl PtyProgram {
         let mut targets = self.processes.with_descendants();
         for signal in signals {
             let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), *signal);
-            targets.iter().for_each(|pid| _ = rustix::process::kill_process(*pid, *signal));
+            for pid in &targets {
+                let _ = rustix::process::kill_process(*pid, *signal);
+            }
         }
         let (start, mut pause) = (Instant::now(), Duration::from_micros(200));
         loop {
@@ -310,8 +312,9 @@ impl Program for PtyProgram {
             }
             self.release();
         }
-        self.exit.iter_mut().for_each(|exit| exit.output_ended = true);
-        self.exit.as_ref().map_or_else(|| ExitStatus::of_signal(libc::SIGKILL), |exit| exit.status.clone())
+        let Some(exit) = &mut self.exit else { return ExitStatus::of_signal(libc::SIGKILL) };
+        exit.output_ended = true;
+        exit.status.clone()
     }
 
     fn release(&mut self) {

@@ -51,12 +51,11 @@ pub fn replace_environment(variables: &[(std::ffi::OsString, std::ffi::OsString)
     let is_valid = |name: &std::ffi::OsString| !name.is_empty() && !name.as_encoded_bytes().contains(&b'=');
     // SAFETY: with one thread, nothing else reads the environment meanwhile.
     unsafe {
-        std::env::vars_os()
-            .filter(|(name, _)| is_valid(name))
-            .for_each(|(name, _)| std::env::remove_var(name));
-        variables
-            .iter()
-            .filter(|(name, _)| is_valid(name))
-            .for_each(|(name, value)| std::env::set_var(name, value));
+        for (name, _) in std::env::vars_os().filter(|(name, _)| is_valid(name)) {
+            std::env::remove_var(name);
+        }
+        for (name, value) in variables.iter().filter(|(name, _)| is_valid(name)) {
+            std::env::set_var(name, value);
+        }
     }
 }

@@ -145,12 +145,16 @@ impl Drop for Orphans {
         // Programs run in sessions of their own, so a child in ours is not theirs.
         let our_session = session_of(getpid());
         let is_orphan = |pid: &Pid| !self.inherited.contains(pid) && session_of(*pid) != our_session;
-        let was_ended = |pid: &Pid| {
-            rustix::process::kill_process(*pid, Signal::KILL).is_ok()
-                && rustix::process::waitpid(Some(*pid), WaitOptions::empty()).is_ok()
-        };
-        // Ending one hands its own children to us.
-        while children().into_iter().filter(is_orphan).filter(was_ended).count() > 0 {}
+        // Ending one hands its own children to us, so this goes on until a round ends none.
+        let mut has_ended_one = true;
+        while has_ended_one {
+            has_ended_one = false;
+            for pid in children().into_iter().filter(is_orphan) {
+                if rustix::process::kill_process(pid, Signal::KILL).is_ok() {
+                    has_ended_one |= rustix::process::waitpid(Some(pid), WaitOptions::empty()).is_ok();
+                }
+            }
+        }
     }
 }
 

@@ -29,8 +29,11 @@ impl BeforeInput {
         let mut lines = joined(scrolled.chain(&screen.rows), screen.size);
         let Some(before) = &self.screen else { return lines.join("\n") };
         let mut old_lines = joined(&before.rows, before.size);
+        // Each old line accounts for one equal line. Those that are left over have gone from the screen.
         lines.retain(|line| {
-            old_lines.iter().position(|old| old == line).map(|at| old_lines.swap_remove(at)).is_none()
+            let Some(at) = old_lines.iter().position(|old| old == line) else { return true };
+            old_lines.swap_remove(at);
+            false
         });
 
         // The input's first line shows where the cursor was, and each further one at the end of a line.

@@ -80,7 +80,9 @@ impl Session {
                 Source::Keyboard => self.take_keyboard()?,
                 Source::Window => {
                     let size = self.callers.console.as_ref().and_then(|console| console.window_size());
-                    size.filter(|size| *size != self.size()).map_or(Ok(()), |size| self.resize(size))?;
+                    if let Some(size) = size.filter(|size| *size != self.size()) {
+                        self.resize(size)?;
+                    }
                 }
                 Source::Inbox => self.take_messages()?,
                 Source::Probes => self.take_probe_calls(),
@@ -139,7 +141,9 @@ impl Session {
         for question in questions {
             match (&mut self.terminal.answers, &mut self.callers.console) {
                 (Some(answers), _) if self.program.queued_input() < MAX_QUEUED_INPUT => {
-                    answers.answer(question).into_iter().for_each(|reply| self.reply(reply));
+                    if let Some(reply) = answers.answer(question) {
+                        self.reply(reply);
+                    }
                 }
                 (None, Some(console)) => console.expect_reply(&question.query),
                 _ => {}

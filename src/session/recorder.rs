@@ -98,7 +98,9 @@ impl Recorder {
         let writer = destination.as_ref().map(|destination| destination.writer(&header)).transpose()?;
         let program = launch.spawn(size)?;
         // Only now is an old recording given up.
-        destination.map(Destination::publish).transpose()?;
+        if let Some(destination) = destination {
+            destination.publish()?;
+        }
 
         let mut session = Session::new(program, launch, size, writer, secrets);
         if console.is_some() && Console::is_a_terminal() {
@@ -140,12 +142,9 @@ impl Recorder {
             }
             session.pump(Some(settled_at.max(session.now() + SETTLE / 10)))?;
         }
-        session
-            .callers
-            .console
-            .iter_mut()
-            .filter(|_| is_piped)
-            .for_each(|console| console.start_reading(is_shell));
+        if is_piped && let Some(console) = &mut session.callers.console {
+            console.start_reading(is_shell);
+        }
         while session.exit_status().is_none() {
             session.pump(None)?;
         }
