@@ -43,7 +43,7 @@ pub(super) fn find(leader: Pid, master: impl AsFd, tty: Option<&Path>) -> Leftov
     leftovers
 }
 
-/// Only then does a child that has ended stay to be looked at.
+/// Otherwise init reaps a child that has ended, and how it ended cannot be read from `/proc`.
 fn adopts_orphans() -> bool {
     #[cfg(target_os = "linux")]
     return rustix::process::child_subreaper().is_ok_and(|set| set.is_some());

@@ -45,7 +45,7 @@ const MIN_SEARCHED_BYTES: usize = 4;
 /// From this length, a value is unlikely to turn up by chance in a name or in one of tuirec's own words.
 const DISTINCT_BYTES: usize = 8;
 
-/// Of the secrets that are typed during a session, the latest this many are searched for.
+/// So many texts are searched for. Of more, the first half and the latest half of this number stay.
 const MAX_SEARCHED: usize = 1024;
 
 #[derive(Clone, Default)]

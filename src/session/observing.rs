@@ -28,7 +28,7 @@ pub struct Notes {
     /// A wait for whole JSON was in vain, and there has been none since.
     state_is_broken: bool,
     step_times: Vec<SystemTime>,
-    /// Known once the session has finished, if files were watched.
+    /// Known once the session has finished, if files were watched. Until then, a replay has its recording's here.
     pub files: Option<FileChanges>,
 }
 
@@ -93,7 +93,8 @@ impl Session {
         }
     }
 
-    /// After `quit`, a step tells of tuirec's doing, which a replay does not repeat at that point.
+    /// After `quit`, only the results of side commands are stored. Any other step would see a program that
+    /// tuirec has ended, which in a replay still runs at that point.
     pub fn store_assertion(&mut self, mut asserted: Asserted) {
         if !self.keeps_cast() || self.stopped.is_some() && !asserted.assertion.is_result() {
             return;
@@ -121,10 +122,11 @@ impl Session {
     /// Stores what the program did to its files, once it has ended.
     pub(super) fn store_files(&mut self, at: Duration) {
         let Some(watch) = self.launch.files.as_ref().filter(|_| self.keeps_cast()) else { return };
-        // The last is the end's, and what was written after that still belongs to it.
+        // The last time is that of the end. A file that the program wrote as it was ended counts for the end too.
         let step_times = self.notes.step_times.split_last().map_or(&[][..], |(_, steps)| steps);
         let mut changes = watch.changes(&self.gathered.own_files, step_times, &|bytes| self.storable(bytes));
-        // A replay types as soon as a file is there, which blurs the step that it came before.
+        // A replay types as soon as an awaited file is there, too soon for the file's time to tell whether it
+        // came before that key or after. So the file keeps the step that the recording gave it.
         for (path, recorded) in self.notes.files.iter().flatten() {
             changes.entry(path.clone()).and_modify(|change| change.step = recorded.step);
         }

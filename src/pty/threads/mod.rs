@@ -1,4 +1,4 @@
-//! Tells from `/proc` whether a program is busy, waiting or at rest. docs/replay.md has the rules.
+//! Tells from `/proc` whether a program is busy, waiting or at rest. docs/pacing.md has the rules.
 
 mod calls;
 mod descriptors;
@@ -171,7 +171,8 @@ impl Threads {
     }
 }
 
-/// Another's socket may be a local one whose data the kernel has yet to send, which it does without waking anybody.
+/// Whether this answer stays true while no thread wakes. A socket to loopback counts as a local peer only once
+/// its data is sent, and the kernel sends that without waking the program, so other sockets are looked at again.
 fn holds_while_asleep(activity: &Activity) -> bool {
     match activity {
         Activity::Busy => false,
