@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::{Map, Value};
 
 use super::body_type::BodyType;
-use super::names::{evenly_hidden, is_meaningful};
+use super::names::{evenly_hidden, is_hidden_credential, is_meaningful};
 use crate::cast::Exchange;
 use crate::values::Sha256;
 
@@ -36,7 +36,8 @@ impl Content {
         let query = exchange.request.url.split_once('?').unwrap_or_default().1;
         let parameters = form_urlencoded::parse(query.as_bytes());
         let parameters = parameters.map(|(name, value)| (format!("?{name}"), evenly_hidden(&value)));
-        let headers = headers.iter().filter(|(name, _)| is_meaningful(name));
+        let headers =
+            headers.iter().filter(|(name, value)| is_meaningful(name) || is_hidden_credential(name, value));
         let headers = headers.map(|(name, value)| (format!("header {name}"), evenly_hidden(&plain(value))));
         let sent = exchange.sent.as_slice();
         let text = str::from_utf8(sent).ok().filter(|text| !text.contains('\0'));
@@ -184,5 +185,21 @@ mod tests {
             let content = Content::of(&Exchange { request, sent, ..Exchange::default() });
             assert_eq!(content.body, "--{boundary}\r\n\r\ntext\r\n--{boundary}--");
         }
+    }
+
+    #[test]
+    fn a_credential_counts_though_its_name_speaks_of_a_session() {
+        let headers = [
+            ("x-session-token", "************"),
+            ("x-session-id", "7"),
+            ("idempotency-key", "7"),
+            ("cookie", "********"),
+        ];
+        let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+        let content = Content::of(&Exchange {
+            request: Request { headers, ..Request::default() },
+            ..Exchange::default()
+        });
+        assert_eq!(Value::from(content.fields), serde_json::json!({ "header x-session-token": "********" }));
     }
 }

@@ -29,6 +29,14 @@ pub fn words(name: &str) -> Vec<String> {
     spaced.to_lowercase().split_whitespace().map(str::to_owned).collect()
 }
 
+/// Whether a header is a credential whose value has been hidden. That it is sent counts, also if its name has
+/// a word that [`is_meaningful`] passes over, as `X-Session-Token` does.
+pub fn is_hidden_credential(name: &str, value: &str) -> bool {
+    const ENDINGS: [&str; 5] = ["token", "key", "secret", "password", "signature"];
+    evenly_hidden(value) == LEAST_HIDDEN
+        && words(name).last().is_some_and(|last| ENDINGS.contains(&last.as_str()))
+}
+
 /// Whether a header says what is asked for. The others name the client, its connection, the time, or this
 /// one attempt. Cookies go by the time too: they expire.
 pub fn is_meaningful(name: &str) -> bool {
