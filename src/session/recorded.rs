@@ -11,6 +11,7 @@ use crate::probe::Call;
 use crate::project::Project;
 use crate::secrets::{self, Secrets};
 use crate::values::ExitStatus;
+use crate::world::http::uncompared_bodies;
 
 /// A finished session.
 pub struct Recorded {
@@ -38,6 +39,7 @@ impl Recorded {
     pub fn of(outline: Outline, secrets: Secrets) -> Self {
         let credentials = outline.credentials();
         let mut warnings = outline.exchanges.warnings();
+        warnings.extend(uncompared_bodies(&outline.exchanges));
         if outline.header.recipe.as_ref().is_some_and(Recipe::records_http) && outline.exchanges.is_empty() {
             warnings.push(
                 "no HTTP request was recorded; a client that ignores proxies needs --http-base, or it asks its server at replay too".into(),

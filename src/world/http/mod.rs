@@ -23,5 +23,5 @@ mod traffic;
 pub use content::{Content, Likeness};
 pub use places::Places;
 pub use script::Script;
-pub use stored::complete_recipe;
+pub use stored::{complete_recipe, uncompared_bodies};
 pub use traffic::{Source, Traffic};
