@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use rustix::process::{Pid, Signal};
 
+use super::allowed::Allowed;
 use super::clock::Clock;
 use super::confinement::confine;
 use super::forks::without_forks;
@@ -35,18 +36,6 @@ pub struct Invocation {
     pub confined_to: Option<Allowed>,
 }
 
-/// All that a confined program can change or reach, besides its terminal and its own descendants.
-#[derive(Clone, Debug, Default)]
-pub struct Allowed {
-    pub folders: Vec<PathBuf>,
-    /// For TCP connections.
-    pub ports: Vec<u16>,
-    /// A Unix socket. It stays allowed when it is renamed.
-    pub socket: Option<PathBuf>,
-    /// Keeps `socket` within reach also on a kernel where that opens all Unix sockets.
-    pub needs_socket: bool,
-}
-
 impl Invocation {
     fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
@@ -59,6 +48,10 @@ impl Invocation {
                 for signal in 1..32 {
                     libc::signal(signal, libc::SIG_DFL);
                 }
+                // It would inherit the blocked signals too, and miss Ctrl-C or a resize.
+                let mut none = std::mem::zeroed();
+                libc::sigemptyset(&raw mut none);
+                libc::sigprocmask(libc::SIG_SETMASK, &raw const none, std::ptr::null_mut());
                 if pins_umask {
                     libc::umask(0o022);
                 }
@@ -109,8 +102,10 @@ impl Invocation {
             });
         }
         self.spawn(&mut command, terminal.as_fd()).map_err(|cause| {
-            let error = Error::system(format!("cannot run {}: {cause}", self.program.display()));
-            match cause.kind() {
+            let kind = cause.kind();
+            let error =
+                Error::system(format!("cannot run {}: {cause}", self.program.display())).caused_by(cause);
+            match kind {
                 io::ErrorKind::NotFound => error.with_hint("check the interpreter in its #! line"),
                 _ => error,
             }
@@ -146,12 +141,17 @@ impl SideCommand {
         bytes
     }
 
-    /// The end of what it printed.
-    pub fn last_output(&mut self) -> String {
+    /// The end of what it printed. It is redacted before it is cut, since half a secret would not be found.
+    pub fn last_output(&mut self, redact: impl FnOnce(&[u8]) -> Vec<u8>) -> String {
+        const SEARCHED_BYTES: i64 = 1 << 20;
+        const SHOWN_BYTES: usize = 2000;
         let mut bytes = Vec::new();
-        let _ = self.output.seek(SeekFrom::End(-2000)).or_else(|_| self.output.seek(SeekFrom::Start(0)));
+        if self.output.seek(SeekFrom::End(-SEARCHED_BYTES)).is_err() {
+            let _ = self.output.rewind();
+        }
         let _ = self.output.read_to_end(&mut bytes);
-        String::from_utf8_lossy(&bytes).trim_end().to_owned()
+        let redacted = redact(&bytes);
+        String::from_utf8_lossy(&redacted[redacted.len().saturating_sub(SHOWN_BYTES)..]).trim_end().to_owned()
     }
 }
 
@@ -161,5 +161,29 @@ impl Drop for SideCommand {
             let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
             let _ = self.child.wait();
         }
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_that_the_caller_blocks_reaches_the_program() {
+        let blocked_in_child = || {
+            // SAFETY: a signal set is plain data, and only this thread's mask changes.
+            unsafe {
+                let mut signals = std::mem::zeroed();
+                libc::sigemptyset(&raw mut signals);
+                libc::sigaddset(&raw mut signals, libc::SIGWINCH);
+                libc::pthread_sigmask(libc::SIG_BLOCK, &raw const signals, std::ptr::null_mut());
+            }
+            let invocation = Invocation { folder: "/".into(), ..Invocation::default() };
+            let mut grep = invocation.command(Path::new("grep"));
+            grep.args(["SigBlk", "/proc/self/status"]).stdout(Stdio::piped());
+            without_forks(|| grep.spawn()).and_then(Child::wait_with_output).unwrap().stdout
+        };
+        let line = std::thread::spawn(blocked_in_child).join().unwrap();
+        assert_eq!(String::from_utf8_lossy(&line), "SigBlk:\t0000000000000000\n");
     }
 }

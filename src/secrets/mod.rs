@@ -45,7 +45,7 @@ const MIN_SEARCHED_BYTES: usize = 4;
 /// From this length, a value is unlikely to turn up by chance in a name or in one of tuirec's own words.
 const DISTINCT_BYTES: usize = 8;
 
-/// Of the secrets that are typed during a session, the latest this many are searched for.
+/// So many texts are searched for. Of more, the first half and the latest half of this number stay.
 const MAX_SEARCHED: usize = 1024;
 
 #[derive(Clone, Default)]
@@ -305,10 +305,10 @@ impl Secrets {
 
     /// `template` with a gap in place of each secret in its text.
     pub fn refer(&mut self, template: &Template) -> Template {
+        self.reserve(template.secrets());
         let mut referring = Template::default();
         for part in template.parts() {
             let Some(bytes) = part.literal() else {
-                self.reserve(template.secrets());
                 referring.push(part.clone());
                 continue;
             };

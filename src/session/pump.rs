@@ -83,7 +83,9 @@ impl Session {
                 Source::Keyboard => self.take_keyboard()?,
                 Source::Window => {
                     let size = self.callers.console.as_ref().and_then(|console| console.window_size());
-                    size.filter(|size| *size != self.size()).map_or(Ok(()), |size| self.resize(size))?;
+                    if let Some(size) = size.filter(|size| *size != self.size()) {
+                        self.resize(size)?;
+                    }
                 }
                 Source::Inbox => self.take_messages()?,
                 Source::Probes => self.take_probe_calls(),
@@ -223,7 +225,8 @@ impl Session {
             self.tape.record(self.now(), Event::Probe(call.clone()));
             self.tape.flush();
             receipt.send(&call);
-            if self.gathered.probes.len() < MAX_PROBE_CALLS {
+            // These calls go into the audit entry, which must not have what a pause keeps out of the cast.
+            if !self.tape.is_paused() && self.gathered.probes.len() < MAX_PROBE_CALLS {
                 self.gathered.probes.push((self.sent.steps + 1, call));
             }
         }

@@ -163,3 +163,28 @@ fn the_secret_step_types_a_variable_and_stores_its_name() {
         .succeeds();
     scratch.holds_nowhere(PASSWORD);
 }
+
+#[test]
+fn the_cut_in_a_failed_commands_output_leaves_no_half_of_a_secret() {
+    let scratch = Scratch::new();
+    // The last 2,000 bytes start with the second character of the secret.
+    scratch.script("fail", r#"printf '%s%01986d' "$WORD" 0; exit 1"#);
+    for (flags, code) in [("--setup ./fail", 2), ("--exec 'shell ./fail'", 1)] {
+        let line = format!("WORD={PASSWORD} tuirec record a --secret WORD {flags} -- cat");
+        scratch.sh(&line).exits(code).says(&format!("{}0000", "*".repeat(PASSWORD.len() - 1)));
+        scratch.holds_nowhere(&PASSWORD[1..]);
+    }
+}
+
+#[test]
+fn a_probe_call_in_a_pause_stays_out_of_the_log() {
+    let scratch = Scratch::new();
+    scratch.script(
+        "app",
+        r#"echo ready; for turn in 1 2; do read word; expr "$word" > /dev/null; echo "done $turn"; done"#,
+    );
+    let mut window = Window::open(&scratch, "tuirec record a --probe expr -- ./app");
+    window.shows("ready").send("public\r").shows("done 1").send("\x1cpxyzzy\r").shows("done 2").exits(0);
+    scratch.tuirec(&["audit", "probes"]).succeeds().prints("expr public");
+    scratch.holds_nowhere("xyzzy");
+}
