@@ -201,18 +201,14 @@ fn write_difference(out: &mut String, difference: &Difference) -> fmt::Result {
     write_lines(out, &difference.lines)?;
     let rows = &difference.rows[..difference.rows.len().min(MAX_ROWS)];
     let index =
-        |change: &RowChange| change.expected.as_ref().or(change.actual.as_ref()).map_or(0, |side| side.index);
+        |change: &RowChange| change.actual.as_ref().map_or(0, |side| side.index).max(change.recorded_row);
     let width = rows.iter().map(index).max().map_or(0, |last| (last + 2).to_string().len()).max(2);
     let mut printer = RowPrinter { out, width, last_index: None };
     let mut context = difference.context.iter().peekable();
-    let mut next_new_row = None;
     for change in rows {
-        let new_row = change.actual.as_ref().map(|side| side.index);
-        let goes_on = change.expected.is_none() && new_row == next_new_row;
-        while let Some(side) = context.next_if(|side| !goes_on && side.index < index(change)) {
+        while let Some(side) = context.next_if(|side| side.index < change.recorded_row) {
             printer.context(side)?;
         }
-        next_new_row = new_row.map(|row| row + 1);
         printer.change(change, difference.kind)?;
     }
     match difference.rows.len() - rows.len() {
@@ -268,9 +264,7 @@ impl RowPrinter<'_> {
 
     fn change(&mut self, change: &RowChange, kind: DifferenceKind) -> fmt::Result {
         let sides = [(&change.expected, '-', OLD), (&change.actual, '+', NEW)];
-        if let Some(first) = change.expected.as_ref().or(change.actual.as_ref()) {
-            self.mark_gap_before(first.index)?;
-        }
+        self.mark_gap_before(change.recorded_row)?;
         let same_marks = change.expected.as_ref().map(|side| &side.changed)
             == change.actual.as_ref().map(|side| &side.changed);
         for (side, sign, style) in sides {
