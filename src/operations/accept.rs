@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::Workspace;
-use crate::cast::{self, Header, Reader, Template};
+use crate::cast::{self, Header, Outline, Reader, Template};
 use crate::error::Result;
 use crate::project::Project;
 use crate::replay::{Concern, Consent, NewCast, Outcome, recorded_recipe};
+use crate::secrets::Secrets;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Terms {
@@ -32,8 +33,19 @@ impl OtherCommand {
         }
         let (old, new) =
             (Reader::open(recording)?.header, Reader::open(run)?.header.recipe.unwrap_or_default());
-        let old = recorded_recipe(&old, project, &project.root.join(new.folder.unwrap_or_default()));
+        let mut old = recorded_recipe(&old, project, &project.root.join(new.folder.unwrap_or_default()));
         if old.argv == new.argv || old.argv.is_empty() {
+            return Ok(None);
+        }
+        // A value that was declared a secret after the recording was made is a gap in the run's command, and
+        // still plain text in the recording's.
+        let names = Outline::of(recording)?.secrets;
+        let mut secrets = Secrets::at_hand(names.iter().chain(&project.config.secrets));
+        secrets.reserve(names.iter().map(String::as_str));
+        for word in old.argv.iter_mut().chain(&mut old.first_argv) {
+            *word = secrets.refer(word);
+        }
+        if old.argv == new.argv {
             return Ok(None);
         }
         let first = if old.first_argv.is_empty() { old.argv.clone() } else { old.first_argv };

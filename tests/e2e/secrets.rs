@@ -163,3 +163,21 @@ fn the_secret_step_types_a_variable_and_stores_its_name() {
         .succeeds();
     scratch.holds_nowhere(PASSWORD);
 }
+
+#[test]
+fn an_update_neither_prints_nor_keeps_an_argument_that_has_become_a_secret() {
+    for (flags, command) in [("", "./app"), ("--bin ./new", "./new"), ("--bin ./new --keep-command", "./app")]
+    {
+        let scratch = Scratch::new();
+        scratch.script("app", "echo old");
+        scratch.sh(&format!("tuirec record a --no-audit --exec wait-exit -- ./app {PASSWORD}")).succeeds();
+        scratch.write("tuirec.toml", "secrets = ['KEY']");
+        scratch.script("app", "echo new");
+        scratch.script("new", "echo new");
+        let updated = scratch.sh(&format!("KEY={PASSWORD} tuirec replay --update {flags}")).succeeds();
+        assert!(!updated.to_string().contains(PASSWORD), "{updated}");
+        assert_eq!(updated.stderr.contains("NO LONGER TESTS"), command == "./new", "{updated}");
+        assert!(scratch.read("recordings/a.cast").contains(&format!(r#""command":"{command} '${{KEY}}'""#)));
+        scratch.holds_nowhere(PASSWORD);
+    }
+}
