@@ -291,3 +291,16 @@ fn an_edit_can_bring_in_a_secret() {
     scratch.sh("PW=hunter-22 tuirec replay a").succeeds();
     scratch.holds_nowhere("hunter-22");
 }
+
+#[test]
+fn an_edit_that_makes_a_value_a_secret_takes_it_out_of_the_title_and_of_its_report() {
+    let scratch = project();
+    scratch
+        .sh("tuirec record a --no-audit --title 'as hunter-22' --exec 'key a; line hunter-22' -- ./todo")
+        .succeeds();
+    let edit = "PW=hunter-22 tuirec edit a --replace 'line hunter-22' 'secret PW; key Enter'";
+    let edited = scratch.sh(edit).succeeds().prints("- line *********");
+    assert!(!edited.to_string().contains("hunter-22"), "{edited}");
+    assert_eq!(header(&scratch, "a")["title"], "as *********");
+    scratch.holds_nowhere("hunter-22");
+}

@@ -16,7 +16,7 @@ use super::accept::Terms;
 use super::baseline::{self, Baseline};
 use super::record::{put_aside, tell_of};
 use super::{Workspace, replay};
-use crate::audit::{Draft, Kind};
+use crate::audit::{Draft, Kind, WorkTree};
 use crate::cast::{self, Assertion, EndReason, Ending, Existing, HttpEnd, Moment, Outline};
 use crate::compare::Action;
 use crate::error::{Error, ErrorKind, Result};
@@ -168,36 +168,13 @@ impl Job<'_> {
         }
         let (path, work_tree) = (&self.baseline.path, workspace.observe_work_tree());
         let cast = ScratchPath::new("cast")?;
-        let (mut recorded, driven) = self.record(workspace, &mut revision, &cast, request)?;
+        let (recorded, driven) = self.record(workspace, &mut revision, &cast, request)?;
         if driven.is_ok() && !revision.has_changed {
             return Ok(None);
         }
-        let mut store = || {
-            driven.clone()?;
-            require_sound(self.rerun.outline(), &Outline::of(&cast)?)?;
-            let new = Listing::of(self.project, &cast)?;
-            let numbering = Numbering::new(&listing.steps, &new.steps);
-            let mut outcome = self.rerun.compare(&cast, &numbering.pairs(), &recorded.secrets)?;
-            let dropped = numbering.apply_to(&mut recorded.recipe)?;
-            // A title or a theme that somebody gave the recording stays.
-            let mut header = self.rerun.outline().header.clone();
-            header.recipe = Some(recorded.recipe.clone());
-            cast::replace_header(&cast, &header)?;
-            // To the log this is a `record`, which every release knows as the making of a baseline.
-            let entry = Draft {
-                message: Some(request.message.clone().unwrap_or_else(|| "edited".to_owned())),
-                work_tree: work_tree.clone(),
-                ..recorded.audit_draft(Kind::Record, self.project, path, &cast)
-            };
-            baseline::replace(workspace, &self.baseline, &cast, entry)?;
-            for mask in dropped {
-                workspace.inform(format!("Dropped with its steps: {mask}"));
-            }
-            tell_of(workspace, &recorded, path);
-            (outcome.updated, outcome.run.cast) = (true, None);
-            Ok(Some(Edited { steps: changed_steps(listing, &new), outcome, variants: Vec::new() }))
-        };
-        let stored = store();
+        let message = request.message.clone().unwrap_or_else(|| "edited".to_owned());
+        let stored =
+            driven.and_then(|()| self.store(workspace, &cast, recorded, listing, message, work_tree));
         if stored.is_err() {
             put_aside(workspace, &cast, path);
             if let Change::Keyboard(_) = request.change {
@@ -205,7 +182,45 @@ impl Job<'_> {
                 self.draft.write(self.project, &format!("{typed}{}", revision.rest()))?;
             }
         }
-        stored
+        stored.map(Some)
+    }
+
+    /// Makes the run in `cast` the recording, whose steps were those of `listing`.
+    fn store(
+        &self,
+        workspace: &mut Workspace,
+        cast: &Path,
+        mut recorded: Recorded,
+        listing: &Listing,
+        message: String,
+        work_tree: Option<WorkTree>,
+    ) -> Result<Edited> {
+        require_sound(self.rerun.outline(), &Outline::of(cast)?)?;
+        let (path, new) = (&self.baseline.path, Listing::of(self.project, cast)?);
+        let numbering = Numbering::new(&listing.steps, &new.steps);
+        let mut outcome = self.rerun.compare(cast, &numbering.pairs(), &recorded.secrets)?;
+        let dropped = numbering.apply_to(&mut recorded.recipe)?;
+        // A title or a theme that somebody gave the recording stays.
+        let mut header = self.rerun.outline().header.clone();
+        header.recipe = Some(recorded.recipe.clone());
+        // The old header and the old steps may hold a value that only this run knows to be a secret.
+        recorded.secrets.redact_header(&mut header);
+        let steps = recorded.secrets.redact(&changed_steps(listing, &new));
+        cast::replace_header(cast, &header)?;
+        // To the log this is a `record`, which every release knows as the making of a baseline.
+        let draft = recorded.audit_draft(Kind::Record, self.project, path, cast);
+        baseline::replace(
+            workspace,
+            &self.baseline,
+            cast,
+            Draft { message: Some(message), work_tree, ..draft },
+        )?;
+        for mask in dropped {
+            workspace.inform(format!("Dropped with its steps: {mask}"));
+        }
+        tell_of(workspace, &recorded, path);
+        (outcome.updated, outcome.run.cast) = (true, None);
+        Ok(Edited { steps, outcome, variants: Vec::new() })
     }
 
     /// Gives the run, and how its steps came out.
