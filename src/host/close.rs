@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use super::profile::Profile;
+use super::profile::{Profile, may_show_secret};
 use super::store::{Name, Place};
 use super::tmux::Pane;
 use super::{client, remains};
@@ -71,13 +71,12 @@ impl Closing {
 
 /// Copies a cast without what only the session needed, and with an end.
 fn as_recording(cast: &Path) -> Result<(ScratchPath, Recorded)> {
-    let Outline { mut header, incomplete, secrets: names, .. } = Outline::of(cast)?;
-    let mut secrets = Secrets::at_hand(&names);
-    // A killed host has not searched its cast for secrets, and that takes their values.
-    let is_unsearched = incomplete.is_some() && names.iter().any(|name| secrets.value(name).is_none());
-    let shows_secret = Profile::of(&header)?.leaks_secret || is_unsearched;
+    let outline = Outline::of(cast)?;
+    let mut secrets = Secrets::at_hand(&outline.secrets);
+    let shows_secret = may_show_secret(&outline, &secrets)?;
+    let Outline { mut header, incomplete, .. } = outline;
     if let Some(recipe) = &mut header.recipe {
-        recipe.shows_secret |= shows_secret;
+        recipe.shows_secret = shows_secret;
         recipe.session = None;
     }
     let (mut writer, copy) = Writer::temporary(&header)?;

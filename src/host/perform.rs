@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use super::caller::Caller;
 use super::job::Job;
+use super::profile::may_show_secret;
 use super::store::{Name, Place, State};
 use super::wire::{Receiver, Request};
 use super::{client, lifecycle};
 use crate::cast::{EndReason, Ending, Moment, Outline, Playback, Reader};
 use crate::error::Result;
 use crate::screen::Emulator;
-use crate::secrets::{self, Secrets};
+use crate::secrets::Secrets;
 use crate::session::Session;
 use crate::values::ExitStatus;
 
-const WITHHELD: &str = "[withheld: a secret shows in this session]";
+const WITHHELD: &str = "[withheld: a secret may show in this session]";
 
 /// The last screen of a session that has exited can still be looked at. A job that only looks wakes nothing.
 pub fn perform(
@@ -39,30 +40,31 @@ pub fn perform(
             continue;
         }
         let path = place.last_cast()?;
-        let Outline { ending, secrets, .. } = Outline::of(&path)?;
-        let status = match ending {
+        let outline = Outline::of(&path)?;
+        let status = match &outline.ending {
             // Another caller has resumed it meanwhile.
             _ if place.is_running() => continue,
-            Ending::Exited(status) => status,
-            ending if job.only_looks() || State::after(&ending) == State::Exited => {
+            Ending::Exited(status) => status.clone(),
+            ending if job.only_looks() || State::after(ending) == State::Exited => {
                 ExitStatus::of_signal(libc::SIGHUP)
             }
             Ending::Ended(EndReason::CrowdedOut) => {
                 lifecycle::wake(name, caller)?;
                 continue;
             }
-            ending => return Err(client::not_running(name, &ending)),
+            ending => return Err(client::not_running(name, ending)),
         };
-        let mut session = Session::ended(last_screen(&path)?, status)?;
-        *session.secrets() = Secrets::at_hand(&secrets);
-        job.tell_secrets(session.secrets());
+        let mut secrets = Secrets::at_hand(&outline.secrets);
+        job.tell_secrets(&mut secrets);
+        let mut session = Session::ended(last_screen(&path, may_show_secret(&outline, &secrets)?)?, status)?;
+        *session.secrets() = secrets;
         return job.run(&mut session, &Arc::default(), &[], print);
     }
 }
 
-fn last_screen(cast: &Path) -> Result<Playback> {
+fn last_screen(cast: &Path, is_withheld: bool) -> Result<Playback> {
     let mut playback = Playback::new(Reader::open(cast)?).with_scrollback();
-    if secrets::is_marked(&playback.reader.header) {
+    if is_withheld {
         // Only the host knew the value, and so where on the screen it is.
         playback.emulator = Emulator::new(playback.reader.header.size);
         playback.emulator.feed(WITHHELD, None);

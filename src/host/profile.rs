@@ -8,9 +8,10 @@ use super::capture::Captures;
 use super::store::Place;
 use super::tmux::Pane;
 use crate::audit::Settings;
-use crate::cast::{Header, Reader, Recipe, Template};
+use crate::cast::{Header, Outline, Reader, Recipe, Template};
 use crate::error::{Context, Error, Result};
 use crate::project::HostKind;
+use crate::secrets::{Secrets, is_marked};
 use crate::values::Size;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -54,4 +55,12 @@ impl Profile {
         recipe.session = Some(serde_json::to_value(self).cannot("store the session")?);
         Ok(())
     }
+}
+
+/// Whether a secret may be readable from a session's cast, though the values in `at_hand` are hidden.
+pub fn may_show_secret(cast: &Outline, at_hand: &Secrets) -> Result<bool> {
+    // A killed host has not searched its cast for secrets, and that takes their values.
+    let is_unsearched =
+        cast.incomplete.is_some() && cast.secrets.iter().any(|name| at_hand.value(name).is_none());
+    Ok(is_unsearched || is_marked(&cast.header) || Profile::of(&cast.header)?.leaks_secret)
 }

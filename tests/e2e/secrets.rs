@@ -181,3 +181,22 @@ fn an_update_neither_prints_nor_keeps_an_argument_that_has_become_a_secret() {
         scratch.holds_nowhere(PASSWORD);
     }
 }
+
+#[test]
+fn the_screen_of_a_killed_session_is_withheld_from_a_caller_who_lacks_its_secret() {
+    let sessions = crate::sessions::Sessions(Scratch::new());
+    sessions.script("app", &format!("{IN_PIECES}; echo ready; cat"));
+    let with_key = |line: &str| sessions.sh(&format!("KEY={PASSWORD} tuirec session {line}")).succeeds();
+    with_key("start s --secret KEY -- ./app");
+    with_key("do s 'wait-for ready'");
+    let host = &sessions.listed()[0];
+    let cast = host["recording"].as_str().unwrap();
+    crate::support::wait_until("the cast has the screen", || sessions.read(cast).contains("ready"));
+    crate::support::kill(&host["pid"], rustix::process::Signal::KILL);
+    crate::support::wait_until("it is suspended", || sessions.states() == ["s suspended"]);
+    assert_eq!(with_key("screen s").stdout, "***************\nready\n");
+    assert_eq!(
+        sessions.sh("tuirec session screen s").stdout,
+        "[withheld: a secret may show in this session]\n"
+    );
+}
