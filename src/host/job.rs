@@ -92,8 +92,7 @@ impl Job {
         let (folder, masks) = (self.folder.clone(), Arc::clone(masks));
         let mut context = Context { folder, masks, presets, checkpoints: Checkpoints::BetweenInputs, print };
         if !self.text.is_empty() {
-            Script::parse(&format!("type {}", shell_words::quote(&self.text)), "text")?
-                .run(session, &mut context)?;
+            Script::typing(&self.text).run(session, &mut context)?;
         }
         session.gathered.side_output = self.relays_side_output.then(String::new);
         let ran = Script::parse(&self.steps, SOURCE_NAME)?.run(session, &mut context);

@@ -90,6 +90,12 @@ impl Script {
         Ok(Self { source_name: source_name.to_owned(), steps, start: None })
     }
 
+    /// The one step that types `text`, in which each kind of line end presses Enter once.
+    pub fn typing(text: &str) -> Self {
+        let step = Step::Type(text.replace("\r\n", "\n"));
+        Self { source_name: "text".to_owned(), steps: vec![(Position::START, step)], start: None }
+    }
+
     /// A file of steps, or a tape of VHS if its name ends in `.tape`.
     pub fn read(path: &Path) -> Result<Self> {
         let (text, source_name) = (read_file(path)?, path.display().to_string());

@@ -155,6 +155,15 @@ fn text_is_typed_as_it_is_and_a_side_command_is_heard() {
 }
 
 #[test]
+fn a_carriage_return_in_a_text_presses_enter_and_starts_no_step() {
+    let (sessions, mut agent) = connected();
+    agent.call("start", json!({ "name": "s", "command": ["sh", "-c", "cat > typed"] }));
+    agent.call("run_steps", json!({ "name": "s", "text": "a\rquit\r" }));
+    agent.call("run_steps", json!({ "name": "s", "text": "b\r\n", "steps": "key Ctrl+D; wait-exit 0" }));
+    assert_eq!(sessions.read("typed"), "a\nquit\nb\n");
+}
+
+#[test]
 fn a_wait_holds_up_no_look_and_ends_when_it_is_cancelled() {
     let (sessions, mut agent) = connected();
     agent.call("start", json!({ "name": "s", "command": ["cat"] }));
