@@ -11,6 +11,9 @@ use crate::values::{ExitStatus, Size};
 
 /// A running program and its screen. Dropping it ends the program, and all that the program started.
 ///
+/// If it is dropped in a panic, or after its latest steps have failed, its recording is marked as failed, and
+/// never passes a replay.
+///
 /// ```
 /// let mut terminal = tuirec::Command::new("sh").env("PS1", "> ").start()?;
 /// terminal.run("line 'echo $((6 * 7))'; wait-for ^42$")?;
@@ -24,11 +27,13 @@ pub struct Terminal {
     /// `None` once it is finished.
     recorder: Option<Recorder>,
     folder: PathBuf,
+    /// The latest steps that ran did not reach their end.
+    has_failed: bool,
 }
 
 impl Terminal {
     pub(super) fn of(recorder: Recorder, folder: PathBuf) -> Self {
-        Self { recorder: Some(recorder), folder }
+        Self { recorder: Some(recorder), folder, has_failed: false }
     }
 
     /// A terminal with no PTY and no process, for testing the code that drives one.
@@ -76,7 +81,9 @@ impl Terminal {
             printed += &String::from_utf8_lossy(bytes);
             Ok(())
         };
-        script.drive(recorder, folder, &mut print).map(|()| printed)
+        let driven = script.drive(recorder, folder, &mut print);
+        self.has_failed = driven.is_err();
+        driven.map(|()| printed)
     }
 
     /// The screen as the last steps left it. The program's output is read only while steps run.
@@ -93,8 +100,10 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
+        let Some(recorder) = self.recorder.take() else { return };
+        let has_failed = self.has_failed || std::thread::panicking();
         // Finishing also takes late-known secrets out of the recording.
-        let _ = self.recorder.take().map(|recorder| recorder.finish(EndReason::End));
+        let _ = recorder.finish(if has_failed { EndReason::Failure } else { EndReason::End });
     }
 }
 

@@ -177,3 +177,24 @@ fn changed_files_are_named_and_their_replay_runs_once() {
     scratch.tuirec(&["replay"]).exits(1).prints("--fixture");
     assert_eq!(scratch.read("notes"), "run\nrun\n");
 }
+
+#[test]
+fn a_recording_that_a_failing_rust_test_leaves_never_passes() {
+    let scratch = Scratch::new();
+    let start = |name: &str| {
+        let command = tuirec::Command::new("sh").args(["-c", "echo broken; cat"]);
+        let mut terminal = command.current_dir(&scratch.root).record(name).start().unwrap();
+        terminal.run("wait-for broken").unwrap();
+        terminal
+    };
+    start("failed").run("expect fine").unwrap_err();
+    std::panic::catch_unwind(|| assert_eq!(start("panicked").screen().text(), "fine")).unwrap_err();
+    let mut recovered = start("recovered");
+    recovered.run("expect fine").or_else(|_| recovered.run("expect broken")).unwrap();
+    drop(recovered);
+
+    for name in ["failed", "panicked"] {
+        scratch.tuirec(&["replay", name]).exits(2).prints("the recording failed");
+    }
+    scratch.tuirec(&["replay", "recovered"]).succeeds();
+}
