@@ -129,7 +129,7 @@ impl Reel {
         let Some(start) = self.due() else { return Ok(inputs) };
         while let Some(due) = self.due().filter(|_| self.is_hidden || bytes < MAX_FRAME_BYTES) {
             // The screen before a hidden part gets a frame of its own.
-            if bytes > 0 && self.is_at_marker(HIDE_MARKER) {
+            if bytes > 0 && !self.is_hidden && self.is_at_marker(HIDE_MARKER) {
                 break;
             }
             let is_updating = self.playback.modes().synchronized_update;
@@ -168,5 +168,30 @@ impl Reel {
             self.advance()?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_frame_ends_at_a_second_hide_within_a_hidden_part() {
+        let cast = r#"{"version":3,"term":{"cols":20,"rows":1}}
+[1,"o","before"]
+[1,"m","tuirec:hide"]
+[1,"o","\rhidden"]
+[1,"m","tuirec:hide"]
+[1,"o","\rafter "]
+[1,"m","tuirec:show"]
+"#;
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, cast).unwrap();
+        let (mut reel, mut frames) = (Reel::open(file.path(), None, Duration::MAX).unwrap(), Vec::new());
+        while reel.due().is_some() {
+            reel.advance_frame(Duration::ZERO).unwrap();
+            frames.push(reel.screen().text());
+        }
+        assert_eq!(frames, ["before", "after"]);
     }
 }
