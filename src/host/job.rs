@@ -76,6 +76,10 @@ impl Job {
         self.steps.is_empty() && self.text.is_empty() && self.look.is_some()
     }
 
+    pub(super) fn has_side_commands(&self) -> Result<bool> {
+        Ok(Script::parse(&self.steps, SOURCE_NAME)?.has_side_commands())
+    }
+
     pub(super) fn tell_secrets(&self, secrets: &mut Secrets) {
         for (name, value) in &self.secrets {
             secrets.insert(name, value.clone().into_vec());

@@ -54,6 +54,10 @@ pub fn perform(
             }
             ending => return Err(client::not_running(name, ending)),
         };
+        // The program's folder and environment have gone with its host.
+        if job.has_side_commands()? {
+            return Err(client::not_running(name, &outline.ending));
+        }
         let mut secrets = Secrets::at_hand(&outline.secrets);
         job.tell_secrets(&mut secrets);
         let mut session = Session::ended(last_screen(&path, may_show_secret(&outline, &secrets)?)?, status)?;

@@ -90,6 +90,7 @@ fn an_exited_session_keeps_its_screen_and_status() {
     assert_eq!(sessions.states(), ["s exited"]);
     sessions.sh("tuirec session do s 'wait-exit 3; screenshot -'").succeeds().prints("> pears");
     sessions.sh("tuirec session do s 'key j'").exits(1).says("has exited");
+    sessions.sh("tuirec session do s 'check true'").exits(2).says("the session s has exited");
 }
 
 #[test]
