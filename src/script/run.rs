@@ -90,14 +90,14 @@ impl<'a, 'b> Runner<'a, 'b> {
 
     /// Adds the screen to a step's failure, and takes secrets out.
     pub fn explain(&mut self, error: Error) -> Error {
-        let mut message = error.message().to_owned();
-        if error.kind() == ErrorKind::StepFailed {
-            let screen = self.session.shown_screen(false).0.text();
-            message += if screen.is_empty() { "\nThe screen is empty." } else { "\nThe screen:" };
-            message.extend(screen.lines().map(|line| format!("\n  | {line}").trim_end().to_owned()));
+        if error.kind() != ErrorKind::StepFailed {
+            return self.session.secrets().redact_error(&error);
         }
-        let explained = Error::new(error.kind(), self.session.secrets().redact(&message));
-        error.hint().into_iter().fold(explained, Error::with_hint)
+        let (mut message, screen) = (error.message().to_owned(), self.session.shown_screen(false).0.text());
+        message += if screen.is_empty() { "\nThe screen is empty." } else { "\nThe screen:" };
+        message.extend(screen.lines().map(|line| format!("\n  | {line}").trim_end().to_owned()));
+        let explained = error.hint().into_iter().fold(Error::new(error.kind(), message), Error::with_hint);
+        self.session.secrets().redact_error(&explained)
     }
 
     fn screenshot(&mut self, to: &Sink, with_scrollback: bool) -> Result<()> {

@@ -90,3 +90,11 @@ fn a_screenshot_of_an_unknown_format_is_a_mistake() {
         assert!(mistake(&format!("screenshot {name}")).starts_with("s:1:12: tuirec cannot make a ."));
     }
 }
+
+#[test]
+fn a_step_that_the_system_refuses_keeps_its_cause() {
+    let mut terminal =
+        Terminal::in_memory(MemoryProgram::new(|start| _ = start.print(">"), |_, _| {}), Size::default());
+    let error = terminal.run("screenshot /dev/null/screen.txt").unwrap_err();
+    assert!(std::error::Error::source(&error).is_some_and(|cause| cause.is::<std::io::Error>()), "{error}");
+}
