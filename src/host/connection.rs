@@ -208,7 +208,9 @@ impl Shared {
     }
 
     fn interrupt(&self, job: &Weak<AtomicBool>) {
-        job.upgrade().inspect(|interrupter| interrupter.store(true, Ordering::SeqCst));
+        if let Some(interrupter) = job.upgrade() {
+            interrupter.store(true, Ordering::SeqCst);
+        }
         self.remote.send(Message::Wake);
     }
 

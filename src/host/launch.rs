@@ -50,12 +50,16 @@ pub fn launch(
             false => Err(Error::system("the session's host ended as it started")),
         }
     });
-    if started.is_err() {
-        new_pane.inspect(|pane| pane.close(place));
+    if started.is_ok() {
+        place.note_use();
+    } else {
+        if let Some(pane) = new_pane {
+            pane.close(place);
+        }
         // Only if it is empty.
         let _ = std::fs::remove_dir(&place.folder);
     }
-    started.inspect(|()| place.note_use())
+    started
 }
 
 fn accept(listener: &UnixListener) -> Result<UnixStream> {

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use super::connection::{Shared, Task};
+use super::job::Job;
 use super::kept_files;
 use super::outside::detach;
 use super::profile::Profile;
@@ -167,17 +168,7 @@ impl Host {
                     let _ = replies.send(Reply::done(Err(signals::interrupted())));
                 }
                 Ok(Task::Perform { job, replies, interrupter }) => {
-                    job.tell_secrets(self.recorder.session.secrets());
-                    let hidden = self.hide_new_secrets();
-                    let Recorder { session, masks, presets, .. } = &mut self.recorder;
-                    session.callers.interrupter = Some(interrupter);
-                    let mut print = |bytes: &[u8]| {
-                        Reply::printed(bytes).for_each(|piece| drop(replies.send(piece)));
-                        Ok(())
-                    };
-                    let result = hidden.and_then(|()| job.run(session, masks, presets, &mut print));
-                    session.callers.interrupter = None;
-                    let result = result.and(self.hide_new_secrets());
+                    let result = self.perform(&job, &replies, interrupter);
                     if self.recorder.session.exit_status().is_some() {
                         break (EndReason::End, Some((replies, result)));
                     }
@@ -195,6 +186,30 @@ impl Host {
         drop(tasks);
         shared.say_goodbye();
         finished
+    }
+
+    /// What the job prints goes to `replies` at once.
+    fn perform(
+        &mut self,
+        job: &Job,
+        replies: &mpsc::Sender<Reply>,
+        interrupter: Arc<AtomicBool>,
+    ) -> Result<()> {
+        job.tell_secrets(self.recorder.session.secrets());
+        self.hide_new_secrets()?;
+        let Recorder { session, masks, presets, .. } = &mut self.recorder;
+        let mut print = |bytes: &[u8]| {
+            for piece in Reply::printed(bytes) {
+                let _ = replies.send(piece);
+            }
+            Ok(())
+        };
+        session.callers.interrupter = Some(interrupter);
+        let result = job.run(session, masks, presets, &mut print);
+        session.callers.interrupter = None;
+        // Also after a failure: the steps before it may have typed a password.
+        let hidden = self.hide_new_secrets();
+        result.and(hidden)
     }
 
     /// Takes a secret out of the session's files as soon as it is known, since the host may be killed.

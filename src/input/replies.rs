@@ -46,8 +46,8 @@ impl ReplySplitter {
                 break;
             };
             position = start + length;
-            if let Some(reply) =
-                str::from_utf8(&bytes[start..position]).ok().filter(|text| self.is_reply(text))
+            if let Ok(reply) = str::from_utf8(&bytes[start..position])
+                && self.take_reply(reply)
             {
                 arrivals
                     .extend((keys_start < start).then(|| Arrival::Keys(bytes[keys_start..start].to_vec())));
@@ -59,11 +59,16 @@ impl ReplySplitter {
         arrivals
     }
 
-    fn is_reply(&mut self, sequence: &str) -> bool {
+    /// Whether `sequence` is a reply. One that a key can look like counts only while it is awaited, and then once.
+    fn take_reply(&mut self, sequence: &str) -> bool {
         match Query::answered_by(sequence) {
-            Some(query) if query.has_ambiguous_reply() => {
-                self.awaited.get_mut(&query).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
-            }
+            Some(query) if query.has_ambiguous_reply() => match self.awaited.get_mut(&query) {
+                Some(count) if *count > 0 => {
+                    *count -= 1;
+                    true
+                }
+                _ => false,
+            },
             other => other.is_some(),
         }
     }

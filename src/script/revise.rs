@@ -83,7 +83,9 @@ impl Revision<'_> {
         if let Some(assertion) = step.assertion().filter(|_| derived.is_none()) {
             runner.session.store_assertion(assertion.into());
         }
-        origin.into_iter().for_each(|line| runner.session.reach_step(line.steps.end));
+        if let Some(line) = origin {
+            runner.session.reach_step(line.steps.end);
+        }
         Ok(())
     }
 
