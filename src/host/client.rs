@@ -50,7 +50,7 @@ pub fn status(place: &Place) -> Option<Status> {
     ask_status(place, &Request::Status)
 }
 
-/// A host of release 0.1 tells only the rest.
+/// A host of release 0.1 does not know the request for its load, and gives its status without that.
 pub fn status_with_load(place: &Place) -> Option<Status> {
     ask_status(place, &Request::Load).or_else(|| status(place))
 }

@@ -35,7 +35,8 @@ impl Remains {
 }
 
 /// Ends what the session's last host left running, and clears or keeps its files. For a session whose host
-/// has ended, or is about to. `just_died` says that the host's program cannot have passed its id on yet.
+/// has ended, or is about to. With `just_died`, the program's children are ended even if it has gone itself.
+/// Later, its process id may have been used again, and they could be another program's.
 pub fn clear(place: &Place, just_died: bool) -> Result<()> {
     let path = note_of(place);
     let Ok(note) = File::open(&path) else { return Ok(()) };

@@ -34,7 +34,7 @@ struct Host {
     profile: Profile,
     recorder: Recorder,
     occupied: File,
-    /// The way to the guard, which takes its closing without a word for this host's death.
+    /// If this closes with no message, the guard takes the host for dead, and ends the program.
     guard: UnixStream,
     /// How many secrets the session had learnt when its casts were last redacted.
     scrubbed_at: usize,
@@ -111,7 +111,7 @@ impl Host {
         profile.store_in(&mut recipe)?;
         let guard = start_guard(&place).cannot("start the session's guard")?;
         recipe.continues_in = kept_files::bring_back(&place, &FixtureCopy::parent()?)?;
-        // Until the program runs, this is all there is to save.
+        // If the start fails from here on, the guard has to put the kept files away again.
         let mut remains = Remains { program: None, kept_copy: recipe.continues_in.clone() };
         if remains.kept_copy.is_some() {
             remains.note(&place)?;
@@ -160,7 +160,8 @@ impl Host {
             if self.recorder.session.exit_status().is_some() {
                 break (EndReason::End, None);
             }
-            // A person may have typed one. If this fails, the next job and the end try again and say so.
+            // An attached person may have typed a secret. If this fails, the next job and the end try again,
+            // and report it.
             let _ = self.hide_new_secrets();
             match tasks.try_recv() {
                 // Its caller left while it waited for its turn.

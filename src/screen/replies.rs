@@ -25,7 +25,7 @@ impl Replies {
         }
     }
 
-    /// vim runs that refusal as keys.
+    /// Whether the terminal refused to tell the cursor's style. vim takes that refusal for typed keys.
     pub fn refuses_cursor_style(&self) -> bool {
         let replies = self.by_query.get(&Query::Setting(" q".into()));
         replies.into_iter().flatten().any(|reply| reply.starts_with("\x1bP0$r"))

@@ -35,7 +35,8 @@ impl Revision<'_> {
             if self.awaits_insertion(runner, &step, &are_showing)? {
                 continue;
             }
-            // What the recording waited for may be behind the very screen that the user has come to deal with.
+            // A new dialog may hold up the wait just before the handover, and be why the user wants the keyboard.
+            // So that wait is cut short, and its failure hands over too.
             let start = next.origin.as_ref().map(|line| line.steps.start);
             let last_chance = self.handover.filter(|step| start == Some(*step));
             let step = match last_chance {

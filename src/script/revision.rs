@@ -93,7 +93,7 @@ impl<'a> Revision<'a> {
         Ok(Self { handover: Some(step), has_changed: true, ..Self::unchanged(listing)? })
     }
 
-    /// Whether only a run can tell that nothing changes.
+    /// False if no step has changed and there is nothing to insert. Only a run shows where an insertion is due.
     pub fn needs_run(&self) -> bool {
         self.has_changed || !self.insertions.is_empty()
     }

@@ -29,7 +29,7 @@ pub struct Waits<'a> {
     pub root: &'a Path,
 }
 
-/// A screen that a script could have taken for the program's last word.
+/// A screen between two steps that stood for so long that a script could have taken it for the settled one.
 struct Passing {
     /// From the step before.
     until: Duration,
@@ -67,7 +67,7 @@ impl Waits<'_> {
                 earlier.is_empty() && last.screen.text().is_empty() && last.until < FIRST_PAINT;
             let timeout = timeout_for(last.until).unwrap_or_default();
             if is_first_paint || step.unsettled == Some(Unsettled::TypedAhead) {
-                // A script waits for the one by itself, and nobody waited for the other.
+                // A script waits for the first paint by itself, and a key that was typed ahead waited for nothing.
             } else if step.found() == Some(Found::AtRest) && !follows_command {
                 if !has_only_worked(step) || 2 * last.until > WORK_PATIENCE {
                     derived.push(format!("wait-rest{timeout}"));
