@@ -76,6 +76,10 @@ impl Job {
         self.steps.is_empty() && self.text.is_empty() && self.look.is_some()
     }
 
+    pub(super) fn has_side_commands(&self) -> Result<bool> {
+        Ok(Script::parse(&self.steps, SOURCE_NAME)?.has_side_commands())
+    }
+
     pub(super) fn tell_secrets(&self, secrets: &mut Secrets) {
         for (name, value) in &self.secrets {
             secrets.insert(name, value.clone().into_vec());
@@ -92,8 +96,7 @@ impl Job {
         let (folder, masks) = (self.folder.clone(), Arc::clone(masks));
         let mut context = Context { folder, masks, presets, checkpoints: Checkpoints::BetweenInputs, print };
         if !self.text.is_empty() {
-            Script::parse(&format!("type {}", shell_words::quote(&self.text)), "text")?
-                .run(session, &mut context)?;
+            Script::typing(&self.text).run(session, &mut context)?;
         }
         session.gathered.side_output = self.relays_side_output.then(String::new);
         let ran = Script::parse(&self.steps, SOURCE_NAME)?.run(session, &mut context);

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use super::connection::{Shared, Task};
+use super::job::Job;
 use super::kept_files;
 use super::outside::detach;
 use super::profile::Profile;
@@ -33,7 +34,7 @@ struct Host {
     profile: Profile,
     recorder: Recorder,
     occupied: File,
-    /// The way to the guard, which takes its closing without a word for this host's death.
+    /// If this closes with no message, the guard takes the host for dead, and ends the program.
     guard: UnixStream,
     /// How many secrets the session had learnt when its casts were last redacted.
     scrubbed_at: usize,
@@ -110,7 +111,7 @@ impl Host {
         profile.store_in(&mut recipe)?;
         let guard = start_guard(&place).cannot("start the session's guard")?;
         recipe.continues_in = kept_files::bring_back(&place, &FixtureCopy::parent()?)?;
-        // Until the program runs, this is all there is to save.
+        // If the start fails from here on, the guard has to put the kept files away again.
         let mut remains = Remains { program: None, kept_copy: recipe.continues_in.clone() };
         if remains.kept_copy.is_some() {
             remains.note(&place)?;
@@ -159,7 +160,8 @@ impl Host {
             if self.recorder.session.exit_status().is_some() {
                 break (EndReason::End, None);
             }
-            // A person may have typed one. If this fails, the next job and the end try again and say so.
+            // An attached person may have typed a secret. If this fails, the next job and the end try again,
+            // and report it.
             let _ = self.hide_new_secrets();
             match tasks.try_recv() {
                 // Its caller left while it waited for its turn.
@@ -167,17 +169,7 @@ impl Host {
                     let _ = replies.send(Reply::done(Err(signals::interrupted())));
                 }
                 Ok(Task::Perform { job, replies, interrupter }) => {
-                    job.tell_secrets(self.recorder.session.secrets());
-                    let hidden = self.hide_new_secrets();
-                    let Recorder { session, masks, presets, .. } = &mut self.recorder;
-                    session.callers.interrupter = Some(interrupter);
-                    let mut print = |bytes: &[u8]| {
-                        Reply::printed(bytes).for_each(|piece| drop(replies.send(piece)));
-                        Ok(())
-                    };
-                    let result = hidden.and_then(|()| job.run(session, masks, presets, &mut print));
-                    session.callers.interrupter = None;
-                    let result = result.and(self.hide_new_secrets());
+                    let result = self.perform(&job, &replies, interrupter);
                     if self.recorder.session.exit_status().is_some() {
                         break (EndReason::End, Some((replies, result)));
                     }
@@ -195,6 +187,30 @@ impl Host {
         drop(tasks);
         shared.say_goodbye();
         finished
+    }
+
+    /// What the job prints goes to `replies` at once.
+    fn perform(
+        &mut self,
+        job: &Job,
+        replies: &mpsc::Sender<Reply>,
+        interrupter: Arc<AtomicBool>,
+    ) -> Result<()> {
+        job.tell_secrets(self.recorder.session.secrets());
+        self.hide_new_secrets()?;
+        let Recorder { session, masks, presets, .. } = &mut self.recorder;
+        let mut print = |bytes: &[u8]| {
+            for piece in Reply::printed(bytes) {
+                let _ = replies.send(piece);
+            }
+            Ok(())
+        };
+        session.callers.interrupter = Some(interrupter);
+        let result = job.run(session, masks, presets, &mut print);
+        session.callers.interrupter = None;
+        // Also after a failure: the steps before it may have typed a password.
+        let hidden = self.hide_new_secrets();
+        result.and(hidden)
     }
 
     /// Takes a secret out of the session's files as soon as it is known, since the host may be killed.

@@ -90,6 +90,12 @@ impl Script {
         Ok(Self { source_name: source_name.to_owned(), steps, start: None })
     }
 
+    /// The one step that types `text`, in which each kind of line end presses Enter once.
+    pub fn typing(text: &str) -> Self {
+        let step = Step::Type(text.replace("\r\n", "\n"));
+        Self { source_name: "text".to_owned(), steps: vec![(Position::START, step)], start: None }
+    }
+
     /// A file of steps, or a tape of VHS if its name ends in `.tape`.
     pub fn read(path: &Path) -> Result<Self> {
         let (text, source_name) = (read_file(path)?, path.display().to_string());
@@ -112,6 +118,10 @@ impl Script {
             Step::Secret(name) => Some(name.as_str()),
             _ => None,
         })
+    }
+
+    pub fn has_side_commands(&self) -> bool {
+        self.steps.iter().any(|(_, step)| matches!(step, Step::Shell(..) | Step::Check(..)))
     }
 
     /// Runs the steps, each a checkpoint if a cast is kept, and lets the program deal with the last of their input.

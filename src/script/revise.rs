@@ -35,7 +35,8 @@ impl Revision<'_> {
             if self.awaits_insertion(runner, &step, &are_showing)? {
                 continue;
             }
-            // What the recording waited for may be behind the very screen that the user has come to deal with.
+            // A new dialog may hold up the wait just before the handover, and be why the user wants the keyboard.
+            // So that wait is cut short, and its failure hands over too.
             let start = next.origin.as_ref().map(|line| line.steps.start);
             let last_chance = self.handover.filter(|step| start == Some(*step));
             let step = match last_chance {
@@ -83,7 +84,9 @@ impl Revision<'_> {
         if let Some(assertion) = step.assertion().filter(|_| derived.is_none()) {
             runner.session.store_assertion(assertion.into());
         }
-        origin.into_iter().for_each(|line| runner.session.reach_step(line.steps.end));
+        if let Some(line) = origin {
+            runner.session.reach_step(line.steps.end);
+        }
         Ok(())
     }
 

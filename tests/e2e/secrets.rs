@@ -177,6 +177,24 @@ fn the_cut_in_a_failed_commands_output_leaves_no_half_of_a_secret() {
 }
 
 #[test]
+fn an_update_neither_prints_nor_keeps_an_argument_that_has_become_a_secret() {
+    for (flags, command) in [("", "./app"), ("--bin ./new", "./new"), ("--bin ./new --keep-command", "./app")]
+    {
+        let scratch = Scratch::new();
+        scratch.script("app", "echo old");
+        scratch.sh(&format!("tuirec record a --no-audit --exec wait-exit -- ./app {PASSWORD}")).succeeds();
+        scratch.write("tuirec.toml", "secrets = ['KEY']");
+        scratch.script("app", "echo new");
+        scratch.script("new", "echo new");
+        let updated = scratch.sh(&format!("KEY={PASSWORD} tuirec replay --update {flags}")).succeeds();
+        assert!(!updated.to_string().contains(PASSWORD), "{updated}");
+        assert_eq!(updated.stderr.contains("NO LONGER TESTS"), command == "./new", "{updated}");
+        assert!(scratch.read("recordings/a.cast").contains(&format!(r#""command":"{command} '${{KEY}}'""#)));
+        scratch.holds_nowhere(PASSWORD);
+    }
+}
+
+#[test]
 fn a_probe_call_in_a_pause_stays_out_of_the_log() {
     let scratch = Scratch::new();
     scratch.script(
@@ -187,4 +205,23 @@ fn a_probe_call_in_a_pause_stays_out_of_the_log() {
     window.shows("ready").send("public\r").shows("done 1").send("\x1cpxyzzy\r").shows("done 2").exits(0);
     scratch.tuirec(&["audit", "probes"]).succeeds().prints("expr public");
     scratch.holds_nowhere("xyzzy");
+}
+
+#[test]
+fn the_screen_of_a_killed_session_is_withheld_from_a_caller_who_lacks_its_secret() {
+    let sessions = crate::sessions::Sessions(Scratch::new());
+    sessions.script("app", &format!("{IN_PIECES}; echo ready; cat"));
+    let with_key = |line: &str| sessions.sh(&format!("KEY={PASSWORD} tuirec session {line}")).succeeds();
+    with_key("start s --secret KEY -- ./app");
+    with_key("do s 'wait-for ready'");
+    let host = &sessions.listed()[0];
+    let cast = host["recording"].as_str().unwrap();
+    crate::support::wait_until("the cast has the screen", || sessions.read(cast).contains("ready"));
+    crate::support::kill(&host["pid"], rustix::process::Signal::KILL);
+    crate::support::wait_until("it is suspended", || sessions.states() == ["s suspended"]);
+    assert_eq!(with_key("screen s").stdout, "***************\nready\n");
+    assert_eq!(
+        sessions.sh("tuirec session screen s").stdout,
+        "[withheld: a secret may show in this session]\n"
+    );
 }
