@@ -262,9 +262,11 @@ fn what_a_killed_run_left_in_the_temporary_folder_is_private_and_is_cleared() {
     use std::os::unix::fs::PermissionsExt;
     let scratch = Scratch::new();
     scratch.write("tmp/.keep", "");
-    scratch.script("app", r#"echo hello; if [ "$KILL" ]; then kill -KILL $PPID; fi"#);
-    scratch.record("a", "wait-exit", &["./app"]);
-    for killed in ["replay a --env KILL=1", "record a --env KILL=1 --overwrite --exec wait-exit -- ./app"] {
+    // Once tuirec has sent a key, its folder is complete.
+    scratch.script("app", r#"echo hello; read line; if [ "$KILL" ]; then kill -KILL $PPID; fi"#);
+    scratch.record("a", "key Enter; wait-exit", &["./app"]);
+    let record = "record a --env KILL=1 --overwrite --exec 'key Enter; wait-exit' -- ./app";
+    for killed in ["replay a --env KILL=1", record] {
         scratch.sh(&format!("TMPDIR=$PWD/tmp tuirec {killed}; true"));
         let left =
             std::fs::read_dir(scratch.path("tmp")).unwrap().map(|entry| entry.unwrap().metadata().unwrap());
