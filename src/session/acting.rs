@@ -30,7 +30,13 @@ impl Session {
             self.tape.record(now, Event::Unsettled(Unsettled::TypedAhead));
         }
         if self.sent.types_secretly || tty == TtyMode::PASSWORD {
+            let was_amid = self.tape.is_amid_hidden_keys();
             self.tape.record_hidden_keys(now, keys, tty);
+            // The keys of a password are one step in the cast.
+            if was_amid && self.tape.is_amid_hidden_keys() {
+                self.sent.steps -= 1;
+                self.notes.step_times.pop();
+            }
         } else {
             self.tape.record(now, Event::Input(Template::of(keys)));
         }

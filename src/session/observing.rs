@@ -27,7 +27,7 @@ pub struct Notes {
     state: State,
     /// A wait for whole JSON was in vain, and there has been none since.
     state_is_broken: bool,
-    step_times: Vec<SystemTime>,
+    pub(super) step_times: Vec<SystemTime>,
     /// Known once the session has finished, if files were watched. Until then, a replay has its recording's here.
     pub files: Option<FileChanges>,
 }

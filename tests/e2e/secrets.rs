@@ -225,3 +225,21 @@ fn the_screen_of_a_killed_session_is_withheld_from_a_caller_who_lacks_its_secret
         "[withheld: a secret may show in this session]\n"
     );
 }
+
+#[test]
+fn a_typed_password_counts_as_one_step_so_that_a_later_file_has_its_own() {
+    let scratch = Scratch::new();
+    scratch.write("fixture/notes", "");
+    scratch.script("app", &format!("{ASKING}; read name; echo $name > notes; echo saved; read name"));
+    let mut window = Window::open(&scratch, "tuirec record a --fixture fixture -- ./app");
+    window.shows("Password:").press(&PASSWORD[..5]).press(&PASSWORD[5..9]).press(&PASSWORD[9..]).press("\r");
+    window.shows("15 letters").press("milk\r").shows("saved").press("\r").shows("(5 steps").exits(0);
+    scratch.script("app", &format!("{ASKING}; read name; echo tea > notes; echo saved; read name"));
+    let replayed = scratch.sh(&format!("TUIREC_SECRET_1={PASSWORD} tuirec replay --json")).exits(1);
+    assert_eq!(replayed.json()["results"][0]["steps"], 5);
+    assert!(
+        scratch.read("recordings/a.cast").contains(r#"\"step\":4"#),
+        "{}",
+        scratch.read("recordings/a.cast")
+    );
+}
