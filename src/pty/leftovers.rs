@@ -17,13 +17,15 @@ const PAUSE: Duration = Duration::from_millis(2);
 
 /// `leader` has exited and is not reaped. `tty` is the path of its terminal, whose other end is `master`.
 pub(super) fn find(leader: Pid, master: impl AsFd, tty: Option<&Path>) -> Leftovers {
+    let started = |pid| stat_of(pid).map(|stat| stat.started);
     let is_child = |pid: &Pid| {
         // One that has left the session is known by still having the terminal.
         let has_tty = |descriptor| {
             fs::read_link(folder_of(*pid).join(descriptor)).is_ok_and(|path| Some(&*path) == tty)
         };
-        let is_younger = pid.as_raw_nonzero() > leader.as_raw_nonzero();
-        session_of(*pid) == Some(leader) || (is_younger && ["fd/1", "fd/2"].into_iter().any(has_tty))
+        // An older one may have a terminal of the same name, in a container.
+        let is_younger = || started(*pid) >= started(leader);
+        session_of(*pid) == Some(leader) || (["fd/1", "fd/2"].into_iter().any(has_tty) && is_younger())
     };
     let children: Vec<Pid> = all_pids().filter(|pid| *pid != leader).filter(is_child).collect();
     let start = Instant::now();
