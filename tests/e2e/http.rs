@@ -424,3 +424,17 @@ fn an_open_request_is_waited_for_and_one_that_is_held_back_is_not() {
 fn a_recording_that_no_request_reached_says_so() {
     Site::counting().record(&[], &["--http"], "mark nothing").says("no HTTP request was recorded");
 }
+
+#[test]
+fn a_base_url_is_exempt_from_the_users_own_proxy() {
+    let scratch = Scratch::new();
+    let exempt = |variables: &str| {
+        let run = "tuirec run --http-base API --exec 'wait-exit; screenshot -' -- sh -c 'echo [$no_proxy] [$NO_PROXY]'";
+        scratch.sh(&format!("API=http://localhost/v1 {variables} {run}")).succeeds().stdout
+    };
+    assert_eq!(exempt("").trim(), "[] []");
+    assert_eq!(
+        exempt("http_proxy=http://localhost NO_PROXY=a.test").trim(),
+        "[a.test,127.0.0.1] [a.test,127.0.0.1]"
+    );
+}

@@ -34,8 +34,7 @@ impl Content {
             None => text.to_owned(),
         };
         let query = exchange.request.url.split_once('?').unwrap_or_default().1;
-        let parameters = form_urlencoded::parse(query.as_bytes());
-        let parameters = parameters.map(|(name, value)| (format!("?{name}"), evenly_hidden(&value)));
+        let parameters = form_fields(query).map(|(name, value)| (format!("?{name}"), evenly_hidden(&value)));
         let headers =
             headers.iter().filter(|(name, value)| is_meaningful(name) || is_hidden_credential(name, value));
         let headers = headers.map(|(name, value)| (format!("header {name}"), evenly_hidden(&plain(value))));
@@ -43,15 +42,25 @@ impl Content {
         let text = str::from_utf8(sent).ok().filter(|text| !text.contains('\0'));
         let body = match (serde_json::from_slice(sent), text, boundary) {
             (Ok(json), ..) => json,
-            (_, Some(text), _) if is_form && text.contains('=') => {
-                Value::Object(object(form_urlencoded::parse(sent).into_owned()))
-            }
+            (_, Some(text), _) if is_form && text.contains('=') => Value::Object(object(form_fields(text))),
             (_, Some(text), _) => plain(text).into(),
             (_, None, Some(boundary)) => parts(sent, boundary).into(),
             (_, None, None) => digest(sent).into(),
         };
         Self { title: exchange.title(), fields: object(parameters.chain(headers)), body }
     }
+}
+
+/// A field that is not UTF-8 stays encoded. Decoded, `%E8` and `%E9` would be the same replacement character.
+fn form_fields(form: &str) -> impl Iterator<Item = (String, String)> {
+    form.split('&').filter_map(|field| {
+        let (name, value) = form_urlencoded::parse(field.as_bytes()).next()?;
+        if [&name, &value].iter().any(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+            let (name, value) = field.split_once('=').unwrap_or((field, ""));
+            return Some((name.into(), value.into()));
+        }
+        Some((name.into(), value.into()))
+    })
 }
 
 fn digest(bytes: &[u8]) -> String {
@@ -201,5 +210,12 @@ mod tests {
             ..Exchange::default()
         });
         assert_eq!(Value::from(content.fields), serde_json::json!({ "header x-session-token": "********" }));
+    }
+
+    #[test]
+    fn fields_that_are_not_utf8_stay_apart() {
+        let fields =
+            form_fields("a=caf%E8&&b=caf%E9&c=caf%C3%A9+x").map(|(name, value)| format!("{name}: {value}"));
+        assert_eq!(Vec::from_iter(fields), ["a: caf%E8", "b: caf%E9", "c: café x"]);
     }
 }

@@ -77,6 +77,8 @@ impl Proxy {
             env.retain(|name, _| !NO_PROXY_VARIABLES.iter().any(|known| name == known));
             env.extend(trust::CA_VARIABLES.map(|name| (name.into(), authority.file().into())));
             env.insert("NODE_USE_ENV_PROXY".into(), "1".into());
+        } else {
+            exempt_loopback(env);
         }
 
         let notices = Mailbox::new()?;
@@ -160,4 +162,17 @@ fn base(variable: &str, url: Option<&OsString>, address: SocketAddr) -> Result<(
     let origin = serve::origin(scheme.as_str(), host);
     let base = Base { variable: variable.to_owned(), address: address.to_string(), origin };
     Ok((base, format!("http://{login}{address}{path}")))
+}
+
+/// Otherwise the user's own proxy would get the requests to a base, with their credentials.
+fn exempt_loopback(env: &mut BTreeMap<OsString, OsString>) {
+    let setting = |name: &str| env.get(OsStr::new(name)).filter(|value| !value.is_empty());
+    let exempt = NO_PROXY_VARIABLES.into_iter().find_map(setting).cloned();
+    if PROXY_VARIABLES.into_iter().find_map(setting).is_none()
+        || exempt.as_ref().is_some_and(|hosts| hosts == "*")
+    {
+        return;
+    }
+    let hosts = Vec::from_iter(exempt.into_iter().chain(["127.0.0.1".into()])).join(OsStr::new(","));
+    env.extend(NO_PROXY_VARIABLES.map(|name| (name.into(), hosts.clone())));
 }
