@@ -50,7 +50,9 @@ impl DetailLine {
     }
 
     pub(super) fn is_shortened(&self) -> bool {
-        self.text.chars().count() > MAX_CHARS
+        // A JSON value is cut sooner than its line.
+        let has_cut_value = self.text.ends_with("...") || self.text.contains("... -> ");
+        self.text.chars().count() > MAX_CHARS || (self.sign == Sign::Changed && has_cut_value)
     }
 }
 

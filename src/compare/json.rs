@@ -200,4 +200,12 @@ mod tests {
         assert_eq!(changes(state("id-1", 5, 0), state("id-22", 6, 0)), [""; 0]);
         assert_eq!(changes(state("id-1", 5, 0), state("id-22", 6, 1)), ["/id-1/n: 0 -> 1"]);
     }
+
+    #[test]
+    fn a_line_with_a_cut_value_counts_as_shortened() {
+        let (long, short) = (json!("x".repeat(MAX_VALUE_CHARS)), json!("and so on..."));
+        let is_shortened = |old, new| JsonChange { pointer: "/a".into(), old, new }.line().is_shortened();
+        assert!(is_shortened(Some(&long), None) && is_shortened(None, Some(&long)));
+        assert!(!is_shortened(Some(&short), Some(&short)));
+    }
 }
