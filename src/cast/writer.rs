@@ -155,10 +155,16 @@ impl Destination {
         }
         let folder = path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder).cannot_on("create", folder)?;
-        let permissions = old.map_or_else(|| Permissions::from_mode(0o666), |old| old.permissions());
+        let kept = old.map(|old| old.permissions());
+        let permissions = kept.clone().unwrap_or_else(|| Permissions::from_mode(0o666));
         let drafts = HeldFolder::create(folder, Purpose::Drafts).cannot_on("write in", folder)?;
         let draft = tempfile::Builder::new().permissions(permissions).tempfile_in(drafts.path());
-        Ok(Self { draft: draft.cannot_on("write in", folder)?, path, existing, _folder: drafts })
+        let draft = draft.cannot_on("write in", folder)?;
+        if let Some(kept) = kept {
+            // The umask has narrowed them. A file system with no modes may refuse.
+            let _ = draft.as_file().set_permissions(kept);
+        }
+        Ok(Self { draft, path, existing, _folder: drafts })
     }
 
     /// The writer keeps writing to the same file after [`Destination::publish`].

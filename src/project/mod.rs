@@ -86,9 +86,14 @@ impl Project {
 
     /// Every recording below `folder`, in the order of their paths.
     pub fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>> {
-        if !folder.exists() {
-            return Ok(Vec::new());
-        }
+        Self::recordings_outside(folder, &mut Vec::new())
+    }
+
+    /// A link to a folder is followed, unless it leads into one of the `listed` folders, or above one.
+    fn recordings_outside(folder: &Path, listed: &mut Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let is_new = |real: &PathBuf| !listed.iter().any(|it| it.starts_with(real) || real.starts_with(it));
+        let Some(real) = folder.canonicalize().ok().filter(is_new) else { return Ok(Vec::new()) };
+        listed.push(real);
         let mut recordings = Vec::new();
         // Another command's drafts come and go.
         let is_draft = |entry: &walkdir::DirEntry| Purpose::Drafts.names(entry.file_name());
@@ -96,7 +101,11 @@ impl Project {
             walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|it| !is_draft(it))
         {
             let entry = entry.cannot_on("list", folder)?;
-            if Self::is_recording_file(&entry.file_name().to_string_lossy()) && !entry.file_type().is_dir() {
+            if entry.depth() > 0 && entry.path_is_symlink() && entry.path().is_dir() {
+                recordings.extend(Self::recordings_outside(entry.path(), listed)?);
+            } else if Self::is_recording_file(&entry.file_name().to_string_lossy())
+                && !entry.file_type().is_dir()
+            {
                 recordings.push(entry.into_path());
             }
         }

@@ -103,3 +103,30 @@ fn a_report_whose_file_name_was_forgotten_replaces_no_recording() {
         assert_eq!(scratch.read("recordings/a.cast"), before);
     }
 }
+
+#[test]
+fn a_linked_folder_is_part_of_the_suite_once() {
+    let scratch = Scratch::new();
+    scratch.script("app", "echo old");
+    scratch.record("own", "wait-exit", &["echo", "own"]);
+    scratch.record("elsewhere/far.cast", "wait-exit", &["./app"]);
+    scratch
+        .sh("cd recordings; ln -s ../elsewhere a; ln -s ../elsewhere b; ln -s .. up; ln -s . here")
+        .succeeds();
+    scratch.script("app", "echo new");
+    let results = scratch.tuirec(&["replay", "--json"]).exits(1).json()["results"].take();
+    assert_eq!(
+        Vec::from_iter(results.as_array().unwrap().iter().map(|it| &it["verdict"])),
+        ["differs", "same"]
+    );
+}
+
+#[test]
+fn a_replaced_recording_keeps_its_mode() {
+    let scratch = Scratch::new();
+    scratch.record("a", "wait-exit", &["echo", "old"]);
+    let replace = "tuirec record a --overwrite --exec wait-exit -- echo new";
+    scratch
+        .sh(&format!("umask 022; chmod 664 recordings/a.cast; {replace}; ls -l recordings"))
+        .prints("-rw-rw-r--");
+}
