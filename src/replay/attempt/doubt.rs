@@ -35,8 +35,8 @@ impl Attempt<'_> {
             return false;
         }
         let closest = sighting.filter(|_| passed.is_some() || arrival.has_timed_out());
-        let closest =
-            closest.map(|shown| Closest { distance: shown.distance, after: shown.from - self.since });
+        let closest = closest
+            .map(|shown| Closest { distance: shown.distance, after: shown.from.saturating_sub(self.since) });
         suspects.add(step.number, Suspect { standing: Standing::Open, run_up, closest });
         // After a first mismatch, further keys might do harm on a screen that they were not meant for. After a
         // wait that outlasted the screen to report, all later steps would come too late.
