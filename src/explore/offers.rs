@@ -12,6 +12,9 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?-u:{chords}|{names}|\bF(?:1[0-2]|[1-9]))|[←↑→↓]")).expect("a valid regex")
 });
 
+/// With Ctrl, these may stop the program, which would then seem to hang.
+const STOPPING: [char; 2] = ['s', 'z'];
+
 /// Each once.
 pub fn offered_keys(screen: &str) -> Vec<Key> {
     let named = NAMED.find_iter(screen).filter_map(|found| key_named(found.as_str()));
@@ -24,7 +27,7 @@ pub fn offered_keys(screen: &str) -> Vec<Key> {
     let characters = alone.filter_map(|word| word.parse().ok()).filter(char::is_ascii_graphic);
     let mut keys = Vec::new();
     for key in named.chain(characters.map(Key::typing)) {
-        if !keys.contains(&key) {
+        if !keys.contains(&key) && !STOPPING.map(Key::ctrl).contains(&key) {
             keys.push(key);
         }
     }
@@ -51,6 +54,7 @@ mod tests {
         for (screen, keys) in [
             ("q quit  ? help  / search", "q ? /"),
             ("^G Help   ^X Exit   M-U Undo", "Ctrl+G Ctrl+X Alt+u"),
+            ("^Z Suspend   ^C Cancel   ctrl+s save   C-z", "Ctrl+C"),
             ("F1Help  F2Setup F10Quit", "F1 F2 F10"),
             ("↑/k up • esc back • ctrl+c quit", "Up Escape Ctrl+C k"),
             ("Delete it? [y/N]  (s)ave  d:drop", "Delete y N s d"),
