@@ -1,5 +1,6 @@
 //! The two promises, held against what commit 75824e6 wrote into tests/fixtures/release-1: a project, its
 //! audit log, a suspended session, its flags, and the exit codes and JSON keys of some command lines.
+//! Commit 778c5a3 wrote release-2: recordings of format 2, their settings and their audit log.
 //! Never edit those files: a later release gets a folder of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,7 +9,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::{Ran, Scratch};
+use crate::support::{Ran, Scratch, differences};
 
 const RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-1");
 
@@ -136,4 +137,77 @@ fn the_released_rust_api_still_serves_a_program() -> tuirec::Result<()> {
     fn is_send_error(_: impl std::error::Error + Clone + Send + Sync + 'static) {}
     is_send_error(error);
     Ok(())
+}
+
+const RELEASE_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-2");
+
+/// Each recording of release-2 with its steps, a fault of `shop/app.sh`, and a difference that this makes.
+const FORMAT_2: [(&str, u64, &str, &str); 7] = [
+    ("clock", 12, "clock", "text"),
+    ("files", 16, "file", "file"),
+    ("holds", 14, "tap", "text"),
+    ("http", 12, "request", "request"),
+    ("http-base", 17, "request", "request"),
+    ("masks", 12, "text", "text"),
+    ("state", 20, "state", "state"),
+];
+
+fn project_of_release_2() -> Scratch {
+    let scratch = Scratch::new();
+    let restore = r#"cp -r "$0/project/." . && git fast-import --quiet < "$0/audit.fast-import""#;
+    Ran::of(scratch.command("sh").args(["-c", restore, RELEASE_2])).succeeds();
+    scratch
+}
+
+/// With the HTTP client of tests/programs on the PATH. `None` if this build cannot replay the recording.
+fn replay_format_2(scratch: &Scratch, name: &str, flags: &str) -> Option<Ran> {
+    let line = format!(
+        r#"PATH="$(dirname "$(command -v tuirec)")/examples:$PATH" tuirec replay {name} --json {flags}"#
+    );
+    (cfg!(feature = "http") || !name.starts_with("http")).then(|| scratch.sh(&line))
+}
+
+#[test]
+fn recordings_of_format_2_pass_with_every_step_checked() {
+    let scratch = project_of_release_2();
+    for (name, steps, ..) in FORMAT_2 {
+        let Some(ran) = replay_format_2(&scratch, name, "--no-retry") else { continue };
+        let result = &ran.succeeds().json()["results"][0];
+        assert_eq!([&result["steps"], &result["checked"]], [steps, steps], "{name}");
+    }
+}
+
+#[test]
+fn recordings_of_format_2_still_catch_a_broken_program() {
+    let scratch = project_of_release_2();
+    for (name, _, fault, kind) in FORMAT_2 {
+        let Some(ran) = replay_format_2(&scratch, name, &format!("--env BUG={fault} --timeout 2s")) else {
+            continue;
+        };
+        let found = differences(&ran.exits(1));
+        assert!(found.iter().any(|difference| difference.ends_with(kind)), "{name}: {found:?}");
+    }
+}
+
+#[test]
+fn the_log_and_the_settings_of_release_2_open_whole() {
+    let scratch = project_of_release_2();
+    let entries = scratch.sh("tuirec audit log --json").succeeds().json_lines();
+    assert_eq!(entries.len(), 11);
+    for entry in &entries {
+        let id = entry["id"].as_str().unwrap();
+        let stored = scratch.sh(&format!(
+            "git show tuirec/audit:$(git ls-tree -r --name-only tuirec/audit | grep {id}.json)"
+        ));
+        for (key, value) in stored.succeeds().json().as_object().unwrap() {
+            assert_eq!(&entry[key], value, "{key} of entry {id}");
+        }
+        scratch.sh(&format!("tuirec audit show {id} && tuirec audit show {id} --html page.html")).succeeds();
+    }
+    scratch
+        .sh("tuirec record new --exec 'wait-exit' -- sh -c 'echo $SHOP; stty size; cat list.txt'")
+        .succeeds();
+    scratch.sh("tuirec show new").succeeds().prints("corner\n12 60\nmilk");
+    assert_eq!(scratch.sh("tuirec audit log --json --label release-2").succeeds().json_lines().len(), 12);
+    scratch.sh("tuirec audit verify").succeeds();
 }
