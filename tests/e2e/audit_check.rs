@@ -193,7 +193,7 @@ fn what_a_run_writes_itself_and_what_the_commit_holds_are_no_failure() {
 }
 
 #[test]
-fn a_later_run_that_differs_blocks_until_the_next_same() {
+fn a_run_that_differs_blocks_its_build_however_often_that_passes() {
     let project = project_with(&["a"]);
     replay(&project, &[]).succeeds();
     write_app(&project, "work in progress");
@@ -205,8 +205,57 @@ fn a_later_run_that_differs_blocks_until_the_next_same() {
     assert_eq!(failures(&project, &[]), ["a differs"]);
     replay(&project, &["--mask", "v1"]).succeeds();
     assert_eq!(failures(&project, &[]), ["a differs"]);
+    replay(&project, &["--label", "ci"]).succeeds();
+    assert_eq!(failures(&project, &[]), ["a differs"]);
+    assert_eq!(failures(&project, &["--label", "ci"]), ["a differs"]);
+
+    git(&project, &["commit", "-q", "--allow-empty", "-m", "next"]);
     replay(&project, &[]).succeeds();
     passes(&project, &[]);
+}
+
+#[test]
+fn a_difference_of_another_build_or_other_variables_blocks_only_until_a_pass() {
+    let project = Scratch::new();
+    project.write(".gitignore", "app.sh");
+    write_app(&project, "v1");
+    record(&project, "a", &[]);
+    commit(&project);
+    for (version, flags) in [("stale", &[][..]), ("v1", &["--env", "SUFFIX=!"])] {
+        write_app(&project, version);
+        project.replay_changed(flags).exits(1);
+        assert_eq!(failures(&project, &[]), ["a differs"]);
+        write_app(&project, "v1");
+        replay(&project, &[]).succeeds();
+        passes(&project, &[]);
+    }
+}
+
+#[test]
+fn recordings_in_a_linked_folder_or_a_submodule_are_judged() {
+    let submodule =
+        "cd recordings/more; git init -q; git add -A; git -c user.name=T -c user.email=t@t commit -qm more";
+    for placing in [
+        "mv recordings/more shared; ln -s ../shared recordings/more; ln -s .. shared/loop",
+        "mv recordings/more ../outside; ln -s ../../outside recordings/more",
+        "mv recordings/more ignored; echo ignored > .gitignore; ln -s \"$PWD/ignored\" recordings/more",
+        "mv recordings suite; ln -s suite recordings",
+        submodule,
+    ] {
+        let project = Scratch::new();
+        write_app(&project, "v1");
+        ["a", "recordings/more/b.cast"].iter().for_each(|name| record(&project, name, &[]));
+        project.sh(placing).succeeds();
+        commit(&project);
+        replay(&project, &["a"]).succeeds();
+        assert_eq!(failures(&project, &[]), ["recordings/more/b.cast untested"], "{placing}");
+        replay(&project, &[]).succeeds();
+        passes(&project, &[]);
+        project.sh("SUFFIX=! tuirec replay recordings/more --timeout 1s").exits(1);
+        for asked in [&project, &clone_of(&project, &[])] {
+            assert_eq!(failures(asked, &[]), ["recordings/more/b.cast differs"], "{placing}");
+        }
+    }
 }
 
 #[test]

@@ -172,7 +172,7 @@ impl Reader {
             time: runs.last().map_or(made, |run| run.logged.entry.time),
             recordings: BTreeMap::new(),
         };
-        for path in committed.recordings(project)? {
+        for path in committed.suite(project)?.recordings {
             let Some(file) = committed.file(&path)? else { continue };
             let name = project.recording_name(&project.root.join(&path));
             let baseline = provenance.hash_of(&committed, &file)?;

@@ -1,11 +1,12 @@
 //! Whether the log shows that a commit was tested, and passed.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
 use git2::Oid;
 use serde::Serialize;
 
-use super::committed::Committed;
+use super::committed::{Committed, Suite};
 use super::provenance::Provenance;
 use super::runs::{self, Run};
 use crate::audit::git::Repo;
@@ -66,6 +67,13 @@ pub enum FailureKind {
     Unlogged,
 }
 
+impl Standing {
+    fn untested(name: String, detail: &str) -> Self {
+        let failure = Failure { kind: FailureKind::Untested, entry: None, detail: detail.to_owned() };
+        Self { name, run: None, origin: None, failures: vec![failure] }
+    }
+}
+
 impl Failure {
     fn of(kind: FailureKind, logged: &Logged, what: impl std::fmt::Display) -> Self {
         Self { kind, entry: Some(logged.id.clone()), detail: format!("entry {} {what}", logged.id) }
@@ -86,15 +94,16 @@ impl Reader {
             committed_hashes: HashMap::new(),
         };
         let mut recordings = Vec::new();
-        let paths = gate.committed.recordings(project)?;
+        let Suite { recordings: paths, elsewhere } = gate.committed.suite(project)?;
         for path in &paths {
             recordings.push(gate.standing(project.recording_name(&project.root.join(path)), path)?);
         }
+        for folder in &elsewhere {
+            recordings.extend(gate.standings_elsewhere(project, folder)?);
+        }
         for path in gate.committed.missing_variants(&paths)? {
-            let detail = "the commit has no baseline for this variant".to_owned();
-            let failures = vec![Failure { kind: FailureKind::Untested, entry: None, detail }];
             let name = project.recording_name(&project.root.join(path));
-            recordings.push(Standing { name, run: None, origin: None, failures });
+            recordings.push(Standing::untested(name, "the commit has no baseline for this variant"));
         }
         let all_pass = !recordings.is_empty() && recordings.iter().all(|one| one.failures.is_empty());
         Ok(Checked {
@@ -137,7 +146,7 @@ impl<'a> Gate<'a> {
         };
         let runs: Vec<_> = self.runs.iter().filter(is_of_it).copied().collect();
 
-        let run = self.passing_run(&runs, baseline)?;
+        let run = self.passing_run(&runs, Some(baseline))?;
         let origin = self.origin(self.provenance.hash_of(&self.committed, &file)?)?;
         let id = |found: &Result<&Logged, Failure>| found.as_ref().ok().map(|logged| logged.id.clone());
         let (run_id, origin_id) = (id(&run), id(&origin));
@@ -145,14 +154,45 @@ impl<'a> Gate<'a> {
         Ok(Standing { name, run: run_id, origin: origin_id, failures })
     }
 
-    /// The newest run that counts, unless a later one differs. Else why the nearest miss does not count.
-    fn passing_run(&mut self, runs: &[Run<'a>], baseline: Sha256) -> Result<Result<&'a Logged, Failure>> {
+    /// The recordings in a folder that the commit does not hold: those that are there now, and those that its runs
+    /// found there. Another repository's log may have made them, so only their runs are judged.
+    fn standings_elsewhere(&mut self, project: &Project, folder: &str) -> Result<Vec<Standing>> {
+        let place = project.root.join(folder);
+        let is_there =
+            |name: &String| project.recording_path_from(&project.root, Path::new(name)).starts_with(&place);
+        let mut names: BTreeSet<_> =
+            self.runs.iter().map(|run| run.recording.name.clone()).filter(is_there).collect();
+        names.extend(Project::recordings_in(&place)?.iter().map(|path| project.recording_name(path)));
+        // A submodule that is not checked out is an empty folder.
+        let is_absent = place.read_dir().map_or_else(|_| !place.exists(), |mut items| items.next().is_none());
+        if names.is_empty() && is_absent {
+            let detail =
+                "it leads out of the commit, and no replay at this commit had a recording from there";
+            return Ok(vec![Standing::untested(folder.to_owned(), detail)]);
+        }
+        let mut standings = Vec::new();
+        for name in names {
+            let runs: Vec<_> = self.runs.iter().filter(|run| run.recording.name == name).copied().collect();
+            let latest = runs.iter().rev().find_map(|run| run.recording.cast).map(|cast| cast.sha256);
+            let run = self.passing_run(&runs, latest)?;
+            let id = run.as_ref().ok().map(|logged| logged.id.clone());
+            standings.push(Standing { name, run: id, origin: None, failures: Vec::from_iter(run.err()) });
+        }
+        Ok(standings)
+    }
+
+    /// The newest run that counts, unless another differs. Else why the nearest miss does not count.
+    fn passing_run(
+        &mut self,
+        runs: &[Run<'a>],
+        baseline: Option<Sha256>,
+    ) -> Result<Result<&'a Logged, Failure>> {
         let (mut clean_same, mut dirty_same, mut other) = (None, None, None);
         for run in runs.iter().rev() {
             let Run { logged, recording } = *run;
             match (recording.verdict, self.difference_from_commit(run, baseline)?) {
                 (Some(Verdict::Same), None) => match self.flaw(logged)? {
-                    None => return Ok(Ok(logged)),
+                    None => return Ok(self.contradiction(run, runs, baseline)?.map_or(Ok(logged), Err)),
                     flaw => clean_same = clean_same.or(flaw),
                 },
                 (Some(Verdict::Same), dirty) => dirty_same = dirty_same.or(dirty),
@@ -173,9 +213,28 @@ impl<'a> Gate<'a> {
         })))
     }
 
+    /// A program that fails only now and then must not pass by being run until it does.
+    fn contradiction(
+        &mut self,
+        passed: &Run<'_>,
+        runs: &[Run<'_>],
+        baseline: Option<Sha256>,
+    ) -> Result<Option<Failure>> {
+        for run in runs.iter().rev().filter(|run| run.recording.verdict == Some(Verdict::Differs)) {
+            if run.is_alike(passed) && self.difference_from_commit(run, baseline)?.is_none() {
+                let what = format!(
+                    "found that it differs, with the same program that passed in entry {}",
+                    passed.logged.id
+                );
+                return Ok(Some(Failure::of(FailureKind::Differs, run.logged, what)));
+            }
+        }
+        Ok(None)
+    }
+
     /// Why a run is not one of the commit as it is. The hashes catch a change that `git status` missed,
     /// as under `--assume-unchanged`.
-    fn difference_from_commit(&mut self, run: &Run<'_>, baseline: Sha256) -> Result<Option<Failure>> {
+    fn difference_from_commit(&mut self, run: &Run<'_>, baseline: Option<Sha256>) -> Result<Option<Failure>> {
         let Run { logged, recording } = *run;
         let entry = &logged.entry;
         let dirty = |what: String| Ok(Some(Failure::of(FailureKind::Dirty, logged, what)));
@@ -186,7 +245,7 @@ impl<'a> Gate<'a> {
             }
             Some(false) => {}
         }
-        if recording.cast.is_none_or(|cast| cast.sha256 != baseline) {
+        if recording.cast.is_none_or(|cast| Some(cast.sha256) != baseline) {
             return dirty("ran another version of the recording than the commit's".to_owned());
         }
         let settings = entry.settings.as_ref().map(|settings| settings.sha256);

@@ -1,6 +1,8 @@
 //! The project's files as one commit has them.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use git2::{FileMode, Oid};
@@ -28,30 +30,78 @@ pub struct File {
     blob: Oid,
 }
 
+/// What a path leads to.
+enum Found {
+    File(File),
+    /// With its path from the repository's root, after any links.
+    Folder(PathBuf, Oid),
+    /// A submodule, or a link to what the commit lacks.
+    Elsewhere,
+    Nothing,
+}
+
+/// What a plain `replay` runs, as paths from the project's root.
+#[derive(Default)]
+pub struct Suite {
+    pub recordings: BTreeSet<String>,
+    /// Submodules, and links that lead out of the commit. It cannot tell which recordings they hold.
+    pub elsewhere: BTreeSet<String>,
+}
+
 impl<'a> Committed<'a> {
     pub fn new(repo: &'a Repo, project: &Project, commit: Oid) -> Result<Self> {
         Ok(Self { repo, tree: repo.commit(commit)?.tree_id(), base: folder_in_commits(repo, &project.root)? })
     }
 
-    /// The paths, from the project's root, of what a plain `replay` runs.
-    pub fn recordings(&self, project: &Project) -> Result<BTreeSet<String>> {
+    pub fn suite(&self, project: &Project) -> Result<Suite> {
+        let (mut suite, mut blobs) = (Suite::default(), Vec::new());
         let top = project.relative(&project.recordings_folder()).display().to_string();
-        let tree = self.repo.item(self.tree, &format!("{}{top}", self.base))?.as_ref().and_then(as_folder);
-        let (mut folders, mut paths, mut blobs) =
-            (Vec::from_iter(tree.map(|tree| (top, tree))), BTreeSet::new(), Vec::new());
-        while let Some((folder, tree)) = folders.pop() {
-            for item in &self.repo.tree(tree)? {
-                let name = String::from_utf8_lossy(item.name_bytes());
-                if let Some(below) = as_folder(&item) {
-                    folders.push((format!("{folder}/{name}"), below));
-                } else if Project::is_recording_file(&name) {
-                    paths.insert(format!("{folder}/{name}"));
-                    blobs.push(item.id());
-                }
+        self.follow(top, &mut Vec::new(), &mut suite, &mut blobs)?;
+        self.repo.fetch_missing(blobs).map(|()| suite)
+    }
+
+    /// As in [`Project::recordings_in`], a link that leads into or above a `listed` folder is not followed.
+    fn follow(
+        &self,
+        path: String,
+        listed: &mut Vec<PathBuf>,
+        suite: &mut Suite,
+        blobs: &mut Vec<Oid>,
+    ) -> Result<()> {
+        match self.find(&path)? {
+            Found::Folder(real, tree)
+                if !listed.iter().any(|it| it.starts_with(&real) || real.starts_with(it)) =>
+            {
+                listed.push(real);
+                return self.list(&path, tree, listed, suite, blobs);
+            }
+            Found::Elsewhere => _ = suite.elsewhere.insert(path),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn list(
+        &self,
+        folder: &str,
+        tree: Oid,
+        listed: &mut Vec<PathBuf>,
+        suite: &mut Suite,
+        blobs: &mut Vec<Oid>,
+    ) -> Result<()> {
+        for item in &self.repo.tree(tree)? {
+            let name = String::from_utf8_lossy(item.name_bytes());
+            let path = format!("{folder}/{name}");
+            if let Some(below) = as_folder(&item) {
+                self.list(&path, below, listed, suite, blobs)?;
+            } else if Project::is_recording_file(&name) {
+                suite.recordings.insert(path);
+                blobs.push(item.id());
+            } else if [FileMode::Link, FileMode::Commit].map(i32::from).contains(&item.filemode()) {
+                self.follow(path, listed, suite, blobs)?;
             }
         }
-        self.repo.fetch_missing(blobs)?;
-        Ok(paths)
+        Ok(())
     }
 
     /// The baselines that the variants in the commit's `tuirec.toml` call for, and that are not among `recordings`.
@@ -72,18 +122,47 @@ impl<'a> Committed<'a> {
 
     /// The file at a path from the project's root. `None` also for a link that leaves the repository.
     pub fn file(&self, path: &str) -> Result<Option<File>> {
-        let mut next = normalized(&Path::new(&self.base).join(path));
-        for _ in 0..MAX_LINKS {
-            let Some(path) = next else { break };
-            let Some(item) = self.repo.item(self.tree, &path)? else { break };
-            if item.filemode() != i32::from(FileMode::Link) {
-                let is_file = item.kind() == Some(git2::ObjectType::Blob);
-                return Ok(is_file.then(|| File { path, blob: item.id() }));
+        Ok(if let Found::File(file) = self.find(path)? { Some(file) } else { None })
+    }
+
+    /// Follows a path from the project's root as the kernel would in a checkout.
+    fn find(&self, path: &str) -> Result<Found> {
+        let mut rest = Path::new(&self.base).join(path);
+        let (mut real, mut trees, mut links) = (PathBuf::new(), vec![self.tree], 0);
+        loop {
+            let Some(&tree) = trees.last() else { return Ok(Found::Elsewhere) };
+            let mut parts = rest.components();
+            let (next, mut after) = (parts.next(), parts.as_path().to_owned());
+            match next {
+                None => return Ok(Found::Folder(real, tree)),
+                Some(Component::CurDir) => {}
+                Some(Component::ParentDir) => _ = (real.pop(), trees.pop()),
+                Some(Component::RootDir | Component::Prefix(_)) => return Ok(Found::Elsewhere),
+                Some(Component::Normal(name)) => {
+                    let Some(item) = self.repo.item(tree, &name.to_string_lossy())? else {
+                        return Ok(if links > 0 { Found::Elsewhere } else { Found::Nothing });
+                    };
+                    if let Some(below) = as_folder(&item) {
+                        real.push(name);
+                        trees.push(below);
+                    } else if item.filemode() == i32::from(FileMode::Commit) {
+                        return Ok(Found::Elsewhere);
+                    } else if item.filemode() == i32::from(FileMode::Link) && links < MAX_LINKS {
+                        links += 1;
+                        after =
+                            Path::new(OsStr::from_bytes(self.repo.blob(item.id())?.content())).join(after);
+                    } else if item.filemode() == i32::from(FileMode::Link) || after != Path::new("") {
+                        return Ok(Found::Nothing);
+                    } else {
+                        return Ok(Found::File(File {
+                            path: real.join(name).display().to_string(),
+                            blob: item.id(),
+                        }));
+                    }
+                }
             }
-            let target = String::from_utf8_lossy(self.repo.blob(item.id())?.content()).into_owned();
-            next = normalized(&Path::new(&path).with_file_name(target));
+            rest = after;
         }
-        Ok(None)
     }
 
     pub fn content(&self, file: &File) -> Result<Vec<u8>> {
@@ -100,18 +179,4 @@ impl<'a> Committed<'a> {
             self.repo.checked_out_content(file.blob, &file.path).map(|bytes| Sha256::of(&bytes));
         Ok(checked_out.ok().filter(|hash| is_known(*hash)).unwrap_or(stored))
     }
-}
-
-/// Without `.` and `..`. `None` if it is absolute, or climbs out.
-fn normalized(path: &Path) -> Option<String> {
-    let mut names = Vec::new();
-    for component in path.components() {
-        match component {
-            Component::Normal(name) => names.push(name.to_str()?),
-            Component::ParentDir => drop(names.pop()?),
-            Component::CurDir => {}
-            Component::RootDir | Component::Prefix(_) => return None,
-        }
-    }
-    Some(names.join("/"))
 }

@@ -18,6 +18,20 @@ pub struct Run<'a> {
     pub recording: &'a Recording,
 }
 
+/// The options that change what the program does. Masks only hide some of it.
+const CHANGING_OPTIONS: [&str; 5] = ["command", "env", "live", "confine", "when"];
+
+impl Run<'_> {
+    /// Whether it ran the same build as `plain`, in the same way. A build is known by its hashes, not by its path.
+    pub fn is_alike(&self, plain: &Run<'_>) -> bool {
+        let build = |run: &Run<'_>| -> Vec<_> {
+            run.recording.program.iter().flat_map(|program| program.hashes()).map(|(_, hash)| hash).collect()
+        };
+        build(self) == build(plain)
+            && !self.logged.entry.loosened_by.iter().any(|option| CHANGING_OPTIONS.contains(&option.as_str()))
+    }
+}
+
 /// Oldest first. An entry comes after its parents, whatever their writers' clocks said.
 pub fn in_order(mut entries: Vec<Logged>) -> Vec<Logged> {
     let by_hash: HashMap<_, _> = entries.iter().map(|logged| (logged.sha256, logged)).collect();

@@ -10,7 +10,7 @@ use crate::values::text::{count, one_line};
 /// Check that the log shows a commit to be tested: the gate for a release
 ///
 /// Exits with 0 only if the log verifies, and each recording of the commit has a `same` from a clean work tree of it,
-/// with no option that can hide a fault, no later run that differs, and a baseline that tuirec wrote and logged.
+/// with no option that can hide a fault, no run of that build that differs, and a baseline that tuirec wrote and logged.
 /// With --label, only runs that have the label count.
 #[derive(clap::Args)]
 #[command(
@@ -78,7 +78,10 @@ fn remedy(kind: FailureKind) -> &'static str {
         FailureKind::Untested | FailureKind::Unlabelled => {
             "run `tuirec replay` at that commit, or get the entries of those who did with `tuirec audit sync`"
         }
-        FailureKind::Differs | FailureKind::Error => "`tuirec audit show ENTRY` shows that run",
+        FailureKind::Differs => {
+            "`tuirec audit show ENTRY` shows that run; once its cause is mended, replay a new commit or a new build"
+        }
+        FailureKind::Error => "`tuirec audit show ENTRY` shows that run",
         FailureKind::Dirty => "commit those files or have git ignore them, and replay again",
         FailureKind::Loosened => {
             "commit what the replay needs, in tuirec.toml or the recording, and replay without options"
