@@ -10,7 +10,7 @@ use git2::{FileMode, Oid, Tree};
 use super::draft::Draft;
 use super::entry::{Baseline, Entry, VERSION, Who};
 use super::evidence::{Evidence, portable_value, without_machine_paths};
-use super::git::{self, Checkout, GitResult, Identity, Turn};
+use super::git::{Checkout, GitResult, Identity, NewCommit, Turn, despite_pruning};
 use super::heads;
 use super::layout::{self, AUDITS, EntryPaths};
 use super::message::{self, Trailers};
@@ -54,6 +54,20 @@ struct Prepared {
     secrets: Secrets,
     files: BTreeMap<String, Oid>,
     identity: Identity,
+    notices: Vec<String>,
+}
+
+/// An entry in a commit that follows `tip`, which has yet to move.
+struct Committed<'repo> {
+    sha256: Sha256,
+    tip: Tip<'repo>,
+    commit: NewCommit<'repo>,
+    /// The old tree and the new, which has `paths` too.
+    trees: [Oid; 2],
+    paths: Vec<String>,
+    subject: String,
+    waiting: Waiting,
+    notices: Vec<String>,
 }
 
 impl Log {
@@ -64,7 +78,11 @@ impl Log {
 
     /// Commits the entry. It is on disk when this returns.
     pub fn append(&self, draft: Draft) -> Result<Appended> {
-        self.append_in_turn(draft).map_err(not_logged)
+        let explain = |error| match self.store.tip() {
+            Ok(tip) => self.store.repo.explain(&tip.reference, error),
+            Err(_) => error,
+        };
+        self.append_in_turn(&draft).map_err(explain).map_err(not_logged)
     }
 
     /// What to tell the user about the place of the log.
@@ -72,30 +90,31 @@ impl Log {
         self.store.notice.clone()
     }
 
-    fn append_in_turn(&self, draft: Draft) -> Result<Appended> {
-        let mut notices = Vec::from_iter(self.notice());
-        let prepared = self.prepare(draft, &mut notices)?;
+    fn append_in_turn(&self, draft: &Draft) -> Result<Appended> {
+        let mut prepared = Some(despite_pruning(|| self.prepare(draft.clone()))?);
         let turn = Turn::take(&self.store.repo)?;
         for _ in 0..ATTEMPTS {
-            let tip = self.store.tip()?;
-            let waiting = Waiting::in_log(&self.store, tip.commit.as_ref(), &self.project.root)?;
-            let Some((sha256, commit)) = self.attempt(&turn, &tip, &prepared, &waiting.calls)? else {
+            // After a failure, the casts that were stored for the entry may be gone too.
+            let committed = despite_pruning(|| {
+                self.commit(prepared.take().map_or_else(|| self.prepare(draft.clone()), Ok)?)
+            })?;
+            if !committed.commit.publish(|| self.move_branch(&turn, &committed))? {
                 continue;
-            };
+            }
+            let Committed { sha256, commit, waiting, notices, .. } = committed;
             // The entry is made. Without the cache, the next one only takes longer.
-            let _ = waiting.remember_taken(&self.store, commit, &self.project.root);
-            notices.extend(waiting.notices);
+            let _ = waiting.remember_taken(&self.store, commit.id, &self.project.root);
             return Ok(Appended {
                 id: layout::id_of(sha256),
                 sha256,
                 target: self.store.target.clone(),
-                notices,
+                notices: self.notice().into_iter().chain(notices).chain(waiting.notices).collect(),
             });
         }
         Err(Error::system(format!("another program keeps moving {}", self.store.target)))
     }
 
-    fn prepare(&self, draft: Draft, notices: &mut Vec<String>) -> Result<Prepared> {
+    fn prepare(&self, draft: Draft) -> Result<Prepared> {
         let mut evidence = Evidence::new(&self.store, &self.project.root, self.settings.max_cast_bytes)?;
         let identity = Identity::of(&self.store.repo)?;
         let mut secrets = draft.secrets;
@@ -146,9 +165,16 @@ impl Log {
             parents: Vec::new(),
             unknown: serde_json::Map::new(),
         };
-        notices.append(&mut evidence.notices);
         let entry = redacted(entry, &secrets);
-        Ok(Prepared { entry, diff, probes: draft.probes, secrets, files: evidence.files, identity })
+        Ok(Prepared {
+            entry,
+            diff,
+            probes: draft.probes,
+            secrets,
+            files: evidence.files,
+            identity,
+            notices: evidence.notices,
+        })
     }
 
     /// A note has no verdict that the work tree could have shaped, so it does not wait for `git status`.
@@ -161,22 +187,17 @@ impl Log {
         }
     }
 
-    /// The entry's hash and its commit, or `None` if the branch has moved from `tip`.
-    fn attempt(
-        &self,
-        turn: &Turn<'_>,
-        tip: &Tip<'_>,
-        prepared: &Prepared,
-        waiting: &[Call],
-    ) -> Result<Option<(Sha256, Oid)>> {
+    fn commit(&self, prepared: Prepared) -> Result<Committed<'_>> {
         let Store { repo, base, .. } = &self.store;
-        let probes = self.probe_lines(waiting.iter().chain(&prepared.probes), &prepared.secrets);
+        let tip = self.store.tip()?;
+        let waiting = Waiting::in_log(&self.store, tip.commit.as_ref(), &self.project.root)?;
+        let probes = self.probe_lines(waiting.calls.iter().chain(&prepared.probes), &prepared.secrets);
         let entry = Entry {
             // Taken in our turn, so that the order of the times is the order of the chain.
             time: Utc::now().trunc_subsecs(6),
             probes_sha256: probes.as_ref().map(|lines| Sha256::of(lines)),
             parents: heads::find(&self.store, tip.commit.as_ref())?,
-            ..prepared.entry.clone()
+            ..prepared.entry
         };
         let json = serde_json::to_string_pretty(&entry).cannot("write JSON")? + "\n";
         let sha256 = Sha256::of(json.as_bytes());
@@ -195,7 +216,7 @@ impl Log {
             (paths.entry, Some(json.as_bytes())),
         ] {
             if let Some(text) = text {
-                files.push((format!("{base}{path}"), repo.objects.blob(text).git()?));
+                files.push((format!("{base}{path}"), repo.write_blob(text)?));
             }
         }
 
@@ -210,16 +231,16 @@ impl Log {
             base,
         );
         let commit = prepared.identity.commit(repo, tree.id(), &Vec::from_iter(&tip.commit), &text)?;
-        git::sync_commit(repo, commit, files.iter().map(|(path, _)| path.as_ref()))?;
-        let moved = self.publish(
-            turn,
+        Ok(Committed {
+            sha256,
             tip,
             commit,
-            [old.id(), tree.id()],
-            files,
-            &format!("tuirec {}", entry.subject()),
-        )?;
-        Ok(moved.then_some((sha256, commit)))
+            trees: [old.id(), tree.id()],
+            paths: files.into_iter().map(|(path, _)| path).collect(),
+            subject: entry.subject(),
+            waiting,
+            notices: prepared.notices,
+        })
     }
 
     /// A call that waited in `probes/` may hold a secret that its probe did not know of.
@@ -241,31 +262,25 @@ impl Log {
             repo.item(old.id(), path)?;
             update.upsert(path.as_str(), *blob, FileMode::Blob);
         }
-        repo.tree(update.create_updated(&repo.objects, old).git()?)
+        repo.tree(repo.written_tree(update.create_updated(&repo.objects, old).git()?, &[old.id()])?)
     }
 
-    fn publish(
-        &self,
-        turn: &Turn<'_>,
-        tip: &Tip<'_>,
-        commit: Oid,
-        trees: [Oid; 2],
-        files: Vec<(String, Oid)>,
-        reason: &str,
-    ) -> Result<bool> {
-        let repo = &self.store.repo;
+    /// False if another program has moved it first.
+    fn move_branch(&self, turn: &Turn<'_>, committed: &Committed<'_>) -> Result<bool> {
+        let (repo, tip, commit) = (&self.store.repo, &committed.tip, committed.commit.id);
+        let reason = &format!("tuirec {}", committed.subject);
         if let (Some(remote), Some(start)) = (&tip.inherited_from, &tip.commit) {
             // Note where the remote was, so that `audit sync` sees a rewrite also after a `git fetch`.
             let seen = self.store.seen_reference(remote);
             if repo.refs.resolve(&seen)?.is_none() {
-                repo.refs.set(&seen, start.id())?;
+                repo.set_ref(&seen, start.id())?;
             }
         }
         let Some(checkout) = Checkout::of(repo, &tip.reference)? else {
             return tip.move_to(turn, commit, reason);
         };
         // Once the index is locked, nobody can switch branches any more.
-        checkout.add(turn, trees, files.into_iter().map(|(path, _)| path).collect(), || {
+        checkout.add(turn, committed.trees, committed.paths.clone(), || {
             Ok(self.store.tip()?.reference == tip.reference && tip.move_to(turn, commit, reason)?)
         })
     }

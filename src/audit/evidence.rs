@@ -64,7 +64,7 @@ impl<'a> Evidence<'a> {
 
     pub fn attachment(&mut self, Attachment { name, content }: Attachment) -> Result<AttachedFile> {
         let sha256 = Sha256::of(&content);
-        self.files.insert(layout::attachment_path(sha256), self.store.repo.objects.blob(&content).git()?);
+        self.files.insert(layout::attachment_path(sha256), self.store.repo.write_blob(&content)?);
         Ok(AttachedFile { name, sha256, bytes: content.len() as u64 })
     }
 
@@ -115,7 +115,7 @@ impl<'a> Evidence<'a> {
         if hex::encode(hasher.finalize()) != sha256.to_string() {
             return Err(Error::system(format!("{} changed while it was being stored", path.display())));
         }
-        blob.finalize().git()
+        self.store.repo.written(blob.finalize().git()?)
     }
 }
 

@@ -121,7 +121,7 @@ impl Waiting {
         for_each_logged(store, tree, old.tree(), |call| latest = latest.max(Some(call.time)))?;
         let cache = Cache { tree: tree.map(|tree| tree.to_string()), marks: self.marks.clone(), latest };
         let path = Cache::path(store, root);
-        fs::write(&path, serde_json::to_vec(&cache).cannot("write JSON")?).cannot_on("write", &path)
+        store.repo.write_state(&path, &serde_json::to_vec(&cache).cannot("write JSON")?)
     }
 }
 

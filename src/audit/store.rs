@@ -85,7 +85,8 @@ impl Store {
         let current = self.repo.refs.resolve(&reference)?;
         let (inherited_from, inherited) =
             if current.is_none() { self.remote_tip()?.unzip() } else { (None, None) };
-        let commit = current.or(inherited).map(|id| self.repo.commit(id)).transpose()?;
+        let commit = current.or(inherited).map(|id| self.repo.commit(id)).transpose();
+        let commit = commit.map_err(|error| self.repo.explain(&reference, error))?;
         Ok(Tip { reference, current, commit, inherited_from })
     }
 

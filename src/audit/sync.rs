@@ -1,8 +1,7 @@
 //! Exchanging entries with a git remote. The user's own git does the transport.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::hash::{BuildHasher, RandomState};
-use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ use git2::{Commit, MergeOptions, ObjectType, Oid, Tree};
 use serde::Serialize;
 
 use super::append::Log;
-use super::git::{self, Checkout, GitResult, Identity, Run, Turn, short, wait_for_flock};
+use super::git::{Checkout, GitResult, Identity, NewCommit, Peer, Run, Turn, despite_pruning, short};
 use super::layout::AUDITS;
 use super::settings::Target;
 use super::store::{Store, Tip};
@@ -22,7 +21,11 @@ use crate::error::{Error, ErrorKind, Result};
 const ROUNDS: u32 = 50;
 const PAUSE_PER_ROUND: Duration = Duration::from_millis(100);
 
-const FETCHED: &str = "refs/tuirec/fetched";
+/// A `git gc --prune=now` deletes the temporary files of a fetch.
+const FETCH_ATTEMPTS: usize = 4;
+
+/// With a peer's number, the ref that keeps a gc from what was fetched until the sync ends.
+const FETCHED: &str = "refs/tuirec/fetched-";
 
 /// Names the repository that is being synced, for the hooks that git runs meanwhile.
 const SYNCING: &str = "TUIREC_SYNCING";
@@ -34,13 +37,28 @@ pub struct Synced {
     pub sent: usize,
 }
 
+/// The part of a sync that concerns one repository.
 struct Exchange<'a> {
     store: &'a Store,
-    /// A remote's name, a URL or an absolute path.
-    remote: OsString,
-    branch: String,
+    peer: Peer,
+    branch: &'a str,
     seen: String,
+    fetched: String,
     accept_rewrite: bool,
+}
+
+/// A commit that has both logs.
+enum Combined<'repo> {
+    Existing(Oid),
+    New(NewCommit<'repo>),
+}
+
+impl Combined<'_> {
+    fn id(&self) -> Oid {
+        match self {
+            Self::Existing(id) | Self::New(NewCommit { id, .. }) => *id,
+        }
+    }
 }
 
 impl Log {
@@ -58,42 +76,82 @@ impl Log {
         if std::env::var_os(SYNCING).is_some_and(|folder| folder == store.repo.place.common) {
             return Ok(Synced::default());
         }
-        let _only_sync = wait_for_flock(&store.repo.state_folder().join("sync"))?;
-        let is_named = store.repo.config()?.remotes().any(|name| name == remote);
-        // git runs in the repository's folder, and the user's path starts from theirs.
-        let path = Path::new(remote).canonicalize().ok().filter(|_| !is_named);
-        let address = path.map_or_else(|| remote.into(), OsString::from);
-        let seen = store.seen_reference(&address.to_string_lossy());
-        if is_named
+        let _only_sync = store.repo.lock("sync")?;
+        let seen = store.seen_reference(remote);
+        if store.repo.has_remote(remote)?
             && store.repo.refs.resolve(&seen)?.is_none()
             && let Some(tracked) =
                 store.repo.refs.resolve(&format!("refs/remotes/{remote}/{}", store.target))?
         {
-            store.repo.refs.set(&seen, tracked)?;
+            store.repo.set_ref(&seen, tracked)?;
         }
+        let exchange = |(number, peer): (usize, Peer)| Exchange {
+            store,
+            seen: store.seen_reference(&peer.key),
+            peer,
+            branch: &branch,
+            fetched: format!("{FETCHED}{number}"),
+            accept_rewrite,
+        };
+        let exchanges: Vec<_> = store.repo.peers(remote)?.into_iter().enumerate().map(exchange).collect();
         // A log that is only inherited would change under us, as fetching moves the remote-tracking branch.
         let tip = store.tip()?;
         if let (None, Some(inherited)) = (tip.current, &tip.commit) {
             let start = store.repo.refs.resolve(&seen)?.unwrap_or(inherited.id());
             tip.move_to(&Turn::take(&store.repo)?, start, "tuirec audit sync")?;
         }
-        Exchange { store, remote: address, branch, seen, accept_rewrite }.run()
+        exchange_with_all(&exchanges, &seen)
+    }
+}
+
+/// Takes the entries of all before it sends any. `seen_of_remote` is the ref of the remote as a whole.
+fn exchange_with_all(exchanges: &[Exchange<'_>], seen_of_remote: &str) -> Result<Synced> {
+    let tips = exchanges.iter().map(Exchange::fetch).collect::<Result<Vec<_>>>()?;
+    let mut synced = Synced::default();
+    if let [first, _, ..] = exchanges {
+        first.hand_on_seen(seen_of_remote, exchanges, &tips)?;
+        for (exchange, tip) in exchanges.iter().zip(&tips) {
+            exchange.merge(*tip, &mut synced.received)?;
+        }
+    }
+    for (exchange, tip) in exchanges.iter().zip(tips) {
+        let sent = exchange.run(tip, &mut synced.received)?;
+        synced.sent = synced.sent.max(sent);
+    }
+    Ok(synced)
+}
+
+impl Drop for Exchange<'_> {
+    fn drop(&mut self) {
+        // There is none if the peer has no log, and the next sync overwrites one that stays.
+        let _ = self.store.repo.refs.delete(&self.fetched);
     }
 }
 
 impl Exchange<'_> {
-    fn run(&self) -> Result<Synced> {
-        let mut synced = Synced::default();
-        let mut theirs = self.fetch()?;
+    /// What was seen under a remote's name may have come from any of its repositories, as git keeps one tracking
+    /// branch for all. So only its loss from all of them is a rewrite.
+    fn hand_on_seen(&self, seen_of_remote: &str, exchanges: &[Self], tips: &[Option<Oid>]) -> Result<()> {
+        let repo = &self.store.repo;
+        let Some(seen) = repo.refs.resolve(seen_of_remote)? else { return Ok(()) };
+        let has_it = tips.iter().map(|tip| self.includes(*tip, seen)).collect::<Result<Vec<_>>>()?;
+        if !has_it.contains(&true) && repo.refs.resolve(&self.seen)?.is_none() {
+            exchanges.iter().try_for_each(|exchange| exchange.remember(seen))?;
+        }
+        repo.refs.delete(seen_of_remote)
+    }
+
+    /// Merges `theirs` and pushes. Gives how many entries were sent.
+    fn run(&self, mut theirs: Option<Oid>, received: &mut usize) -> Result<usize> {
+        let Some(destination) = &self.peer.destination else { return Ok(0) };
         for round in 1..=ROUNDS {
-            let Some(merged) = self.merge(theirs, &mut synced.received)? else { return Ok(synced) };
-            if Some(merged) == theirs {
-                return Ok(synced);
-            }
-            let refspec = format!("{merged}:{}", self.branch);
-            let Err(refused) = self.git("push", &["push", "--quiet", "--no-follow-tags"], &refspec) else {
+            let merged = self.merge(theirs, received)?;
+            let Some(merged) = merged.filter(|_| merged != theirs) else { return Ok(0) };
+            let (push, refspec) =
+                (["push", "--quiet", "--no-follow-tags"], format!("{merged}:{}", self.branch));
+            let Err(refused) = self.git("push", &push, destination, &refspec) else {
                 self.remember(merged)?;
-                return Ok(Synced { sent: self.entries_only_in(Some(merged), theirs)?, ..synced });
+                return self.entries_only_in(Some(merged), theirs);
             };
             let chance = (RandomState::new().hash_one(round) % 1000) as u32;
             thread::sleep(PAUSE_PER_ROUND * round * chance / 1000);
@@ -108,25 +166,24 @@ impl Exchange<'_> {
 
     /// The remote's tip, if it has the branch.
     fn fetch(&self) -> Result<Option<Oid>> {
-        let listed = self.git("fetch", &["ls-remote"], &self.branch)?;
+        let listed = self.git("fetch", &["ls-remote"], &self.peer.source, self.branch)?;
         let listed = String::from_utf8_lossy(&listed);
-        if !listed.lines().any(|line| line.split('\t').nth(1) == Some(&self.branch)) {
+        if !listed.lines().any(|line| line.split('\t').nth(1) == Some(self.branch)) {
             return Ok(None);
         }
-        let options = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-        self.git("fetch", &options, &format!("+{}:{FETCHED}", self.branch))?;
-        let tip = self.store.repo.refs.resolve(FETCHED)?;
-        self.store.repo.refs.delete(FETCHED)?;
-        Ok(tip)
+        // As a pack, which git keeps from a gc until the ref is set. Loose objects could be pruned.
+        let mut fetch = vec!["-c", "fetch.unpackLimit=1", "fetch", "--quiet"];
+        fetch.extend(["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
+        fetch.extend(self.peer.maps_to_branches.then_some("--refmap="));
+        let refspec = format!("+{}:{}", self.branch, self.fetched);
+        let attempt = || self.git("fetch", &fetch, &self.peer.source, &refspec);
+        (1..FETCH_ATTEMPTS).fold(attempt(), |fetched, _| fetched.or_else(|_| attempt()))?;
+        self.store.repo.refs.resolve(&self.fetched)
     }
 
-    fn git(&self, action: &str, command: &[&str], refspec: &str) -> Result<Vec<u8>> {
+    fn git(&self, action: &str, command: &[&str], address: &OsStr, refspec: &str) -> Result<Vec<u8>> {
         let mut git = self.store.repo.git();
-        git.env(SYNCING, &self.store.repo.place.common)
-            .args(command)
-            .arg("--")
-            .arg(&self.remote)
-            .arg(refspec);
+        git.env(SYNCING, &self.store.repo.place.common).args(command).arg("--").arg(address).arg(refspec);
         git.run().map_err(|error| {
             error
                 .at(format_args!("cannot {action} the audit log"))
@@ -139,14 +196,25 @@ impl Exchange<'_> {
         loop {
             let tip = self.store.tip()?;
             let ours = tip.commit.as_ref().map(Commit::id);
-            let Some(merged) = self.combine(&tip, theirs)? else { return Ok(None) };
+            let Some(combined) = despite_pruning(|| self.combine(&tip, theirs))? else { return Ok(None) };
+            let merged = combined.id();
             // Checking takes long, so it is done before our turn. The move fails if an entry came since.
             if ours != theirs {
-                self.refuse_new_damage(merged, ours, theirs)?;
+                let checked = self.refuse_new_damage(merged, ours, theirs);
+                if checked.is_err() && matches!(&combined, Combined::New(commit) if commit.restore()?) {
+                    continue;
+                }
+                checked?;
             }
-            if tip.current == Some(merged)
-                || tip.move_to(&Turn::take(&self.store.repo)?, merged, "tuirec audit sync")?
-            {
+            let has_moved = tip.current == Some(merged) || {
+                let turn = Turn::take(&self.store.repo)?;
+                let move_branch = || tip.move_to(&turn, merged, "tuirec audit sync");
+                match &combined {
+                    Combined::Existing(_) => move_branch()?,
+                    Combined::New(commit) => commit.publish(move_branch)?,
+                }
+            };
+            if has_moved {
                 *received += self.entries_only_in(Some(merged), ours)?;
                 if let Some(theirs) = theirs {
                     self.remember(theirs)?;
@@ -156,7 +224,7 @@ impl Exchange<'_> {
         }
     }
 
-    fn combine(&self, tip: &Tip<'_>, theirs: Option<Oid>) -> Result<Option<Oid>> {
+    fn combine(&self, tip: &Tip<'_>, theirs: Option<Oid>) -> Result<Option<Combined<'_>>> {
         let ours = tip.commit.as_ref().map(Commit::id);
         // If our own branch has dropped the commit too, the rewrite was made or accepted here.
         if let Some(seen) = self.store.repo.refs.resolve(&self.seen)?
@@ -173,20 +241,26 @@ impl Exchange<'_> {
             if let (Some(ours), Some(theirs)) = (ours, theirs) {
                 // Our own entries move onto theirs. A merge would bring the old commits back.
                 let has_news = self.entries_only_in(Some(ours), Some(theirs))? > 0;
-                return Ok(Some(if has_news { self.carry_over(ours, theirs, seen)? } else { theirs }));
+                return Ok(Some(if has_news {
+                    self.carry_over(ours, theirs, seen)?
+                } else {
+                    Combined::Existing(theirs)
+                }));
             }
         }
-        let (Some(ours), Some(theirs)) = (ours, theirs) else { return Ok(ours.or(theirs)) };
+        let (Some(ours), Some(theirs)) = (ours, theirs) else {
+            return Ok(ours.or(theirs).map(Combined::Existing));
+        };
         match self.store.repo.objects.merge_base(ours, theirs).if_found()? {
-            Some(base) if base == theirs => Ok(Some(ours)),
-            Some(base) if base == ours => Ok(Some(theirs)),
+            Some(base) if base == theirs => Ok(Some(Combined::Existing(ours))),
+            Some(base) if base == ours => Ok(Some(Combined::Existing(theirs))),
             base => self
                 .commit_merge(base, ours, theirs, &[ours, theirs], "sync: merge two audit logs\n")
                 .map(Some),
         }
     }
 
-    fn carry_over(&self, ours: Oid, theirs: Oid, seen: Oid) -> Result<Oid> {
+    fn carry_over(&self, ours: Oid, theirs: Oid, seen: Oid) -> Result<Combined<'_>> {
         let commit = self.commit_merge(
             Some(seen),
             ours,
@@ -194,7 +268,7 @@ impl Exchange<'_> {
             &[theirs],
             "sync: add entries to a rewritten audit log\n",
         )?;
-        match self.entries_only_in(Some(ours), Some(commit))? {
+        match self.entries_only_in(Some(ours), Some(commit.id()))? {
             0 => Ok(commit),
             _ => Err(refusal("the remote's rewritten audit log lacks entries that it had".to_owned())
                 .with_hint(format!("to restore them: git push --force REMOTE {}", self.store.target))),
@@ -208,13 +282,14 @@ impl Exchange<'_> {
         theirs: Oid,
         parents: &[Oid],
         message: &str,
-    ) -> Result<Oid> {
+    ) -> Result<Combined<'_>> {
         let repo = &self.store.repo;
         let tree = |commit| self.whole_tree(commit);
         let base = base.map_or_else(|| repo.empty_tree(), tree)?;
+        let (ours, theirs) = (tree(ours)?, tree(theirs)?);
         let mut merged = repo
             .objects
-            .merge_trees(&base, &tree(ours)?, &tree(theirs)?, Some(MergeOptions::new().find_renames(false)))
+            .merge_trees(&base, &ours, &theirs, Some(MergeOptions::new().find_renames(false)))
             .git()?;
         // A file's name follows from its content, so only an edit can make two sides disagree.
         if let Some(conflict) = merged.conflicts().git()?.next().transpose().git()? {
@@ -225,11 +300,10 @@ impl Exchange<'_> {
             ))
             .with_hint("run `tuirec audit verify` here and in a fresh clone"));
         }
-        let tree = merged.write_tree_to(&git::syncing_handle(repo)?).git()?;
+        let tree =
+            repo.written_tree(merged.write_tree_to(&repo.objects).git()?, &[ours.id(), theirs.id()])?;
         let parents = parents.iter().map(|parent| repo.commit(*parent)).collect::<Result<Vec<_>>>()?;
-        let commit = Identity::of(repo)?.commit(repo, tree, &Vec::from_iter(&parents), message)?;
-        git::sync_commit(repo, commit, std::iter::empty())?;
-        Ok(commit)
+        Identity::of(repo)?.commit(repo, tree, &Vec::from_iter(&parents), message).map(Combined::New)
     }
 
     /// A commit's tree, with all that a partial clone lacked of it: libgit2 merges only what is here.
@@ -285,7 +359,7 @@ impl Exchange<'_> {
     }
 
     fn remember(&self, remote_tip: Oid) -> Result<()> {
-        self.store.repo.refs.set(&self.seen, remote_tip)
+        self.store.repo.set_ref(&self.seen, remote_tip)
     }
 }
 

@@ -157,3 +157,56 @@ fn what_cannot_be_synced_says_why() {
     origin.script(".git/hooks/pre-receive", "echo closed for the night >&2; exit 1");
     sync(&clone, &[]).exits(2).says("closed for the night");
 }
+
+#[test]
+fn a_remote_is_fetched_from_its_url_and_pushed_to_each_of_its_push_urls() {
+    let upstream = origin_with(&["base"]);
+    let forks = [origin_with(&[]), origin_with(&["of the fork"])];
+    let clone = clone_of(&upstream, &[]);
+    for fork in &forks {
+        git(&clone, &["config", "--add", "remote.origin.pushurl", fork.root.to_str().unwrap()]);
+    }
+    for round in 1..=3 {
+        add(&clone, "ours", &[]);
+        add(&upstream, "theirs", &[]);
+        sync(&clone, &[]).succeeds();
+        assert_eq!(forks.each_ref().map(tip), [tip(&clone), tip(&clone)]);
+        assert_eq!([verified(&clone, &[]).0, verified(&upstream, &[]).0], [2 + 2 * round, 1 + round]);
+    }
+    assert_eq!(sync(&clone, &[]).succeeds().json(), json!({ "received": 0, "sent": 0 }));
+    for rewritten in [&forks[1], &upstream] {
+        let whole = tip(rewritten);
+        git(rewritten, &["branch", "-f", BRANCH, &format!("{BRANCH}~")]);
+        sync(&clone, &[]).exits(1).says("was rewritten");
+        git(rewritten, &["branch", "-f", BRANCH, &whole]);
+    }
+}
+
+#[test]
+fn a_rewrite_from_before_a_push_url_was_set_is_still_seen() {
+    let origin = origin_with(&["one", "two"]);
+    let clone = clone_of(&origin, &[]);
+    sync(&clone, &[]).succeeds();
+    git(&origin, &["branch", "-f", BRANCH, &format!("{BRANCH}~")]);
+    git(&clone, &["config", "remote.origin.pushurl", origin.root.to_str().unwrap()]);
+    for _ in 0..2 {
+        sync(&clone, &[]).exits(1).says("was rewritten");
+    }
+}
+
+#[test]
+fn a_mirror_gets_only_the_log_and_overwrites_no_entry_here() {
+    for options in [&[][..], &["--mirror"]] {
+        let origin = origin_with(&["base"]);
+        let clone = clone_of(&origin, options);
+        git(&clone, &["config", "remote.origin.mirror", "true"]);
+        git(&clone, &["branch", "private"]);
+        for round in 1..=2 {
+            add(&clone, "ours", &[]);
+            add(&origin, "theirs", &[]);
+            assert_eq!(sync(&clone, &[]).succeeds().json(), json!({ "received": 1, "sent": 1 }));
+            assert_eq!(verified(&origin, &[]).0, 1 + 2 * round);
+        }
+        assert_eq!(git(&origin, &["branch", "--list", "private"]), "");
+    }
+}

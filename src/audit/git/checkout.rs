@@ -109,6 +109,7 @@ impl Checkout {
             let mut file =
                 tempfile::NamedTempFile::new_in(&self.repo.place.git_folder).cannot_on("create", &lock)?;
             file.write_all(&text).cannot_on("write", &lock)?;
+            self.repo.share(file.path())?;
             match file.persist_noclobber(&lock) {
                 Err(cause) if cause.error.kind() == io::ErrorKind::AlreadyExists => Ok(None),
                 made => made.map(|_| Some(())).cannot_on("create", &lock),

@@ -23,6 +23,11 @@ pub struct Place {
 }
 
 impl Place {
+    /// Each work tree has a `HEAD` of its own.
+    pub(super) fn folder_of_ref(&self, name: &str) -> &Path {
+        if name == "HEAD" { &self.git_folder } else { &self.common }
+    }
+
     /// git, on this repository whatever the environment names.
     pub fn git(&self) -> Command {
         let mut git = git_in(self.work_tree.as_ref().unwrap_or(&self.git_folder));

@@ -51,6 +51,10 @@ impl Config {
         self.last(key).flatten()
     }
 
+    pub fn all(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(name, _)| name == key).filter_map(|(_, value)| value.as_deref())
+    }
+
     pub fn is_on(&self, key: &str) -> Result<bool> {
         match self.last(key) {
             None => Ok(false),

@@ -10,6 +10,7 @@ use super::command::{Run, git_in};
 use super::config::Config;
 use super::libgit2::{GitResult, parse_oid};
 use super::locate::{Located, locate};
+use super::objects::NewCommit;
 use super::repo::Repo;
 use crate::error::{Error, Result};
 
@@ -50,7 +51,18 @@ impl Identity {
     }
 
     /// Writes the commit, and moves no ref.
-    pub fn commit(&self, repo: &Repo, tree: Oid, parents: &[&Commit<'_>], message: &str) -> Result<Oid> {
+    pub fn commit<'repo>(
+        &self,
+        repo: &'repo Repo,
+        tree: Oid,
+        parents: &[&Commit<'_>],
+        message: &str,
+    ) -> Result<NewCommit<'repo>> {
+        let written = self.write(repo, tree, parents, message);
+        NewCommit::of(repo, written.or_else(|error| repo.require_on_disk(tree).and(Err(error)))?)
+    }
+
+    fn write(&self, repo: &Repo, tree: Oid, parents: &[&Commit<'_>], message: &str) -> Result<Oid> {
         if repo.config()?.is_on("commit.gpgsign")? {
             return self.commit_by_git(repo, &["-S"], tree, parents, message).map_err(|error| {
                 error

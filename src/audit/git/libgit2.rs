@@ -50,6 +50,10 @@ pub fn short(commit: Oid) -> String {
     commit.to_string()[..10].to_owned()
 }
 
+pub fn has_caused(error: &Error) -> bool {
+    std::error::Error::source(error).is_some_and(|cause| cause.is::<git2::Error>())
+}
+
 /// libgit2's errors as ours, without its class and code numbers.
 pub trait GitResult<T> {
     fn git(self) -> Result<T>;

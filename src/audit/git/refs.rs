@@ -51,7 +51,14 @@ impl Refs {
         Ok(branch.unwrap_or_else(|| "HEAD".to_owned()))
     }
 
-    pub fn set(&self, name: &str, id: Oid) -> Result<()> {
+    /// From the reflog, newest first.
+    pub(super) fn earlier_values(&self, name: &str) -> Vec<Oid> {
+        let Self::Files(repo) = self else { return Vec::new() };
+        let values = |log: git2::Reflog| log.iter().map(|entry| entry.id_old()).collect();
+        repo.reflog(name).map(values).unwrap_or_default()
+    }
+
+    pub(super) fn set(&self, name: &str, id: Oid) -> Result<()> {
         match self {
             Self::Files(repo) => repo.reference(name, id, true, "tuirec").git().map(drop),
             Self::Reftable(place) => place.git().args(["update-ref", name, &id.to_string()]).run().map(drop),

@@ -1,6 +1,7 @@
 //! An open repository, and reading its objects also where a partial clone has yet to fetch them.
 
 use std::cell::OnceCell;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -9,8 +10,9 @@ use git2::{Blob, Commit, ErrorCode, ObjectType, OdbLookupFlags, Oid, Repository,
 use super::command::{Place, Run};
 use super::config::Config;
 use super::libgit2::{self, GitResult};
+use super::locks::wait_for_flock;
 use super::refs::Refs;
-use crate::error::Result;
+use crate::error::{Context, Result};
 
 pub struct Repo {
     pub place: Place,
@@ -56,6 +58,26 @@ impl Repo {
         self.place.common.join("tuirec")
     }
 
+    /// Writes a file of the state folder.
+    pub fn write_state(&self, file: &Path, content: &[u8]) -> Result<()> {
+        fs::write(file, content).cannot_on("write", file)?;
+        self.share(file)
+    }
+
+    /// Holds the `flock` of this name in the state folder.
+    pub fn lock(&self, name: &str) -> Result<File> {
+        let path = self.state_folder().join(name);
+        // Read now, so that other members of a shared repository are not kept out of a new file meanwhile.
+        self.config()?;
+        let file = wait_for_flock(&path)?;
+        self.share(&path).map(|()| file)
+    }
+
+    pub fn set_ref(&self, name: &str, id: Oid) -> Result<()> {
+        self.refs.set(name, id)?;
+        self.share_ref(name)
+    }
+
     /// The branch that is checked out, or `HEAD` if it is detached.
     pub fn checked_out(&self) -> Result<String> {
         self.refs.checked_out_in(&self.place.git_folder)
@@ -74,7 +96,7 @@ impl Repo {
     }
 
     pub fn empty_tree(&self) -> Result<Tree<'_>> {
-        self.tree(self.objects.treebuilder(None).and_then(|builder| builder.write()).git()?)
+        self.tree(self.written(self.objects.treebuilder(None).and_then(|builder| builder.write()).git()?)?)
     }
 
     /// The file or folder at `path` in a tree.

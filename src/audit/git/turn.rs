@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::command::Run;
 use super::durable;
 use super::libgit2::{self, GitResult};
-use super::locks::{lock_of, wait_for_flock, wait_for_git_lock};
+use super::locks::{lock_of, wait_for_git_lock};
 use super::refs::Refs;
 use super::repo::Repo;
 use crate::error::{Context, Error, Result};
@@ -37,7 +37,7 @@ struct Move {
 
 impl<'repo> Turn<'repo> {
     pub fn take(repo: &'repo Repo) -> Result<Self> {
-        let mut turn = Self { repo, file: wait_for_flock(&repo.state_folder().join("writer"))? };
+        let mut turn = Self { repo, file: repo.lock("writer")? };
         turn.clear_after_killed_writer().cannot("clear the lock of an interrupted tuirec")?;
         Ok(turn)
     }
@@ -83,8 +83,7 @@ impl<'repo> Turn<'repo> {
         }
         // Also a new ref is compared, with zero: `force = false` does its check outside the lock.
         let expected = from.unwrap_or(libgit2::zero(&self.repo.objects));
-        let place = &self.repo.place;
-        let folder = if reference == "HEAD" { &place.git_folder } else { &place.common };
+        let folder = self.repo.place.folder_of_ref(reference);
         match self.repo.refs {
             Refs::Files(_) => self.move_file(folder, reference, expected, commit, reason),
             Refs::Reftable(_) => self.move_in_table(folder, reference, expected, commit, reason),
@@ -145,8 +144,14 @@ impl<'repo> Turn<'repo> {
             self.file.write_all_at(&note, 0).cannot_on("write in", &self.repo.state_folder())?;
             let moved = repo.reference_matching(reference, commit, true, expected, reason);
             self.file.set_len(0).cannot_on("write in", &self.repo.state_folder())?;
+            // A move that failed may have made folders too. The branch's move is also in the reflog of `HEAD`.
+            self.repo.share_ref(reference).and_then(|()| self.repo.share_ref("HEAD"))?;
             match moved.as_ref().map_err(git2::Error::code) {
                 Ok(_) => Ok(Some(true)),
+                // A gc packed the moved ref, and removed the folder that libgit2 was about to sync.
+                Err(_) if !ref_file.exists() && self.repo.refs.resolve(reference)? == Some(commit) => {
+                    Ok(Some(true))
+                }
                 Err(ErrorCode::Modified | ErrorCode::NotFound) => Ok(Some(false)),
                 Err(ErrorCode::Locked) => Ok(None),
                 Err(_) => moved.git().map(|_| None),
