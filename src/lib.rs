@@ -34,6 +34,7 @@ mod mailbox;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod operations;
+mod output_file;
 mod probe;
 mod project;
 mod pty;

@@ -34,4 +34,4 @@ pub use playback::{Moment, Playback, time_named};
 pub use reader::Reader;
 pub use recipe::{Hold, Recipe};
 pub use template::{Part, Template};
-pub use writer::{Destination, Existing, Writer, copy_with_header, replace_header, rewrite};
+pub use writer::{Destination, Existing, Writer, already_exists, copy_with_header, replace_header, rewrite};

@@ -207,7 +207,7 @@ impl Destination {
     }
 }
 
-fn already_exists(path: &Path) -> Error {
+pub fn already_exists(path: &Path) -> Error {
     Error::invalid(format!("{} already exists", path.display()))
         .with_hint("choose another name, or pass --overwrite to replace it")
 }

@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<u8> {
         let paths = super::source::paths_of(project, &args.recordings)?;
         let seed = args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
         let request = Request {
-            paths: paths.clone(),
+            paths,
             is_whole_suite: args.recordings.is_empty(),
             options: args.builds.options(project)?,
             settings: Settings { time: args.time, seed, jobs: args.jobs.or(project.config.jobs) },
@@ -76,10 +76,7 @@ pub fn run(args: Args) -> Result<u8> {
         spinner.finish_and_clear();
         let ran = ran?;
         let printed = print(&ran.exploration, args.json);
-        let found = ran.exploration.findings.iter().map(|saved| &saved.recording);
-        let casts: Vec<_> = paths.iter().chain(found).map(PathBuf::as_path).collect();
-        let page =
-            args.html.map(|file| destination::write(&file, &casts, |out| ran.exploration.write_page(out)));
+        let page = args.html.map(|file| destination::write(&file, |out| ran.exploration.write_page(out)));
         let verdict = ran.log(workspace)?;
         printed.and(page.transpose()).map(|_| verdict.exit_code())
     })

@@ -96,7 +96,8 @@ fn log(mut call: Call, file: Option<&Path>) -> (Call, Result<()>) {
     call = stored.unwrap_or(call);
     Secrets::at_hand(project.iter().flat_map(|project| &project.config.secrets)).redact_call(&mut call);
     let in_project = || folder.map(|folder| spool::path(&Project::root_of(&folder), &call.name));
-    let logged = file.map_or_else(in_project, |file| Ok(file.to_owned()));
+    let logged =
+        file.map_or_else(in_project, |file| crate::output_file::check(file).map(|()| file.to_owned()));
     let logged = logged.and_then(|file| spool::append(&file, &call));
     (call, logged)
 }

@@ -35,14 +35,10 @@ impl ReportArgs {
             (&self.markdown, |outcomes, out| put(&markdown::render(outcomes), out)),
             (&self.html, html::write),
         ];
-        let casts: Vec<_> = outcomes
-            .iter()
-            .flat_map(|outcome| outcome.run.cast.iter().map(|cast| cast.path()).chain([&*outcome.path]))
-            .collect();
         let mut result = Ok(());
         for (file, write) in reports {
             if let Some(file) = file {
-                result = result.and(destination::write(file, &casts, |out| write(outcomes, out)));
+                result = result.and(destination::write(file, |out| write(outcomes, out)));
             }
         }
         result

@@ -119,8 +119,8 @@ impl Args {
         Ok(())
     }
 
-    fn write(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        destination::write(&self.output, &[path], fill)
+    fn write(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        destination::write(&self.output, fill)
     }
 
     fn screen(&self, path: &Path, format: screenshot::Format) -> Result<Option<String>> {
@@ -134,7 +134,7 @@ impl Args {
         }
         let screen = playback.screen_at(&self.at, &markers)?;
         let taken = screenshot::take(&screen, playback.scrollback.as_ref(), format)?;
-        self.write(path, |out| out.write_all(&taken.bytes).cannot("write the screen"))?;
+        self.write(|out| out.write_all(&taken.bytes).cannot("write the screen"))?;
         taken.notice.into_iter().for_each(output::warning);
         if self.at == Moment::End && !self.scrollback && screen.text().is_empty() {
             // A full-screen program takes its screen with it when it exits.
@@ -150,13 +150,13 @@ impl Args {
     fn steps(&self, project: &Project, path: &Path) -> Result<Option<String>> {
         let outline = Outline::of(path)?;
         let masks = Masks::of_project(project)?.with_recording(&outline, None)?;
-        self.write(path, |out| storyboard::write(path, &outline, masks, out))?;
+        self.write(|out| storyboard::write(path, &outline, masks, out))?;
         Ok(outline.incomplete)
     }
 
     fn script(&self, project: &Project, path: &Path) -> Result<Option<String>> {
         let (outline, listing) = (Outline::of(path)?, Listing::of(project, path)?);
-        self.write(path, |out| write!(out, "{listing}").cannot("write the steps"))?;
+        self.write(|out| write!(out, "{listing}").cannot("write the steps"))?;
         let gap =
             outline.has_gap.then(|| "the recording was paused, so some input may be missing".to_owned());
         Ok(outline.incomplete.or(gap))
@@ -165,7 +165,7 @@ impl Args {
     fn har(&self, path: &Path) -> Result<Option<String>> {
         let outline = Outline::of(path)?;
         let archive = har::of(&outline.exchanges, outline.header.started_at().unwrap_or_default());
-        self.write(path, |out| writeln!(out, "{archive:#}").cannot("write the archive"))?;
+        self.write(|out| writeln!(out, "{archive:#}").cannot("write the archive"))?;
         Ok(outline.incomplete)
     }
 
@@ -175,7 +175,7 @@ impl Args {
         let animation =
             picture::Animation::new(self.tempo.reel(path, USUAL_IDLE_LIMIT)?, self.tempo.speed(), self.keys)?;
         let warning = animation.warning();
-        self.write(path, |out| {
+        self.write(|out| {
             animation.write(out)?.into_iter().for_each(output::warning);
             Ok(())
         })?;

@@ -8,8 +8,9 @@ use std::time::Duration;
 use regex::{Regex, RegexBuilder};
 
 use super::{destination, output, source};
-use crate::cast::{Moment, Writer};
+use crate::cast::{Existing, Moment, Writer};
 use crate::error::{Context, Error, Result};
+use crate::output_file;
 use crate::project::Project;
 use crate::trim::{Trim, Trimmed};
 use crate::values::duration;
@@ -47,6 +48,10 @@ pub struct Args {
     /// The copy: FILE.cast, FILE.cast.zst, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+
+    /// Replace FILE if it exists, unless it is the original or a recording of the suite
+    #[arg(long)]
+    overwrite: bool,
 }
 
 /// `^` and `$` match at each row, as in steps.
@@ -55,12 +60,16 @@ fn parse_regex(text: &str) -> Result<Regex, regex::Error> {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let Args { recording, from, to, idle_limit, redact, output: copy } = args;
+    let Args { recording, from, to, idle_limit, redact, output: copy, overwrite } = args;
     let project = Project::current()?;
-    check_place(&project, &copy)?;
+    check_extension(&copy)?;
     let path = source::path_of(&project, &recording)?;
+    if copy != Path::new(destination::STDOUT) {
+        let existing = if overwrite { Existing::Replace } else { Existing::Refuse };
+        output_file::check_copy(&project, &copy, &path, existing)?;
+    }
     let trimmed = Trim { from, to, idle_limit, redact }.of(&path)?;
-    write(&trimmed, &path, &copy)?;
+    write(&trimmed, &copy)?;
 
     if let Some(why) = &trimmed.incomplete {
         output::warning(format_args!("{}: {why}", path.display()));
@@ -82,7 +91,7 @@ pub fn run(args: Args) -> Result<u8> {
     Ok(0)
 }
 
-fn check_place(project: &Project, copy: &Path) -> Result<()> {
+fn check_extension(copy: &Path) -> Result<()> {
     let extension = copy.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     if extension.contains(char::is_alphabetic) && !matches!(&*extension, "cast" | "zst" | "json" | "jsonl") {
         return Err(Error::invalid(format!(
@@ -90,22 +99,15 @@ fn check_place(project: &Project, copy: &Path) -> Result<()> {
         ))
         .with_hint("name it FILE.cast; `tuirec show` makes pictures of that"));
     }
-    let Ok(old) = copy.canonicalize() else { return Ok(()) };
-    let suite = project.recordings_folder();
-    // A recording of the suite may be a link to a file outside its folder.
-    let mut kept = Project::recordings_in(&suite)?.into_iter().chain([suite]);
-    if kept.any(|path| path.canonicalize().is_ok_and(|path| old.starts_with(path))) {
-        return Err(destination::would_replace_recording(copy));
-    }
     Ok(())
 }
 
-fn write(trimmed: &Trimmed, original: &Path, copy: &Path) -> Result<()> {
+fn write(trimmed: &Trimmed, copy: &Path) -> Result<()> {
     let (mut writer, draft) = Writer::temporary(&trimmed.header)?;
     trimmed.events.iter().for_each(|timed| writer.write(timed));
     writer.finish()?;
     let mut draft = File::open(&draft).cannot_on("read", &draft)?;
-    destination::write_recording(copy, &[original], |out| {
+    destination::write_checked(copy, |out| {
         if copy.extension().is_some_and(|extension| extension == "zst") {
             zstd::stream::copy_encode(draft, out, 0).cannot("write the copy")
         } else {

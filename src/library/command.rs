@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use super::Terminal;
 use crate::cast::{Existing, Format};
 use crate::error::{Context, Result};
+use crate::operations::record::Replacement;
+use crate::output_file;
 use crate::project::{Project, current_folder};
 use crate::session::{CastTarget, Front, Recorder, StartOptions};
 use crate::values::{Mask, Size};
@@ -144,7 +146,8 @@ impl Command {
         self
     }
 
-    /// Keeps a recording under this name or path, replacing one that is there.
+    /// Keeps a recording under this name or path. One that is there is replaced only when the [`Terminal`] ends
+    /// without a failure. Otherwise it stays, and the failed run is kept in `.tuirec/failed/`.
     pub fn record(self, recording: impl AsRef<Path>) -> Self {
         Self { recording: Some(recording.as_ref().to_owned()), ..self }
     }
@@ -154,21 +157,24 @@ impl Command {
         let folder = absolute(&self.options.folder)?;
         let project = Project::containing(&folder)?;
         let path = self.recording.as_ref().map(|recording| project.recording_path_from(&folder, recording));
+        let old = path.as_deref().filter(|path| path.exists());
+        let replacement = old
+            .map(|old| output_file::check_rerecording(old).and_then(|()| Replacement::of(old)))
+            .transpose()?;
         let target = path.map(|path| CastTarget { path, existing: Existing::Replace, format: Format::V3 });
+        let target = target.map(|target| replacement.as_ref().map(|it| it.target(&target)).unwrap_or(target));
         let size = self.size.map(|(cols, rows)| Size::new(cols, rows)).transpose()?;
         let clock = self.clock.as_deref().map(str::parse).transpose()?;
         let compare = self.compare.iter().map(|name| name.parse()).collect::<Result<_>>()?;
         let options = StartOptions { folder, size, compare, clock, ..self.options.clone() };
-        Ok(Terminal::of(
-            Recorder::start(
-                &project,
-                &options,
-                Front::Headless,
-                target.as_ref(),
-                crate::script::read_handler,
-            )?,
-            options.folder,
-        ))
+        let recorder = Recorder::start(
+            &project,
+            &options,
+            Front::Headless,
+            target.as_ref(),
+            crate::script::read_handler,
+        )?;
+        Ok(Terminal::of(recorder, options.folder, replacement.map(|replacement| (project, replacement))))
     }
 }
 

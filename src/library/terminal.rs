@@ -1,7 +1,11 @@
 use std::path::PathBuf;
 
+use crate::audit::{Draft, Kind};
 use crate::cast::EndReason;
 use crate::error::Result;
+use crate::operations::Workspace;
+use crate::operations::record::Replacement;
+use crate::project::Project;
 use crate::pty::MemoryProgram;
 use crate::screen::Screen;
 use crate::script::Script;
@@ -11,8 +15,8 @@ use crate::values::{ExitStatus, Size};
 
 /// A running program and its screen. Dropping it ends the program, and all that the program started.
 ///
-/// If it is dropped in a panic, or after its latest steps have failed, its recording is marked as failed, and
-/// never passes a replay.
+/// If it ends in a panic, or after its latest steps have failed, its recording is marked as failed. That never
+/// passes a replay, and replaces no earlier recording.
 ///
 /// ```
 /// let mut terminal = tuirec::Command::new("sh").env("PS1", "> ").start()?;
@@ -29,11 +33,12 @@ pub struct Terminal {
     folder: PathBuf,
     /// The latest steps that ran did not reach their end.
     has_failed: bool,
+    replacing: Option<(Project, Replacement)>,
 }
 
 impl Terminal {
-    pub(super) fn of(recorder: Recorder, folder: PathBuf) -> Self {
-        Self { recorder: Some(recorder), folder, has_failed: false }
+    pub(super) fn of(recorder: Recorder, folder: PathBuf, replacing: Option<(Project, Replacement)>) -> Self {
+        Self { recorder: Some(recorder), folder, has_failed: false, replacing }
     }
 
     /// A terminal with no PTY and no process, for testing the code that drives one.
@@ -55,7 +60,7 @@ impl Terminal {
     /// # Ok::<(), tuirec::Error>(())
     /// ```
     pub fn in_memory(program: MemoryProgram, size: Size) -> Self {
-        Self::of(Recorder::around(Session::in_memory(program, size)), PathBuf::new())
+        Self::of(Recorder::around(Session::in_memory(program, size)), PathBuf::new(), None)
     }
 
     fn recorder(&mut self) -> &mut Recorder {
@@ -94,16 +99,27 @@ impl Terminal {
     /// Ends the program if it still runs, and completes the recording if there is one.
     pub fn finish(mut self) -> Result<ExitStatus> {
         let recorder = self.recorder.take().expect("only finishing takes the recorder");
-        recorder.finish(EndReason::End).map(|recorded| recorded.status)
+        self.end(recorder)
+    }
+
+    fn end(&mut self, recorder: Recorder) -> Result<ExitStatus> {
+        let has_failed = self.has_failed || std::thread::panicking();
+        let recorded = recorder.finish(if has_failed { EndReason::Failure } else { EndReason::End })?;
+        if let Some((project, replacement)) = self.replacing.take() {
+            let mut unlogged = Workspace::new(project, None);
+            match has_failed {
+                true => replacement.give_up(&mut unlogged),
+                false => replacement.complete(&mut unlogged, Draft::new(Kind::Record))?,
+            }
+        }
+        Ok(recorded.status)
     }
 }
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        let Some(recorder) = self.recorder.take() else { return };
-        let has_failed = self.has_failed || std::thread::panicking();
         // Finishing also takes late-known secrets out of the recording.
-        let _ = recorder.finish(if has_failed { EndReason::Failure } else { EndReason::End });
+        let _ = self.recorder.take().map(|recorder| self.end(recorder));
     }
 }
 

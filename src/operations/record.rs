@@ -8,6 +8,7 @@ use super::{Workspace, text_form};
 use crate::audit::{Draft, Kind, STOPPED_EARLY, WorkTree};
 use crate::cast::{Destination, EndReason, Existing};
 use crate::error::{ErrorKind, Result};
+use crate::pty::DaemonWatch;
 use crate::scratch::ScratchPath;
 use crate::script::Script;
 use crate::session::{CastTarget, Front, Recorded, Recorder, StartOptions};
@@ -50,25 +51,48 @@ pub fn record(
         return run.log(workspace, path, path);
     }
 
-    // A place that cannot be written to is better known before the typing than after it.
-    Destination::new(path, Existing::Replace)?;
-    let baseline = Baseline::as_it_is(path);
-    let cast = ScratchPath::new("cast")?;
-    let run =
-        Run::of(workspace, Some(&CastTarget { path: cast.to_path_buf(), ..target.clone() }), options, input)?;
+    let replacement = Replacement::of(path)?;
+    let run = Run::of(workspace, Some(&replacement.target(target)), options, input)?;
     if run.driven.is_err() {
-        put_aside(workspace, &cast, path);
+        replacement.give_up(workspace);
         warn_of(workspace, &run.recorded);
-        return run.log(workspace, path, &cast);
+        return run.log(workspace, path, &replacement.cast);
     }
-    let draft = run.draft(workspace, path, &cast);
-    if let Err(error) = baseline::replace(workspace, &baseline, &cast, draft) {
-        put_aside(workspace, &cast, path);
+    let draft = run.draft(workspace, path, &replacement.cast);
+    if let Err(error) = replacement.complete(workspace, draft) {
         warn_of(workspace, &run.recorded);
         return Err(error);
     }
     tell_of(workspace, &run.recorded, path);
     Ok(run.recorded)
+}
+
+/// A run that is recorded elsewhere, and takes an existing recording's place once it has succeeded.
+pub struct Replacement {
+    baseline: Baseline,
+    cast: ScratchPath,
+}
+
+impl Replacement {
+    pub fn of(path: &Path) -> Result<Self> {
+        // A place that cannot be written to is better known before the typing than after it.
+        Destination::new(path, Existing::Replace)?;
+        Ok(Self { baseline: Baseline::as_it_is(path), cast: ScratchPath::new("cast")? })
+    }
+
+    /// Where to record, in place of `wanted`.
+    pub fn target(&self, wanted: &CastTarget) -> CastTarget {
+        CastTarget { path: self.cast.to_path_buf(), ..wanted.clone() }
+    }
+
+    pub fn give_up(&self, workspace: &mut Workspace) {
+        put_aside(workspace, &self.cast, &self.baseline.path);
+    }
+
+    pub fn complete(&self, workspace: &mut Workspace, draft: Draft) -> Result<()> {
+        baseline::replace(workspace, &self.baseline, &self.cast, draft)
+            .inspect_err(|_| self.give_up(workspace))
+    }
 }
 
 /// Runs a program in the same way, and keeps nothing.
@@ -92,18 +116,20 @@ impl Run {
     ) -> Result<Self> {
         let is_scripted = matches!(input, Input::Steps { .. });
         let work_tree = workspace.observe_work_tree();
-        let (front, _orphans) = match &input {
+        let (front, _orphans, daemons) = match &input {
             Input::Steps { script, .. } => {
                 for notice in script.prepare(&mut options)? {
                     workspace.inform(notice);
                 }
-                (Front::Headless, workspace.supervise()?)
+                (Front::Headless, workspace.supervise()?, None)
             }
-            // A daemon that a person starts is theirs to end.
-            Input::Console => (Front::Console, workspace.catch_stop().map(|()| None)?),
+            Input::Console => (Front::Console, None, workspace.watch_daemons()?),
         };
         let mut recorder =
             Recorder::start(&workspace.project, &options, front, target, crate::script::read_handler)?;
+        if let (Some(daemons), Some(program)) = (&daemons, recorder.session.pid()) {
+            daemons.reap_beside(program);
+        }
         let driven = match input {
             Input::Steps { script, print } => script.drive(&mut recorder, options.folder, print),
             Input::Console => recorder.follow_console(options.command.is_empty()),
@@ -121,6 +147,7 @@ impl Run {
             Err(error) if error.kind() == ErrorKind::Interrupted && !is_scripted => EndReason::Signal,
             Err(_) => EndReason::Failure,
         })?;
+        workspace.tell_of_daemons(&daemons.map(DaemonWatch::finish).unwrap_or_default());
         Ok(Self { recorded, is_scripted, driven, work_tree })
     }
 

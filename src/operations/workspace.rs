@@ -8,7 +8,8 @@ use crate::audit::{Draft, Log, Settings, WorkTree};
 use crate::error::Result;
 use crate::held_folder::{HeldFolder, Purpose};
 use crate::project::Project;
-use crate::pty::{Orphans, signals};
+use crate::pty::{Daemon, DaemonWatch, Orphans, signals};
+use crate::values::text::one_line;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
@@ -78,6 +79,26 @@ impl Workspace {
     pub(super) fn supervise(&self) -> Result<Option<Orphans>> {
         self.catch_stop()?;
         Ok(self.owns_process.then(Orphans::adopt))
+    }
+
+    /// The same for a program that a person uses, whose daemons are theirs to end.
+    pub(super) fn watch_daemons(&self) -> Result<Option<DaemonWatch>> {
+        self.catch_stop()?;
+        Ok(self.owns_process.then(DaemonWatch::start))
+    }
+
+    pub(super) fn tell_of_daemons(&mut self, daemons: &[Daemon]) {
+        if daemons.is_empty() {
+            return;
+        }
+        let named: Vec<_> =
+            daemons.iter().map(|it| format!("{} (pid {})", one_line(&it.name), it.pid)).collect();
+        let ids: Vec<_> = daemons.iter().map(|daemon| daemon.pid.to_string()).collect();
+        self.warn(format!("the program has left running: {}", named.join(", ")));
+        self.hint(format!(
+            "a replay may behave differently while that runs; `kill {}` ends it",
+            ids.join(" ")
+        ));
     }
 
     /// Removes the drafts that a killed command left beside these recordings, or in the project's folder for them.

@@ -32,8 +32,11 @@ pub(super) fn find(leader: Pid, master: impl AsFd, tty: Option<&Path>) -> Leftov
     while children.iter().any(|pid| is_alive(*pid)) && start.elapsed() < TIME_TO_END {
         std::thread::sleep(PAUSE);
     }
-    let mut leftovers =
-        Leftovers { tty: flags_left_off(master), close_call: !adopts_orphans(), ..Leftovers::default() };
+    let mut leftovers = Leftovers {
+        tty: flags_left_off(master),
+        close_call: !adopts_orphans() || super::daemons::is_watching(),
+        ..Leftovers::default()
+    };
     for pid in children {
         match stat_of(pid).map(|stat| (stat.name, libc::WTERMSIG(stat.exit_code))) {
             Some((name, _)) if is_alive(pid) => leftovers.running.push(name),

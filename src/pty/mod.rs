@@ -24,6 +24,7 @@ mod clock;
     path = "no_confinement.rs"
 )]
 mod confinement;
+mod daemons;
 mod forks;
 mod handover;
 mod leftovers;
@@ -51,6 +52,7 @@ pub use allowed::Allowed;
 pub use child::PtyProgram;
 pub use clock::Clock;
 pub use confinement::check_confinement;
+pub use daemons::{Daemon, DaemonWatch};
 pub use forks::without_forks;
 pub use handover::{hand_over, replace_environment};
 pub(crate) use memory::Effect;

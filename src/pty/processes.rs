@@ -132,7 +132,7 @@ impl Orphans {
     }
 }
 
-fn children() -> Vec<Pid> {
+pub(super) fn children() -> Vec<Pid> {
     let look_only = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
     if rustix::process::waitid(WaitId::All, look_only).is_err() {
         return Vec::new();

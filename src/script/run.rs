@@ -1,6 +1,5 @@
 //! Carries out steps on a session.
 
-use std::fs;
 use std::time::Duration;
 
 use serde_json::json;
@@ -9,6 +8,7 @@ use super::step::{Sink, Step};
 use super::{Checkpoints, Context};
 use crate::cast::{EndReason, Template};
 use crate::error::{Context as _, Error, ErrorKind, Result};
+use crate::output_file;
 use crate::render::screenshot::{self, Format};
 use crate::session::{PresetHolds, Session, SideStep};
 
@@ -129,8 +129,8 @@ impl<'a, 'b> Runner<'a, 'b> {
     fn write(&mut self, to: &Sink, bytes: &[u8]) -> Result<()> {
         let Sink::File(path) = to else { return (self.context.print)(bytes) };
         let path = self.context.folder.join(path);
-        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-        folder.and_then(|()| fs::write(&path, bytes)).cannot_on("write", &path)?;
+        output_file::check(&path)?;
+        output_file::write(&path, |out| out.write_all(bytes).cannot("write"))?;
         self.session.gathered.own_files.extend(path.canonicalize());
         Ok(())
     }

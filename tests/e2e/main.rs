@@ -35,6 +35,7 @@ mod http_clients;
 mod masks;
 mod modes;
 mod oracle;
+mod output_files;
 mod outside;
 mod pacing;
 mod probe;

@@ -198,3 +198,45 @@ fn a_recording_that_a_failing_rust_test_leaves_never_passes() {
     }
     scratch.tuirec(&["replay", "recovered"]).succeeds();
 }
+
+#[test]
+fn a_failing_rust_test_leaves_the_earlier_recording_in_its_place() {
+    let scratch = Scratch::new();
+    scratch.record("a", "wait-exit", &["echo", "good"]);
+    let good = scratch.read("recordings/a.cast");
+    let command = tuirec::Command::new("sh").args(["-c", "echo newer; cat"]).current_dir(&scratch.root);
+    let start = || {
+        let mut terminal = command.clone().record("a").start().unwrap();
+        terminal.run("wait-for newer").unwrap();
+        terminal
+    };
+    start().run("expect fine").unwrap_err();
+    std::panic::catch_unwind(|| assert_eq!(start().screen().text(), "fine")).unwrap_err();
+    let mut finished = start();
+    finished.run("expect fine").unwrap_err();
+    finished.finish().unwrap();
+    let running = start();
+    assert_eq!(scratch.read("recordings/a.cast"), good);
+    scratch.tuirec(&["show", ".tuirec/failed/a.cast"]).succeeds().prints("newer");
+
+    drop(running);
+    scratch.sh("tuirec replay a && tuirec show a").succeeds().prints("newer");
+    scratch.write("notes.txt", "mine");
+    assert!(command.record("notes.txt").start().unwrap_err().message().contains("no recording"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_daemon_that_a_person_leaves_is_named_and_one_that_they_stop_is_gone() {
+    let scratch = Scratch::new();
+    let app = r#"daemon() { (env -i setsid sh -c 'echo $$ > $0; exec sleep 600' $1 < /dev/null > /dev/null 2>&1 &)
+            until [ -s $1 ] && grep -q sleep /proc/$(cat $1)/comm; do sleep 0.01; done; }
+        daemon stopped; kill $(cat stopped); while kill -0 $(cat stopped) 2> /dev/null; do sleep 0.01; done
+        daemon left; exit 3"#;
+    scratch.script("app", app);
+    Window::open(&scratch, "tuirec record a --return -- ./app 2> said").exits(3);
+    let (pid, said) = (scratch.read("left"), scratch.read("said"));
+    assert!(is_alive(&pid));
+    kill(&pid, Signal::KILL);
+    assert!(said.contains(&format!("has left running: sleep (pid {})\n", pid.trim())), "{said}");
+}

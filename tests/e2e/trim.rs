@@ -29,7 +29,7 @@ fn a_cut_starts_and_ends_with_the_screens_that_were_there_and_holds_nothing_else
     let screen = |name, at| scratch.tuirec(&["show", name, "--at", at, "--format", "json"]).succeeds().json();
     for (from, to) in [("start", "stop"), ("step:12", "step:14"), ("start", "end")] {
         scratch
-            .tuirec(&["trim", "demo", "--from", from, "--to", to, "-o", "cut.cast"])
+            .tuirec(&["trim", "demo", "--from", from, "--to", to, "-o", "cut.cast", "--overwrite"])
             .succeeds()
             .says("no test");
         assert_eq!(screen("cut.cast", "0"), screen("demo", from));

@@ -60,7 +60,7 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
     if let Some(file) = &args.html {
         let text = terminal::without_colour(&describe(&shown));
         let page = html::EntryPage::new(project, &reader, &shown.logged, text)?;
-        return destination::write(file, &[], |out| page.write(out)).map(|()| 0);
+        return destination::write(file, |out| page.write(out)).map(|()| 0);
     }
     if args.json { output::print_json(&shown) } else { output::print(describe(&shown)) }.map(|_| 0)
 }
