@@ -124,8 +124,11 @@ impl Playback {
 
 /// The time that `name` stands for, given that it is none of `markers`.
 pub fn time_named(name: &str, markers: &[String]) -> Result<Duration> {
-    duration::parse(name).map_err(|_| {
+    duration::parse(name).map_err(|cause| {
         let hint = match markers {
+            _ if duration::parse_stored(name).is_ok() => {
+                format!("as a time, {}; a step is step:{name}", cause.message())
+            }
             [] => "this recording has no markers; --at also takes end, step:N or a time such as 1.5s".into(),
             _ => format!("its markers are: {}", markers.join(", ")),
         };

@@ -12,7 +12,7 @@ use crate::operations::bisect::{self, Request};
 use crate::values::Verdict;
 
 const MORE: &str = "{} stands for the version, in CMD, --bin, --env and --prepare. The exit code is 1 if a \
-version differs, 0 if none does, and 2 if none could be tested.
+version differs, 0 if none does, and 2 if the newest could not be tested.
 
 Example:
   tuirec bisect login --versions 1.0,1.1,1.2,2.0 --prepare 'npm i --prefix /tmp/app-{} app@{}' \\

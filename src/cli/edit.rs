@@ -59,7 +59,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let script = args.script.as_deref().map(Script::read).transpose()?;
+    let script = args.script.as_deref().map(|path| Script::read(path)?.non_empty()).transpose()?;
     let mut repairs = Repairs::default();
     args.replace.chunks(2).try_for_each(|pair| repairs.replace(&pair[0], &pair[1]))?;
     args.insert.chunks(2).try_for_each(|pair| repairs.insert(&pair[0], &pair[1]))?;

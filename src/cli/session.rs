@@ -15,6 +15,7 @@ use crate::host::{self, Caller, Job, Listed, Look, Name, Parting, Start, State};
 use crate::operations::{Workspace, close};
 use crate::project::{HostKind, Project, current_folder};
 use crate::render::screenshot::Format;
+use crate::script::Script;
 use crate::session::{command_words, parse_variable};
 use crate::values::text::one_line;
 
@@ -179,6 +180,7 @@ pub fn run(args: Args) -> Result<u8> {
     match args.action {
         Action::Start(command) => start(*command, caller)?,
         Action::Do { name, steps } => {
+            Script::parse(&steps, "steps")?.non_empty()?;
             let job = Job::new(&steps, current_folder()?)?;
             host::perform(&name, &job, caller, &mut steps::print)?;
         }

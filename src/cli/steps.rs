@@ -29,8 +29,8 @@ pub struct StepsArgs {
 impl StepsArgs {
     pub fn parse(&self) -> Result<Option<Script>> {
         match (&self.exec, &self.script) {
-            (Some(text), _) => Script::parse(text, "--exec").map(Some),
-            (_, Some(path)) => Script::read(path).map(Some),
+            (Some(text), _) => Script::parse(text, "--exec")?.non_empty().map(Some),
+            (_, Some(path)) => Script::read(path)?.non_empty().map(Some),
             (None, None) => Ok(None),
         }
     }

@@ -153,7 +153,8 @@ impl Workplace {
         else {
             return Err(Error::invalid("`edit` takes one recording, and runs it with its own settings"));
         };
-        let (script, mut workspace) = (Script::parse(steps, "edit")?, self.workspace(&replay.labels)?);
+        let (script, mut workspace) =
+            (Script::parse(steps, "edit")?.non_empty()?, self.workspace(&replay.labels)?);
         let (path, mut printed) = (workspace.project.recording_path(recording)?, Vec::new());
         let mut request = edit::Request {
             change: Change::Script(&script),

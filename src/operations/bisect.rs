@@ -92,8 +92,9 @@ impl Found {
         let (sentence, Self { answer, diff, versions, only, tested, options }) = (self.sentence(), self);
         let verdict = match (&answer.first_different, &answer.last_same) {
             (Some(_), _) => Verdict::Differs,
-            (None, Some(_)) => Verdict::Same,
-            (None, None) => Verdict::Error,
+            (None, Some(_)) if answer.candidates.is_empty() => Verdict::Same,
+            // The change may be in the newest versions, which could not be tested.
+            (None, _) => Verdict::Error,
         };
         let (tested_versions, outcomes): (Vec<_>, Vec<_>) = tested.into_iter().unzip();
         let mut draft = entry::audit_draft(Kind::Bisect, &outcomes);

@@ -168,6 +168,10 @@ pub(super) fn as_saved(project: &Project, finding: Finding, path: &Path) -> Resu
 
 fn tell_of_doubts(workspace: &mut Workspace, exploration: &Exploration) {
     let dismissed = exploration.dismissed;
+    if exploration.actions == 0 && !exploration.was_interrupted {
+        workspace.warn("no action was made, so nothing was explored");
+        workspace.hint("give it more --time, or start from a recording whose program waits for input");
+    }
     if dismissed.unexamined > 0 {
         workspace
             .warn(format!("the time ran out with {} still to examine", count(dismissed.unexamined, "place")));

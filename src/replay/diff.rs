@@ -55,7 +55,10 @@ impl Outcome {
         self.run.command = new.header.own_recipe().map(|recipe| recipe.command()).unwrap_or_default();
         self.run.probes = new.probes.into_iter().map(|(_, call)| call).collect();
         self.run.cast = Some(NewCast::Given(actual.to_owned()));
-        self.comparison.require_checked_step(&self.name)
+        // As in a replay, a pass needs a checked input. A difference stands without one.
+        let inputs =
+            if self.comparison.differences.is_empty() && !old.is_assert_only() { old.inputs } else { 0 };
+        self.comparison.require_checked_input(inputs, &self.name)
     }
 
     pub(super) fn hint_at_masks(&mut self) {

@@ -87,9 +87,9 @@ impl Saved {
 }
 
 impl Exploration {
-    /// One that was cut short has not shown that there is nothing to find.
+    /// One that was cut short, or made no action, has not shown that there is nothing to find.
     pub fn verdict(&self) -> Verdict {
-        match (self.findings.is_empty(), self.was_interrupted) {
+        match (self.findings.is_empty(), self.was_interrupted || self.actions == 0) {
             (false, _) => Verdict::Differs,
             (true, true) => Verdict::Error,
             (true, false) => Verdict::Same,

@@ -106,6 +106,16 @@ impl Script {
         Ok(Self { source_name, steps, start: Some(start) })
     }
 
+    /// For steps that are all that a command does. With none, it would pass and have checked nothing.
+    pub fn non_empty(self) -> Result<Self> {
+        if !self.steps.is_empty() {
+            return Ok(self);
+        }
+        Err(Error::invalid("there are no steps")
+            .at(&self.source_name)
+            .with_hint("to only look at a program, use `wait-idle` or `wait-exit`"))
+    }
+
     /// Adds what the steps need to how their program is started. Gives what the user should be told.
     pub fn prepare(&self, options: &mut StartOptions) -> Result<Vec<String>> {
         options.typed_secrets.extend(self.secrets().map(str::to_owned));

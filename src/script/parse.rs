@@ -37,21 +37,24 @@ const STEPS: [(&str, &str, Parser); 27] = [
         Ok(Step::Scroll(words.required(wheel)?, words.optional(number)?.unwrap_or(1)))
     }),
     ("resize", "COLSxROWS", |words| words.required(str::parse).map(Step::Resize)),
-    ("wait", "T", |words| words.required(duration::parse).map(Step::Wait)),
+    ("wait", "T", |words| words.required(duration::parse_stored).map(Step::Wait)),
     ("wait-for", "REGEX [T]", |words| words.awaited(Step::WaitFor)),
     ("wait-gone", "REGEX [T]", |words| words.awaited(Step::WaitGone)),
     ("wait-output", "REGEX [T]", |words| words.awaited(Step::WaitOutput)),
     ("wait-rest", "[T]", |words| {
-        Ok(Step::WaitRest(words.optional(duration::parse)?.unwrap_or(DEFAULT_TIMEOUT)))
+        Ok(Step::WaitRest(words.optional(duration::parse_stored)?.unwrap_or(DEFAULT_TIMEOUT)))
     }),
     ("wait-idle", "[QUIET [T]]", |words| {
-        let quiet = words.optional(duration::parse)?.unwrap_or(DEFAULT_QUIET);
-        let timeout = words.optional(duration::parse)?.unwrap_or(quiet + DEFAULT_TIMEOUT);
+        let quiet = words.optional(duration::parse_stored)?.unwrap_or(DEFAULT_QUIET);
+        let timeout = words.optional(duration::parse_stored)?.unwrap_or(quiet + DEFAULT_TIMEOUT);
         Ok(Step::WaitIdle { quiet, timeout })
     }),
     ("wait-exit", "[STATUS|any [T]]", |words| {
         let status = words.optional(status)?.flatten();
-        Ok(Step::WaitExit { status, timeout: words.optional(duration::parse)?.unwrap_or(DEFAULT_TIMEOUT) })
+        Ok(Step::WaitExit {
+            status,
+            timeout: words.optional(duration::parse_stored)?.unwrap_or(DEFAULT_TIMEOUT),
+        })
     }),
     ("expect", "REGEX", |words| words.pattern().map(Step::Expect)),
     ("expect-state", "POINTER JSON", |words| {
@@ -186,7 +189,7 @@ impl<'a> Arguments<'a> {
     /// A regex, and a last word that may be its time-out.
     fn awaited(&mut self, step: fn(Pattern, Duration) -> Step) -> Parsed<Step> {
         let last = self.rest.last().filter(|_| self.rest.len() > 1);
-        let timeout = last.and_then(|word| duration::parse(&word.cooked).ok());
+        let timeout = last.and_then(|word| duration::parse_stored(&word.cooked).ok());
         if timeout.is_some() {
             self.rest.split_off_last();
         }
@@ -199,7 +202,7 @@ impl<'a> Arguments<'a> {
             return Ok(DEFAULT_TIMEOUT);
         }
         self.rest.split_off_first();
-        self.required(duration::parse)
+        self.required(duration::parse_stored)
     }
 
     fn json(&mut self) -> Parsed<serde_json::Value> {

@@ -56,3 +56,12 @@ fn a_version_that_cannot_be_prepared_or_stops_early_is_skipped_and_never_blamed(
     assert_eq!(answer, expected);
     assert_eq!(scratch.sh(&format!("{BISECT} --only probe --json --keep-going -- ./v{{}}")).json(), expected);
 }
+
+#[test]
+fn newest_versions_that_cannot_be_tested_are_no_pass() {
+    let scratch = with_versions();
+    let bisect = |versions| scratch.sh(&format!("tuirec bisect a --versions {versions} --bin ./v{{}}"));
+    bisect("1,2,5").exits(2).prints("5 could not be tested");
+    assert_eq!(scratch.entries()[0]["verdict"], "error");
+    bisect("1,5,2").succeeds();
+}

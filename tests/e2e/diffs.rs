@@ -67,3 +67,15 @@ fn a_dialog_after_inserted_rows_still_stops_the_replay() {
     let result = &scratch.replay_changed(&["--json", "--bin", "./dialog"]).exits(1).json()["results"][0];
     assert_eq!(result["stopped"]["reason"], "lost-step");
 }
+
+#[test]
+fn a_diff_that_could_check_only_the_end_is_no_pass() {
+    let scratch = Scratch::new();
+    for (name, end) in [("a", "done"), ("b", "broken")] {
+        let events = format!(r#"[0, "o", "1"] | [0.001, "i", "x"] | [0.001, "o", "{end}"] | [1, "x", "0"]"#);
+        let header = r#"{"version": 3, "term": {"cols": 20, "rows": 4}}"#;
+        scratch.write(&format!("{name}.cast"), format!("{header}\n{}\n", events.replace(" | ", "\n")));
+    }
+    scratch.sh("tuirec diff a.cast a.cast").exits(2).says("no input could be checked");
+    scratch.sh("tuirec diff a.cast b.cast").exits(1).prints("broken");
+}

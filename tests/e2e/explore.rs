@@ -202,3 +202,10 @@ fn shrinking_keeps_the_chosen_change_and_says_when_there_is_none() {
     shrink("--env SHELF_FAULTS=sort-year").exits(2).says("shows no change");
     shrink("").exits(2).says("needs a new build");
 }
+
+#[test]
+fn an_exploration_that_made_no_action_is_no_pass() {
+    let ran =
+        shelf_with("").sh("tuirec explore --unconfined --json --time 0").exits(2).says("no action was made");
+    assert_eq!((&ran.json()["verdict"], &ran.json()["actions"]), (&json!("error"), &json!(0)));
+}

@@ -24,7 +24,7 @@ fn each_kind_of_moment_has_its_screen() {
     let show = |flags: &[&str]| scratch.tuirec(&[&["show", "demo"], flags].concat());
     assert_eq!(show(&[]).succeeds().stdout, "two\nthree\nfour\n");
     assert_eq!(show(&["--scrollback"]).succeeds().stdout, "one\ntwo\nthree\nfour\n");
-    for moment in ["middle", "step:1", "step:2", "1.2s", "100"] {
+    for moment in ["middle", "step:1", "step:2", "1.2s", "100ms"] {
         assert_eq!(show(&["--at", moment]).succeeds().stdout, "one\ntwo\n", "{moment}");
     }
     show(&["--at", "midle"]).exits(2).says("its markers are: middle");

@@ -67,3 +67,33 @@ fn a_side_command_is_run_again_by_replay_and_a_quit_compares_no_status() {
     scratch.tuirec(&["replay", "--no-retry"]).succeeds().prints("5 of 5 steps checked");
     assert_eq!(scratch.read("fixture/setting"), "old\n");
 }
+
+#[test]
+fn a_script_with_no_steps_is_an_error() {
+    let scratch = Scratch::new();
+    scratch.record("a", "line hi", &["cat"]);
+    let before = scratch.read("recordings/a.cast");
+    scratch.write("empty.txt", "# Later.\n\n");
+    scratch.write("empty.tape", "Set Width 800\n");
+    for line in [
+        "run --exec '' -- false",
+        "run --script empty.tape -- false",
+        "record a --overwrite --script empty.txt -- false",
+        "edit a --script empty.txt",
+        "session do s ' ; '",
+    ] {
+        scratch.sh(&format!("tuirec {line}")).exits(2).says("there are no steps");
+    }
+    assert_eq!(scratch.read("recordings/a.cast"), before);
+}
+
+#[test]
+fn a_duration_in_a_flag_needs_a_unit() {
+    let scratch = Scratch::new();
+    scratch.record("a", "wait 1; wait-exit 0 30000", &["echo", "hi"]);
+    for line in ["replay --timeout 30", "explore --time 60", "trim a --idle-limit 2 -o -", "show a --at 3"] {
+        scratch.sh(&format!("tuirec {line}")).exits(2).says("needs a unit");
+    }
+    scratch.sh("tuirec audit log --since 2001").succeeds().prints("record: a");
+    scratch.sh("tuirec audit log --since 7").exits(2).says("such as 7d");
+}
