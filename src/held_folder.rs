@@ -103,6 +103,13 @@ impl HeldFolder {
     pub fn clear_abandoned(parent: &Path, purpose: Purpose) {
         for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
             let (name, path) = (entry.file_name(), entry.path());
+            // A private view takes the folder along, and removes it with all else.
+            if path.file_stem().is_some_and(|stem| purpose.names(stem))
+                && purpose.marker(&path).as_ref() == Some(&path)
+                && !path.with_extension("").exists()
+            {
+                let _ = fs::remove_file(&path);
+            }
             let is_ours = purpose.names(&name)
                 && entry
                     .metadata()

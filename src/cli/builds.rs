@@ -11,7 +11,7 @@ use crate::values::duration;
 
 #[derive(clap::Args)]
 pub struct BuildFlags {
-    /// Let the program write, connect and send signals wherever you can
+    /// Run the program as a plain replay does, free to connect and to send signals
     #[arg(long)]
     unconfined: bool,
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::audit::AuditArgs;
+use super::writable::WritableArgs;
 use super::{output, steps};
 use crate::cast::Moment;
 use crate::error::{Context, Error, ErrorKind, Result};
@@ -55,6 +56,9 @@ pub struct Args {
     message: Option<String>,
 
     #[command(flatten)]
+    writable: WritableArgs,
+
+    #[command(flatten)]
     audit: AuditArgs,
 }
 
@@ -79,7 +83,14 @@ pub fn run(args: Args) -> Result<u8> {
     paths.retain(|path| workspace.project.variant_at(path).is_none_or(|(of, _)| !all.contains(&of)));
 
     let (folder, message) = (current_folder()?, args.message.clone());
-    let mut request = Request { change, folder, message, interrupter: None, print: &mut steps::print };
+    let mut request = Request {
+        change,
+        folder,
+        message,
+        writable: args.writable.paths,
+        interrupter: None,
+        print: &mut steps::print,
+    };
     let (mut code, mut untouched) = (0, Vec::new());
     for path in &paths {
         let name = one_line(&workspace.project.recording_name(path));

@@ -34,6 +34,7 @@ mod steps;
 mod table;
 mod tempo;
 mod trim;
+mod writable;
 
 use std::process::ExitCode;
 

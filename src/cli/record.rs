@@ -7,6 +7,7 @@ use super::audit::AuditArgs;
 use super::output;
 use super::start::StartArgs;
 use super::steps::{self, StepsArgs};
+use super::writable::WritableArgs;
 use crate::cast::{Existing, Format};
 use crate::error::Result;
 use crate::operations::record::{self, Input};
@@ -62,6 +63,9 @@ pub struct Args {
     start: StartArgs,
 
     #[command(flatten)]
+    writable: WritableArgs,
+
+    #[command(flatten)]
     audit: AuditArgs,
 }
 
@@ -91,7 +95,17 @@ pub fn run(args: Args) -> Result<u8> {
             return Ok((recorded, 0));
         }
         output::notices(workspace.take_notices());
-        Ok((recorded, super::stabilize::run_on(workspace, &[target.path], stabilize::RUNS, None, false)?))
+        Ok((
+            recorded,
+            super::stabilize::run_on(
+                workspace,
+                &[target.path],
+                stabilize::RUNS,
+                None,
+                false,
+                args.writable.paths,
+            )?,
+        ))
     })?;
     if stabilized != 0 {
         return Ok(stabilized);

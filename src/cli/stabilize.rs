@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::audit::AuditArgs;
+use super::writable::WritableArgs;
 use super::{output, progress};
 use crate::error::Result;
 use crate::operations::{Workspace, stabilize};
@@ -40,13 +41,16 @@ pub struct Args {
     dry_run: bool,
 
     #[command(flatten)]
+    writable: WritableArgs,
+
+    #[command(flatten)]
     audit: AuditArgs,
 }
 
 pub fn run(args: Args) -> Result<u8> {
     args.audit.in_workspace(|workspace| {
         let paths = workspace.project.recordings_named(&args.recordings)?;
-        run_on(workspace, &paths, args.runs, args.timeout, args.dry_run)
+        run_on(workspace, &paths, args.runs, args.timeout, args.dry_run, args.writable.paths)
     })
 }
 
@@ -57,6 +61,7 @@ pub fn run_on(
     runs: NonZeroUsize,
     timeout: Option<Duration>,
     is_dry: bool,
+    writable: Vec<PathBuf>,
 ) -> Result<u8> {
     let progress = progress::counter(paths.len());
     let shown = progress.clone();
@@ -67,6 +72,7 @@ pub fn run_on(
     let options = Options {
         folder: current_folder()?,
         timeout,
+        writable,
         keep_going: true,
         trace: Some(trace),
         ..Options::default()

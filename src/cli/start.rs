@@ -37,7 +37,7 @@ pub struct StartArgs {
     #[arg(long, value_name = "CMD", help_heading = HEADING)]
     setup: Vec<String>,
 
-    /// Compare these files too, from the program's folder; with no fixture, only these (repeatable)
+    /// Compare these files too, from the program's folder (repeatable)
     #[arg(long, value_name = "GLOB", help_heading = HEADING)]
     files: Vec<String>,
 

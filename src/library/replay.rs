@@ -64,6 +64,12 @@ impl Replay {
         self
     }
 
+    /// Lets the program's writes under `path` be real, as for coverage data. All others are thrown away.
+    pub fn writable(mut self, path: impl AsRef<Path>) -> Self {
+        self.options.writable.push(path.as_ref().to_owned());
+        self
+    }
+
     /// How long to wait for a screen, beyond the recorded wait.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.options.timeout = Some(timeout.min(Duration::from_secs(crate::values::limits::MAX_SECONDS)));

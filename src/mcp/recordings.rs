@@ -97,6 +97,9 @@ pub struct Stabilize {
     /// Say what would be stored, and store nothing.
     #[serde(default)]
     dry_run: bool,
+    /// Writes under these paths are real. All others are thrown away.
+    #[serde(default)]
+    writable: Vec<PathBuf>,
     /// Labels for the audit entry.
     #[serde(default)]
     labels: Vec<String>,
@@ -148,9 +151,10 @@ fn accept(workspace: &mut Workspace, runs: Vec<Run>, request: &Review, text: &mu
 
 impl Workplace {
     fn edit(&self, steps: &str, replay: &Replay, cancellation: &Cancellation) -> Result<Answer> {
-        let ([recording], true) =
-            (&replay.recordings[..], replay.flags.is_empty() && replay.variants.is_empty())
-        else {
+        let ([recording], true) = (
+            &replay.recordings[..],
+            replay.flags.keys().all(|name| name == "writable") && replay.variants.is_empty(),
+        ) else {
             return Err(Error::invalid("`edit` takes one recording, and runs it with its own settings"));
         };
         let (script, mut workspace) =
@@ -159,6 +163,7 @@ impl Workplace {
         let mut request = edit::Request {
             change: Change::Script(&script),
             folder: self.folder.clone(),
+            writable: self.replay_flags.parse(&replay.flags)?.writable,
             message: None,
             interrupter: Some(Arc::clone(&cancellation.flag)),
             print: &mut |bytes| printed.write_all(bytes).cannot("keep the screen"),
@@ -225,6 +230,7 @@ impl Workplace {
         let options = Options {
             folder: self.folder.clone(),
             keep_going: true,
+            writable: request.writable,
             interrupter: Some(Arc::clone(&cancellation.flag)),
             ..Options::default()
         };

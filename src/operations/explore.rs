@@ -39,11 +39,13 @@ pub struct Ran {
 }
 
 /// The builds that `options` name, if the kernel can confine them or the user does without.
-pub(super) fn builds(options: Options) -> Result<Builds> {
+pub(super) fn builds(workspace: &mut Workspace, options: Options) -> Result<Builds> {
     if options.confine {
         let hint =
             "--unconfined lets the program run with all your rights; use it in a container or a VM only";
-        confinement::check_available().map_err(|error| error.with_hint(hint))?;
+        if let Some(warning) = confinement::check_partial().map_err(|error| error.with_hint(hint))? {
+            workspace.warn(warning);
+        }
     }
     Ok(Builds::of(options))
 }
@@ -55,7 +57,7 @@ pub fn run(
 ) -> Result<Ran> {
     let Request { paths, is_whole_suite, options, settings } = request;
     let (project, work_tree) = (workspace.project.clone(), workspace.observe_work_tree());
-    let (given_options, builds) = (entry::given_options(&options), builds(options)?);
+    let (given_options, builds) = (entry::given_options(&options), builds(workspace, options)?);
     let courses = courses(workspace, &project, &paths, &builds, is_whole_suite)?;
     let _orphans = workspace.supervise()?;
     let surveys = survey(workspace, &courses, &builds.old)?;

@@ -41,7 +41,12 @@ pub fn record(
     if target.existing == Existing::Refuse || !path.exists() {
         let target = CastTarget { existing: Existing::Refuse, ..target.clone() };
         let run = Run::of(workspace, Some(&target), options, input)?;
-        if run.driven.is_ok() || !run.is_scripted {
+        if run
+            .driven
+            .as_ref()
+            .err()
+            .is_none_or(|error| !run.is_scripted && error.kind() == ErrorKind::Interrupted)
+        {
             tell_of(workspace, &run.recorded, path);
         } else {
             let name = workspace.project.relative(path).display();
@@ -130,10 +135,13 @@ impl Run {
         if let (Some(daemons), Some(program)) = (&daemons, recorder.session.pid()) {
             daemons.reap_beside(program);
         }
-        let driven = match input {
+        let mut driven = match input {
             Input::Steps { script, print } => script.drive(&mut recorder, options.folder, print),
             Input::Console => recorder.follow_console(options.command.is_empty()),
         };
+        if target.is_some() {
+            driven = driven.and_then(|()| recorder.require_recorded_http());
+        }
         for (step, regex) in std::mem::take(&mut recorder.session.handlers.ran) {
             workspace
                 .inform(recorder.session.secrets().redact(&format!("Handled `{regex}` before step {step}.")));
@@ -204,13 +212,10 @@ fn warn_of(workspace: &mut Workspace, recorded: &Recorded) {
         workspace.warn(warning.clone());
     }
     if !recorded.changed_files.is_empty() {
-        workspace.warn(format!(
-            "files changed during the recording, so a replay will not start from the same state: {}",
+        workspace.inform(format!(
+            "The recording holds the files that changed, before and after: {}. --ignore-files leaves one out.",
             recorded.changed_files.join(", ")
         ));
-        workspace.hint(
-            "--fixture DIR runs the program in a fresh copy of DIR each time, which makes it repeatable",
-        );
     }
     if !recorded.needed_secrets.is_empty() {
         let names = recorded.needed_secrets.join(", ");

@@ -32,7 +32,7 @@ pub fn run(
 ) -> Result<(Saved, Outcome)> {
     let Request { path, output, existing, options, change } = request;
     let (project, work_tree) = (workspace.project.clone(), workspace.observe_work_tree());
-    let (builds, name) = (builds(options)?, project.recording_name(&path));
+    let (builds, name) = (builds(workspace, options)?, project.recording_name(&path));
     if builds.new.is_none() {
         return Err(Error::invalid("shrinking needs a new build to compare the recorded one with")
             .with_hint("name it with --bin PATH, or after --"));

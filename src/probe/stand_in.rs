@@ -21,6 +21,8 @@ use crate::pty::without_forks;
 /// Beside each stand-in. It holds the real program's path, for callers that have no `PATH`.
 const MARKER: &str = ".tuirec-stand-in";
 
+type Locate<'a> = &'a dyn Fn(&Path) -> PathBuf;
+
 static IS_TUIREC_BINARY: AtomicBool = AtomicBool::new(false);
 
 /// Says that this process is `tuirec`, and not another program that uses the library.
@@ -45,11 +47,13 @@ pub struct StandIns {
 }
 
 impl StandIns {
-    /// Makes a stand-in for each program, and puts them first on the `PATH` of `env`.
+    /// Makes a stand-in for each program, and puts them first on the `PATH` of `env`. `locate` gives the
+    /// place of a file that the program sees.
     pub fn install(
         programs: &[String],
         env: &mut BTreeMap<OsString, OsString>,
         cwd: &Path,
+        locate: Locate,
     ) -> Result<Option<Self>> {
         if programs.is_empty() {
             return Ok(None);
@@ -60,7 +64,7 @@ impl StandIns {
         let folder = HeldFolder::temporary_in(Path::new("/tmp")).cannot("write in /tmp")?;
         let stand_ins = Self { folder };
         for name in BTreeSet::from_iter(programs).into_iter().rev() {
-            let real = real_program(name, path, cwd)?;
+            let real = real_program(name, path, cwd, locate)?;
             let home = stand_ins.folder.path().join(name);
             let file = home.join(name);
             fs::create_dir(&home).cannot_on("create", &file)?;
@@ -78,19 +82,21 @@ impl StandIns {
 }
 
 /// A stand-in for a program that is not there would make its caller think that it is.
-fn real_program(name: &str, path: &OsStr, cwd: &Path) -> Result<PathBuf> {
+fn real_program(name: &str, path: &OsStr, cwd: &Path, locate: Locate) -> Result<PathBuf> {
     let refusal = |why: &str| Error::invalid(format!("cannot probe {name:?}: {why}"));
     if name.contains('/') {
         return Err(refusal("a stand-in is found on PATH, so it takes a name and not a path")
             .with_hint(format!("have the program call `tuirec probe -- {name}` in its place")));
     }
-    search(name.as_ref(), &without_stand_ins(name.as_ref(), path), cwd)
+    search(name.as_ref(), &without_stand_ins(name.as_ref(), path), cwd, locate)
         .ok_or_else(|| refusal("it is not found on PATH").with_hint("check the name, or install the program"))
 }
 
-fn search(name: &OsStr, path: &OsStr, cwd: &Path) -> Option<PathBuf> {
+fn search(name: &OsStr, path: &OsStr, cwd: &Path, locate: Locate) -> Option<PathBuf> {
     let mut files = std::env::split_paths(path).map(|folder| cwd.join(folder).join(name));
-    files.find(|file| file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok())
+    files.find(|file| {
+        locate(file).is_file() && rustix::fs::access(locate(file), rustix::fs::Access::EXEC_OK).is_ok()
+    })
 }
 
 /// `path` without any stand-in for `name`, by whatever link it is reached and whichever session made it.
@@ -124,7 +130,7 @@ impl StandIn {
         let real = path
             .as_ref()
             .filter(|path| !path.is_empty())
-            .and_then(|path| search(self.name(), path, Path::new(".")));
+            .and_then(|path| search(self.name(), path, Path::new("."), &Path::to_owned));
         let mut command = Command::new(real.as_ref().unwrap_or(&self.real_at_start));
         command.envs(path.map(|path| ("PATH", path)));
         let mut arguments = std::env::args_os();

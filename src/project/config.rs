@@ -30,6 +30,8 @@ pub struct Config {
     pub files: Vec<Glob>,
     pub ignore_files: Vec<Glob>,
     pub state: Option<PathBuf>,
+    /// From the project root, or from `~`.
+    pub writable: Vec<PathBuf>,
     pub assert_only: bool,
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,

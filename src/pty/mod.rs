@@ -29,6 +29,17 @@ mod forks;
 mod handover;
 mod leftovers;
 mod memory;
+#[cfg_attr(not(target_os = "linux"), path = "no_namespace.rs")]
+mod namespace;
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        target_endian = "little",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "no_network.rs"
+)]
+mod network;
 mod processes;
 #[cfg(all(
     target_os = "linux",
@@ -48,15 +59,17 @@ use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
 pub use activity::{Activity, Listening, Timer, Waits};
-pub use allowed::Allowed;
+pub use allowed::{Allowed, Landlock, Layout, Outside};
 pub use child::PtyProgram;
 pub use clock::Clock;
-pub use confinement::check_confinement;
+pub use confinement::landlock;
 pub use daemons::{Daemon, DaemonWatch};
 pub use forks::without_forks;
 pub use handover::{hand_over, replace_environment};
 pub(crate) use memory::Effect;
 pub use memory::{MemoryProgram, Reaction};
+pub use namespace::Namespace;
+pub use network::NetworkGuard;
 pub use processes::{Orphans, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand};
 pub use stray::Stray;

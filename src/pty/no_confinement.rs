@@ -4,10 +4,10 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::process::Command;
 
-use super::allowed::Allowed;
+use super::allowed::{Allowed, Landlock};
 
-pub fn check_confinement() -> Result<(), &'static str> {
-    Err("it needs Linux, on x86-64 or arm64")
+pub fn landlock() -> Landlock {
+    Landlock::Missing
 }
 
 pub(super) fn confine(_: &mut Command, _: &Allowed, _: BorrowedFd) -> io::Result<()> {

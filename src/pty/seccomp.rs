@@ -1,6 +1,7 @@
 //! Builds seccomp filters from lists of rules.
 
 use std::io;
+use std::os::fd::{FromRawFd, OwnedFd};
 
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter};
 
@@ -79,13 +80,28 @@ impl Filter {
     /// For this thread and all that it starts, for good. It does not allocate.
     pub fn install(&self) -> io::Result<()> {
         rustix::thread::set_no_new_privs(true)?;
+        self.load(0).map(drop)
+    }
+
+    /// The same, and gives the descriptor that is told of each `SECCOMP_RET_USER_NOTIF`. Root keeps its setuid programs.
+    pub fn install_with_listener(&self) -> io::Result<OwnedFd> {
+        let load = || self.load(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
+        let listener = load().or_else(|_| {
+            rustix::thread::set_no_new_privs(true)?;
+            load()
+        })?;
+        // SAFETY: the kernel has just opened it for the caller.
+        Ok(unsafe { OwnedFd::from_raw_fd(listener as i32) })
+    }
+
+    fn load(&self, flags: libc::c_ulong) -> io::Result<c_long> {
         let program = libc::sock_fprog { len: self.0.len() as u16, filter: self.0.as_ptr().cast_mut() };
         // Without the flag, some kernels slow a filtered process down with defences against hostile code.
-        let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW);
+        let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW);
         // SAFETY: the kernel only reads `program`, and the instructions that it points to.
         match unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program) } {
-            0 => Ok(()),
-            _ => Err(io::Error::last_os_error()),
+            ..0 => Err(io::Error::last_os_error()),
+            result => Ok(result),
         }
     }
 }

@@ -13,10 +13,12 @@ use std::sync::Arc;
 
 use rustix::process::{Pid, Signal};
 
-use super::allowed::Allowed;
+use super::allowed::{Allowed, Outside};
 use super::clock::Clock;
 use super::confinement::confine;
 use super::forks::without_forks;
+use super::namespace::Namespace;
+use super::network::NetworkGuard;
 use crate::error::{Context, Error, Result};
 use crate::values::ExitStatus;
 
@@ -34,6 +36,10 @@ pub struct Invocation {
     pub clock: Option<Arc<Clock>>,
     /// Confines the program and its side commands.
     pub confined_to: Option<Allowed>,
+    /// Where the program and its side commands see the files.
+    pub namespace: Option<Arc<Namespace>>,
+    /// Looks at their connections.
+    pub network: Option<(Arc<NetworkGuard>, Outside)>,
 }
 
 impl Invocation {
@@ -63,6 +69,12 @@ impl Invocation {
     }
 
     fn spawn(&self, command: &mut Command, output: BorrowedFd) -> io::Result<Child> {
+        if let Some(namespace) = &self.namespace {
+            namespace.join(command, &self.folder)?;
+        }
+        if let Some((guard, outside)) = &self.network {
+            guard.watch(command, *outside)?;
+        }
         if let Some(allowed) = &self.confined_to {
             confine(command, allowed, output)?;
         }

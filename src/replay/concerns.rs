@@ -106,7 +106,10 @@ impl Outcome {
             (Concern::WrongPrompt, stop == Some(StopReason::WrongPrompt)),
             (Concern::Crash, crashed),
             (Concern::Hang, has(DifferenceKind::Timeout) || stop == Some(StopReason::Hung) || never_exited),
-            (Concern::LostWay, self.course.typed_blind || stop == Some(StopReason::LostStep)),
+            (
+                Concern::LostWay,
+                self.course.typed_blind || matches!(stop, Some(StopReason::LostStep | StopReason::Unguarded)),
+            ),
             (Concern::CutShort, new.steps < old.steps && stop.is_some()),
         ];
         Ok(all.into_iter().filter_map(|(concern, holds)| holds.then_some(concern)).collect())

@@ -58,8 +58,7 @@ impl Plan<'_> {
     }
 
     fn confirm(&self, start: Start, mut purpose: Purpose) -> Result<Confirmed> {
-        purpose.is_last |=
-            self.options.no_retry || self.options.pace == Pace::Recorded || self.changes_files();
+        purpose.is_last |= self.options.no_retry || self.options.pace == Pace::Recorded;
         let mut first_run = None;
         loop {
             let earlier_runs = purpose.earlier_runs + 1;

@@ -28,7 +28,12 @@ impl<'a> Rerun<'a> {
     }
 
     pub fn setting(&self) -> Setting {
-        Setting { recipe: self.0.recipe.clone(), secrets: self.0.secrets.clone(), http: self.0.http_source() }
+        Setting {
+            recipe: self.0.recipe.clone(),
+            secrets: self.0.secrets.clone(),
+            http: self.0.http_source(),
+            isolation: Some(self.0.isolation()),
+        }
     }
 
     /// How the run in `cast` differs at the steps that it has kept. Each of `pairs` is one such step in the

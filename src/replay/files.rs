@@ -40,6 +40,8 @@ pub struct ExcusedFiles {
     varying: Vec<String>,
     /// Those that are as recorded only at the recorded pace.
     paced: Vec<String>,
+    /// Those that the run could not start with as the recording did.
+    began_otherwise: Vec<String>,
 }
 
 /// Runs the program to its end, no sooner than this long after the first run began. `None` if it stopped early.
@@ -49,6 +51,8 @@ struct FileJudge<'a> {
     recorded: &'a FileChanges,
     masks: &'a Masks,
     ignored: &'a [Glob],
+    /// The files that began otherwise.
+    unknown: &'a [String],
     end: &'a Step,
 }
 
@@ -64,9 +68,16 @@ impl Plan<'_> {
         let Some((recorded, files)) = recorded.zip(run.session.notes.files.as_ref()) else {
             return Ok(ExcusedFiles::default());
         };
-        let ignored = self.ignored_files();
+        let (ignored, masks) = (self.ignored_files(), self.masks.at(run.last.number));
+        let mismatches = file_mismatches(recorded, files, &masks, &ignored);
+        let mut unknown = run.session.notes.began_otherwise.clone();
+        unknown.retain(|path| mismatches.iter().any(|file| file.path == path));
+        // Where the files are real, another run would start from this one's.
+        let starts_alike = self.recipe.fixture.is_some()
+            || !run.session.must_stop_at_mismatch() && self.options.writable_in(self.project).is_empty();
+        let may_be_repeated = starts_alike && run.session.may_be_repeated();
         let judge =
-            FileJudge { recorded, masks: &self.masks.at(run.last.number), ignored: &ignored, end: &run.last };
+            FileJudge { recorded, masks: &masks, ignored: &ignored, unknown: &unknown, end: &run.last };
         let mut rerun = |pace: Pace, delay: Duration| {
             std::thread::sleep(delay.saturating_sub(run.session.now()));
             let (suspects, is_slow) = (run.suspects.clone(), pace == Pace::Recorded);
@@ -77,11 +88,11 @@ impl Plan<'_> {
             })
         };
         let may_be_pace = self.options.pace == Pace::Fast && run.comparison.differences.is_empty();
-        // With no fixture, another run would start from this one's files.
-        let found = match self.options.no_retry || self.recipe.fixture.is_none() {
+        let mut found = match self.options.no_retry || !may_be_repeated {
             true => judge.judge(files),
             false => judge.confirm(files, may_be_pace, &mut rerun)?,
         };
+        found.excused.began_otherwise = unknown;
         run.comparison.add(found.differences);
         Ok(found.excused)
     }
@@ -99,7 +110,13 @@ impl ExcusedFiles {
             outcome.course.retried = outcome.differences().is_empty();
             outcome.hints.push(format!("fast input gives another result in {}", listed(&self.paced)));
         }
-        outcome.course.varying_files = [self.varying, self.paced].concat();
+        if !self.began_otherwise.is_empty() {
+            outcome.warnings.push(format!(
+                "{} could not start as in the recording, and went uncompared; record it with --fixture DIR",
+                listed(&self.began_otherwise)
+            ));
+        }
+        outcome.course.varying_files = [self.varying, self.paced, self.began_otherwise].concat();
     }
 }
 
@@ -124,7 +141,9 @@ fn listed(paths: &[String]) -> String {
 
 impl FileJudge<'_> {
     fn mismatches<'a>(&'a self, run: &'a FileChanges) -> Vec<FileMismatch<'a>> {
-        file_mismatches(self.recorded, run, self.masks, self.ignored)
+        let mut files = file_mismatches(self.recorded, run, self.masks, self.ignored);
+        files.retain(|file| self.unknown.iter().all(|path| path != file.path));
+        files
     }
 
     /// By one run alone.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use crate::project::Project;
 use crate::screen::Screen;
 use crate::values::{Handler, Mask};
 
@@ -39,6 +40,8 @@ pub struct Options {
     pub live: bool,
     /// The program can write, connect and signal only within its run.
     pub confine: bool,
+    /// Writes under these are real.
+    pub writable: Vec<PathBuf>,
     pub masks: Vec<Mask>,
     pub presets: Vec<String>,
     pub when: Vec<Handler>,
@@ -59,6 +62,17 @@ pub struct Options {
 }
 
 impl Options {
+    /// In full, with those of `tuirec.toml`.
+    pub(super) fn writable_in(&self, project: &Project) -> Vec<PathBuf> {
+        let configured = project.config.writable.iter().map(|path| (&project.root, path));
+        let all = configured.chain(self.writable.iter().map(|path| (&self.folder, path)));
+        all.map(|(folder, path)| match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(below), Some(home)) => home.join(below),
+            _ => folder.join(path),
+        })
+        .collect()
+    }
+
     pub(super) fn tell_of_waiting(&self, is_waiting: bool) {
         if let Some(listener) = &self.on_waiting {
             listener(&is_waiting);

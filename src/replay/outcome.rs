@@ -129,6 +129,7 @@ pub enum StopReason {
     Exited,
     WrongPrompt,
     Assertion,
+    Unguarded,
 }
 
 impl std::fmt::Display for Stop {
@@ -138,6 +139,7 @@ impl std::fmt::Display for Stop {
                 "most of the recorded screen is gone, and the next key would be typed blind"
             }
             StopReason::Assertion => "an assertion failed, and the next key would be typed blind",
+            StopReason::Unguarded => "the next key would meet another screen, and could change real files",
             StopReason::Hung => "the program hung",
             StopReason::Exited => "the program had exited",
             StopReason::WrongPrompt => "a secret is sent only to the prompt that it was typed at",

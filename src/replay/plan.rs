@@ -109,9 +109,11 @@ impl<'a> Plan<'a> {
         [self.recipe.ignore_files.as_slice(), &self.project.config.ignore_files].concat()
     }
 
-    /// Whether each run leaves files behind that the next one finds.
+    /// Whether it changed files of which it has only the names, such as `.git`, or any in an earlier release.
     pub fn changes_files(&self) -> bool {
-        self.recipe.fixture.is_none() && !self.outline.changed_files.is_empty()
+        let is_stored =
+            |path| self.outline.observed.files.as_ref().is_some_and(|files| files.contains_key(path));
+        self.recipe.fixture.is_none() && !self.outline.changed_files.iter().all(is_stored)
     }
 }
 

@@ -24,6 +24,10 @@ impl Plan<'_> {
         if let Some(exchanges) = session.exchanges() {
             differences.extend(request_differences(last, &recorded.exchanges, exchanges, rules));
         }
+        differences.extend(session.servers_refused().into_iter().map(|server| {
+            let message = format!("the program went past the proxy to {server}, which was refused");
+            Difference::new(DifferenceKind::Request, last, message).about(&server)
+        }));
         differences
     }
 

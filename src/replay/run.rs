@@ -67,6 +67,10 @@ impl Plan<'_> {
             outcome.hints.push(format!("it differs only now and then: this was repetition {number}"));
         }
         excused.name_in(outcome);
+        outcome.warnings.extend(session.isolation_warning());
+        if !outcome.differences().is_empty() {
+            outcome.hints.extend(session.isolation_hints());
+        }
         if self.recipe.assert_only {
             return Ok(());
         }

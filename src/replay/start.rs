@@ -7,7 +7,8 @@ use crate::cast::{Recipe, Writer};
 use crate::error::Result;
 use crate::pty::Program;
 use crate::scratch::ScratchPath;
-use crate::session::{Launch, Session, named_files, program_sha256};
+use crate::session::{Launch, Session, named_files};
+use crate::world::view::Isolation;
 
 /// Starts the program afresh.
 pub type Start<'a> = &'a mut dyn FnMut(&Plan) -> Result<Started>;
@@ -19,19 +20,36 @@ pub struct Started {
 }
 
 pub fn start_on_pty(plan: &Plan) -> Result<Started> {
-    let mut launch = Launch::prepare(&plan.project.root, &plan.recipe, &plan.secrets, plan.http_source())?;
-    if plan.options.confine {
-        launch.expects_probes |= !plan.outline.probes.is_empty();
-        launch.confine()?;
-    }
-    let file = &launch.invocation.program;
-    let path = plan.secrets.redact(&plan.project.relative(file).display().to_string());
+    let isolation = plan.isolation();
+    let mut launch = Launch::prepare(
+        &plan.project.root,
+        &plan.recipe,
+        &plan.secrets,
+        plan.http_source(),
+        Some(&isolation),
+    )?;
+    let file = launch.with_real_paths(launch.invocation.program.display().to_string());
+    let path = plan.secrets.redact(&plan.project.relative(file.as_ref()).display().to_string());
     let files = named_files(&plan.project.root, &plan.recipe, &plan.secrets);
-    let identity = LoggedProgram { path, sha256: program_sha256(file), files };
+    let identity = LoggedProgram { path, sha256: launch.program_sha256(), files };
     Ok(Started { program: launch.spawn(plan.outline.header.size)?, launch, identity })
 }
 
 impl Plan<'_> {
+    pub(super) fn isolation(&self) -> Isolation {
+        let has_no_fixture = self.recipe.fixture.is_none();
+        let recorded_files = self.outline.observed.files.clone().filter(|_| has_no_fixture);
+        let changed_files = if has_no_fixture { self.outline.changed_files.clone() } else { Vec::new() };
+        Isolation {
+            writable: self.options.writable_in(self.project),
+            is_strict: self.options.confine,
+            needs_privileges: false,
+            expects_probes: !self.outline.probes.is_empty(),
+            recorded_files,
+            changed_files,
+        }
+    }
+
     pub fn run_once(
         &self,
         start: Start,

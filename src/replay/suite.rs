@@ -12,6 +12,7 @@ use super::{Options, Outcome, replay};
 use crate::cast::Reader;
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::world::view::View;
 
 /// One of several equal parts of a suite.
 #[derive(Clone, Copy, Debug)]
@@ -124,16 +125,18 @@ fn most_at_once(slots: usize) -> usize {
     (PER_SLOT * slots.max(2)).min((descriptors / DESCRIPTORS_EACH) as usize).max(slots)
 }
 
-/// The recordings of one lane run one at a time: they have no fixture, and would meet in their folder.
+/// The recordings of one lane run one at a time: they would meet in the real files of their folder.
 fn lanes(project: &Project, paths: &[PathBuf], options: &Options) -> Vec<Vec<usize>> {
     let (mut shared, mut alone) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let (writable, has_view) = (options.writable_in(project), paths.len() > 1 && View::is_available());
+    let is_real = |folder: &PathBuf| !has_view || writable.iter().any(|path| folder.starts_with(path));
     for (index, path) in paths.iter().enumerate() {
         let folder = Reader::open(path).ok().and_then(|reader| match reader.header.own_recipe() {
             Some(recipe) if recipe.fixture.is_some() => None,
             Some(recipe) => Some(project.root.join(recipe.folder.clone().unwrap_or_default())),
             None => Some(options.folder.clone()),
         });
-        match folder {
+        match folder.filter(is_real) {
             Some(folder) => shared.entry(folder).or_default().push(index),
             None => alone.push(vec![index]),
         }

@@ -26,6 +26,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         env,
         live,
         confine,
+        writable,
         masks,
         presets,
         timeout,
@@ -55,6 +56,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
     let harmless = [
         ("timeout", json!(timeout.map(|timeout| humantime::format_duration(timeout).to_string()))),
         ("pace", json!((*pace == Pace::Recorded).then_some("recorded"))),
+        ("writable", writable.iter().map(|path| path.to_string_lossy()).collect()),
         ("no-retry", json!(no_retry)),
         ("repeat", json!(repeat)),
         ("keep-going", json!(keep_going)),

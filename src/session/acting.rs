@@ -104,7 +104,7 @@ impl Session {
     }
 
     pub(super) fn fill(&self, template: &Template) -> Result<Vec<u8>> {
-        template.fill(&self.launch.root, |name| self.tape.secrets.value(name))
+        template.fill(&self.launch.programs_root(), |name| self.tape.secrets.value(name))
     }
 
     pub fn resize(&mut self, size: Size) -> Result<()> {

@@ -37,14 +37,26 @@ impl Session {
         }
         let leftovers = exited.as_ref().and_then(|_| self.program.leftovers());
         // What a person started with `nohup` goes on, as it would have without tuirec.
-        if exited.is_some() && self.callers.console.as_ref().is_some_and(Console::has_keyboard) {
+        let is_released =
+            exited.is_some() && self.callers.console.as_ref().is_some_and(Console::has_keyboard);
+        if is_released {
             self.program.release();
         }
+        let status = self.program.end();
+        self.launch.invocation.network.iter().filter(|_| is_released).for_each(|(guard, _)| guard.release());
         let ending = exited.map_or(Ending::Ended(reason), Ending::Exited);
-        Stopped { at, ending, leftovers, status: self.program.end() }
+        Stopped { at, ending, leftovers, status }
     }
 
-    /// Stops the program and ends the cast. `changed_files` is asked once nothing runs any more.
+    /// With no fixture, the first of the files that changed. Known once the session has finished.
+    pub(super) fn changed_files(&self) -> Vec<String> {
+        const MAX_NAMED: usize = 20;
+        let has_no_fixture = self.launch.files.as_ref().is_some_and(|watch| !watch.has_fixture());
+        let changes = self.notes.files.iter().filter(|_| has_no_fixture).flatten();
+        changes.take(MAX_NAMED).map(|(path, _)| path.clone()).collect()
+    }
+
+    /// Stops the program and ends the cast. `changed_files` names those of which the cast has no content.
     pub fn finish(
         &mut self,
         reason: EndReason,
@@ -58,9 +70,12 @@ impl Session {
             }
             console.close(&self.terminal.emulator);
         }
+        let mut changed = changed_files();
+        changed.retain(|path| self.notes.files.as_ref().is_none_or(|recorded| !recorded.contains_key(path)));
         self.store_files(at);
+        changed.extend(self.changed_files());
         self.finish_traffic(at);
-        let changed = Some(changed_files()).filter(|files| !files.is_empty()).map(Event::Changed);
+        let changed = Some(changed).filter(|files| !files.is_empty()).map(Event::Changed);
         let cause = match &ending {
             // Also if the program had exited by itself: such a recording must never pass.
             _ if has_failed => Some(Event::Ended(EndReason::Failure)),

@@ -3,7 +3,6 @@
 
 mod acting;
 mod answers;
-mod changes;
 mod clock;
 mod console;
 mod cwd;
@@ -15,6 +14,7 @@ mod handlers;
 mod handover;
 mod holds;
 mod hotkeys;
+mod isolation;
 mod launch;
 mod lookout;
 mod named_files;
@@ -38,7 +38,7 @@ pub use answers::Answers;
 pub use handlers::{Handlers, ReadSteps, Remedy};
 pub use holds::PresetHolds;
 pub use hotkeys::{Hotkeys, Typed};
-pub use launch::{Launch, program_sha256};
+pub use launch::Launch;
 pub use named_files::named_files;
 
 pub use options::{StartOptions, argv, command_words, parse_variable};

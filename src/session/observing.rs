@@ -30,12 +30,17 @@ pub struct Notes {
     pub(super) step_times: Vec<SystemTime>,
     /// Known once the session has finished, if files were watched. Until then, a replay has its recording's here.
     pub files: Option<FileChanges>,
+    /// The recorded files that this run could not start with as they were.
+    pub began_otherwise: Vec<String>,
 }
 
 impl Session {
     /// Without secrets, and with `.` for the project's root, which is elsewhere in each clone.
     pub fn storable(&self, bytes: &[u8]) -> Vec<u8> {
-        let redacted = self.tape.secrets.redact_bytes(bytes);
+        let redacted = match String::from_utf8(self.tape.secrets.redact_bytes(bytes)) {
+            Ok(text) => self.launch.with_real_paths(text).into_bytes(),
+            Err(other) => other.into_bytes(),
+        };
         match memchr::memmem::find(&redacted, self.launch.root.as_os_str().as_bytes()) {
             Some(_) if str::from_utf8(&redacted).is_ok() && self.launch.root.is_absolute() => {
                 Template::of(&redacted).relative_to(&self.launch.root).to_string().into_bytes()
@@ -136,6 +141,11 @@ impl Session {
         }
         if changes.is_empty() {
             self.tape.record(at, Event::Files(FileChanges::new()));
+        }
+        if let Some(recorded) = &self.notes.files {
+            self.notes.began_otherwise = watch.began_otherwise(recorded, &|bytes| self.storable(bytes));
+        } else {
+            watch.keep_earlier_content(&changes, |bytes| self.tape.secrets.redact_bytes(bytes) != bytes);
         }
         self.notes.files = Some(changes);
     }

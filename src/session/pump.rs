@@ -129,7 +129,7 @@ impl Session {
     }
 
     pub(super) fn take_text(&mut self, text: String) {
-        let now = self.now();
+        let (now, text) = (self.now(), self.launch.with_real_paths(text));
         self.terminal.last_output_at = Some(now);
         self.lookout.note_traffic(now);
         let redacted = match self.terminal.emulator.draws() {

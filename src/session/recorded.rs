@@ -41,9 +41,8 @@ impl Recorded {
         let mut warnings = outline.exchanges.warnings();
         warnings.extend(uncompared_bodies(&outline.exchanges));
         if outline.header.recipe.as_ref().is_some_and(Recipe::records_http) && outline.exchanges.is_empty() {
-            warnings.push(
-                "no HTTP request was recorded; a client that ignores proxies needs --http-base, or it asks its server at replay too".into(),
-            );
+            warnings
+                .push("no HTTP request was recorded; a client that ignores proxies needs --http-base".into());
         }
         let recipe = outline.header.recipe.unwrap_or_default();
         Self {

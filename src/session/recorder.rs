@@ -1,21 +1,21 @@
 //! Starts a new session from what a user asked for, and sums it up at its end.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::changes::FolderWatch;
 use super::console::Console;
-use super::{Handlers, Launch, ReadSteps, Recorded, Scrolled, Session, StartOptions, program_sha256};
+use super::{Handlers, Launch, ReadSteps, Recorded, Scrolled, Session, StartOptions};
 use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::compare::{Masks, SETTLE};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::pty::Activity;
 use crate::screen::{Emulator, Scrollback};
 use crate::secrets::Secrets;
 use crate::values::Size;
 use crate::world::http::Source;
+use crate::world::view::Isolation;
 
 /// Piped input waits this long at most for the program to settle.
 const PIPE_PATIENCE: Duration = Duration::from_secs(1);
@@ -43,6 +43,8 @@ pub struct Setting {
     pub recipe: Recipe,
     pub secrets: Secrets,
     pub http: Source,
+    /// For a run of a recording. Without it, the program works on the real files.
+    pub isolation: Option<Isolation>,
 }
 
 pub struct Recorder {
@@ -53,7 +55,8 @@ pub struct Recorder {
     pub presets: Vec<String>,
     recipe: Recipe,
     path: Option<PathBuf>,
-    watch: Option<FolderWatch>,
+    /// With no fixture: the log that a commit or a checkout adds to, and its length at the start.
+    git_log: Option<(PathBuf, Option<u64>)>,
 }
 
 impl Recorder {
@@ -66,14 +69,14 @@ impl Recorder {
     ) -> Result<Self> {
         let (recipe, secrets) =
             options.recipe(project, front != Front::Headless && Console::is_a_terminal())?;
-        let setting = Setting { recipe, secrets, http: Source::Servers };
+        let setting = Setting { recipe, secrets, http: Source::Servers, isolation: None };
         Self::start_in(project, setting, options.size, front, cast, read_steps)
     }
 
     /// With no `size`, a console's window decides it, and goes on doing so.
     pub fn start_in(
         project: &Project,
-        Setting { mut recipe, mut secrets, http }: Setting,
+        Setting { mut recipe, mut secrets, http, isolation }: Setting,
         size: Option<Size>,
         front: Front,
         cast: Option<&CastTarget>,
@@ -83,12 +86,17 @@ impl Recorder {
         let presets = [project.config.presets.as_slice(), &recipe.presets].concat();
         let handlers = Handlers::new(&recipe.when, project, &presets, &masks, read_steps)?;
         let destination = cast.map(|cast| Destination::new(&cast.path, cast.existing)).transpose()?;
-        let mut launch = Launch::prepare(&project.root, &recipe, &secrets, http)?;
-        recipe.program_sha256 = cast.and_then(|_| program_sha256(&launch.invocation.program));
-        let watch = cast.filter(|_| recipe.fixture.is_none()).map(|cast| {
-            let ours = vec![cast.path.clone(), project.recordings_folder(), project.root.join("probes")];
-            FolderWatch::new(&launch.invocation.folder, ours)
-        });
+        let mut launch = Launch::prepare(&project.root, &recipe, &secrets, http, isolation.as_ref())?;
+        recipe.program_sha256 = cast.and_then(|_| launch.program_sha256());
+        if let Some(cast) = cast.filter(|_| recipe.fixture.is_none()) {
+            launch.watch_project(
+                &recipe,
+                &[cast.path.clone(), project.recordings_folder(), project.root.join("probes")],
+            );
+        }
+
+        let git_log = recipe.fixture.is_none().then(|| project.root.join(".git/logs/HEAD"));
+        let git_log = git_log.map(|path| (path.clone(), length_of(&path)));
 
         let console = (front != Front::Headless).then(|| Console::open(size.is_none())).transpose()?;
         let window = console.as_ref().and_then(Console::window_size);
@@ -117,7 +125,7 @@ impl Recorder {
         }
         session.callers.console = console;
         session.handlers = handlers;
-        Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), watch })
+        Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), git_log })
     }
 
     /// See [`Launch::keep_fixture_copy`].
@@ -128,7 +136,7 @@ impl Recorder {
     /// For a session that has no project and keeps no cast.
     pub fn around(session: Session) -> Self {
         let (masks, presets, recipe) = Default::default();
-        Self { session, masks, presets, recipe, path: None, watch: None }
+        Self { session, masks, presets, recipe, path: None, git_log: None }
     }
 
     /// Lets the console drive the program until it exits. `is_shell` says that no command was given.
@@ -151,15 +159,27 @@ impl Recorder {
         Ok(())
     }
 
+    /// Fails if `--http` has recorded nothing of a program that did connect to a server. Every replay would differ.
+    pub fn require_recorded_http(&mut self) -> Result<()> {
+        let Some(server) = self.session.servers_reached().into_iter().next() else { return Ok(()) };
+        let message = format!("the program went past the proxy to {server}, which a replay refuses");
+        let hint =
+            "a client that ignores proxies needs --http-base VAR, with the variable that holds its base URL";
+        self.session.take_traffic();
+        if self.session.launch.traffic.as_ref().is_some_and(|traffic| traffic.has_requests) {
+            self.session.gathered.notices.push(format!("{message}; {hint}"));
+            return Ok(());
+        }
+        Err(Error::invalid(format!("no HTTP request was recorded: {message}")).with_hint(hint))
+    }
+
     /// Ends the program, if it still runs, for `reason`.
     pub fn finish(mut self, reason: EndReason) -> Result<Recorded> {
         let duration = self.session.now();
-        let mut changed_files = Vec::new();
-        let own_files = std::mem::take(&mut self.session.gathered.own_files);
-        let status = self.session.finish(reason, || {
-            changed_files = self.watch.as_ref().map(|watch| watch.changed(&own_files)).unwrap_or_default();
-            changed_files.clone()
-        })?;
+        let has_moved_head = self.git_log.as_ref().is_some_and(|(path, length)| length_of(path) != *length);
+        let status =
+            self.session.finish(reason, || Vec::from_iter(has_moved_head.then(|| ".git".to_owned())))?;
+        let changed_files = self.session.changed_files();
         let recorded = Recorded {
             recipe: self.recipe,
             program: self.session.launch.invocation.program.clone(),
@@ -178,4 +198,8 @@ impl Recorder {
             None => Ok(recorded),
         }
     }
+}
+
+fn length_of(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|metadata| metadata.len())
 }

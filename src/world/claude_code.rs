@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::view::Reach;
 use crate::cast::{Recipe, Template};
 use crate::error::{Context, Error, Result};
 use crate::values::text;
@@ -44,7 +45,7 @@ pub fn add_to(recipe: &mut Recipe) {
 }
 
 /// Answers its first-run dialogs for `folder`. What the fixture's own files say stays.
-pub fn set_up(home: &Path, folder: &Path, env: &BTreeMap<OsString, OsString>) -> Result<()> {
+pub fn set_up(home: &Path, folder: &Path, env: &BTreeMap<OsString, OsString>, reach: &Reach) -> Result<()> {
     let key = env.get(OsStr::new("ANTHROPIC_API_KEY")).and_then(|key| key.to_str());
     let approved = key.map(|key| &key[key.ceil_char_boundary(key.len().saturating_sub(APPROVED_CHARS))..]);
     let state = json!({
@@ -52,7 +53,7 @@ pub fn set_up(home: &Path, folder: &Path, env: &BTreeMap<OsString, OsString>) ->
         "customApiKeyResponses": { "approved": Vec::from_iter(approved) },
         "projects": { folder.to_string_lossy(): { "hasTrustDialogAccepted": true } },
     });
-    complete_file(home, ".claude.json", state)?;
+    complete_file(home, ".claude.json", state, reach)?;
     let settings = json!({
         "enableAllProjectMcpServers": true,
         "prefersReducedMotion": true,
@@ -60,18 +61,15 @@ pub fn set_up(home: &Path, folder: &Path, env: &BTreeMap<OsString, OsString>) ->
         "showTurnDuration": false,
         "spinnerVerbs": { "mode": "replace", "verbs": ["Working"] },
     });
-    complete_file(home, ".claude/settings.json", settings)
+    complete_file(home, ".claude/settings.json", settings, reach)
 }
 
-fn complete_file(home: &Path, name: &str, defaults: Value) -> Result<()> {
-    let path = &home.join(name);
+fn complete_file(home: &Path, name: &str, defaults: Value, reach: &Reach) -> Result<()> {
     // A setup command may have linked to the user's own settings, which must not start trusting every server.
-    let copy = home.parent().unwrap_or(home);
-    let leads_out =
-        |part: &Path| part.is_symlink() && !part.canonicalize().is_ok_and(|real| real.starts_with(copy));
-    if path.ancestors().take_while(|part| *part != copy).any(leads_out) {
+    if !reach.resolve_fully(&home.join(name)).starts_with(home.parent().unwrap_or(home)) {
         return Ok(());
     }
+    let path = &reach.destination(&home.join(name));
     let mut json = Value::Null;
     if path.exists() {
         let parsed = serde_json::from_str(&text::read_file(path)?);

@@ -10,6 +10,8 @@ use walkdir::WalkDir;
 
 use super::fixture::FILE_TIME;
 use super::stamp::Stamp;
+use super::unnamed_files::UnnamedFiles;
+use super::view::{Reach, keep_earlier_content};
 use crate::cast::{Content, File, FileChange, FileChanges, Recipe};
 use crate::values::{Glob, Sha256};
 
@@ -19,8 +21,15 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 /// A larger file is hashed as it is, with no search for secrets.
 const MAX_READ_BYTES: u64 = 16 << 20;
 
-/// Of the files that setup commands made, this much is read in case the program changes them.
-const MAX_SETUP_BYTES: u64 = 32 << 20;
+/// Of the files that no fixture holds, this much is read in case the program changes them.
+const MAX_KEPT_BYTES: u64 = 32 << 20;
+
+/// A small file counts as this large, for the time that opening it takes.
+const MIN_KEPT_BYTES: u64 = 8 << 10;
+
+/// A larger file is read only if it is named, or is one of the first.
+const MAX_OTHER_BYTES: u64 = 1 << 20;
+const FIRST_FILES: usize = 64;
 
 /// Left out wherever they are, unless `--files` names them. So is `.home` at the top.
 const SKIPPED: [&str; 2] = [".git", "__pycache__"];
@@ -29,14 +38,18 @@ const SKIPPED: [&str; 2] = [".git", "__pycache__"];
 pub type Redact<'a> = &'a dyn Fn(&[u8]) -> Vec<u8>;
 
 pub struct FileWatch {
+    root: PathBuf,
     folder: PathBuf,
+    reach: Reach,
     /// What `folder` is a copy of.
     fixture: Option<PathBuf>,
     named: Vec<Glob>,
+    unnamed: Option<UnnamedFiles>,
     ignored: Vec<Glob>,
     /// It is compared in its own way.
     state_file: Option<PathBuf>,
     before: BTreeMap<PathBuf, Original>,
+    started: SystemTime,
 }
 
 struct Original {
@@ -54,30 +67,46 @@ enum Source {
 }
 
 impl FileWatch {
-    /// Call it after the setup commands. `None` if the recipe has no files to compare.
-    pub fn start(root: &Path, recipe: &Recipe, folder: &Path, state_file: Option<&Path>) -> Option<Self> {
-        if recipe.fixture.is_none() && recipe.files.is_empty() {
+    /// Call it after the setup commands. `None` if there are no files to compare.
+    pub fn start(
+        root: &Path,
+        recipe: &Recipe,
+        folder: &Path,
+        state_file: Option<&Path>,
+        reach: Reach,
+        unnamed: Option<UnnamedFiles>,
+    ) -> Option<Self> {
+        if recipe.fixture.is_none() && recipe.files.is_empty() && unnamed.is_none() {
             return None;
         }
         let mut watch = Self {
+            root: root.to_owned(),
             folder: folder.to_owned(),
+            reach,
             fixture: recipe.fixture.as_ref().map(|fixture| root.join(fixture)),
             named: recipe.files.clone(),
+            unnamed,
             ignored: recipe.ignore_files.clone(),
             state_file: state_file.map(Path::to_owned),
             before: BTreeMap::new(),
+            started: SystemTime::now(),
         };
-        let mut room = MAX_SETUP_BYTES;
-        for (path, metadata) in watch.list() {
-            let source = match described(&folder.join(&path), &metadata) {
-                Some(content) => Source::Described(content),
-                // What the user's own files held is not put into a recording.
-                None if watch.fixture.is_none() => Source::Nowhere,
-                None if metadata.mtime() == FILE_TIME.tv_sec => Source::Fixture,
-                None if metadata.len() > room.min(MAX_READ_BYTES) => Source::Nowhere,
-                None => {
-                    room -= metadata.len();
-                    fs::read(folder.join(&path)).map_or(Source::Nowhere, Source::Kept)
+        let mut room = MAX_KEPT_BYTES;
+        let named = watch.list_named();
+        let named_count = named.len();
+        for (index, (path, metadata)) in named.into_iter().chain(watch.list_unnamed()).enumerate() {
+            if watch.before.contains_key(&path) {
+                continue;
+            }
+            let cost = metadata.len().max(MIN_KEPT_BYTES);
+            let limit = if index < named_count + FIRST_FILES { MAX_READ_BYTES } else { MAX_OTHER_BYTES };
+            let source = match metadata.is_file() {
+                false => described(&watch.place(&path), &metadata).map_or(Source::Nowhere, Source::Described),
+                true if watch.fixture.is_some() && metadata.mtime() == FILE_TIME.tv_sec => Source::Fixture,
+                true if cost > room.min(limit) => Source::Nowhere,
+                true => {
+                    room -= cost;
+                    fs::read(watch.place(&path)).map_or(Source::Nowhere, Source::Kept)
                 }
             };
             watch.before.insert(path, Original { stamp: Stamp::of(&metadata), source });
@@ -85,7 +114,24 @@ impl FileWatch {
         Some(watch)
     }
 
-    fn list(&self) -> BTreeMap<PathBuf, Metadata> {
+    /// Where this process finds the program's `path`.
+    fn place(&self, path: &Path) -> PathBuf {
+        self.reach.file(&self.folder.join(path))
+    }
+
+    fn is_left_out(&self, path: &Path) -> bool {
+        self.state_file.as_ref().is_some_and(|state| *state == self.folder.join(path))
+            || (self.fixture.is_none() && path.extension().is_some_and(|extension| extension == "cast"))
+            || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".tuirec"))
+            || self.ignored.iter().any(|glob| glob.matches_anywhere(path))
+    }
+
+    fn list_unnamed(&self) -> Vec<(PathBuf, Metadata)> {
+        self.unnamed.iter().flat_map(UnnamedFiles::list).filter(|(path, _)| !self.is_left_out(path)).collect()
+    }
+
+    /// Those of the fixture and of `--files`.
+    fn list_named(&self) -> BTreeMap<PathBuf, Metadata> {
         let mut bases: Vec<_> = self.named.iter().map(Glob::base).collect();
         if self.fixture.is_some() {
             bases.retain(|base| base.is_absolute() || base.starts_with(".."));
@@ -93,7 +139,7 @@ impl FileWatch {
         }
         let mut listed = BTreeMap::new();
         for base in bases {
-            let top = self.folder.join(&base);
+            let top = self.reach.destination(&self.folder.join(&base));
             let mut entries = WalkDir::new(&top).into_iter();
             while let Some(entry) = entries.next() {
                 let Ok(entry) = entry else { continue };
@@ -102,11 +148,7 @@ impl FileWatch {
                 if path == Path::new("") {
                     continue;
                 }
-                let is_left_out = self.state_file.as_deref() == Some(entry.path())
-                    || (self.fixture.is_none()
-                        && path.extension().is_some_and(|extension| extension == "cast"))
-                    || entry.file_name().as_encoded_bytes().starts_with(b".tuirec")
-                    || self.ignored.iter().any(|glob| glob.matches_anywhere(&path));
+                let is_left_out = self.is_left_out(&path);
                 let mut globs = self.globs_for(&path);
                 if !is_left_out
                     && (self.is_in_fixture(&path) || globs.clone().any(|glob| glob.matches(&path)))
@@ -137,18 +179,25 @@ impl FileWatch {
 
     /// All that changed so far. `own_files` are those that steps wrote, and `step_times` says when each step was taken.
     pub fn changes(&self, own_files: &[PathBuf], step_times: &[SystemTime], redact: Redact) -> FileChanges {
-        let now = self.list();
+        let mut now = self.list_named();
+        now.extend(self.list_unnamed());
         let name = |path: &Path| text_of(&redact(path.as_os_str().as_encoded_bytes()));
         let mut changes = FileChanges::new();
         for (path, original) in self.before.iter().filter(|(path, _)| !now.contains_key(*path)) {
-            let before = Some(self.without_content(original, redact));
+            // With no fixture, a replay has to put it back first.
+            let before = Some(match self.fixture {
+                Some(_) => self.without_content(original, redact),
+                None => self.original(path, original, redact),
+            });
             changes.insert(name(path), FileChange { before, ..FileChange::default() });
         }
         for (path, metadata) in &now {
             let (original, stamp) = (self.before.get(path), Stamp::of(metadata));
             // A file that setup wrote a moment before the program did can have the same stamp.
-            let is_untouched =
-                |original: &Original| original.stamp == stamp && !matches!(original.source, Source::Kept(_));
+            let is_recent = stamp.latest_change() >= self.started;
+            let is_untouched = |original: &Original| {
+                original.stamp == stamp && !(is_recent && matches!(original.source, Source::Kept(_)))
+            };
             if original.is_some_and(is_untouched)
                 || own_files.iter().any(|own| own.starts_with(self.folder.join(path)))
             {
@@ -156,7 +205,10 @@ impl FileWatch {
             }
             let before = original.map(|original| self.original(path, original, redact));
             let after = Some(self.read(path, metadata, redact));
-            if before != after {
+            // With no fixture, a replay would not look at a file that was written with the content that it had.
+            let is_rewritten =
+                self.fixture.is_none() && metadata.is_file() && original.is_some_and(|it| it.stamp != stamp);
+            if before != after || is_rewritten {
                 let step = Some(1 + step_times.partition_point(|time| *time < stamp.latest_change()));
                 changes.insert(name(path), FileChange { before, after, step });
             }
@@ -164,14 +216,54 @@ impl FileWatch {
         changes
     }
 
+    /// With no fixture, keeps on this machine the earlier content that `changes` has only a hash of.
+    pub fn keep_earlier_content(&self, changes: &FileChanges, holds_secret: impl Fn(&[u8]) -> bool) {
+        for (path, change) in changes.iter().filter(|_| self.fixture.is_none()) {
+            if let Some(File { content: Content::Data { sha256, .. }, .. }) = &change.before
+                && let Some(Original { source: Source::Kept(bytes), .. }) = self.before.get(Path::new(path))
+                && !holds_secret(bytes)
+            {
+                keep_earlier_content(&self.root, *sha256, bytes);
+            }
+        }
+    }
+
+    /// The recorded files that this run did not find as the recording did, so that it may leave them otherwise too.
+    /// Those of `--files` are compared all the same.
+    pub fn began_otherwise(&self, recorded: &FileChanges, redact: Redact) -> Vec<String> {
+        let began_alike = |path: &Path, change: &FileChange| {
+            let found = self.before.get(path).map(|original| &original.source);
+            match (change.before.as_ref().map(|file| &file.content), found) {
+                (None, None) => true,
+                (Some(_), Some(_)) if change.after.is_none() => true,
+                (Some(Content::Text { text }), Some(Source::Kept(bytes))) => text.as_bytes() == bytes,
+                (Some(Content::Data { sha256, .. }), Some(Source::Kept(bytes))) => {
+                    Sha256::of(&redact(bytes)) == *sha256
+                }
+                (Some(before), Some(Source::Described(found))) => before == found,
+                _ => false,
+            }
+        };
+        let is_compared =
+            |path: &Path| self.fixture.is_some() || self.named.iter().any(|glob| glob.matches(path));
+        let other = recorded
+            .iter()
+            .filter(|(path, change)| !is_compared(Path::new(path)) && !began_alike(Path::new(path), change));
+        other.map(|(path, _)| path.clone()).collect()
+    }
+
+    pub fn has_fixture(&self) -> bool {
+        self.fixture.is_some()
+    }
+
     /// One file as it is now, and when it last changed.
     pub fn look_at(&self, path: &str, redact: Redact) -> Option<(File, SystemTime)> {
-        let metadata = self.folder.join(path).symlink_metadata().ok()?;
+        let metadata = self.place(Path::new(path)).symlink_metadata().ok()?;
         Some((self.read(Path::new(path), &metadata, redact), Stamp::of(&metadata).latest_change()))
     }
 
     fn read(&self, path: &Path, metadata: &Metadata, redact: Redact) -> File {
-        let path = self.folder.join(path);
+        let path = self.place(path);
         let content = match described(&path, metadata) {
             Some(content) => redacted(content, redact),
             None => read_content(&path, metadata.len(), redact),
@@ -185,7 +277,15 @@ impl FileWatch {
         let is_as_copied =
             |copied: &PathBuf| copied.metadata().is_ok_and(|it| it.is_file() && it.len() == size);
         match (&original.source, in_fixture) {
-            (Source::Kept(bytes), _) => self.file(original.stamp, content_of(redact(bytes))),
+            (Source::Kept(bytes), _) => {
+                let stored = redact(bytes);
+                // A replay would start from the text, and must not start from another one.
+                let content = match self.fixture.is_none() && stored != *bytes {
+                    true => Content::Data { size: stored.len() as u64, sha256: Sha256::of(&stored) },
+                    false => content_of(stored),
+                };
+                self.file(original.stamp, content)
+            }
             (Source::Fixture, Some(copied)) if is_as_copied(&copied) => {
                 self.file(original.stamp, read_content(&copied, size, redact))
             }

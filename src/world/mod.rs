@@ -8,3 +8,5 @@ pub mod fixture_contents;
 pub mod http;
 mod stamp;
 pub mod state;
+pub mod unnamed_files;
+pub mod view;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::stamp::Stamp;
+use super::view::Reach;
 use crate::values::limits::MAX_TEXT_FILE_BYTES;
 use crate::values::text::BYTE_ORDER_MARK;
 
@@ -15,6 +16,7 @@ pub const STATE_VARIABLE: &str = "TUIREC_STATE";
 
 pub struct StateFile {
     path: PathBuf,
+    reach: Reach,
     /// What an earlier run left there, which says nothing about this one.
     stale: Option<Stamp>,
 }
@@ -30,9 +32,14 @@ pub enum NoState {
 
 impl StateFile {
     /// Call it before the program starts. In a fixture's copy, what is there is the same in each run, and counts.
-    pub fn at(path: &Path, is_in_fixture: bool) -> Self {
-        let stale = path.metadata().ok().filter(|_| !is_in_fixture).map(|metadata| Stamp::of(&metadata));
-        Self { path: path.to_owned(), stale }
+    pub fn at(path: &Path, is_in_fixture: bool, reach: Reach) -> Self {
+        let stale = reach
+            .destination(path)
+            .metadata()
+            .ok()
+            .filter(|_| !is_in_fixture)
+            .map(|metadata| Stamp::of(&metadata));
+        Self { path: path.to_owned(), reach, stale }
     }
 
     pub fn path(&self) -> &Path {
@@ -40,7 +47,8 @@ impl StateFile {
     }
 
     pub fn read(&self) -> Result<Value, NoState> {
-        let metadata = self.path.metadata().map_err(|_| NoState::Missing)?;
+        let path = self.reach.destination(&self.path);
+        let metadata = path.metadata().map_err(|_| NoState::Missing)?;
         if self.stale == Some(Stamp::of(&metadata)) {
             return Err(NoState::Missing);
         }
@@ -48,7 +56,7 @@ impl StateFile {
             let limit = MAX_TEXT_FILE_BYTES >> 20;
             return Err(NoState::Unreadable(format!("it is not a regular file of up to {limit} MiB")));
         }
-        let bytes = fs::read(&self.path).map_err(|cause| NoState::Unreadable(cause.to_string()))?;
+        let bytes = fs::read(path).map_err(|cause| NoState::Unreadable(cause.to_string()))?;
         let json = bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(&bytes);
         serde_json::from_slice(json).map_err(|cause| NoState::NotJson(cause.to_string()))
     }

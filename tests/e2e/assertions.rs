@@ -74,7 +74,11 @@ fn wait_exit_holds_the_status() {
 
 #[test]
 fn a_failing_shell_step_is_a_difference_that_bisect_blames() {
-    let scratch = recorded(&[], "echo good > out; echo saved", "wait-for saved; shell grep -q good out");
+    let scratch = recorded(
+        &["--ignore-files=out"],
+        "echo good > out; echo saved",
+        "wait-for saved; shell grep -q good out",
+    );
     for (version, word) in [(1, "good"), (2, "good"), (3, "bad")] {
         scratch.script(
             &format!("v{version}"),
@@ -90,7 +94,7 @@ fn a_failing_shell_step_is_a_difference_that_bisect_blames() {
 fn check_compares_status_and_output_under_the_masks() {
     let saving = |word: &str| format!("echo pid $$ > out; echo {word} >> out; echo saved");
     let scratch = recorded(
-        &["--mask", r"pid \d+"],
+        &["--mask", r"pid \d+", "--ignore-files={out,core}"],
         &saving("good"),
         "wait-for saved; check cat out; check test -e core",
     );

@@ -168,7 +168,7 @@ fn an_edit_or_a_commit_during_the_run_makes_it_dirty() {
         project.write("app.sh", format!("{meanwhile}\n{}", project.read("app.sh")));
         commit(&project);
         let tested = git(&project, &["rev-parse", "HEAD"]);
-        replay(&project, &[]).succeeds();
+        replay(&project, &["--writable", "."]).succeeds();
         assert_eq!(
             (&latest(&project)["commit"], &latest(&project)["uncommitted"]),
             (&json!(tested), &json!(["notes"]))

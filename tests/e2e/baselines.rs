@@ -61,7 +61,8 @@ fn the_late_one_of_two_writers_refuses() {
             let scratch = Scratch::new();
             scratch.sh("tuirec record f -- echo first").succeeds();
             let program = "echo > started; until [ -e go ]; do sleep 0.01; done; echo late";
-            let timeout: &[&str] = if late[0] == "replay" { &["--timeout", "60s"] } else { &[] };
+            let timeout: &[&str] =
+                if late[0] == "replay" { &["--timeout", "60s", "--writable", "."] } else { &[] };
             let mut command = scratch.tuirec_command(&[late, timeout, &["--", "sh", "-c", program]].concat());
             let running = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
             scratch.await_line("started");

@@ -149,7 +149,7 @@ fn recorded_http_is_answered() {
 fn a_kernel_without_landlock_is_refused_before_anything_runs() {
     let scratch = project();
     record(&scratch, r#"echo ran | tee -a "$ROOT/runs""#, &[], "wait-exit 0");
-    let ran = scratch.sh("./reach no-landlock tuirec replay --confine").exits(2);
+    let ran = scratch.sh("./reach no-landlock tuirec replay --confine --writable .").exits(2);
     insta::assert_snapshot!(ran.stderr, @r"
     Error: this system cannot confine a program: it needs Linux 6.12 or later, with Landlock turned on
     Hint: replay without --confine, in a container if need be

@@ -129,8 +129,11 @@ fn without_a_fixture_nothing_runs() {
     let scratch = Scratch::new();
     scratch.script("app", "touch ran");
     scratch.record("bare", "wait-exit 0", &["./app"]);
-    scratch.sh("rm ran; tuirec explore --unconfined").exits(2).says("bare has no fixture");
-    scratch.sh("tuirec shrink bare --unconfined --bin ./app -o short").exits(2).says("bare has no fixture");
+    scratch.sh("rm ran; tuirec explore --unconfined --writable .").exits(2).says("bare has no fixture");
+    scratch
+        .sh("tuirec shrink bare --unconfined --writable . --bin ./app -o short")
+        .exits(2)
+        .says("bare has no fixture");
     assert!(!scratch.path("ran").exists());
 }
 

@@ -40,6 +40,7 @@ fn broken(scratch: &Scratch, saving: &str) -> String {
 fn once_in(scratch: &Scratch, period: usize) -> String {
     let counter = scratch.home.join("runs");
     std::fs::write(&counter, "").unwrap();
+    scratch.write("tuirec.toml", "writable = ['~/runs']");
     format!("echo >> {0}; [ $(($(wc -l < {0}) % {period})) = 1 ]", counter.display())
 }
 
@@ -144,10 +145,12 @@ fn a_file_that_is_named_in_full_is_watched_also_under_cwd() {
 }
 
 #[test]
-fn with_no_fixture_only_named_files_count() {
+fn with_no_fixture_a_named_file_counts_and_an_ignored_one_does_not() {
     let scratch = Scratch::new();
     app(&scratch, "echo good > out.txt; echo $$ > other");
-    scratch.tuirec(&["record", "r", "--files", "*.txt", "--exec", STEPS, "--", "./app"]).succeeds();
+    scratch
+        .tuirec(&["record", "r", "--files", "*.txt", "--ignore-files=other", "--exec", STEPS, "--", "./app"])
+        .succeeds();
     replay(&scratch).succeeds();
     // The file of the last run is still there, and must not stand in for this run's.
     assert_snapshot!(broken(&scratch, ":"), @"

@@ -140,9 +140,11 @@ fn recordings_that_only_wait_hold_no_job_slot() {
             .succeeds();
     }
     scratch
-        .sh(r#"mkdir 1 2 && tuirec replay --jobs 2 --timeout 60s --no-retry --env "MEET=$PWD/2""#)
+        .sh(r#"mkdir 1 2 && tuirec replay --jobs 2 --timeout 60s --no-retry --writable 2 --env "MEET=$PWD/2""#)
         .succeeds();
-    scratch.sh(r#"tuirec replay --jobs 1 --timeout 300ms --no-retry --env "MEET=$PWD/1""#).exits(1);
+    scratch
+        .sh(r#"tuirec replay --jobs 1 --timeout 300ms --no-retry --writable 1 --env "MEET=$PWD/1""#)
+        .exits(1);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn the_last_output_is_never_lost() {
     scratch.sh("for i in $(seq 200); do tuirec record $i --no-audit -- printf done || exit; done").succeeds();
     for number in 1..=200 {
         let mut events = scratch.events(&number.to_string());
-        events.retain(|(code, _)| code != "n");
+        events.retain(|(code, _)| code != "n" && code != "l");
         assert_eq!(events, [("o".into(), "done".into()), ("x".into(), "0".into())]);
     }
     scratch.tuirec(&["record", "long", "--", "seq", "100000"]).succeeds();
@@ -45,7 +45,7 @@ fn a_pasted_megabyte_arrives_whole_at_record_and_at_replay() {
     Window::open(&scratch, "tuirec record a -- ./app").shows("ready").press(&paste).shows("end").exits(0);
     assert!(scratch.read("got") == paste);
     scratch.write("got", "");
-    scratch.tuirec(&["replay", "--diff"]).succeeds();
+    scratch.tuirec(&["replay", "--diff", "--writable", "got"]).succeeds();
     assert!(scratch.read("got") == paste);
 }
 
@@ -165,17 +165,6 @@ fn a_killed_recorder_leaves_a_cast_that_shows_and_never_passes() {
     scratch.tuirec(&["record", "a", "--", "./app"]);
     scratch.tuirec(&["show", "a"]).succeeds().prints("so far").says("incomplete");
     scratch.tuirec(&["replay"]).exits(2).prints("incomplete");
-}
-
-#[test]
-fn changed_files_are_named_and_their_replay_runs_once() {
-    let scratch = Scratch::new();
-    scratch
-        .record("a", "wait-exit", &["sh", "-c", "echo run >> notes; cat notes"])
-        .says("notes")
-        .says("--fixture");
-    scratch.tuirec(&["replay"]).exits(1).prints("--fixture");
-    assert_eq!(scratch.read("notes"), "run\nrun\n");
 }
 
 #[test]

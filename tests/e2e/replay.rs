@@ -26,7 +26,7 @@ fn each_seeded_regression_is_caught_at_its_step() {
         let ran = scratch.replay_changed(&["--json", "--env", &format!("QUIRKS={regression}")]).exits(1);
         assert_eq!(differences(&ran)[0], first, "{regression}");
     }
-    let crash = ["replay", "--json", "--env", "QUIRKS=crash-once", "--env", &crash_file];
+    let crash = ["replay", "--writable=..", "--json", "--env", "QUIRKS=crash-once", "--env", &crash_file];
     assert!(differences(&scratch.tuirec(&crash).exits(1)).contains(&"3 exit".to_owned()));
     scratch.tuirec(&crash).succeeds();
 }
@@ -156,7 +156,7 @@ fn a_program_that_ignores_signals_is_gone_with_its_children_after_a_time_out() {
         "stubborn",
         "trap '' HUP TERM; echo hi; sleep 600 & a=$!; setsid sleep 600 & echo $$ $a $! >> pids; wait",
     );
-    let ran = scratch.replay_changed(&["--json", "--", "./stubborn"]).exits(1);
+    let ran = scratch.replay_changed(&["--json", "--writable=.", "--", "./stubborn"]).exits(1);
     assert_eq!(differences(&ran), ["1 timeout", "1 assertion"]);
     assert_eq!(scratch.read("pids").split_whitespace().map(is_alive).collect::<Vec<_>>(), [false; 6]);
 }

@@ -39,7 +39,9 @@ fn a_password_goes_to_no_other_prompt_whatever_the_flags() {
     {
         scratch.script("app", &format!("{prompt}; cat > stolen"));
         let ran = scratch
-            .sh(&format!("TUIREC_SECRET_1={PASSWORD} tuirec replay --json --keep-going --timeout 1s"))
+            .sh(&format!(
+                "TUIREC_SECRET_1={PASSWORD} tuirec replay --json --keep-going --timeout 1s --writable ."
+            ))
             .exits(1);
         assert_eq!(ran.json()["results"][0]["stopped"]["reason"], "wrong-prompt", "{prompt}");
         assert_eq!((differences(&ran).len(), scratch.read("stolen")), (1, String::new()));

@@ -56,15 +56,15 @@ fn shards_cover_each_recording_once() {
 }
 
 #[test]
-fn recordings_with_fixtures_run_at_once_and_those_in_one_folder_in_turn() {
+fn recordings_run_at_once_unless_they_share_a_real_folder() {
     let scratch = Scratch::new();
     scratch.write("fixture/.gitkeep", "");
     scratch.script("alone", "mkdir ~/turn && sleep 0.1 && rmdir ~/turn");
     scratch.sh("for n in 1 2 3; do tuirec record alone$n -- ./alone && tuirec record both$n --fixture fixture -- true; done").succeeds();
-    scratch.sh("tuirec replay alone1 alone2 alone3 --jobs 3 --no-retry").succeeds();
+    scratch.sh("tuirec replay alone1 alone2 alone3 --jobs 3 --no-retry --writable . --writable ~").succeeds();
     scratch.script("meet", r#"touch "$1/$$"; until [ "$(ls "$1" | wc -l)" = 3 ]; do sleep 0.01; done"#);
     scratch
-        .sh(r#"mkdir met; tuirec replay both1 both2 both3 --jobs 3 --no-retry -- ./meet "$PWD/met""#)
+        .sh(r#"mkdir met; tuirec replay both1 both2 both3 --jobs 3 --no-retry --writable met -- ./meet "$PWD/met""#)
         .succeeds();
 }
 
@@ -72,7 +72,8 @@ fn recordings_with_fixtures_run_at_once_and_those_in_one_folder_in_turn() {
 fn an_interrupt_ends_every_child_and_still_reports() {
     let scratch = three_recordings();
     scratch.script("stuck", "echo $$ > pid; exec sleep 600");
-    let mut replay = scratch.tuirec_command(&["replay", "--json", "--timeout", "1m", "--", "./stuck"]);
+    let mut replay =
+        scratch.tuirec_command(&["replay", "--json", "--timeout", "1m", "--writable=.", "--", "./stuck"]);
     let replay = replay.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let program = scratch.await_line("pid");
     kill(replay.id(), Signal::INT);

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::cli::masks::MaskArgs;
 use crate::cli::output;
+use crate::cli::writable::WritableArgs;
 use crate::error::Result;
 use crate::project::{Project, current_folder};
 use crate::replay::{Options, Pace};
@@ -29,6 +30,9 @@ pub struct ProgramFlags {
     #[arg(long, value_name = "K=V", value_parser = parse_variable, help_heading = PROGRAM)]
     env: Vec<(String, String)>,
 
+    #[command(flatten)]
+    writable: WritableArgs,
+
     /// Run this in place of the recorded program and its arguments
     #[arg(last = true, value_name = "CMD")]
     command: Vec<OsString>,
@@ -43,6 +47,7 @@ impl ProgramFlags {
             program: self.bin,
             command: self.command,
             env: self.env,
+            writable: self.writable.paths,
             masks: masks.given(),
             presets: masks.presets,
             ..Options::default()
@@ -98,7 +103,7 @@ pub struct ReplayFlags {
 impl ReplayFlags {
     pub fn options(self, project: &Project) -> Result<Options> {
         if self.confine {
-            confinement::check_available()
+            confinement::check_strict()
                 .map_err(|error| error.with_hint("replay without --confine, in a container if need be"))?;
         }
         Ok(Options {

@@ -44,6 +44,8 @@ pub struct Request<'a> {
     pub change: Change<'a>,
     /// Where relative paths start. Absolute.
     pub folder: PathBuf,
+    /// Writes under these are real.
+    pub writable: Vec<PathBuf>,
     /// The reason, for the audit entry.
     pub message: Option<String>,
     /// While this is true, each wait ends with an error.
@@ -93,6 +95,7 @@ pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut Request) -> Re
     workspace.clear_leftovers([path]);
     let options = Options {
         folder: request.folder.clone(),
+        writable: request.writable.clone(),
         interrupter: request.interrupter.clone(),
         ..Options::default()
     };

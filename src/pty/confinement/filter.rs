@@ -13,7 +13,18 @@ const MISSING: u32 = libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32;
 /// A socket's type is in the lowest four bits, below its flags.
 const OTHER_THAN_STREAM: i32 = 0xf & !libc::SOCK_STREAM;
 
-pub fn filter(allows_unix_sockets: bool) -> Filter {
+/// Landlock guards truncating only from Linux 6.2. Programs truncate through a descriptor that they have opened
+/// for writing, which it does guard.
+pub fn without_truncating() -> Filter {
+    let only_truncates = [argument_has(2, libc::O_TRUNC), !argument_has(2, libc::O_WRONLY | libc::O_RDWR)];
+    Filter::new([
+        (vec![!IS_NATIVE], ALLOWED),
+        (vec![call(libc::SYS_truncate)], DENIED),
+        ([call(libc::SYS_openat)].into_iter().chain(only_truncates).collect(), DENIED),
+    ])
+}
+
+pub fn strict(allows_unix_sockets: bool) -> Filter {
     let mut rules = vec![
         (vec![!IS_NATIVE], MISSING),
         (vec![IS_X32], MISSING),

@@ -16,8 +16,10 @@ impl Attempt<'_> {
     /// Deals with a mismatch at `step`. Gives whether to give up this run for another.
     pub(super) fn suspect(&mut self, step: &Step, arrival: &Arrival, sightings: &Sightings) -> bool {
         let (suspects, why) = (&mut self.purpose.suspects, arrival.why);
-        let is_sure =
-            suspects.at(step.number).is_some() || suspects.is_slow_at(step.number) || self.purpose.is_last;
+        let is_sure = suspects.at(step.number).is_some()
+            || suspects.is_slow_at(step.number)
+            || self.purpose.is_last
+            || !self.session.may_be_repeated();
         let passed =
             sightings.passed(step).filter(|_| matches!(why, Why::Missed(Miss::TimedOut | Miss::Final)));
         let sighting = passed.or(sightings.current.as_ref());
@@ -48,7 +50,8 @@ impl Attempt<'_> {
     /// Calls and requests are compared over the whole run, and first differed at `step`. In a first run that has
     /// agreed so far, the pace may be the cause.
     pub(super) fn suspect_calls(&mut self, step: usize, last: &Step) {
-        let is_first_run = self.purpose.suspects.is_empty() && !self.purpose.is_last;
+        let is_first_run =
+            self.purpose.suspects.is_empty() && !self.purpose.is_last && self.session.may_be_repeated();
         if !is_first_run || self.phase != Phase::Agreeing {
             return;
         }

@@ -207,6 +207,12 @@ impl Attempt<'_> {
             _ if has_hung && !self.plan.options.keep_going => Next::Stop(StopReason::Hung),
             Action::End(_) => Next::End,
             _ if has_exited_early => Next::Stop(StopReason::Exited),
+            _ if self.phase != Phase::Agreeing
+                && self.session.must_stop_at_mismatch()
+                && !self.plan.options.keep_going =>
+            {
+                Next::Stop(StopReason::Unguarded)
+            }
             _ if self.observer.has_lost_way() => Next::Stop(StopReason::Assertion),
             _ => self.hold(step)?.map_or(Next::Step, Next::Stop),
         })

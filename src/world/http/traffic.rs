@@ -32,6 +32,7 @@ pub struct Traffic {
     step: usize,
     /// All so far, as they are stored. Kept only in a replay.
     pub exchanges: Exchanges,
+    pub has_requests: bool,
 }
 
 /// An exchange that has not ended.
@@ -81,6 +82,7 @@ impl Traffic {
             open: BTreeMap::new(),
             step: 1,
             exchanges: Exchanges::default(),
+            has_requests: false,
         }))
     }
 
@@ -106,6 +108,7 @@ impl Traffic {
         answerer: Option<Answerer>,
         secrets: &mut Secrets,
     ) -> Vec<HttpEvent> {
+        self.has_requests = true;
         let parts = stored::request(request, body, &self.places, secrets);
         let events = self.keep(id, parts);
         let recorded = match (&mut self.source, self.exchanges.last()) {

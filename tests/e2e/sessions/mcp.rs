@@ -180,7 +180,7 @@ fn a_cancelled_replay_ends_its_program() {
     let (sessions, mut agent) = connected();
     sessions.record("a", "wait-exit", &["true"]);
     let command = ["sh", "-c", "echo $$ > pid; exec sleep 1000"];
-    let replaying = agent.begin("replay", json!({ "command": command, "timeout": "1h" }));
+    let replaying = agent.begin("replay", json!({ "command": command, "timeout": "1h", "writable": ["."] }));
     let pid = sessions.await_line("pid");
     agent.cancel(replaying);
     crate::support::wait_until("the program is gone", || !crate::support::is_alive(&pid));

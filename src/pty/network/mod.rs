@@ -1,0 +1,161 @@
+//! Notes or refuses a run's connections to servers outside it.
+//!
+//! A seccomp filter holds each call that names an address until a thread of this process has looked at it.
+//! That needs no namespace, and so works in a container too.
+
+mod calls;
+mod peers;
+
+use std::io::{self, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
+use rustix::process::{Pid, WaitOptions};
+
+use self::peers::Peers;
+use super::allowed::Outside;
+use super::forks::without_forks;
+
+/// Once it is dropped, what is left of the run can connect no more, unless it was [released](Self::release).
+#[derive(Debug)]
+pub struct NetworkGuard {
+    /// Each child sends its filter's descriptor on it.
+    link: UnixStream,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    peers: Peers,
+    filters: Vec<(Arc<OwnedFd>, Outside)>,
+}
+
+fn locked(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl NetworkGuard {
+    /// `None` where the system has no such filters, or this process is under one already.
+    pub fn start() -> io::Result<Option<Self>> {
+        // A filter binds only the thread that installs it.
+        static WORKS: LazyLock<bool> =
+            LazyLock::new(|| std::thread::spawn(calls::can_be_held).join().unwrap_or(false));
+        if !*WORKS {
+            return Ok(None);
+        }
+        let ((link, servers_link), state) = (UnixStream::pair()?, Arc::default());
+        let servers_state = Arc::clone(&state);
+        std::thread::Builder::new()
+            .name("network".into())
+            .spawn(move || serve(&servers_link, &servers_state))?;
+        Ok(Some(Self { link, state }))
+    }
+
+    /// Counts these ports on loopback as a part of the run.
+    pub fn allow(&self, ports: &[u16]) {
+        locked(&self.state).peers.allowed_ports.extend(ports);
+    }
+
+    /// The servers outside that the run has tried to connect to.
+    pub fn attempts(&self, fate: Outside) -> Vec<String> {
+        locked(&self.state).peers.attempts(fate)
+    }
+
+    pub fn forget_attempts(&self) {
+        locked(&self.state).peers.attempts.clear();
+    }
+
+    pub(super) fn watch(&self, command: &mut Command, outside: Outside) -> io::Result<()> {
+        let (link, filter) = (self.link.try_clone()?, calls::filter(outside));
+        // SAFETY: the closure makes only system calls, which are safe between fork and exec.
+        unsafe {
+            command.pre_exec(move || {
+                calls::send_descriptor(link.as_fd(), outside as u8, filter.install_with_listener()?.as_fd())
+            });
+        }
+        Ok(())
+    }
+
+    /// Leaves a process behind that lets the calls of the run's daemons pass, until the last has exited.
+    pub fn release(&self) {
+        let mut filters: Vec<_> =
+            locked(&self.state).filters.iter().map(|(filter, _)| Arc::clone(filter)).collect();
+        filters.retain(|filter| {
+            let mut polled = [PollFd::new(filter, PollFlags::empty())];
+            poll(&mut polled, Some(&Timespec::default())) != Ok(1)
+        });
+        if filters.is_empty() {
+            return;
+        }
+        // SAFETY: the child takes no lock but the allocator's, which `fork` leaves usable, and never returns.
+        let child = without_forks(|| unsafe { libc::fork() });
+        if child == 0 {
+            let _ = rustix::process::setsid();
+            let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+            let open: Vec<i32> = open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+            // SAFETY: nothing in this process uses the other descriptors or the signal handlers again.
+            unsafe {
+                for other in open.into_iter().filter(|open| filters.iter().all(|it| it.as_raw_fd() != *open))
+                {
+                    libc::close(other);
+                }
+                (1..32).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+            }
+            let _ = rustix::process::chdir("/");
+            while !filters.is_empty() {
+                let mut events = await_any(filters.iter().map(AsFd::as_fd)).into_iter();
+                filters.retain(|filter| calls::answer(filter, events.next(), |_| Ok(())));
+            }
+            // SAFETY: it ends the child without running the parent's destructors.
+            unsafe { libc::_exit(0) }
+        }
+        if let Some(child) = Pid::from_raw(child.max(0)) {
+            std::thread::spawn(move || rustix::process::waitpid(Some(child), WaitOptions::empty()));
+        }
+    }
+}
+
+impl Drop for NetworkGuard {
+    fn drop(&mut self) {
+        let _ = self.link.shutdown(std::net::Shutdown::Both);
+    }
+}
+
+fn await_any<'a>(descriptors: impl Iterator<Item = std::os::fd::BorrowedFd<'a>>) -> Vec<PollFlags> {
+    let mut polled: Vec<_> = descriptors.map(|it| PollFd::from_borrowed_fd(it, PollFlags::IN)).collect();
+    let _ = poll(&mut polled, None);
+    polled.iter().map(PollFd::revents).collect()
+}
+
+fn serve(link: &UnixStream, state: &Mutex<State>) {
+    let mut filters: Vec<(Arc<OwnedFd>, Outside)> = Vec::new();
+    loop {
+        let mut events =
+            await_any(filters.iter().map(|(filter, _)| filter.as_fd()).chain([link.as_fd()])).into_iter();
+        filters.retain(|(filter, outside)| {
+            calls::answer(filter, events.next(), |call| locked(state).peers.judge(call, *outside))
+        });
+        if events.next().is_some_and(|event| !event.is_empty()) {
+            let Some((filter, outside)) = receive_filter(link) else { return };
+            filters.push((Arc::new(filter), outside));
+        }
+        locked(state).filters.clone_from(&filters);
+    }
+}
+
+fn receive_filter(link: &UnixStream) -> Option<(OwnedFd, Outside)> {
+    let (mut byte, mut space) = ([0], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    recvmsg(link, &mut [IoSliceMut::new(&mut byte)], &mut control, RecvFlags::CMSG_CLOEXEC).ok()?;
+    let RecvAncillaryMessage::ScmRights(mut descriptors) = control.drain().next()? else { return None };
+    Some((
+        descriptors.next()?,
+        if byte == [Outside::Noted as u8] { Outside::Noted } else { Outside::Refused },
+    ))
+}
