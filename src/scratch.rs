@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::error::{Context, Result};
-use crate::held_folder::HeldFolder;
+use crate::held_folder::{HeldFolder, Purpose};
 
 /// A place for a file, which is removed when this is dropped.
 pub struct ScratchPath {
@@ -32,6 +32,11 @@ impl ScratchPath {
         *shared = Arc::downgrade(&folder);
         let name = format!("{}.{extension}", COUNT.fetch_add(1, Ordering::Relaxed));
         Ok(Self { path: folder.path().join(name), _folder: folder })
+    }
+
+    /// Whether `path` is such a place.
+    pub fn is_one(path: &Path) -> bool {
+        path.parent().and_then(Path::file_name).is_some_and(|folder| Purpose::Temporary.names(folder))
     }
 
     pub fn holding(extension: &str, content: &[u8]) -> Result<Self> {

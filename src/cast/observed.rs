@@ -56,6 +56,20 @@ pub enum Content {
     Special,
 }
 
+impl Content {
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Text { text } = self { Some(text) } else { None }
+    }
+
+    /// With a text's hash in its place.
+    pub fn hashed(&self) -> Self {
+        match self.text() {
+            Some(text) => Self::Data { size: text.len() as u64, sha256: Sha256::of(text.as_bytes()) },
+            None => self.clone(),
+        }
+    }
+}
+
 /// The JSON of a state file. `None` while there is no file, or no whole JSON in it.
 pub type State = Option<Arc<Value>>;
 

@@ -91,8 +91,11 @@ fn log(mut call: Call, file: Option<&Path>) -> (Call, Result<()>) {
         return (stored.clone(), Ok(()));
     }
     let folder = project::current_folder();
-    // Broken settings are for other commands to report.
     let project = folder.as_ref().ok().and_then(|folder| Project::containing(folder).ok());
+    // Broken settings are for other commands to report. They may declare a secret that is in this call.
+    if project.is_none() && stored.is_none() {
+        (call.argv, call.message) = (Vec::new(), None);
+    }
     call = stored.unwrap_or(call);
     Secrets::at_hand(project.iter().flat_map(|project| &project.config.secrets)).redact_call(&mut call);
     let in_project = || folder.map(|folder| spool::path(&Project::root_of(&folder), &call.name));

@@ -20,9 +20,8 @@ const KEYS_AND_SECRETS: &str = "While recording, Ctrl+\\ and then:
   p       pauses the recording, or goes on (the cursor is amber in a pause)
   Ctrl+\\  sends Ctrl+\\ to the program
 
-A password typed at a prompt that turns echo off is never stored. tuirec cannot detect a password
-field in a raw-mode program (most TUIs), or a prompt behind ssh or tmux: use secret typing or
---secret there.";
+A password is not stored if it is typed at a prompt that turns echo off, or into a field that masks it.
+For one that shows as it is typed, use secret typing or --secret.";
 
 const EXAMPLES: &str = "Examples:
   tuirec record edit --fixture tests/notes -- vim todo.txt

@@ -265,15 +265,36 @@ impl Comparer {
         is_lost(&recorded) && is_lost(&words(&old[pushed_off..]))
     }
 
-    /// Whether the cursor is on a row that reads the same. No known difference counts here.
+    /// Whether a secret would go to the same prompt. No known difference counts here.
     pub fn same_prompt(&self, expected: &Screen, actual: &Screen) -> bool {
-        // With the cursor on an empty row, the prompt is the last row above it that has text.
+        // From the cursor up to the first row with a word in it, since a field may be an empty box.
         let prompt = |screen: &Screen| {
             let lines = self.masks.lines(screen);
-            let mut above = lines[..=screen.cursor.row].iter().rev().map(Line::wording).enumerate();
-            above.find(|(_, wording)| !wording.is_empty()).map(|(distance, wording)| (distance == 0, wording))
+            let mut rows = Vec::new();
+            for (distance, wording) in lines[..=screen.cursor.row].iter().rev().map(Line::wording).enumerate()
+            {
+                let has_word = wording.contains(char::is_alphanumeric);
+                let is_last = has_word || distance == 0 && wording.contains(|it: char| it.is_ascii_graphic());
+                rows.extend((!wording.is_empty()).then_some((distance == 0, wording)));
+                if is_last {
+                    break;
+                }
+            }
+            rows
         };
-        prompt(expected) == prompt(actual)
+        // A hidden cursor may be anywhere. Then the rows that ask for a password count too, or else all rows.
+        let [was, is] =
+            [expected, actual].map(|screen| self.masks.lines(screen).iter().map(Line::wording).collect());
+        let [was, is]: [Vec<String>; 2] = [was, is];
+        let asking = |rows: &[String]| -> Vec<String> {
+            rows.iter().filter(|row| crate::secrets::asks_for_password(row)).cloned().collect()
+        };
+        let is_same_field = match asking(&was) {
+            _ if expected.cursor.visible => true,
+            labels if labels.is_empty() => was == is,
+            labels => labels == asking(&is),
+        };
+        is_same_field && prompt(expected) == prompt(actual)
     }
 
     /// The difference between two endings, if there is one.

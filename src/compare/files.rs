@@ -64,7 +64,7 @@ pub fn same_file(a: Option<&File>, b: Option<&File>, masks: &Masks) -> bool {
             (a, b) if a == b => true,
             (Content::Text { text: a }, Content::Text { text: b }) => masks_alike(a, b, masks),
             (Content::Link { target: a }, Content::Link { target: b }) => masks.blot(a) == masks.blot(b),
-            _ => false,
+            (a, b) => a.hashed() == b.hashed(),
         }
 }
 
@@ -110,7 +110,7 @@ impl FileMismatch<'_> {
 }
 
 fn text(content: Option<&Content>) -> &str {
-    if let Some(Content::Text { text }) = content { text } else { "" }
+    content.and_then(Content::text).unwrap_or_default()
 }
 
 /// `None` for a text that has lines to show.

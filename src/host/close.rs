@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use super::profile::{Profile, may_show_secret};
+use super::profile::{Profile, shows_secret};
 use super::store::{Name, Place};
 use super::tmux::Pane;
 use super::{client, remains};
@@ -73,7 +73,7 @@ impl Closing {
 fn as_recording(cast: &Path) -> Result<(ScratchPath, Recorded)> {
     let outline = Outline::of(cast)?;
     let mut secrets = Secrets::at_hand(&outline.secrets);
-    let shows_secret = may_show_secret(&outline, &secrets)?;
+    let shows_secret = shows_secret(&outline.header)?;
     let Outline { mut header, incomplete, .. } = outline;
     if let Some(recipe) = &mut header.recipe {
         recipe.shows_secret = shows_secret;

@@ -57,10 +57,16 @@ impl Profile {
     }
 }
 
-/// Whether a secret may be readable from a session's cast, though the values in `at_hand` are hidden.
+/// Whether a secret may be readable from the screens of a session's cast, though the values in `at_hand` are hidden.
 pub fn may_show_secret(cast: &Outline, at_hand: &Secrets) -> Result<bool> {
-    // A killed host has not searched its cast for secrets, and that takes their values.
-    let is_unsearched =
-        cast.incomplete.is_some() && cast.secrets.iter().any(|name| at_hand.value(name).is_none());
-    Ok(is_unsearched || is_marked(&cast.header) || Profile::of(&cast.header)?.leaks_secret)
+    match cast.incomplete {
+        // Its host was killed, and may not have come to search the last of it.
+        Some(_) => Ok(cast.secrets.iter().any(|name| at_hand.value(name).is_none())
+            || cast.secrets.is_empty() && shows_secret(&cast.header)?),
+        None => shows_secret(&cast.header),
+    }
+}
+
+pub fn shows_secret(header: &Header) -> Result<bool> {
+    Ok(is_marked(header) || Profile::of(header)?.leaks_secret)
 }

@@ -112,7 +112,7 @@ impl Terminal {
                 false => replacement.complete(&mut unlogged, Draft::new(Kind::Record))?,
             }
         }
-        Ok(recorded.status)
+        recorded.require_in_place().map(|()| recorded.status)
     }
 }
 

@@ -9,6 +9,7 @@ use crate::audit::{self, Draft};
 use crate::cast::{Destination, Outline};
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::secrets;
 use crate::values::Sha256;
 
 /// A recording's place, and what it held when an operation began.
@@ -63,7 +64,12 @@ impl Replacements {
 
     /// Checks all that can be known before the entry is written.
     pub fn add(&mut self, baseline: &Baseline, cast: &Path) -> Result<()> {
-        Outline::of(cast)?.require_complete(&baseline.path)?;
+        let outline = Outline::of(cast)?;
+        outline.require_complete(&baseline.path)?;
+        if secrets::is_marked(&outline.header) && self.project.may_commit(&baseline.path) {
+            let name = self.project.relative(&baseline.path).display();
+            return Err(secrets::shown_in_pieces(&format!("it cannot become {name}")));
+        }
         if self.turn.is_none() {
             // On a file system that has no locks, the check just before the rename is what remains.
             self.turn = File::open(&self.project.root).ok().filter(|root| root.lock().is_ok());

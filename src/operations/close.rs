@@ -22,7 +22,10 @@ pub fn close(workspace: &mut Workspace, session: Closing, existing: Existing) ->
         _ if path.exists() => None,
         _ => Some(Baseline { path, sha256: None }),
     });
-    let kept: Vec<_> = session.runs.iter().zip(baselines).collect();
+    let mut kept: Vec<_> = session.runs.iter().zip(baselines).collect();
+    for (_, baseline) in kept.iter_mut().filter(|((_, recorded), _)| recorded.leaks_secret) {
+        *baseline = Baseline::as_it_is(&workspace.project.place_aside(&baseline.path)?);
+    }
 
     let (mut replacements, mut draft) = (Replacements::new(&workspace.project), Draft::new(Kind::Session));
     for ((cast, recorded), baseline) in &kept {

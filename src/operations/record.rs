@@ -1,6 +1,6 @@
 //! Makes a recording, by steps or at the console.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::baseline::{self, Baseline};
 use super::fixture_warnings::warn_of_fixture;
@@ -14,9 +14,6 @@ use crate::script::Script;
 use crate::session::{CastTarget, Front, Recorded, Recorder, StartOptions};
 use crate::values::duration::brief;
 use crate::values::text::count;
-
-/// In the project's local folder: the last run of each name that could not take its recording's place.
-const ASIDE: &str = "failed";
 
 /// What types at the program.
 pub enum Input<'a> {
@@ -41,6 +38,11 @@ pub fn record(
     if target.existing == Existing::Refuse || !path.exists() {
         let target = CastTarget { existing: Existing::Refuse, ..target.clone() };
         let run = Run::of(workspace, Some(&target), options, input)?;
+        if let Some(aside) = run.recorded.moved_to.clone() {
+            return run
+                .log(workspace, path, &aside)
+                .and_then(|recorded| recorded.require_in_place().map(|()| recorded));
+        }
         if run
             .driven
             .as_ref()
@@ -181,12 +183,7 @@ impl Run {
 
 pub(super) fn put_aside(workspace: &mut Workspace, cast: &Path, path: &Path) {
     let project = &workspace.project;
-    let keep = || -> Result<PathBuf> {
-        let aside = project.create_local_folder()?.join(ASIDE).join(path.file_name().unwrap_or_default());
-        Destination::holding(&aside, cast)?.publish()?;
-        Ok(aside)
-    };
-    let this_run = match keep() {
+    let this_run = match project.keep_aside(cast, path) {
         Ok(aside) => format!("This run is kept as {}", project.relative(&aside).display()),
         Err(error) => format!("This run is not kept: {}", error.message()),
     };

@@ -13,6 +13,7 @@ use std::path::{Component, Path, PathBuf};
 pub use config::{Config, FILE_NAME as CONFIG_FILE, Variant};
 pub use sessions::{HostKind, SessionConfig, WhenAllWorking};
 
+use crate::cast::Destination;
 use crate::error::{Context, Error, Result};
 use crate::held_folder::Purpose;
 
@@ -141,6 +142,22 @@ impl Project {
     /// `.tuirec` under the root, for what stays on this machine. Git ignores it.
     pub fn local_folder(&self) -> PathBuf {
         self.root.join(".tuirec")
+    }
+
+    /// Whether `git add -A` could take a file at `path`.
+    pub fn may_commit(&self, path: &Path) -> bool {
+        path.starts_with(&self.root) && !path.starts_with(self.local_folder())
+    }
+
+    /// Where the last run is kept that could not become the recording at `path`.
+    pub fn place_aside(&self, path: &Path) -> Result<PathBuf> {
+        Ok(self.create_local_folder()?.join("failed").join(path.file_name().unwrap_or_default()))
+    }
+
+    /// Copies `cast` to that place, and gives the place.
+    pub fn keep_aside(&self, cast: &Path, path: &Path) -> Result<PathBuf> {
+        let aside = self.place_aside(path)?;
+        Destination::holding(&aside, cast)?.publish().map(|()| aside)
     }
 
     pub fn create_local_folder(&self) -> Result<PathBuf> {

@@ -53,7 +53,7 @@ impl Outcome {
             Some(NewCast::Given(path)) => shows(path)?,
             None => false,
         };
-        let has_secrets = !secrets.is_empty() || !project.config.secrets.is_empty();
+        let has_secrets = secrets.are_in_use() || !project.config.secrets.is_empty();
         Ok(new_cast_does
             || shows(&self.path)?
             || has_secrets && was_withheld_from_log(project, &self.path).unwrap_or(false))

@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
             !options.live && outline.secrets.contains(name) && std::env::var_os(name).is_none()
         });
         let needed = outline.secrets.difference(&made_up).chain(set_secrets);
-        let mut secrets = Secrets::from_environment(needed.map(String::as_str))?;
+        let mut secrets = Secrets::from_environment_or(&options.env, needed.map(String::as_str))?;
         for name in &made_up {
             secrets.insert(name, format!("made-up-by-tuirec-for-{name}").into_bytes());
         }
@@ -66,7 +66,7 @@ impl<'a> Plan<'a> {
         let paths = [program_path(&recorded, old_root), program_path(&recipe, &project.root)];
         let masks = Masks::of_project(project)?
             .with(options.masks.iter().cloned())?
-            .with(masks_for_tokens(path)?)?
+            .with(masks_for_tokens(path, &secrets)?)?
             .with_presets(&options.presets)?
             .with_recording(&outline, root)?
             .with_alternatives(paths.iter().flatten().map(String::as_str))?;
@@ -135,6 +135,7 @@ fn with_options(mut recipe: Recipe, project: &Project, options: &Options, secret
     for (name, value) in env {
         recipe.env.insert(name.clone(), stored(&Template::of(value.as_bytes())));
     }
+    secrets.take_from_recipe(&mut recipe, &options.env);
     recipe
 }
 

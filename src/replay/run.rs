@@ -43,6 +43,7 @@ impl Plan<'_> {
         outcome.error = self.run_until_sure(start, &mut outcome, &mut secrets).err();
         outcome.pass_gate(self.project, &secrets);
         self.add_hints(&mut outcome);
+        outcome.hints.iter_mut().for_each(|hint| *hint = secrets.redact(hint));
         outcome
     }
 

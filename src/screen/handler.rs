@@ -349,6 +349,9 @@ impl Handler for Guard<'_, '_> {
 
     /// What is not base64 empties the clipboard.
     fn clipboard_store(&mut self, _: u8, base64: &[u8]) {
+        // A secret in it has become `*`, which decodes to the same sign, so that the text around it is compared.
+        let groups = base64.chunks(4).map(|group| if group.contains(&b'*') { b"Kioq" } else { group });
+        let base64 = groups.collect::<Vec<_>>().concat();
         let bytes = BASE64_STANDARD.decode(base64).unwrap_or_default();
         self.tracked.clipboard = Some(String::from_utf8_lossy(&bytes).into());
     }

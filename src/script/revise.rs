@@ -9,7 +9,7 @@ use super::revision::{Planned, Revision};
 use super::run::Runner;
 use super::step::Step;
 use super::{Context, failed};
-use crate::compare::Pattern;
+use crate::compare::{Comparer, Pattern};
 use crate::drive::durations::PATIENCE;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pty::UserTerminal;
@@ -61,9 +61,14 @@ impl Revision<'_> {
             runner.session.set_clock_at_next_step(recorded.clock.filter(|_| !line.steps.is_empty()));
             if let (Step::Secret(_), Some(tty)) = (step, recorded.tty) {
                 runner.await_turn(true)?;
-                runner.await_sight(PATIENCE, |session| session.tty_mode() == tty)?;
-                if runner.session.tty_mode() != tty {
-                    return Err(failed("a secret is due, and the terminal is not in the mode of its prompt"));
+                let mut comparer = Comparer::new(runner.context.masks.clone());
+                comparer.reach(recorded.number);
+                let is_at_prompt = |session: &mut Session| {
+                    session.tty_mode() == tty && comparer.same_prompt(&recorded.screen, &session.screen())
+                };
+                runner.await_sight(PATIENCE, is_at_prompt)?;
+                if !is_at_prompt(runner.session) {
+                    return Err(failed("a secret is due, and the terminal is not at its prompt"));
                 }
             }
         }

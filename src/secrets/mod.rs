@@ -2,6 +2,7 @@
 //!
 //! | What leaves | Passes |
 //! |---|---|
+//! | A key, as it is typed | [`PasswordFinder`], then [`HiddenTyping`] |
 //! | An event, as it happens | [`Redactor`] |
 //! | A finished cast | [`seal`] |
 //! | A screen | [`ScreenRedactor`], then [`Secrets::conceal`] |
@@ -11,8 +12,14 @@
 //! Events, headers, differences and entries are searched as the JSON that they are stored as, so a new field is
 //! covered by default. Bytes that are not text go under a key that ends in `hex` or `base64`, uncompressed.
 
+mod assignments;
 mod casts;
 mod fields;
+mod given;
+mod ignored_files;
+mod names;
+mod private_keys;
+mod readable;
 mod redactor;
 mod scanner;
 mod screens;
@@ -22,15 +29,20 @@ mod spellings;
 mod tests;
 mod typing;
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::Range;
 use std::os::unix::ffi::OsStringExt;
 
-pub use casts::{is_marked, masks_for_tokens, scrub, seal, shows_secret};
+pub use casts::{is_marked, masks_for_tokens, scrub, seal, shown_in_pieces, shows_secret};
+pub use given::is_distinct_password;
+pub use ignored_files::hash_ignored_files;
+pub use names::{Naming, words};
+pub use readable::DrawnSearch;
 pub use redactor::{Redactor, ScreenRedactor};
 pub use spellings::escaped_forms;
-pub use typing::HiddenTyping;
+pub use typing::{HiddenTyping, PasswordFinder, Reading, asks_for_password};
 use unicode_width::UnicodeWidthChar;
 
 use crate::cast::{Part, Template};
@@ -56,6 +68,8 @@ pub struct Secrets {
     numbers_in_use: BTreeSet<usize>,
     /// How many values became known after the recording had begun.
     learnt: usize,
+    /// One is declared, typed or passed, and not merely inherited.
+    are_in_use: bool,
 }
 
 /// Without the values.
@@ -68,8 +82,7 @@ impl fmt::Debug for Secrets {
 #[derive(Clone)]
 struct Needle {
     bytes: Vec<u8>,
-    /// `None` for one line or another spelling of a value: output can hide it, but no variable stands for it.
-    name: Option<String>,
+    origin: Origin,
     /// The length of a token's prefix, which is no secret and stays.
     public: usize,
 }
@@ -86,21 +99,38 @@ struct Found {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Origin {
     Variable(String),
-    /// No variable holds exactly this text.
-    Unnamed,
-    /// A token of a well-known shape, with its text.
+    /// One line or another spelling of a value: output can hide it, but no variable stands for it.
+    Spelling,
+    /// A known value that has no variable yet, such as the password in an inherited URL.
+    Unnamed(Vec<u8>),
+    /// It is known by its shape or by the text before it.
     Token(Vec<u8>),
 }
 
+/// A place where the text before says that a credential may stand.
+struct Candidate {
+    value: Range<usize>,
+    is_secret: bool,
+    /// It reaches the end of the text.
+    may_grow: bool,
+}
+
 impl Found {
+    fn all_of(length: usize) -> Self {
+        Self { whole: 0..length, hidden_from: 0, origin: Origin::Spelling }
+    }
+
     fn is_known_value(&self) -> bool {
         !matches!(self.origin, Origin::Token(_))
     }
 }
 
 impl Secrets {
-    fn numbered_from_environment() -> Self {
+    /// Each `TUIREC_SECRET_n`, and each credential among the inherited variables.
+    fn undeclared() -> Self {
         let mut secrets = Self::default();
+        secrets.add_inherited();
+        secrets.are_in_use = false;
         let mut numbered: Vec<_> = std::env::vars_os()
             .filter_map(|(name, value)| {
                 Some((name.into_string().ok().filter(|name| number_of(name).is_some())?, value))
@@ -111,9 +141,9 @@ impl Secrets {
         secrets
     }
 
-    /// The values of those of `names` that are set, and of every `TUIREC_SECRET_n`.
+    /// The values of those of `names` that are set, and the undeclared ones.
     pub fn at_hand<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
-        let mut secrets = Self::numbered_from_environment();
+        let mut secrets = Self::undeclared();
         secrets.add_those_set(names);
         secrets
     }
@@ -122,7 +152,7 @@ impl Secrets {
     pub fn add(&mut self, other: &Self) {
         for needle in &other.needles {
             if !self.needles.iter().any(|known| known.bytes == needle.bytes) {
-                self.needles.push(Needle { name: None, ..needle.clone() });
+                self.needles.push(Needle { origin: Origin::Spelling, ..needle.clone() });
             }
         }
     }
@@ -135,13 +165,23 @@ impl Secrets {
         }
     }
 
-    /// The values of `required` and of every `TUIREC_SECRET_n`.
+    /// The values of `required`, and the undeclared ones.
     pub fn from_environment<'a>(required: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let mut secrets = Self::numbered_from_environment();
+        Self::from_environment_or(&[], required)
+    }
+
+    /// The same, where a variable may be `given` with `--env` too.
+    pub fn from_environment_or<'a>(
+        given: &[(String, String)],
+        required: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self> {
+        let mut secrets = Self::undeclared();
         let mut missing = Vec::new();
         for name in required {
-            match std::env::var_os(name) {
+            let given = given.iter().rfind(|(given, _)| given == name).map(|(_, value)| value.into());
+            match given.or_else(|| std::env::var_os(name)) {
                 Some(value) => secrets.insert(name, value.into_vec()),
+                None if missing.contains(&name) => {}
                 None => missing.push(name),
             }
         }
@@ -153,24 +193,44 @@ impl Secrets {
     }
 
     pub fn insert(&mut self, name: &str, value: Vec<u8>) {
+        self.are_in_use = true;
         if self.values.get(name) == Some(&value) {
             return;
         }
         // A variable that gets a new value must not fill the gaps for its old one, which stays hidden.
-        for needle in self.needles.iter_mut().filter(|needle| needle.name.as_deref() == Some(name)) {
-            needle.name = None;
+        let origin = Origin::Variable(name.to_owned());
+        for needle in self.needles.iter_mut().filter(|needle| needle.origin == origin) {
+            needle.origin = Origin::Spelling;
         }
-        if value.len() >= MIN_SEARCHED_BYTES {
-            let others = spellings::of(&value).into_iter().take(MAX_SEARCHED / 4).map(|bytes| (bytes, None));
-            for (bytes, name) in others.chain([(value.clone(), Some(name.to_owned()))]) {
-                self.needles.push(Needle { public: shapes::public_length(&bytes), bytes, name });
-            }
+        self.search_for(&value, origin);
+        self.values.insert(name.to_owned(), value);
+        self.learnt += 1;
+    }
+
+    fn insert_unnamed(&mut self, value: &[u8]) {
+        self.are_in_use = true;
+        if !self.needles.iter().any(|needle| needle.bytes == value) {
+            self.search_for(value, Origin::Unnamed(value.to_vec()));
+            self.learnt += 1;
+        }
+    }
+
+    fn search_for(&mut self, value: &[u8], origin: Origin) {
+        if value.len() < MIN_SEARCHED_BYTES {
+            return;
+        }
+        let mut others = spellings::of(value);
+        others.truncate(MAX_SEARCHED / 4);
+        // What was recorded so far may have this value with a part of it hidden already.
+        others.extend(self.values.values().flat_map(|known| spellings::overlapped_by(value, known)));
+        others.extend(Some(self.redact_bytes(value)).filter(|rest| spellings::is_partly_hidden(rest, value)));
+        let others = others.into_iter().map(|bytes| (bytes, Origin::Spelling));
+        for (bytes, origin) in others.chain([(value.to_vec(), origin)]) {
+            self.needles.push(Needle { public: shapes::public_length(&bytes), bytes, origin });
         }
         if self.needles.len() > MAX_SEARCHED {
             self.needles.drain(MAX_SEARCHED / 2..self.needles.len() - MAX_SEARCHED / 2);
         }
-        self.values.insert(name.to_owned(), value);
-        self.learnt += 1;
     }
 
     /// Says that a recording starts now, so that the values so far are known from its first byte.
@@ -183,8 +243,12 @@ impl Secrets {
         self.learnt
     }
 
+    pub fn are_in_use(&self) -> bool {
+        self.are_in_use
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.values.is_empty()
+        self.values.is_empty() && self.needles.is_empty()
     }
 
     pub fn values(&self) -> Vec<(String, Vec<u8>)> {
@@ -222,6 +286,7 @@ impl Secrets {
 
     /// A gap for a variable.
     pub fn reference(&mut self, name: &str, skip: usize) -> Part {
+        self.are_in_use = true;
         self.numbers_in_use.extend(number_of(name));
         Part::Secret { secret: name.to_owned(), skip }
     }
@@ -230,8 +295,8 @@ impl Secrets {
     fn reference_to(&mut self, origin: &Origin, skip: usize) -> Option<Part> {
         let name = match origin {
             Origin::Variable(name) => name.clone(),
-            Origin::Token(value) => self.learn(value.clone()),
-            Origin::Unnamed => return None,
+            Origin::Token(value) | Origin::Unnamed(value) => self.learn(value.clone()),
+            Origin::Spelling => return None,
         };
         Some(self.reference(&name, skip))
     }
@@ -249,12 +314,13 @@ impl Secrets {
 
     /// Each secret in `text`, from the left. `before` is the end of the text that came before it.
     fn find_after(&self, before: &[u8], text: &[u8]) -> Vec<Found> {
-        let tokens = shapes::find(before, text).map(|token| Found {
-            origin: Origin::Token(text[token.whole.clone()].to_vec()),
-            whole: token.whole,
-            hidden_from: token.body_start,
+        let tokens = shapes::find(before, text).map(|token| token.whole);
+        let unknown = tokens.chain(in_context(before, text)).map(|whole| Found {
+            origin: Origin::Token(text[whole.clone()].to_vec()),
+            hidden_from: whole.start + shapes::public_length(&text[whole.clone()]),
+            whole,
         });
-        without_overlaps(tokens.chain(self.find_values(text)).collect())
+        without_overlaps(unknown.chain(self.find_values(text)).collect())
     }
 
     fn find_values(&self, text: &[u8]) -> Vec<Found> {
@@ -263,7 +329,7 @@ impl Secrets {
             found.extend(memchr::memmem::find_iter(text, &needle.bytes).map(|start| Found {
                 whole: start..start + needle.bytes.len(),
                 hidden_from: start + needle.public,
-                origin: needle.name.clone().map_or(Origin::Unnamed, Origin::Variable),
+                origin: needle.origin.clone(),
             }));
         }
         without_overlaps(found)
@@ -271,15 +337,20 @@ impl Secrets {
 
     /// `text` may end in the first half of a secret. Gives where that half starts, and where the part of it
     /// starts that would be hidden. Both are the length of `text` if there is none.
-    fn undecided(&self, text: &[u8]) -> (usize, usize) {
+    fn undecided(&self, before: &[u8], text: &[u8]) -> (usize, usize) {
         let of_needles = self.needles.iter().filter_map(|needle| {
             let mut starts = text.len().saturating_sub(needle.bytes.len() - 1)..text.len();
             let start = starts
                 .find(|start| text[*start] == needle.bytes[0] && needle.bytes.starts_with(&text[*start..]))?;
             Some((start, start + needle.public))
         });
+        let joined = joined(before, text);
+        let place = |start: usize| start.saturating_sub(before.len());
+        let growing = assignments::candidates(&joined).into_iter().filter(|one| one.may_grow);
+        let in_context = growing.map(|one| one.value.start).chain(private_keys::find(&joined).open_from);
         of_needles
             .chain(shapes::undecided(text))
+            .chain(in_context.map(|start| (place(start), place(start))))
             .fold((text.len(), text.len()), |all, one| (all.0.min(one.0), all.1.min(one.1)))
     }
 
@@ -291,6 +362,14 @@ impl Secrets {
     pub fn redact_bytes(&self, bytes: &[u8]) -> Vec<u8> {
         let mut redacted = bytes.to_vec();
         hide_bytes(&mut redacted, &self.find(bytes));
+        redacted
+    }
+
+    fn redact_known_bytes(&self, bytes: &[u8]) -> Vec<u8> {
+        let (mut redacted, mut found) = (bytes.to_vec(), self.find_values(bytes));
+        // For any other, a placeholder for each byte would be too wide.
+        found.retain(|one| bytes[one.whole.clone()].is_ascii());
+        hide_bytes(&mut redacted, &found);
         redacted
     }
 
@@ -314,8 +393,9 @@ impl Secrets {
             };
             let mut copied = 0;
             for found in self.find(bytes) {
-                if let Some(reference) = self.reference_to(&found.origin, 0) {
-                    referring.push_bytes(&bytes[copied..found.whole.start]);
+                let start = found.whole.start.max(copied);
+                if let Some(reference) = self.reference_to(&found.origin, start - found.whole.start) {
+                    referring.push_bytes(&bytes[copied..start]);
                     referring.push(reference);
                     copied = found.whole.end;
                 }
@@ -326,14 +406,34 @@ impl Secrets {
     }
 }
 
-/// Sorts from the left. Of those that start together the longest stays, and of those a named one.
+fn joined<'a>(before: &[u8], text: &'a [u8]) -> Cow<'a, [u8]> {
+    if before.is_empty() { text.into() } else { [before, text].concat().into() }
+}
+
+/// The credentials in `text` that are known by what stands before them.
+fn in_context(before: &[u8], text: &[u8]) -> impl Iterator<Item = Range<usize>> + use<> {
+    let (joined, offset) = (joined(before, text), before.len());
+    let candidates = assignments::candidates(&joined).into_iter().chain(private_keys::find(&joined).lines);
+    candidates
+        .filter(move |one| one.is_secret && one.value.start >= offset)
+        .map(move |one| one.value.start - offset..one.value.end - offset)
+}
+
+/// Sorts from the left, and leaves out each that lies within another. Of equal ones, the best known stays. One that
+/// reaches past the one before is hidden from there on.
 fn without_overlaps(mut found: Vec<Found>) -> Vec<Found> {
-    let is_named = |one: &Found| matches!(one.origin, Origin::Variable(_));
-    found.sort_by_key(|one| (one.whole.start, std::cmp::Reverse((one.whole.end, is_named(one)))));
+    let rank = |one: &Found| match one.origin {
+        Origin::Variable(_) => 3,
+        Origin::Unnamed(_) => 2,
+        Origin::Token(_) => 1,
+        Origin::Spelling => 0,
+    };
+    found.sort_by_key(|one| (one.whole.start, std::cmp::Reverse((one.whole.end, rank(one)))));
     let mut kept: Vec<Found> = Vec::with_capacity(found.len());
     for one in found {
-        if kept.last().is_none_or(|last| last.whole.end <= one.whole.start) {
-            kept.push(one);
+        let covered = kept.last().map_or(0, |last| last.whole.end);
+        if one.whole.end > covered {
+            kept.push(Found { hidden_from: one.hidden_from.max(covered), ..one });
         }
     }
     kept

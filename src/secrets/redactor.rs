@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::given::is_value_of_option;
 use super::scanner::Scanner;
 use super::{Found, PLACEHOLDER, Secrets, hide};
 use crate::cast::{Event, Template, Timed};
@@ -78,6 +79,16 @@ impl Redactor {
         self.release(secrets, emit);
     }
 
+    /// Searches the events that wait for the secrets that have become known since they came.
+    pub fn search_again(&mut self, secrets: &Secrets) {
+        for timed in &mut self.held {
+            // With a placeholder for each byte, the places of what was found before stay right.
+            if let Event::Output(text) = &mut timed.event {
+                *text = String::from_utf8_lossy(&secrets.redact_known_bytes(text.as_bytes())).into_owned();
+            }
+        }
+    }
+
     /// Says that the input so far is whole, so that nothing waits for more of it.
     pub fn end_input(&mut self, secrets: &mut Secrets, emit: &mut impl FnMut(Timed)) {
         self.input.settle(secrets);
@@ -133,8 +144,14 @@ impl Redactor {
 impl Secrets {
     pub fn redact_call(&self, call: &mut crate::probe::Call) {
         (call.name, call.cwd) = (self.redact(&call.name), self.redact(&call.cwd));
+        let mut previous = Vec::new();
         for argument in &mut call.argv {
-            *argument = Argument::from_bytes(&self.redact_bytes(&argument.to_bytes()));
+            let bytes = argument.to_bytes();
+            let redacted = match is_value_of_option(&previous, &bytes) {
+                true => vec![PLACEHOLDER as u8; bytes.len()],
+                false => self.redact_bytes(&bytes),
+            };
+            (*argument, previous) = (Argument::from_bytes(&redacted), bytes.to_vec());
         }
         if let Some(message) = &mut call.message {
             self.redact_data(&mut message.json);
@@ -146,9 +163,9 @@ impl Secrets {
 fn with_gaps(bytes: &[u8], offset: usize, found: &[Found], secrets: &mut Secrets) -> Template {
     let mut input = Template::default();
     let mut copied = 0;
-    for found in found.iter().filter(|found| found.origin != super::Origin::Unnamed) {
+    for found in found.iter().filter(|found| found.origin != super::Origin::Spelling) {
         if found.hidden_from >= offset {
-            let start = found.whole.start.max(offset);
+            let start = found.whole.start.max(offset + copied);
             input.push_bytes(&bytes[copied..start - offset]);
             input.extend(secrets.reference_to(&found.origin, start - found.whole.start));
         }

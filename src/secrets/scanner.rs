@@ -29,11 +29,14 @@ impl Scanner {
     pub fn push(&mut self, bytes: &[u8], secrets: &Secrets) -> Scan {
         self.tail.extend_from_slice(bytes);
         let mut found = secrets.find_after(&self.before, &self.tail);
-        let (mut keep_from, mut safe_until) = secrets.undecided(&self.tail);
-        let growing = found.split_off(found.partition_point(|one| one.whole.end <= keep_from));
-        if let Some(first) = growing.first() {
-            (keep_from, safe_until) = (keep_from.min(first.whole.start), safe_until.min(first.hidden_from));
+        let (mut keep_from, mut safe_until) = secrets.undecided(&self.before, &self.tail);
+        let mut certain = found.len();
+        // Secrets that overlap are decided together.
+        while let Some(last) = found[..certain].last().filter(|one| one.whole.end > keep_from) {
+            (keep_from, safe_until) = (keep_from.min(last.whole.start), safe_until.min(last.hidden_from));
+            certain -= 1;
         }
+        let growing = found.split_off(certain);
         let scan = Scan { certain: self.placed(found), growing: self.placed(growing) };
         self.safe_until = self.tail_start + safe_until;
         self.before.extend_from_slice(&self.tail[keep_from.saturating_sub(CONTEXT_BYTES)..keep_from]);

@@ -1,15 +1,13 @@
 //! Hides secrets on a finished screen: those drawn in pieces, and those drawn before they were known.
 
-use super::{PLACEHOLDER, Secrets};
+use super::readable::unknown_in;
+use super::{PLACEHOLDER, Secrets, without_overlaps};
 use crate::screen::{History, Row, Screen, Scrollback};
 
 impl Secrets {
     /// Copies to show to someone. Comparing uses the originals, which are what a cast draws.
     pub fn conceal(&self, screen: &Screen, scrollback: Option<&Scrollback>) -> (Screen, Option<Scrollback>) {
         let mut screen = screen.clone();
-        if self.is_empty() {
-            return (screen, scrollback.cloned());
-        }
         let mut rows: Vec<Row> = scrollback.into_iter().flat_map(Scrollback::rows).cloned().collect();
         let scrolled = rows.len();
         rows.append(&mut screen.rows);
@@ -27,7 +25,7 @@ impl Secrets {
     /// The rows are searched as one text, since a secret may wrap.
     fn conceal_rows(&self, rows: &mut [Row]) {
         let joined: String = rows.iter().map(Row::trimmed).collect();
-        let found = self.find_values(joined.as_bytes());
+        let found = without_overlaps([self.find_values(joined.as_bytes()), unknown_in(rows)].concat());
         let mut start = 0;
         for row in rows {
             let length = row.trimmed().len();

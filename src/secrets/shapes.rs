@@ -59,8 +59,8 @@ const WORD_ENDINGS: [&str; 7] = ["sk", "rk", "hf", "npm", "xapp", "ASIA", "SG"];
 const MAX_BODY: usize = 8192;
 const LONGEST_PREFIX: usize = 16;
 
-/// How much of the text before a prefix tells whether it starts a word.
-pub(super) const CONTEXT_BYTES: usize = 64;
+/// How much of the text before a secret can tell that it is one.
+pub(super) const CONTEXT_BYTES: usize = 192;
 
 static PREFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     // Only the leftmost kinds search with vector instructions.
@@ -160,6 +160,13 @@ pub(super) fn undecided(text: &[u8]) -> impl Iterator<Item = (usize, usize)> {
     let half_a_prefix = (text.len().saturating_sub(LONGEST_PREFIX).max(last_word)..text.len())
         .find(|start| SHAPES.iter().any(|(prefix, ..)| prefix.as_bytes().starts_with(&text[*start..])));
     growing.into_iter().chain(half_a_prefix.map(|start| (start, text.len())))
+}
+
+/// Whether a token that two rows make together is unlikely to be chance, as one of `sk-SK` and the names below it is.
+pub(super) fn is_distinct(token: &Token, text: &[u8]) -> bool {
+    let prefix = &text[token.whole.start..token.body_start];
+    looks_random(&text[token.body_start..token.whole.end])
+        || !WORD_ENDINGS.iter().any(|ending| prefix.starts_with(ending.as_bytes()))
 }
 
 /// The length of the prefix, if `value` is a token.

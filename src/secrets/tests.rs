@@ -162,6 +162,104 @@ fn a_word_that_merely_contains_a_prefix_is_ordinary_text() {
 }
 
 #[test]
+fn a_credential_is_known_by_the_text_before_it() {
+    for (before, value, after) in [
+        ("DB_PASSWORD=", "x", "\r\n"),
+        ("export PGPASSWORD='", "two words", "'"),
+        ("AWS_SECRET_ACCESS_KEY=", "wJal/K7+MDENG", "; next"),
+        ("\x1b[36mAPI_KEY\x1b[m=\x1b[31m", "trust&no,1", "\x1b[m"),
+        ("STRIPE_KEY=", "a1b2c3d4e5f6a7b8c9", " "),
+        ("mysql --password=", "sunshine", " db"),
+        (r#"{"text": "TOKEN=\""#, "abc", r#"\"\n"}"#),
+        ("curl -H 'Authorization: Bearer ", "a1.b2.c3", "'"),
+        ("login --password ", "hunter2", " -v"),
+        ("a=1\ndb_password=", "sunshine", "\n"),
+        ("GET /in?password=", "sunshine", "&next=1"),
+        (r#"{"password": ""#, "sunshine", "\"}"),
+        ("host=db password=", "hunter2", " "),
+        ("aws_secret_access_key = ", "wJalrXUtnFEMI7K", "\n"),
+        (r#""apiToken": ""#, "a1b2c3d4e5f6", "\","),
+        ("postgres://ada:", "p@ss:1", "@db:5432/x"),
+        ("redis://:", "password", "@db "),
+    ] {
+        let hidden = format!("{before}{}{after}", "*".repeat(value.len()));
+        assert_eq!(stored(&format!("{before}{value}{after}")), hidden);
+        assert_eq!(Secrets::default().find(hidden.as_bytes()), []);
+    }
+}
+
+#[test]
+fn settings_source_code_and_help_texts_hold_no_credential() {
+    for text in [
+        "KEYBOARD=us-intl-2024-layout PWD=/home/ada OLDPWD=/tmp SSH_AUTH_SOCK=/tmp/ssh-1a/agent.12 ",
+        "TOKENIZERS_PARALLELISM=false MAX_TOKENS=4096 SHOW_PASSWORD=always SSH_ASKPASS=helper ",
+        "SORT_KEY=name KEY=value DB_PASSWORD_FILE=run TOKEN_URL=https://a.test/1 PASS=12 USE_TOKEN=1 ",
+        r#"TOKEN=$TOKEN API_KEY="${KEY}" SECRET=$(cat f) PASSWORD= TOKEN=<yours> TOKEN==other "#,
+        "--password=PASSWORD --token=<t> --password[=name] --no-password=1 --key=value --password  the password ",
+        "connect(password=password, token=self.token); token = base64.b64encode(x); password: String ",
+        r#"{"key": "3f2a9c1b7e5d4a60b8c9", "next_page_token": "3f2a9c1b7e5d4a60b8c9"} "#,
+        "http://localhost:8080/a@b ssh://git@host:22/x https://user:${PASSWORD}@host ",
+        "-----BEGIN PUBLIC KEY-----\nMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE\n",
+    ] {
+        assert_eq!(stored(text), text);
+    }
+}
+
+#[test]
+fn a_private_key_is_hidden_line_by_line() {
+    let (line, last) = ("b3Bl+nNz/C1r".repeat(6), "AQID==");
+    for (kind, between) in [
+        ("OPENSSH PRIVATE KEY", "\r\n"),
+        ("PRIVATE KEY", "\\n"),
+        ("RSA PRIVATE KEY", "\x1b[K\x1b[12;1H"),
+        ("PGP PRIVATE KEY BLOCK", " │\n│ 12 "),
+    ] {
+        let key = |line: &str, last: &str| {
+            [&format!("-----BEGIN {kind}-----"), line, line, last, &format!("-----END {kind}-----"), "after"]
+                .join(between)
+        };
+        assert_eq!(stored(&key(&line, last)), key(&"*".repeat(72), "******"));
+    }
+}
+
+#[test]
+fn secrets_that_overlap_are_both_hidden() {
+    let mut secrets = knowing("abcd1234");
+    let shown_earlier = secrets.redact("<abcd1234wxyz> <in-abcd1234-side>");
+    secrets.insert("NEXT", "1234wxyz".into());
+    secrets.insert("AROUND", "in-abcd1234-side".into());
+    assert_eq!(secrets.redact(&shown_earlier), "<************> <****************>");
+    let (output, inputs) = redacted(typed_with_echo("abcd1234wxyz"), &mut secrets);
+    assert_eq!((output.as_str(), inputs.concat().as_str()), ("************", "${TOKEN}${NEXT}"));
+    let whole = secrets.refer(&Template::of(b"abcd1234wxyz"));
+    assert_eq!(whole.fill("/".as_ref(), |name| secrets.value(name)).unwrap(), b"abcd1234wxyz");
+}
+
+#[test]
+fn a_value_is_found_wherever_it_starts_in_base64_and_in_other_spellings() {
+    use base64::Engine;
+    let (value, base64) = ("it's <a&b>?", base64::engine::general_purpose::STANDARD);
+    for user in ["ada:", "adam:", "adams:"] {
+        let hidden = knowing(value).redact(&base64.encode(format!("{user}{value}")));
+        assert!(hidden.contains(&"*".repeat(13)), "{hidden}");
+    }
+    for spelling in
+        [&hex::encode(value), "it&apos;s &lt;a&amp;b&gt;?", r"it'\''s <a&b>?", r"it\'s\ \<a\&b\>\?"]
+    {
+        assert_eq!(knowing(value).redact(spelling).trim_matches('*'), "", "{spelling}");
+    }
+}
+
+#[test]
+fn a_finished_screen_hides_a_token_that_wraps_in_a_box() {
+    let (token, secrets) = (token(), Secrets::default());
+    let screen = crate::screen::Screen::drawn("30x3", &format!("│ {} │\n│ {} │", &token[..20], &token[20..]));
+    assert_eq!(secrets.conceal(&screen, None).0.text(), "│ ghp_**************** │\n│ ******************** │");
+    let names = crate::screen::Screen::drawn("30x3", "sk-SK\nslovenianandswedish\nturkishandukrainian");
+    assert_eq!(secrets.conceal(&names, None).0, names);
+}
+
+#[test]
 fn a_value_is_found_inside_json_and_in_a_url() {
     let secrets = knowing("a\"b ü&c/~!=+");
     for spelling in [

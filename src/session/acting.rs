@@ -8,7 +8,7 @@ use crate::cast::{Event, Template, Unsettled};
 use crate::compare::SETTLE;
 use crate::error::Result;
 use crate::pty::Activity;
-use crate::values::{Size, TtyMode};
+use crate::values::Size;
 
 impl Session {
     /// Sends keys in one write. At a password prompt they are stored as a secret.
@@ -24,22 +24,13 @@ impl Session {
         self.step_clock();
         let (now, tty) = (self.now(), self.tty_mode());
         let is_typed_ahead = self.keeps_cast() && !self.tape.is_amid_hidden_keys() && self.is_behind();
+        let reading = self.reading(keys, tty);
         self.write_input(keys, now);
         self.tape.record_tty(now, tty);
         if is_typed_ahead {
             self.tape.record(now, Event::Unsettled(Unsettled::TypedAhead));
         }
-        if self.sent.types_secretly || tty == TtyMode::PASSWORD {
-            let was_amid = self.tape.is_amid_hidden_keys();
-            self.tape.record_hidden_keys(now, keys, tty);
-            // The keys of a password are one step in the cast.
-            if was_amid && self.tape.is_amid_hidden_keys() {
-                self.sent.steps -= 1;
-                self.notes.step_times.pop();
-            }
-        } else {
-            self.tape.record(now, Event::Input(Template::of(keys)));
-        }
+        self.record_keys(now, keys, tty, reading);
     }
 
     /// Whether the screen is still to show the effect of earlier input, though it may look settled.

@@ -16,6 +16,7 @@ mod holds;
 mod hotkeys;
 mod isolation;
 mod launch;
+mod live_cast;
 mod lookout;
 mod named_files;
 mod observing;
@@ -88,7 +89,7 @@ impl Session {
         secrets: Secrets,
     ) -> Self {
         Self {
-            tape: Tape::new(cast, secrets, &launch.root),
+            tape: Tape::new(cast, secrets, &launch.root, size),
             program,
             launch,
             pacing: Pacing::default(),

@@ -130,6 +130,7 @@ impl Session {
         // The last time is that of the end. A file that the program wrote as it was ended counts for the end too.
         let step_times = self.notes.step_times.split_last().map_or(&[][..], |(_, steps)| steps);
         let mut changes = watch.changes(&self.gathered.own_files, step_times, &|bytes| self.storable(bytes));
+        crate::secrets::hash_ignored_files(&mut changes, watch.place_in_project(), self.notes.files.as_ref());
         // A replay types as soon as an awaited file is there, too soon for the file's time to tell whether it
         // came before that key or after. So the file keeps the step that the recording gave it.
         for (path, recorded) in self.notes.files.iter().flatten() {

@@ -117,6 +117,7 @@ impl StartOptions {
             claude_code::add_to(&mut recipe);
         }
         http::complete_recipe(&mut recipe, &mut secrets);
+        secrets.take_from_recipe(&mut recipe, &self.env);
         for name in secret_names() {
             recipe.env.insert(name.to_owned(), Template::from_iter([secrets.reference(name, 0)]));
         }

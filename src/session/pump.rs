@@ -48,7 +48,7 @@ impl Session {
         if self.handlers.ran.len() > handled {
             return Ok(());
         }
-        self.tape.flush();
+        let tape_due = self.flush_tape();
         let has_room = self.program.queued_input() < MAX_QUEUED_INPUT && !self.program.has_exited();
         let console = self.callers.console.as_ref();
         let (sources, descriptors): (Vec<_>, Vec<_>) = [
@@ -64,7 +64,7 @@ impl Session {
         .unzip();
         let next_look = self.lookout.next_look.filter(|_| self.keeps_cast());
         let look_to_answer = self.terminal.held_answers.next_look(self.now());
-        let deadline = [deadline, next_look, look_to_answer].into_iter().flatten().min();
+        let deadline = [deadline, next_look, look_to_answer, tape_due].into_iter().flatten().min();
         let timeout = deadline.map(|deadline| deadline.saturating_sub(self.program.now()));
         let ready = self.program.wait(timeout, &descriptors)?;
         // First, so that a credential is known before the program shows it.

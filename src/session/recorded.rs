@@ -30,6 +30,8 @@ pub struct Recorded {
     pub needed_secrets: Vec<String>,
     /// A secret shows in the cast, which must not be committed.
     pub leaks_secret: bool,
+    /// Where such a cast is, if git could have taken it from the place that was asked for.
+    pub moved_to: Option<PathBuf>,
     /// All that the session knew, for the texts that its entry adds.
     pub secrets: Secrets,
 }
@@ -47,6 +49,7 @@ impl Recorded {
         let recipe = outline.header.recipe.unwrap_or_default();
         Self {
             leaks_secret: recipe.shows_secret,
+            moved_to: None,
             program: recipe.command().first().map(PathBuf::from).unwrap_or_default(),
             recipe,
             status: if let Ending::Exited(status) = outline.ending { status } else { ExitStatus::of_code(0) },
@@ -69,9 +72,15 @@ impl Recorded {
             // This saves reading a long cast again.
             let recipe = Reader::open(path)?.header.recipe.unwrap_or_default();
             let changed_files = self.changed_files.iter().map(|file| secrets.redact(file)).collect();
-            return Ok(Self { program, recipe, changed_files, ..self });
+            return Ok(Self { program, leaks_secret: recipe.shows_secret, recipe, changed_files, ..self });
         }
         Ok(Self { program, status: self.status, ..Self::of(Outline::of(path)?, secrets.clone()) })
+    }
+
+    /// Fails if the cast could not stay in its place.
+    pub fn require_in_place(&self) -> Result<()> {
+        let Some(aside) = &self.moved_to else { return Ok(()) };
+        Err(secrets::shown_in_pieces(&format!("it is kept as {}, which git ignores", aside.display())))
     }
 
     /// The entry for this session, whose `cast` is to be the recording at `path`.

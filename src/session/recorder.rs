@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::console::Console;
+use super::live_cast::LiveCast;
 use super::{Handlers, Launch, ReadSteps, Recorded, Scrolled, Session, StartOptions};
 use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::compare::{Masks, SETTLE};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::pty::Activity;
+use crate::scratch::ScratchPath;
 use crate::screen::{Emulator, Scrollback};
 use crate::secrets::Secrets;
 use crate::values::Size;
@@ -70,7 +72,11 @@ impl Recorder {
         let (recipe, secrets) =
             options.recipe(project, front != Front::Headless && Console::is_a_terminal())?;
         let setting = Setting { recipe, secrets, http: Source::Servers, isolation: None };
-        Self::start_in(project, setting, options.size, front, cast, read_steps)
+        let mut recorder = Self::start_in(project, setting, options.size, front, cast, read_steps)?;
+        let is_exposed =
+            cast.is_some_and(|cast| project.may_commit(&cast.path) && !ScratchPath::is_one(&cast.path));
+        recorder.session.tape.live = Some(LiveCast::new(is_exposed.then_some(project)));
+        Ok(recorder)
     }
 
     /// With no `size`, a console's window decides it, and goes on doing so.
@@ -123,6 +129,7 @@ impl Recorder {
                 session.terminal.scrolled = Scrolled::Kept(Scrollback::new(size))
             }
         }
+        session.tape.live = Some(LiveCast::new(None));
         session.callers.console = console;
         session.handlers = handlers;
         Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), git_log })
@@ -191,12 +198,19 @@ impl Recorder {
             warnings: Vec::new(),
             needed_secrets: Vec::new(),
             leaks_secret: false,
+            moved_to: None,
             secrets: Secrets::default(),
         };
-        match self.path.filter(|path| path.is_file()) {
-            Some(path) => recorded.sealed(&path, self.session.secrets()),
-            None => Ok(recorded),
+        let Some((wanted, path)) =
+            self.path.zip(self.session.tape.path.take()).filter(|(_, path)| path.is_file())
+        else {
+            return Ok(recorded);
+        };
+        let mut recorded = recorded.sealed(&path, self.session.secrets())?;
+        if let Some(live) = self.session.tape.live.as_mut().filter(|_| recorded.leaks_secret) {
+            recorded.moved_to = Some(live.withhold(&path)?).filter(|_| !wanted.exists());
         }
+        Ok(recorded)
     }
 }
 

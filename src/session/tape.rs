@@ -1,21 +1,23 @@
 //! The way from a session to its cast: its clock, and the redaction of secrets.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Session;
+use super::live_cast::LiveCast;
 use super::pause::Pause;
 use crate::cast::{Event, Header, Template, Timed, Writer};
 use crate::error::Result;
+use crate::pty::Activity;
 use crate::screen::{Screen, Scrollback};
-use crate::secrets::{self, HiddenTyping, Redactor, Secrets};
+use crate::secrets::{self, HiddenTyping, PasswordFinder, Reading, Redactor, Secrets};
 use crate::values::{Size, TtyMode};
 
-#[derive(Default)]
 pub struct Tape {
     /// `None` for a session that keeps no cast.
     writer: Option<Writer>,
     pub secrets: Secrets,
+    finder: PasswordFinder,
     hidden: HiddenTyping,
     redactor: Redactor,
     pause: Pause,
@@ -27,6 +29,10 @@ pub struct Tape {
     tty: Option<TtyMode>,
     /// Until the program has printed it.
     unseen_root: Option<RootSearch>,
+    /// `None` for a cast that nobody sees before it is sealed.
+    pub(super) live: Option<LiveCast>,
+    /// Where the cast is, once it is finished.
+    pub(super) path: Option<PathBuf>,
 }
 
 /// Looks for the path of the project's root in what a program prints or passes to a probe.
@@ -52,11 +58,26 @@ impl RootSearch {
 }
 
 impl Tape {
-    pub fn new(writer: Option<Writer>, mut secrets: Secrets, root: &Path) -> Self {
+    pub fn new(writer: Option<Writer>, mut secrets: Secrets, root: &Path, size: Size) -> Self {
         secrets.begin_recording();
         let root = root.to_str().filter(|root| *root != "/");
         let unseen_root = root.map(|root| RootSearch { root: root.to_owned(), tail: Vec::new() });
-        Self { writer, secrets, unseen_root, ..Self::default() }
+        Self {
+            writer,
+            secrets,
+            finder: PasswordFinder::new(size),
+            hidden: HiddenTyping::default(),
+            redactor: Redactor::default(),
+            pause: Pause::default(),
+            anchor: Default::default(),
+            last_output: Duration::ZERO,
+            last_step: Duration::ZERO,
+            last_event: Duration::ZERO,
+            tty: None,
+            unseen_root,
+            live: None,
+            path: None,
+        }
     }
 
     pub fn is_kept(&self) -> bool {
@@ -88,9 +109,22 @@ impl Tape {
             _ => {}
         }
         for event in root.map(Event::Root).into_iter().chain([event]) {
-            let events = self.hidden.pass(Timed { time, event }, &mut self.secrets);
+            let events = self.finder.pass(Timed { time, event }, &mut self.secrets);
+            self.pass_on(events);
+        }
+    }
+
+    /// Takes what the finder of passwords has let go.
+    fn pass_on(&mut self, events: Vec<Timed>) {
+        for timed in events {
+            let events = self.hidden.pass(timed, &mut self.secrets);
             self.write(events);
         }
+    }
+
+    fn decide_keys(&mut self, tty: Option<TtyMode>) {
+        let events = self.finder.finish(tty, &mut self.secrets);
+        self.pass_on(events);
     }
 
     pub fn record_tty(&mut self, now: Duration, tty: TtyMode) {
@@ -104,11 +138,14 @@ impl Tape {
     pub fn record_whole_input(&mut self, now: Duration, input: Template) {
         self.record(now, Event::Input(input));
         if let Some(writer) = &mut self.writer {
-            self.redactor.end_input(&mut self.secrets, &mut |timed| self.pause.pass(timed, writer));
+            self.redactor.end_input(&mut self.secrets, &mut storing(&mut self.pause, &mut self.live, writer));
         }
     }
 
-    pub fn record_hidden_keys(&mut self, now: Duration, keys: &[u8], tty: TtyMode) {
+    fn record_hidden_keys(&mut self, now: Duration, keys: &[u8], tty: TtyMode) {
+        let begun = if tty == TtyMode::PASSWORD { self.finder.take_begun_line() } else { Vec::new() };
+        self.decide_keys(Some(tty));
+        self.hidden.begin_with(self.time(now), begun);
         let events = self.hidden.type_keys(self.time(now), keys, tty.canonical, &mut self.secrets);
         self.write(events);
     }
@@ -125,7 +162,11 @@ impl Tape {
     fn write(&mut self, events: Vec<Timed>) {
         let Some(writer) = &mut self.writer else { return };
         for timed in events {
-            self.redactor.push(timed, &mut self.secrets, &mut |timed| self.pause.pass(timed, writer));
+            self.redactor.push(
+                timed,
+                &mut self.secrets,
+                &mut storing(&mut self.pause, &mut self.live, writer),
+            );
         }
     }
 
@@ -134,11 +175,12 @@ impl Tape {
     }
 
     pub fn toggle_pause(&mut self, now: Duration, size: Size) {
+        self.decide_keys(None);
         self.end_hidden_keys();
         let time = self.time(now);
         let Some(writer) = &mut self.writer else { return };
         // What the redactor holds back belongs before the switch.
-        self.redactor.finish(&mut self.secrets, &mut |timed| self.pause.pass(timed, writer));
+        self.redactor.finish(&mut self.secrets, &mut storing(&mut self.pause, &mut self.live, writer));
         if self.pause.is_on() { self.pause.end(time, writer) } else { self.pause.begin(time, size, writer) }
     }
 
@@ -146,20 +188,87 @@ impl Tape {
         self.writer.iter_mut().for_each(Writer::flush);
     }
 
+    /// Gives when it is to be done again.
+    fn keep_safe(&mut self, now: Duration) -> Option<Duration> {
+        let (live, writer) = self.live.as_mut().zip(self.writer.as_mut())?;
+        if live.due(&self.secrets).is_some() {
+            self.redactor.search_again(&self.secrets);
+        }
+        live.keep_safe(now, writer, &mut self.secrets);
+        live.due(&self.secrets)
+    }
+
     pub fn finish(&mut self) -> Result<()> {
+        self.decide_keys(None);
         self.end_hidden_keys();
         let Some(mut writer) = self.writer.take() else { return Ok(()) };
         self.redactor.finish(&mut self.secrets, &mut |timed| self.pause.pass(timed, &mut writer));
+        self.path = Some(writer.path().to_owned());
         writer.finish()
     }
 }
 
+/// The way of a redacted event to the cast.
+fn storing(pause: &mut Pause, live: &mut Option<LiveCast>, writer: &mut Writer) -> impl FnMut(Timed) {
+    |timed| {
+        live.iter_mut().filter(|_| !pause.is_on()).for_each(|live| live.note(&timed));
+        pause.pass(timed, writer);
+    }
+}
+
 impl Session {
+    /// What `keys` are about to meet. Ask before they are sent.
+    pub(super) fn reading(&mut self, keys: &[u8], tty: TtyMode) -> Reading {
+        if !self.keeps_cast() || !self.tape.finder.needs_reading(keys, tty) {
+            return Reading::Unknown;
+        }
+        if self.program.has_unread_input() {
+            return Reading::Later;
+        }
+        match self.program.activity() {
+            activity if activity.listens() => Reading::Waits,
+            Activity::Waiting(_) | Activity::AtRest(_) => Reading::Later,
+            Activity::Busy => Reading::Busy,
+            _ => Reading::Unknown,
+        }
+    }
+
+    /// Stores the keys that were just sent, with a gap for those that are a password.
+    pub(super) fn record_keys(&mut self, now: Duration, keys: &[u8], tty: TtyMode, reading: Reading) {
+        let tape = &mut self.tape;
+        if self.sent.types_secretly || tty == TtyMode::PASSWORD {
+            let was_amid = tape.is_amid_hidden_keys();
+            tape.record_hidden_keys(now, keys, tty);
+            // The keys of a password are one step in the cast.
+            if was_amid && tape.is_amid_hidden_keys() {
+                self.sent.steps -= 1;
+                self.notes.step_times.pop();
+            }
+        } else if tape.is_kept() {
+            let time = tape.time(now);
+            (tape.last_event, tape.last_step) = (time, time);
+            let events =
+                tape.finder.type_keys((time, self.sent.steps), keys, (tty, reading), &mut tape.secrets);
+            tape.pass_on(events);
+        }
+    }
+
+    /// Writes all that can be written. Gives when to call it again, if something waits.
+    pub(super) fn flush_tape(&mut self) -> Option<Duration> {
+        let (now, tape, program) = (self.program.now(), &mut self.tape, &mut self.program);
+        let terminal = || (program.tty_mode(), program.has_unread_input());
+        let events = tape.finder.look(tape.time(now), terminal, &mut tape.secrets);
+        tape.pass_on(events);
+        let next_scrub = tape.keep_safe(now);
+        tape.flush();
+        tape.finder.next_look(tape.time(now)).map(|wait| now + wait).into_iter().chain(next_scrub).min()
+    }
+
     /// Redacts what is already in the session's cast, which is at `path`, and gives it `header`.
     pub fn scrub_cast(&mut self, path: &Path, header: Header) -> Result<()> {
         if let Some(writer) = &mut self.tape.writer {
             writer.check()?;
-            *writer = secrets::scrub(path, header, &mut self.tape.secrets)?;
+            *writer = secrets::scrub(path, path, header, &mut self.tape.secrets)?;
         }
         Ok(())
     }

@@ -256,6 +256,11 @@ impl FileWatch {
         self.fixture.is_some()
     }
 
+    /// The folder of the project that its paths start at.
+    pub fn place_in_project(&self) -> &Path {
+        self.fixture.as_ref().unwrap_or(&self.folder)
+    }
+
     /// One file as it is now, and when it last changed.
     pub fn look_at(&self, path: &str, redact: Redact) -> Option<(File, SystemTime)> {
         let metadata = self.place(Path::new(path)).symlink_metadata().ok()?;

@@ -248,7 +248,7 @@ fn secrets_stay_gaps_and_are_not_typed_at_another_prompt() {
     let run = |line: &str| scratch.sh(&format!("PIN=tr0ub4dor-and-3 tuirec {line}"));
     run("record r --exec 'line ann; secret PIN; key Enter; check test tr0ub4dor-and-3 = tr0ub4dor-and-3' -- ./app").succeeds();
     assert_snapshot!(steps(&scratch, "r"), @"line ann; secret PIN; key Enter; check 'test ${PIN} = ${PIN}'");
-    run("edit r --replace 'line ann' ''").exits(1).says("not in the mode of its prompt");
+    run("edit r --replace 'line ann' ''").exits(1).says("not at its prompt");
     run("edit r --replace 'line ann' 'line bob'").succeeds();
     assert!(screen(&scratch, "r").contains("bob 15"));
     run("replay").succeeds();

@@ -207,7 +207,7 @@ fn a_secret_on_the_clipboard_is_not_shown() {
     scratch.script("copy", r#"printf 'ready\033]52;c;%s\007' "$(printf %s "$WHAT$TOKEN" | base64)""#);
     let with_token = |line: &str| scratch.sh(&format!("TOKEN=correct-horse-battery tuirec {line}"));
     with_token("record r --secret TOKEN --compare clipboard --exec 'wait-exit 0' -- ./copy").succeeds();
-    let ran = with_token("replay r --diff --env WHAT=new").exits(1).prints("a secret shows");
+    let ran = with_token("replay r --diff --env WHAT=new").exits(1).prints("new***");
     assert!(!ran.to_string().contains("correct-horse"), "{ran}");
     scratch.holds_nowhere("correct-horse-battery");
 }

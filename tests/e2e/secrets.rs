@@ -1,6 +1,8 @@
 //! Secrets stay out of every file and git object, and go only to the prompt that they were typed at.
 
 mod planted;
+mod typed;
+mod undeclared;
 
 use serde_json::Value;
 
@@ -85,8 +87,11 @@ fn with_secret_in_pieces() -> Scratch {
     scratch.script("app", IN_PIECES);
     scratch
         .sh(&format!("KEY={PASSWORD} tuirec record a --secret KEY --exec wait-exit -- ./app"))
-        .succeeds()
-        .says("only its hash");
+        .exits(2)
+        .says("kept as ")
+        .says(".tuirec/failed/a.cast");
+    // As an earlier release would have left it.
+    scratch.sh("! test -e recordings/a.cast && mv .tuirec/failed/a.cast recordings").succeeds();
     scratch
 }
 

@@ -8,37 +8,21 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use regex::bytes::Regex;
 
 use super::body_type::BodyType;
-use super::names::{hidden, words};
+use super::names::hidden;
 use super::streams::string_fields;
 use crate::cast::Headers;
-use crate::secrets::Secrets;
-
-/// How the name of a credential ends.
-#[rustfmt::skip]
-const SECRET_WORDS: [&str; 12] = [
-    "token", "secret", "password", "passwd", "passphrase", "pwd", "pass", "apikey", "jwt", "pat", "authorization", "bearer",
-];
-/// These also name things that are no secret.
-#[rustfmt::skip]
-const LIKELY_WORDS: [&str; 11] = [
-    "key", "code", "auth", "authentication", "signature", "sig", "credential", "credentials", "session", "sessionid", "sid",
-];
-/// As in `page_token` and `Idempotency-Key`.
-const HARMLESS_WORDS: [&str; 10] =
-    ["page", "next", "continuation", "sync", "idempotency", "sort", "public", "cache", "status", "error"];
-
-/// How a name ends that is a secret whatever comes before, as in `newPassword` or `page_access_token`. In a
-/// body, only these count.
-#[rustfmt::skip]
-const SECRET_FIELDS: [&str; 14] = [
-    "_password", "_passwd", "_passphrase", "_secret", "_api_key", "_apikey", "_access_token", "_refresh_token",
-    "_id_token", "_auth_token", "_session_token", "_private_token", "_secret_key", "_secret_access_key",
-];
+use crate::secrets::{Naming, Secrets, is_distinct_password, words};
 
 /// A field of a multipart form whose value is one line. .NET puts no quotes around its name.
 static FORM_PART: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)\bname="?([^"\r\n]+)"?\r\n(?:[^\r\n]+\r\n)*\r\n([^\r\n]*)\r\n--"#)
         .expect("a valid regex")
+});
+
+/// An XML element with nothing but text in it, and an attribute.
+static XML_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    let element = r"<(?:[\w.-]+:)?([\w.-]+)(?:\s[^<>]*)?>\s*(?:<!\[CDATA\[)?([^<>\r\n]+?)(?:\]\]>)?\s*</";
+    Regex::new(&format!(r#"(?-u){element}|\s([\w.-]+)="([^"<>]+)""#)).expect("a valid regex")
 });
 
 /// The values that were taken out, and that are distinct enough to be hidden wherever else they show.
@@ -54,11 +38,14 @@ impl Credentials {
     /// A short value or a plain word would be found in ordinary text.
     fn note(&mut self, value: &str) {
         let is_plain = value.len() < 16 && value.chars().all(char::is_alphabetic);
-        if value.len() >= 6
-            && !is_plain
-            && !value.contains("****")
-            && !self.0.iter().any(|known| known == value)
-        {
+        if !is_plain {
+            self.note_password(value);
+        }
+    }
+
+    /// For a value whose name leaves no doubt. A plain word can be that too.
+    fn note_password(&mut self, value: &str) {
+        if is_distinct_password(value.as_bytes()) && !self.0.iter().any(|known| known == value) {
             self.0.push(value.to_owned());
         }
     }
@@ -74,21 +61,16 @@ impl Credentials {
 
     /// Whether a header or a parameter is a credential.
     fn take_named(&mut self, name: &str, value: &str) -> bool {
-        let words = words(name);
-        let ends_in = |known: &[&str]| words.last().is_some_and(|last| known.contains(&last.as_str()));
-        let has_harmless_word = words.iter().any(|word| HARMLESS_WORDS.contains(&word.as_str()));
-        if value.is_empty() || (has_harmless_word && !is_secret_field(&words)) {
-            false
-        } else if ends_in(&SECRET_WORDS) || (ends_in(&["key"]) && words.len() > 1) {
-            self.note(value);
-            true
-        } else {
-            let is_credential = ends_in(&LIKELY_WORDS) && value.len() >= 6;
-            if is_credential {
-                self.note_if_random(value);
-            }
-            is_credential
+        let is_some_key = matches!(words(name).as_slice(), [_, .., last] if last == "key");
+        let ends_likely = words(name).last().is_some_and(|last| Naming::of(last) == Naming::Likely);
+        match Naming::of(name) {
+            _ if value.is_empty() => return false,
+            Naming::Credential => self.note_password(value),
+            Naming::Likely if is_some_key => self.note(value),
+            Naming::Likely if ends_likely && value.len() >= 6 => self.note_if_random(value),
+            Naming::Likely | Naming::Ordinary => return false,
         }
+        true
     }
 
     /// The URL without its user and password, and with its credentials hidden.
@@ -115,7 +97,7 @@ impl Credentials {
     /// `user:password`, or a token in the place of the user.
     fn note_login(&mut self, login: &str) {
         match login.split_once(':') {
-            Some((_, password)) if !password.is_empty() => self.note(password),
+            Some((_, password)) if !password.is_empty() => self.note_password(password),
             _ => self.note_if_random(login.trim_end_matches(':')),
         }
     }
@@ -165,7 +147,10 @@ impl Credentials {
     /// Notes the passwords and tokens of a form or of JSON, as a login sends and gets them.
     pub fn find_in_body(&mut self, headers: &Headers, body: &[u8]) {
         let kind = BodyType::of(headers);
-        if kind.is_form {
+        // An OAuth server may answer with a form and call it text.
+        if kind.is_form
+            || body.contains(&b'=') && body.iter().all(|byte| byte.is_ascii_graphic() && *byte != b'"')
+        {
             for pair in String::from_utf8_lossy(body).split('&') {
                 let (name, value) = form_urlencoded::parse(pair.as_bytes()).next().unwrap_or_default();
                 self.note_field(&name, &value);
@@ -174,6 +159,11 @@ impl Credentials {
         }
         if kind.boundary.is_some() {
             for (_, [name, value]) in FORM_PART.captures_iter(body).map(|part| part.extract()) {
+                self.note_field(&String::from_utf8_lossy(name), &String::from_utf8_lossy(value));
+            }
+        }
+        if body.trim_ascii_start().starts_with(b"<") {
+            for (_, [name, value]) in XML_FIELD.captures_iter(body).map(|field| field.extract()) {
                 self.note_field(&String::from_utf8_lossy(name), &String::from_utf8_lossy(value));
             }
         }
@@ -190,18 +180,16 @@ impl Credentials {
 
     fn note_field(&mut self, name: &str, value: &str) {
         let words = words(name);
-        if is_secret_field(&words) {
-            self.note(value);
-        } else if words == ["token"] && !value.contains(' ') {
+        match words.last().map(String::as_str) {
+            _ if Naming::of(name) != Naming::Credential => {}
             // A language model streams its words under this name too.
-            self.note_if_random(value);
+            Some("token") if words.len() == 1 && value.contains(' ') => {}
+            Some("token" | "pass" | "pat") if words.len() == 1 => self.note_if_random(value),
+            Some("authorization") => self.note(value.rsplit(' ').next().unwrap_or(value)),
+            Some("pwd") if value.starts_with('/') => {}
+            _ => self.note_password(value),
         }
     }
-}
-
-fn is_secret_field(words: &[String]) -> bool {
-    let name = format!("_{}", words.join("_"));
-    SECRET_FIELDS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// A URL without its `user:password@`, and that.
@@ -272,6 +260,36 @@ mod tests {
             br#"{"accessToken": "tok-123456", "token": "Understood", "password": "secret"}"#,
         );
         assert_eq!(found.0, ["tok-123456"]);
+    }
+
+    #[test]
+    fn a_credential_is_known_by_each_spelling_of_its_name() {
+        let url =
+            "/?sometoken=a1&apitoken=b2&secretkey=c3&password=sunshine&monkey=banana&tokens=12&nexttoken=p2";
+        let mut found = Credentials::default();
+        assert_eq!(
+            found.take_from_url(url),
+            "/?sometoken=********&apitoken=********&secretkey=********&password=********&monkey=banana&tokens=12&nexttoken=p2"
+        );
+        assert_eq!(found.0, ["sunshine"]);
+        for (body, expected) in [
+            (r#"{"api_token": "value-1", "private_key": "value-2"}"#, &["value-1", "value-2"][..]),
+            (r#"{"authorizationToken": "value-1", "pwd": "sunshine"}"#, &["value-1", "sunshine"]),
+            (
+                r#"{"pwd": "/home/ada", "nextPageToken": "value-1", "key": "value-2", "password": "required"}"#,
+                &[],
+            ),
+            ("<a><SecretAccessKey>va/lue+1</SecretAccessKey>\n<Arn>value-2</Arn></a>", &["va/lue+1"]),
+            (
+                "<?xml?><s:Password t=\"a\"><![CDATA[value-1]]></s:Password><u secret=\"value-2\"/>",
+                &["value-1", "value-2"],
+            ),
+            ("access_token=value-1&scope=value-2", &["value-1"]),
+        ] {
+            let mut found = Credentials::default();
+            found.find_in_body(&Vec::new(), body.as_bytes());
+            assert_eq!(found.0, expected, "{body}");
+        }
     }
 
     #[test]

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::secrets::words;
+
 const LEAST_HIDDEN: &str = "********";
 
 /// What stands for a credential in a header or a URL. It is as wide as the placeholder on a screen.
@@ -15,18 +17,6 @@ pub fn hidden(value: &str) -> String {
 pub fn evenly_hidden(text: &str) -> String {
     static HIDDEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\*{8,}").expect("a valid regex"));
     HIDDEN.replace_all(text, LEAST_HIDDEN).into_owned()
-}
-
-/// The words of `X-Api-Key`, `api_key` or `apiKey`, in lower case.
-pub fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for character in name.chars() {
-        if character.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push(' ');
-        }
-        spaced.push(if character.is_alphanumeric() { character } else { ' ' });
-    }
-    spaced.to_lowercase().split_whitespace().map(str::to_owned).collect()
 }
 
 /// Whether a header is a credential whose value has been hidden. That it is sent counts, also if its name has

@@ -87,7 +87,7 @@ done"#;
 impl Place {
     fn flags(self) -> &'static str {
         match self {
-            Variable => r#"--env "DB=db://me:$V@host""#,
+            Variable => r#"--env "NOTE=about-$V-here""#,
             Setup => r#"--setup "true $V""#,
             Mask => r#"--mask "id-$V""#,
             Label => r#"--label "run-$V""#,
@@ -185,7 +185,8 @@ impl Trial {
         let [first, second] = if case.is_told_first { [telling, &planting] } else { [&planting, telling] }
             .map(|steps| format!("wait-for ready; {steps}"));
         if case.maker == Maker::Record {
-            self.run(&format!(r#"record s {flags} --exec "{first}; {second}" -- {command}"#), 0);
+            let code = if has(OutputInPieces) { 2 } else { 0 };
+            self.run(&format!(r#"record s {flags} --exec "{first}; {second}" -- {command}"#), code);
             return;
         }
         let resume = if has(ResumeCommand) { r#"--resume-with "./app again $V""# } else { "" };
@@ -227,11 +228,7 @@ impl Trial {
     }
 }
 
-fn try_out(mut case: Case) {
-    if case.known == Known::Shape {
-        // docs/secrets.md: a token that is only ever drawn in pieces cannot be detected.
-        case.places.retain(|place| *place != OutputInPieces);
-    }
+fn try_out(case: Case) {
     let value = format!("{}{}", if case.known == Known::Shape { "ghp_" } else { "" }, HALVES.concat());
     let (scratch, outside) = (Sessions(Scratch::new()), tempfile::tempdir().unwrap());
     std::fs::write(outside.path().join("value"), &value).unwrap();
@@ -246,6 +243,11 @@ fn try_out(mut case: Case) {
         printed: String::new(),
     };
     trial.record(&case);
+    if case.places.contains(&OutputInPieces) {
+        // As an earlier release would have left it.
+        assert!(!trial.scratch.path("recordings/s.cast").exists() || case.maker == Maker::ResumedSession);
+        trial.scratch.sh("mkdir -p recordings && cp .tuirec/failed/* recordings").succeeds();
+    }
     let reports = "--html page.html --junit report.xml --markdown report.md";
     let differing = "--env BUILD=2 --no-retry --keep-going --timeout 200ms";
     trial.run(&format!("replay s --diff {differing} {reports}"), 1);

@@ -224,7 +224,10 @@ fn no_reply_holds_a_secret_however_it_was_drawn() {
         agent.call("list", json!({})),
         agent.call("run_steps", json!({ "name": "s", "steps": "key Enter; wait-exit" })),
         agent.call("close", json!({ "name": "s" })),
-        agent.call("replay", json!({ "command": ["echo", "changed"] })),
+        agent.call(
+            "replay",
+            json!({ "recordings": [".tuirec/failed/s.cast"], "command": ["echo", "changed"] }),
+        ),
         agent.call("review", json!({})),
         agent.call("audit_log", json!({ "id": "latest" })),
     ];

@@ -1,11 +1,12 @@
-//! Keys that are secret for where they were typed: at a password prompt, or with secret typing on.
+//! Keys that are known to be secret as they come: at a prompt that turns echo off, or with secret typing on.
 
 use std::time::Duration;
 
-use super::Secrets;
-use super::redactor::MAX_HELD_BYTES;
+use super::{erase, is_erasing};
 use crate::cast::{Event, Template, Timed};
 use crate::input::{Key, Stroke, strokes};
+use crate::secrets::Secrets;
+use crate::secrets::redactor::MAX_HELD_BYTES;
 
 /// A paste of more lines than this is one secret, rather than one for each line.
 const MAX_SEPARATE_LINES: usize = 8;
@@ -19,6 +20,8 @@ pub struct HiddenTyping {
 struct Open {
     since: Duration,
     value: Vec<u8>,
+    /// How much of the value was typed before echo went off.
+    begun: usize,
     behind: Vec<Timed>,
     behind_bytes: usize,
 }
@@ -46,17 +49,8 @@ impl HiddenTyping {
             let ends_line = key == Some(Key::ENTER) || is("jdcz\\");
             let ends_field =
                 !canonical && !matches!(stroke, Stroke::Silent) && key.and_then(Key::text).is_none();
-            let is_editing = self.open.is_some() && (key == Some(Key::BACKSPACE) || is("huw"));
-            if is_editing {
-                let value = self.value(time);
-                let kept = match () {
-                    () if is("u") => None,
-                    () if is("w") => {
-                        value.trim_ascii_end().iter().rposition(|byte| *byte == b' ').map(|space| space + 1)
-                    }
-                    () => value.iter().rposition(|byte| byte & 0xc0 != 0x80),
-                };
-                value.truncate(kept.unwrap_or(0));
+            if let Some(key) = key.filter(|key| self.open.is_some() && is_erasing(*key)) {
+                erase(self.value(time), key);
             } else if let Some(character) = key.and_then(Key::text).filter(|_| !canonical) {
                 self.value(time).extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
             } else if ends_line || (ends_field && bytes[0].is_ascii()) {
@@ -73,10 +67,29 @@ impl HiddenTyping {
         events
     }
 
+    /// Starts a value with what was typed before echo went off.
+    pub fn begin_with(&mut self, time: Duration, begun: Vec<u8>) {
+        if self.open.is_none() && !begun.is_empty() {
+            self.open = Some(Open {
+                since: time,
+                begun: begun.len(),
+                value: begun,
+                behind: Vec::new(),
+                behind_bytes: 0,
+            });
+        }
+    }
+
     fn value(&mut self, since: Duration) -> &mut Vec<u8> {
         &mut self
             .open
-            .get_or_insert_with(|| Open { since, value: Vec::new(), behind: Vec::new(), behind_bytes: 0 })
+            .get_or_insert_with(|| Open {
+                since,
+                value: Vec::new(),
+                begun: 0,
+                behind: Vec::new(),
+                behind_bytes: 0,
+            })
             .value
     }
 
@@ -97,7 +110,11 @@ impl HiddenTyping {
 
     /// Ends the value. Gives a gap for it at the time of its first key, and the events that waited.
     pub fn close(&mut self, secrets: &mut Secrets) -> Vec<Timed> {
-        let Some(Open { since, value, behind, .. }) = self.open.take() else { return Vec::new() };
+        let Some(Open { since, mut value, begun, behind, .. }) = self.open.take() else { return Vec::new() };
+        // Who sees a password show types it anew, and most prompts throw away what came before them.
+        if value.get(begun..).is_some_and(|rest| rest.starts_with(&value[..begun])) {
+            value.drain(..begun);
+        }
         let gap = (!value.is_empty()).then(|| Template::from_iter([secrets.reference_to_typed(value)]));
         gap.map(|gap| Timed { time: since, event: Event::Input(gap) }).into_iter().chain(behind).collect()
     }
