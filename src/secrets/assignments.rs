@@ -128,6 +128,11 @@ fn value_after(text: &[u8], name: Range<usize>, is_in_capitals: bool) -> Option<
         sign.is_some() && cursor.take(b" ").is_some() | is_quoted | has_blank | (sign == Some(b':'));
     let quote = cursor.take_quote();
     cursor.pass_styles();
+    // The quote may end a string that the name is in, as in `grep "TOKEN=" file` and `getpass("Password: ")`.
+    let is_in_string = !is_quoted && quote.is_some() && text[..name.start].last() == quote.as_ref();
+    if is_in_string || quote.is_some() && text.get(cursor.at).is_some_and(|next| b" ),;]+".contains(next)) {
+        return None;
+    }
     let has_scheme = cursor.take_scheme();
     let (start, is_in_query) =
         (cursor.at, text[..name.start].ends_with(b"?") || text[..name.start].ends_with(b"&"));

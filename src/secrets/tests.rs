@@ -196,6 +196,7 @@ fn settings_source_code_and_help_texts_hold_no_credential() {
         "SORT_KEY=name KEY=value DB_PASSWORD_FILE=run TOKEN_URL=https://a.test/1 PASS=12 USE_TOKEN=1 ",
         r#"TOKEN=$TOKEN API_KEY="${KEY}" SECRET=$(cat f) PASSWORD= TOKEN=<yours> TOKEN==other "#,
         "--password=PASSWORD --token=<t> --password[=name] --no-password=1 --key=value --password  the password ",
+        r#"grep "TOKEN=" file; getpass("Your password:").strip(); print('API_KEY='+key) "#,
         "connect(password=password, token=self.token); token = base64.b64encode(x); password: String ",
         r#"{"key": "3f2a9c1b7e5d4a60b8c9", "next_page_token": "3f2a9c1b7e5d4a60b8c9"} "#,
         "http://localhost:8080/a@b ssh://git@host:22/x https://user:${PASSWORD}@host ",
