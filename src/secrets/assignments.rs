@@ -1,5 +1,6 @@
 //! Credentials that are known by the text before them: `DB_PASSWORD=x`, `--token=x` and `db://user:x@host`.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -24,7 +25,16 @@ static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("short patterns always compile")
 });
 
+/// Where a value starts that reaches the end of `text`, so that more of it may come.
+pub(super) fn growing(text: &[u8]) -> Option<usize> {
+    let line = memchr::memrchr(b'\n', text).map_or(0, |end| end + 1);
+    candidates(&text[line..]).into_iter().find(|one| one.may_grow).map(|one| line + one.value.start)
+}
+
 pub(super) fn candidates(text: &[u8]) -> Vec<Candidate> {
+    if memchr::memchr3(b'=', b':', b'-', text).is_none() {
+        return Vec::new();
+    }
     let (mut found, mut next) = (Vec::new(), 0);
     while let Some(hit) = HINTS.find(aho_corasick::Input::new(text).range(next..)) {
         let candidate = if text[hit.start()] == b':' {
@@ -126,10 +136,12 @@ fn value_after(text: &[u8], name: Range<usize>, is_in_capitals: bool) -> Option<
     }
     let is_spaced =
         sign.is_some() && cursor.take(b" ").is_some() | is_quoted | has_blank | (sign == Some(b':'));
+    let is_escaped = text.get(cursor.at) == Some(&b'\\');
     let quote = cursor.take_quote();
     cursor.pass_styles();
     // The quote may end a string that the name is in, as in `grep "TOKEN=" file` and `getpass("Password: ")`.
-    let is_in_string = !is_quoted && quote.is_some() && text[..name.start].last() == quote.as_ref();
+    let is_in_string =
+        !is_quoted && !is_escaped && quote.is_some() && text[..name.start].last() == quote.as_ref();
     if is_in_string || quote.is_some() && text.get(cursor.at).is_some_and(|next| b" ),;]+".contains(next)) {
         return None;
     }
@@ -138,12 +150,13 @@ fn value_after(text: &[u8], name: Range<usize>, is_in_capitals: bool) -> Option<
         (cursor.at, text[..name.start].ends_with(b"?") || text[..name.start].ends_with(b"&"));
     let starts_line = text[..name.start].last().is_none_or(|byte| *byte == b'\n');
     let name = str::from_utf8(&text[name]).ok().filter(|name| name.len() <= 2 * MAX_NAME)?;
-    let naming = Some(naming_of_variable(name)).filter(|naming| *naming != Naming::Ordinary)?;
 
     // Source code and prose have the other forms too, so there the value itself has to look like a credential.
+    // Reading a name takes long, and is left until its value may be one.
+    let naming = LazyCell::new(|| naming_of_variable(name));
     let is_plain = !is_spaced
         && sign.is_some()
-        && (is_in_capitals || is_option || (starts_line || is_in_query) && naming == Naming::Credential);
+        && (is_in_capitals || is_option || (starts_line || is_in_query) && *naming == Naming::Credential);
     let is_quoted = quote.is_some() && name.to_lowercase().contains("passw");
     let belongs = |byte: &&u8| match quote {
         Some(quote) => **byte >= b' ' && ![quote, b'\\', 0x7f].contains(byte),
@@ -160,15 +173,15 @@ fn value_after(text: &[u8], name: Range<usize>, is_in_capitals: bool) -> Option<
         // A help text says `--token=TOKEN`.
         true => !(is_option && value.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_')),
         false => {
-            naming == Naming::Credential
-                && value.len() >= if is_spaced && !has_scheme && !is_quoted_password { 12 } else { 6 }
+            value.len() >= if is_spaced && !has_scheme && !is_quoted_password { 12 } else { 6 }
                 && (is_quoted_password || has_letter_and_digit(value))
                 && !value.contains(&b' ')
+                && *naming == Naming::Credential
         }
     };
     Some(Candidate {
         is_secret: looks_like_one && naming.is_credential(value),
-        may_grow: end == text.len() && end - start < MAX_VALUE,
+        may_grow: end == text.len() && end - start < MAX_VALUE && *naming != Naming::Ordinary,
         value: start..start + value.len(),
     })
 }

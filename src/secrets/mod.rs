@@ -346,8 +346,8 @@ impl Secrets {
         });
         let joined = joined(before, text);
         let place = |start: usize| start.saturating_sub(before.len());
-        let growing = assignments::candidates(&joined).into_iter().filter(|one| one.may_grow);
-        let in_context = growing.map(|one| one.value.start).chain(private_keys::find(&joined).open_from);
+        let in_context =
+            assignments::growing(&joined).into_iter().chain(private_keys::find(&joined).open_from);
         of_needles
             .chain(shapes::undecided(text))
             .chain(in_context.map(|start| (place(start), place(start))))
