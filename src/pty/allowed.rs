@@ -24,6 +24,8 @@ pub struct Layout {
     pub essential: Vec<PathBuf>,
     /// Other files and folders that the run is likely to write.
     pub written: Vec<PathBuf>,
+    /// The folders that it is known to create. They are made on the disk, for the size that they had in the recording.
+    pub new_folders: Vec<PathBuf>,
     /// Writes under these are real.
     pub shared: Vec<PathBuf>,
     /// Folders that only this run uses. Each is moved among the other writes, and so is gone from its real

@@ -11,7 +11,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, lchown, symlin
 use std::path::{Path, PathBuf};
 
 use libc::{MS_BIND, MS_MOVE, MS_REC, MS_SLAVE};
-use rustix::fs::{Access, Mode, OFlags, StatVfsMountFlags};
+use rustix::fs::{Access, Mode, OFlags, StatVfsMountFlags, XattrFlags};
 use rustix::process::{getegid, geteuid};
 
 use super::mounts::{bound_sockets, make_read_only, mount, mount_points};
@@ -32,9 +32,6 @@ const MAX_COPIED_BYTES: u64 = 4 << 20;
 /// The id that a user namespace shows for all that it does not map.
 const NOBODY: u32 = 65534;
 
-/// In the store: a tmpfs, which is faster than the disk.
-const MEMORY: &str = "memory";
-
 #[derive(Clone, Copy)]
 pub struct Powers {
     pub is_real_root: bool,
@@ -47,6 +44,8 @@ struct Tree<'a> {
     /// From before the first of ours.
     mount_points: BTreeSet<PathBuf>,
     root: PathBuf,
+    disk: PathBuf,
+    memory_is_fit: bool,
     /// Numbers the things in the store.
     stored: usize,
     other_overlays: usize,
@@ -61,19 +60,26 @@ pub fn build(layout: &Layout, powers: Powers) -> io::Result<()> {
     // Otherwise each mount would show outside too.
     mount("", top, "", MS_REC | MS_SLAVE, "").map_err(|cause| failure("mount", top, cause))?;
     let (mount_points, root) = (mount_points()?, layout.store.join("root"));
-    std::env::set_current_dir(&layout.store)?;
+    // From here on the store's path leads to memory, and only this descriptor to the disk.
+    let on_disk = File::open(&layout.store)?;
+    let disk = PathBuf::from(format!("/proc/self/fd/{}", on_disk.as_raw_fd()));
+    mount("tuirec", &layout.store, "tmpfs", 0, "")?;
     fs::create_dir(&root)?;
-    fs::create_dir(MEMORY)?;
-    mount("tuirec", Path::new(MEMORY), "tmpfs", 0, "")?;
+    // Without these, which a tmpfs has from Linux 6.6, an overlay cannot replace a folder.
+    let memory_is_fit = powers.is_real_root
+        || rustix::fs::setxattr(&layout.store, "user.tuirec", b"", XattrFlags::empty()).is_ok();
+    let (stored, other_overlays, copied_bytes, moved) = Default::default();
     let mut tree = Tree {
         layout,
         powers,
         mount_points,
         root,
-        stored: 0,
-        other_overlays: 0,
-        copied_bytes: 0,
-        moved: Vec::new(),
+        disk,
+        memory_is_fit,
+        stored,
+        other_overlays,
+        copied_bytes,
+        moved,
     };
     tree.enter().inspect_err(|_| tree.move_back(0))
 }
@@ -134,6 +140,9 @@ impl Tree<'_> {
             self.bind(path)?;
             return below.iter().try_for_each(|point| self.cover(point));
         }
+        if !is_used && below.is_empty() && self.is_closed(path, &metadata) {
+            return self.bind_read_only(path);
+        }
         self.other_overlays += usize::from(!is_used);
         if (below.is_empty() || self.powers.is_real_root)
             && (is_used || self.other_overlays <= MAX_OTHER_OVERLAYS)
@@ -154,9 +163,16 @@ impl Tree<'_> {
         }
     }
 
+    /// Whether an overlay would take no write either, and so is not worth its time.
+    fn is_closed(&self, path: &Path, metadata: &Metadata) -> bool {
+        let is_open = |path: &Path| rustix::fs::access(path, Access::WRITE_OK).is_ok();
+        let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
+        self.is_foreign(metadata) && !is_open(path) && !entries.any(|entry| is_open(&entry.path()))
+    }
+
     fn cover_file(&mut self, path: &Path, metadata: &Metadata) -> io::Result<()> {
         self.stored += 1;
-        let copy = PathBuf::from(format!("{MEMORY}/{}", self.stored));
+        let copy = self.layout.store.join(self.stored.to_string());
         match self.copy(path, metadata, &copy) {
             true => mount(&copy, &self.target(path), "", MS_BIND, ""),
             false => self.bind_read_only(path),
@@ -210,18 +226,24 @@ impl Tree<'_> {
         self.imitate(path, &self.target(path))
     }
 
-    /// The disk has room for what a run writes, and gives a new folder the size that it had in the recording.
-    /// But it may itself be an overlay, which cannot take another's writes.
-    fn overlay(&mut self, path: &Path, prefers_disk: bool) -> io::Result<()> {
-        if prefers_disk && self.overlay_in(".", path).is_ok() {
+    /// Removing a folder from a disk can take a millisecond, so most writes go to memory. The disk may also
+    /// be an overlay itself, which cannot take another's writes.
+    fn overlay(&mut self, path: &Path, is_used: bool) -> io::Result<()> {
+        let (layout, below) = (self.layout, self.mounts_below(path));
+        let is_here =
+            |inner: &PathBuf| inner.starts_with(path) && !below.iter().any(|point| inner.starts_with(point));
+        let wants_disk =
+            layout.own.iter().chain(&layout.new_folders).any(is_here) || is_used && !self.memory_is_fit;
+        if wants_disk && self.overlay_in(&self.disk.clone(), path).is_ok() {
             return Ok(());
         }
-        self.overlay_in(MEMORY, path)
+        self.overlay_in(&layout.store, path)
     }
 
-    fn overlay_in(&mut self, store: &str, path: &Path) -> io::Result<()> {
+    fn overlay_in(&mut self, store: &Path, path: &Path) -> io::Result<()> {
         self.stored += 1;
-        let [upper, work] = ["upper", "work"].map(|name| format!("{store}/{name}{}", self.stored));
+        let [upper, work] =
+            ["upper", "work"].map(|name| format!("{}/{name}{}", store.display(), self.stored));
         fs::create_dir(&upper)?;
         fs::create_dir(&work)?;
         let moved_before = self.moved.len();
@@ -289,7 +311,7 @@ impl Tree<'_> {
         }
         for own in own {
             if fs::rename(own, place(own)).is_ok() {
-                self.moved.push((own.clone(), layout.store.join(place(own))));
+                self.moved.push((own.clone(), place(own)));
             }
         }
         for folder in folders {

@@ -14,7 +14,7 @@ use self::mirror::Mirror;
 pub use self::reach::Reach;
 pub use self::restore::keep_earlier_content;
 use super::fixture::FixtureCopy;
-use crate::cast::{FileChanges, Recipe};
+use crate::cast::{Content, FileChange, FileChanges, Recipe};
 use crate::error::{Context, Error, Result};
 use crate::held_folder::HeldFolder;
 use crate::probe::private_folder;
@@ -133,6 +133,13 @@ impl View {
         let written =
             changed.iter().cloned().chain(named).chain(inherited).chain(TEMPORARY.map(PathBuf::from));
         layout.written = written.map(|path| without_links(&path)).collect();
+        // A write there is to be denied as in the recording, and not for a read-only disk.
+        layout.written.push("/etc".into());
+        let is_folder = |change: &FileChange| {
+            change.before.iter().chain(&change.after).any(|it| it.content == Content::Folder)
+        };
+        let folders = isolation.recorded_files.iter().flatten().filter(|(_, change)| is_folder(change));
+        layout.new_folders = folders.map(|(path, _)| without_links(&places.folder.join(path))).collect();
         let folder = places.copy.is_none().then(|| places.folder.to_owned());
         let essential = [places.root.to_owned()].into_iter().chain(folder).chain(home());
         layout.essential = essential
