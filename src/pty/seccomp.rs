@@ -85,7 +85,11 @@ impl Filter {
 
     /// The same, and gives the descriptor that is told of each `SECCOMP_RET_USER_NOTIF`. Root keeps its setuid programs.
     pub fn install_with_listener(&self) -> io::Result<OwnedFd> {
-        let load = || self.load(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
+        let listens = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+        // From Linux 5.19, no signal interrupts a call that the listener has taken up.
+        let load = || {
+            self.load(listens | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| self.load(listens))
+        };
         let listener = load().or_else(|_| {
             rustix::thread::set_no_new_privs(true)?;
             load()

@@ -58,6 +58,13 @@ impl Project {
         self.sh(&format!(r#"tuirec record r --overwrite {flags} --exec 'wait-for ready; line j; wait-exit' -- sh "$PWD/app""#)).succeeds()
     }
 
+    /// What goes before `tuirec` for Docker on a kernel with this version of Landlock.
+    fn old_kernel(&self, version: u32) -> String {
+        self.scratch.write("../old.c", include_str!("../programs/old_landlock.c"));
+        self.scratch.sh("cc -shared -fPIC ../old.c -o ../old.so -ldl").succeeds();
+        format!(r#"LD_PRELOAD="${{PWD%/*}}/old.so" LANDLOCK_VERSION={version} {DOCKER}"#)
+    }
+
     fn files(&self) -> String {
         let all = r#"find . ~ -name .tuirec -prune -o -name recordings -prune -o -type f -exec cksum {} + -o -print"#;
         self.scratch.sh(&format!("{all} | sort")).succeeds().stdout
@@ -108,6 +115,7 @@ fn the_same_holds_without_a_namespace() {
         record_edits(&project);
         assert_edits_replay(&project, DOCKER);
         assert_edits_replay(&project, UBUNTU);
+        assert_edits_replay(&project, &project.old_kernel(1));
     }
 }
 
@@ -301,6 +309,15 @@ fn mounts_in_the_project_are_seen_and_kept() {
 }
 
 #[test]
+#[ignore = "needs Landlock"]
+fn the_first_landlock_lets_no_file_be_truncated() {
+    let project = Project::new();
+    project.sh("echo mine > thesis").succeeds();
+    project.record("", r#"[ "$NEW" ] && ../reach truncate thesis; echo "done $NEW""#);
+    project.harmless(&format!("{} tuirec replay --env NEW=x", project.old_kernel(1))).exits(1);
+}
+
+#[test]
 #[ignore = "needs user namespaces or Landlock"]
 fn recordings_of_one_folder_run_at_once() {
     let project = Project::new();
@@ -316,8 +333,14 @@ fn exploring_makes_do_with_an_older_kernel() {
     project.sh("mkdir fx; echo mine > thesis").succeeds();
     project.record("--fixture fx", r#"[ "$NEW" ] && rm "${0%/*}/thesis"; echo "done $NEW""#);
     let shrink = "tuirec shrink r --env NEW=x -o recordings/short.cast";
-    let ran = project.harmless(&format!("../reach no-landlock {shrink}"));
-    ran.succeeds().says("it can signal your processes");
+    for wrapper in ["../reach no-landlock".into(), project.old_kernel(1), project.old_kernel(4)] {
+        let ran = project.harmless(&format!("rm -f recordings/short.cast; {wrapper} {shrink}"));
+        ran.succeeds().says("it can signal your processes");
+    }
+    project
+        .harmless(&format!("{} tuirec replay --confine", project.old_kernel(5)))
+        .exits(2)
+        .says("Linux 6.12");
     project.harmless(&format!("{NEITHER} tuirec explore")).exits(2).says("cannot confine a program");
 }
 
@@ -366,7 +389,7 @@ fn real_programs_pass_and_leave_git_status_alone() {
         ] {
             project.sh(&format!("tuirec record {name} --exec '{steps}' -- {command}")).succeeds();
         }
-        for wrapper in ["", DOCKER] {
+        for wrapper in ["", DOCKER, &project.old_kernel(1)] {
             project.harmless(&format!("{wrapper} tuirec replay --diff")).succeeds();
         }
         project

@@ -69,11 +69,12 @@ impl Reach {
         }
     }
 
-    /// Whether the folder that holds the resolved `path` is another for the run than the real one.
+    /// Whether the nearest folder at or above the resolved `path` is another for the run than the real one.
     pub(super) fn is_covered(&self, path: &Path) -> bool {
-        let identity = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
-        let seen =
-            path.ancestors().skip(1).find_map(|folder| Some((folder, identity(&self.unresolved(folder))?)));
+        let identity = |path: &Path| {
+            path.symlink_metadata().ok().filter(|it| it.is_dir()).map(|it| (it.dev(), it.ino()))
+        };
+        let seen = path.ancestors().find_map(|folder| Some((folder, identity(&self.unresolved(folder))?)));
         seen.is_some_and(|(folder, seen)| identity(folder) != Some(seen))
     }
 }
