@@ -25,6 +25,8 @@ pub fn tells_of_crash(status: &ExitStatus) -> bool {
 pub enum Concern {
     FailedAssertion,
     WrongPrompt,
+    /// Every later replay would be refused the same connection.
+    PastProxy,
     Crash,
     Hang,
     /// Keys were due at a screen that they were not meant for.
@@ -47,7 +49,7 @@ impl Concern {
     /// `None` if nothing overrides it.
     fn needs(self) -> Option<Consent> {
         match self {
-            Self::FailedAssertion | Self::WrongPrompt => None,
+            Self::FailedAssertion | Self::WrongPrompt | Self::PastProxy => None,
             Self::Crash | Self::Hang => Some(Consent::Force),
             Self::LostWay | Self::CutShort => Some(Consent::KeepGoing),
         }
@@ -57,6 +59,7 @@ impl Concern {
         match self {
             Self::FailedAssertion => "an assertion failed",
             Self::WrongPrompt => "a secret was due at another prompt",
+            Self::PastProxy => "the program went past the proxy",
             Self::Crash => "the program crashed",
             Self::Hang => "the program hung",
             Self::LostWay => "the run lost its way",
@@ -104,6 +107,7 @@ impl Outcome {
         let all = [
             (Concern::FailedAssertion, has(DifferenceKind::Assertion)),
             (Concern::WrongPrompt, stop == Some(StopReason::WrongPrompt)),
+            (Concern::PastProxy, self.course.went_past_proxy),
             (Concern::Crash, crashed),
             (Concern::Hang, has(DifferenceKind::Timeout) || stop == Some(StopReason::Hung) || never_exited),
             (

@@ -77,6 +77,8 @@ pub struct Course {
     pub stopped: Option<Stop>,
     /// It lost step, and went on because it was told to.
     pub typed_blind: bool,
+    /// It was refused a connection to a server.
+    pub went_past_proxy: bool,
     /// Those that differ from the recording's, and are no difference: they vary by themselves, or with the pace.
     pub varying_files: Vec<String>,
     pub elapsed: Duration,

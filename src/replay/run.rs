@@ -68,6 +68,7 @@ impl Plan<'_> {
             outcome.hints.push(format!("it differs only now and then: this was repetition {number}"));
         }
         excused.name_in(outcome);
+        outcome.course.went_past_proxy = !session.servers_refused().is_empty();
         outcome.warnings.extend(session.isolation_warning());
         if !outcome.differences().is_empty() {
             outcome.hints.extend(session.isolation_hints());

@@ -268,12 +268,20 @@ impl FileWatch {
     }
 
     fn read(&self, path: &Path, metadata: &Metadata, redact: Redact) -> File {
-        let path = self.place(path);
-        let content = match described(&path, metadata) {
+        let place = self.place(path);
+        let content = match described(&place, metadata) {
             Some(content) => redacted(content, redact),
-            None => read_content(&path, metadata.len(), redact),
+            None => match read_content(&place, metadata.len(), redact) {
+                Content::Text { text } if self.is_private(path) => digest_of(text.as_bytes()),
+                content => content,
+            },
         };
         self.file(Stamp::of(metadata), content)
+    }
+
+    /// A file outside the project is not meant to be committed with it, unless `--files` asks for that.
+    fn is_private(&self, path: &Path) -> bool {
+        path.is_absolute() && !self.named.iter().any(|glob| glob.matches(path))
     }
 
     fn original(&self, path: &Path, original: &Original, redact: Redact) -> File {
@@ -285,8 +293,8 @@ impl FileWatch {
             (Source::Kept(bytes), _) => {
                 let stored = redact(bytes);
                 // A replay would start from the text, and must not start from another one.
-                let content = match self.fixture.is_none() && stored != *bytes {
-                    true => Content::Data { size: stored.len() as u64, sha256: Sha256::of(&stored) },
+                let content = match self.fixture.is_none() && stored != *bytes || self.is_private(path) {
+                    true => digest_of(&stored),
                     false => content_of(stored),
                 };
                 self.file(original.stamp, content)
@@ -352,8 +360,12 @@ fn content_of(bytes: Vec<u8>) -> Content {
         Ok(text) if text.len() <= MAX_TEXT_BYTES && !text.contains('\0') => {
             Content::Text { text: text.to_owned() }
         }
-        _ => Content::Data { size: bytes.len() as u64, sha256: Sha256::of(&bytes) },
+        _ => digest_of(&bytes),
     }
+}
+
+fn digest_of(bytes: &[u8]) -> Content {
+    Content::Data { size: bytes.len() as u64, sha256: Sha256::of(bytes) }
 }
 
 /// Bytes that are not UTF-8 become escapes, so that two names never become one.

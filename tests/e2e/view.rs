@@ -290,6 +290,18 @@ fn a_fixtures_copy_is_as_it_was_in_the_recording() {
 }
 
 #[test]
+#[ignore = "needs user namespaces"]
+fn a_named_file_outside_the_project_is_compared_by_its_hash() {
+    let project = Project::new();
+    project.scratch.write("app", r#"wc -l < "$1"; echo "${WORD:-later}" >> "$1""#);
+    project.sh("echo private > ~/diary; tuirec record r -- sh app ~/diary").succeeds();
+    let cast = project.scratch.read("recordings/r.cast");
+    assert!(!cast.contains("private") && !cast.contains("later"), "{cast}");
+    project.harmless("tuirec replay").succeeds();
+    project.harmless("tuirec replay --env WORD=junk").exits(1).prints("diary differs");
+}
+
+#[test]
 #[ignore = "needs user namespaces and unshare"]
 fn mounts_in_the_project_are_seen_and_kept() {
     for project in Project::of_each_user() {
