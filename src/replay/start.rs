@@ -45,6 +45,7 @@ impl Plan<'_> {
             is_strict: self.options.confine,
             needs_privileges: false,
             expects_probes: !self.outline.probes.is_empty(),
+            shows_root: self.outline.printed_root.is_some(),
             recorded_files,
             changed_files,
         }

@@ -39,8 +39,9 @@ impl Session {
     }
 
     /// What may explain a difference.
-    pub fn isolation_hints(&self) -> Vec<String> {
-        let mut hints = Vec::from_iter(self.launch.view.as_ref().and_then(View::hint));
+    pub fn isolation_hints(&mut self) -> Vec<String> {
+        let screen = self.screen().text();
+        let mut hints = Vec::from_iter(self.launch.view.as_ref().and_then(|view| view.hint(&screen)));
         if !self.may_be_repeated() {
             let server = self.servers_reached().into_iter().next().unwrap_or("a real server".into());
             hints.push(format!("the run reached {server}, so it was not repeated to confirm the difference"));

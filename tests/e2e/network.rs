@@ -82,6 +82,8 @@ fn a_replay_of_http_reaches_only_the_programs_own_servers() {
     }
     assert_eq!((project.connections(), udp.recv(&mut [0]).is_ok(), unix.accept().is_ok()), (0, false, false));
 
+    let update = format!("tuirec replay --update --force --env 'DO=./reach tcp {port}; echo served'");
+    project.scratch.sh(&update).exits(1).prints("went past the proxy; such a run is never accepted");
     project
         .scratch
         .sh(&format!("tuirec replay --live --env 'DO=./reach tcp {port}; echo served'"))

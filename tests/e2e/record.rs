@@ -73,7 +73,7 @@ fn a_signal_gives_the_terminal_back_and_leaves_a_cast_that_replays() {
         window.exits(2);
         assert!(!window.is_on_alternate_screen());
         assert_eq!(scratch.data_of("a", "e"), ["signal"]);
-        scratch.tuirec(&["replay"]).succeeds();
+        scratch.tuirec(&["replay", "--writable", "recorder"]).succeeds();
     }
 }
 

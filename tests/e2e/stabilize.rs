@@ -66,9 +66,12 @@ fn a_change_that_every_run_has_is_a_difference_and_nothing_is_stored() {
 fn a_fault_that_comes_and_goes_gets_neither_a_mask_nor_a_hold() {
     let scratch = project("--stabilize");
     let before = scratch.read("recordings/a.cast");
-    scratch.sh("RUNS=$HOME/runs tuirec stabilize a").exits(1).prints("status: FAILED");
+    scratch.sh("RUNS=$HOME/runs tuirec stabilize a --writable ~").exits(1).prints("status: FAILED");
     assert_eq!(scratch.read("recordings/a.cast"), before);
-    scratch.sh("RUNS=$HOME/runs tuirec replay --repeat 20 --diff").exits(1).prints("status: FAILED");
+    scratch
+        .sh("RUNS=$HOME/runs tuirec replay --writable ~ --repeat 20 --diff")
+        .exits(1)
+        .prints("status: FAILED");
 }
 
 #[test]

@@ -302,6 +302,24 @@ fn a_named_file_outside_the_project_is_compared_by_its_hash() {
 }
 
 #[test]
+#[ignore = "needs user namespaces and Landlock"]
+fn a_file_that_git_ignores_starts_as_it_was_on_the_machine_that_recorded() {
+    let project = Project::new();
+    project.sh("git init -q; echo local.txt > .gitignore; echo private > local.txt").succeeds();
+    project.record("", r#"wc -l < local.txt; echo "${WORD:-later}" >> local.txt"#);
+    assert!(!project.scratch.read("recordings/r.cast").contains("private"));
+    for wrapper in ["", DOCKER] {
+        project.harmless(&format!("{wrapper} tuirec replay")).succeeds();
+        project
+            .harmless(&format!("{wrapper} tuirec replay --env WORD=other"))
+            .exits(1)
+            .prints("local.txt differs");
+    }
+    project.sh(&format!("{DOCKER} tuirec replay --env WORD=other --update")).succeeds();
+    assert!(!project.scratch.read("recordings/r.cast").contains("private"));
+}
+
+#[test]
 #[ignore = "needs user namespaces and unshare"]
 fn mounts_in_the_project_are_seen_and_kept() {
     for project in Project::of_each_user() {
@@ -318,6 +336,19 @@ fn mounts_in_the_project_are_seen_and_kept() {
             ["one\ntwo\n"; 3]
         );
     }
+}
+
+#[test]
+#[ignore = "needs Landlock"]
+fn without_a_namespace_a_passing_file_is_written_and_a_refusal_is_explained() {
+    let project = Project::new();
+    project.record("", r#"echo x > lock; rm lock; ls -F; [ "$NEW" ] && echo x >> ../reach.c; echo done"#);
+    project.harmless(&format!("{DOCKER} tuirec replay --diff")).succeeds();
+    project
+        .harmless(&format!("{DOCKER} tuirec replay --env NEW=x"))
+        .exits(1)
+        .prints("--writable PATH allows them");
+    assert_eq!(project.scratch.read("../reach.c"), include_str!("../programs/reach.c"));
 }
 
 #[test]

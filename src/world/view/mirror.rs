@@ -44,7 +44,7 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// The project is mirrored only if it has `changed` files, since links look unlike files.
+    /// The project is mirrored only if `changed` is given.
     pub fn of(
         places: Places,
         changed: Option<&Vec<PathBuf>>,
@@ -80,6 +80,19 @@ impl Mirror {
             mirror.root = mirror.place(&root);
         }
         Ok(mirror)
+    }
+
+    /// Whether a mirror of this project would have no links but for git's and tuirec's own files.
+    pub fn can_copy_all(root: &Path) -> bool {
+        let entries =
+            walkdir::WalkDir::new(root).into_iter().filter_entry(|entry| !is_of_tools(entry.path()));
+        let sizes: Vec<_> = entries
+            .take(ROOM.entries + 1)
+            .flatten()
+            .flat_map(|it| it.metadata())
+            .map(|it| it.len())
+            .collect();
+        sizes.len() <= ROOM.entries && sizes.iter().sum::<u64>() <= ROOM.bytes
     }
 
     pub fn top(&self) -> &Path {
@@ -156,9 +169,12 @@ impl Mirror {
             if metadata.is_dir() {
                 let entries = fs::read_dir(&real).into_iter().flatten().flatten().map(|entry| entry.path());
                 let entries: Vec<_> = entries.take(ROOM.entries + 1).collect();
-                let is_left_out =
-                    real.ends_with(".git") || real.ends_with(".tuirec") || entries.len() > ROOM.entries;
-                if is_left_out && self.place(&real).is_symlink() {
+                // Git takes no folder for a repository in which HEAD is such a link.
+                let stays_link = real.ends_with(".git") || entries.len() > ROOM.entries;
+                if is_of_tools(&real) && !stays_link {
+                    self.copy(&real)?;
+                }
+                if is_of_tools(&real) || stays_link && self.place(&real).is_symlink() {
                     continue;
                 }
                 waiting.extend(entries);
@@ -217,4 +233,8 @@ impl Mirror {
     pub fn with_real_paths(&self, text: String) -> String {
         text.replace(&format!("{}/", self.top().display()), "/")
     }
+}
+
+fn is_of_tools(path: &Path) -> bool {
+    [".git", ".tuirec", "recordings"].iter().any(|name| path.ends_with(name))
 }

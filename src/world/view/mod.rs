@@ -38,6 +38,8 @@ pub struct Isolation {
     pub needs_privileges: bool,
     /// Whether probes will call the session. A recipe names only those of `--probe`.
     pub expects_probes: bool,
+    /// The recorded program showed the project's path.
+    pub shows_root: bool,
     /// What a recording with no fixture did to its files.
     pub recorded_files: Option<FileChanges>,
     /// Their names, which an older recording has too.
@@ -88,8 +90,18 @@ impl View {
             Protection::Landlock(_) => {
                 view.temporary = Some(view.temporary.take().map_or_else(temporary_folder, Ok)?);
                 if places.copy.is_none() {
-                    let writes = !changed.is_empty() || !recipe.setup.is_empty() || recipe.state.is_some();
-                    let mirror = Mirror::of(places, writes.then_some(&changed), recipe, &view.writable);
+                    let writes = !changed.is_empty()
+                        || !recipe.setup.is_empty()
+                        || recipe.state.is_some()
+                        || !recipe.ignore_files.is_empty();
+                    // Links look unlike files, and the mirror's path is longer.
+                    let is_harmless = || !isolation.shows_root && Mirror::can_copy_all(places.root);
+                    let mirror = Mirror::of(
+                        places,
+                        (writes || is_harmless()).then_some(&changed),
+                        recipe,
+                        &view.writable,
+                    );
                     view.mirror = Some(mirror.cannot("copy the files that the recording changed")?);
                 }
             }
@@ -248,16 +260,17 @@ impl View {
     /// Gives the files in the program's `folder` the content that they had when the recording began.
     pub fn restore(&self, folder: &Path, recorded: &FileChanges) {
         let reach = self.reach();
+        let shared: Vec<_> = self.writable.iter().cloned().chain(private_folder().ok()).collect();
+        let is_shared =
+            |path: &Path| shared.iter().any(|shared| path.starts_with(shared) || shared.starts_with(path));
         // A recording may name any path, and a link may lead anywhere.
         let private = |path: &str| {
             let seen = reach.resolve(&folder.join(path));
             let is_private = match (&self.protection, &self.mirror) {
-                (Protection::Namespace(_), _) => {
-                    let shared = self.writable.iter().cloned().chain(private_folder().ok());
-                    !shared.into_iter().any(|shared| seen.starts_with(&shared) || shared.starts_with(&seen))
-                        && reach.is_covered(&seen)
+                (Protection::Namespace(_), _) => !is_shared(&seen) && reach.is_covered(&seen),
+                (_, Some(mirror)) => {
+                    seen.strip_prefix(mirror.top()).is_ok_and(|real| !is_shared(&Path::new("/").join(real)))
                 }
-                (_, Some(mirror)) => seen.starts_with(mirror.top()),
                 _ => false,
             };
             is_private.then(|| reach.file(&seen))
@@ -277,16 +290,19 @@ impl View {
         matches!(self.protection, Protection::Neither(_))
     }
 
-    /// What may explain a difference.
-    pub fn hint(&self) -> Option<String> {
+    /// What may explain a difference in a run that ended on `screen`.
+    pub fn hint(&self, screen: &str) -> Option<String> {
+        let screen = screen.replace('\n', "").to_lowercase();
+        let shows_refusal =
+            ["denied", "eacces", "can't", "cannot", "unable"].iter().any(|word| screen.contains(word));
         match &self.protection {
-            Protection::Landlock(lack) => Some(format!(
+            Protection::Landlock(lack) if shows_refusal => Some(format!(
                 "this run had no private view of the files ({lack}), so writes outside its copies were refused; --writable PATH allows them"
             )),
             Protection::Neither(lack) => Some(format!(
                 "nothing kept this run from the real files ({lack}), so it sent no key after a mismatch; --keep-going does"
             )),
-            Protection::Namespace(_) | Protection::Waived => None,
+            Protection::Namespace(_) | Protection::Landlock(_) | Protection::Waived => None,
         }
     }
 }
