@@ -40,6 +40,8 @@ pub type Redact<'a> = &'a dyn Fn(&[u8]) -> Vec<u8>;
 pub struct FileWatch {
     root: PathBuf,
     folder: PathBuf,
+    /// With no fixture, what `folder` may be a mirror of.
+    real_folder: PathBuf,
     reach: Reach,
     /// What `folder` is a copy of.
     fixture: Option<PathBuf>,
@@ -82,6 +84,7 @@ impl FileWatch {
         let mut watch = Self {
             root: root.to_owned(),
             folder: folder.to_owned(),
+            real_folder: root.join(recipe.folder.clone().unwrap_or_default()),
             reach,
             fixture: recipe.fixture.as_ref().map(|fixture| root.join(fixture)),
             named: recipe.files.clone(),
@@ -258,7 +261,7 @@ impl FileWatch {
 
     /// The folder of the project that its paths start at.
     pub fn place_in_project(&self) -> &Path {
-        self.fixture.as_ref().unwrap_or(&self.folder)
+        self.fixture.as_ref().unwrap_or(&self.real_folder)
     }
 
     /// One file as it is now, and when it last changed.
@@ -272,7 +275,7 @@ impl FileWatch {
         let content = match described(&place, metadata) {
             Some(content) => redacted(content, redact),
             None => match read_content(&place, metadata.len(), redact) {
-                Content::Text { text } if self.is_private(path) => digest_of(text.as_bytes()),
+                content if self.is_private(path) => content.hashed(),
                 content => content,
             },
         };
