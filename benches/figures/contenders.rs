@@ -5,13 +5,13 @@ use std::process::Command;
 
 use crate::measure::{TUIREC, timed};
 
-const RELEASE: &str = "75824e6";
+const RELEASE: &str = "778c5a3";
 
 pub struct Contender {
     pub name: &'static str,
     pub path: PathBuf,
-    /// The flags and steps of the samples that it does not have.
-    pub lacks: &'static [&'static str],
+    /// Its replays throw their writes away, unless they get `--writable`.
+    pub has_private_view: bool,
 }
 
 pub fn both() -> [Contender; 2] {
@@ -20,8 +20,8 @@ pub fn both() -> [Contender; 2] {
         None => build_release(),
     };
     [
-        Contender { name: "This build", path: TUIREC.into(), lacks: &[] },
-        Contender { name: "Released", path: released, lacks: &["--state", "expect-state", "check"] },
+        Contender { name: "This build", path: TUIREC.into(), has_private_view: true },
+        Contender { name: "Released", path: released, has_private_view: false },
     ]
 }
 

@@ -106,13 +106,13 @@ impl Case<'_> {
         let trial = self.baseline.trial(Some(self.mutation));
         let result = trial.replay(&FLAGS).remove(0);
         let is_right = result["verdict"] == if self.fault.is_some() { "differs" } else { "same" };
-        // What the contender lacks, such as `--state`, keeps some mutations from being reached.
-        if contender.lacks.is_empty() {
-            let is_reached = trial.has_reached(self.mutation);
-            assert!(is_reached || !is_right, "{} never reached {}: {result}", sample.name, self.mutation);
-            if !is_right {
-                eprintln!("Wrong verdict on {} of {}, {history:?}: {result}", self.mutation, sample.name);
-            }
+        let is_reached = trial.has_reached(self.mutation);
+        assert!(is_reached || !is_right, "{} never reached {}: {result}", sample.name, self.mutation);
+        if !is_right {
+            eprintln!(
+                "{}, wrong on {} of {}, {history:?}: {result}",
+                contender.name, self.mutation, sample.name
+            );
         }
         let kind = |difference: &Value| difference["kind"].as_str().unwrap().to_owned();
         (is_right, result["differences"].as_array().into_iter().flatten().map(kind).collect())

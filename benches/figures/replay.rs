@@ -4,40 +4,45 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::contenders;
 use crate::measure::{
-    BUSY_LOOPS_PER_CORE, TUIREC, command, median, print_against_tuirec, project, replay, shell, side_by_side,
-    timed, under_load,
+    BUSY_LOOPS_PER_CORE, TUIREC, command, print_against_tuirec, project, replay, shell, side_by_side, timed,
+    under_load,
 };
 use crate::sessions::{ALL, RECORDED, VIM};
 use crate::window::Window;
 
 const RUNS: usize = 21;
 const RUNS_UNDER_LOAD: usize = 1000;
-const TIMEOUT: Duration = Duration::from_secs(5);
 
 fn recorded_time(result: &Value) -> Duration {
     Duration::from_millis(result["recorded_ms"].as_u64().unwrap())
 }
 
 pub fn speed() {
+    let (folder, contenders) = (RECORDED.path(), contenders::both());
     println!(
-        "| Session | Steps checked | Recorded | Replayed, median of {RUNS} | Ratio |\n|---|---|---|---|---|"
+        "| Session | Steps checked | Recorded | This build, median of {RUNS} | Ratio | Released | Ratio |"
     );
+    println!("|---|---|---|---|---|---|---|");
     let mut logarithms = Vec::new();
     for session in &ALL {
-        let (times, results): (Vec<_>, Vec<_>) =
-            (0..RUNS).map(|_| replay(RECORDED.path(), &[session.name])).unzip();
-        results.iter().for_each(|result| assert_eq!(result["verdict"], "same", "{result:#}"));
-        let (time, recorded, result) = (median(times), recorded_time(&results[0]), &results[0]);
-        let ratio = recorded.div_duration_f64(time);
+        let result = replay(folder, &[session.name]).1;
+        let times = side_by_side(RUNS, &contenders, |contender| {
+            timed(command(contender.path.to_str().unwrap(), folder).args(["replay", session.name])).0
+        });
+        let recorded = recorded_time(&result);
+        let ratios = [0, 1].map(|index| recorded.div_duration_f64(times[index]));
         println!(
-            "| {} | {} of {} | {recorded:.1?} | {time:.0?} | {ratio:.0}x |",
-            session.name, result["checked"], result["steps"]
+            "| {} | {} of {} | {recorded:.1?} | {:.0?} | {:.0}x | {:.0?} | {:.0}x |",
+            session.name, result["checked"], result["steps"], times[0], ratios[0], times[1], ratios[1]
         );
-        logarithms.extend((session.name != "htop").then(|| ratio.ln()));
+        logarithms.extend((session.name != "htop").then(|| ratios.map(f64::ln)));
     }
-    let mean = logarithms.iter().sum::<f64>() / logarithms.len() as f64;
-    println!("| Geometric mean, htop aside | | | | {:.0}x |", mean.exp());
+    let mean = |index: usize| {
+        (logarithms.iter().map(|both| both[index]).sum::<f64>() / logarithms.len() as f64).exp()
+    };
+    println!("| Geometric mean, htop aside | | | | {:.0}x | | {:.0}x |", mean(0), mean(1));
 }
 
 pub fn false_alarms() {
@@ -66,19 +71,19 @@ pub fn regressions() {
     for quirk in
         ["text", "wide", "colour", "attribute", "cursor", "scrolled", "popup", "exit", "crash-once", "hang"]
     {
-        let (_, result) =
-            replay(folder.path(), &["--env", &format!("QUIRKS={quirk}"), "--env", "CRASH_FILE=crashed"]);
+        let (_, result) = replay(
+            folder.path(),
+            &["--env", &format!("QUIRKS={quirk}"), "--env", "CRASH_FILE=crashed", "--writable=."],
+        );
         let first = &result["differences"][0];
         println!("| {quirk} | {} | {} at step {} |", result["verdict"], first["kind"], first["step"]);
     }
 
-    println!(
-        "\n| vim with a lasting difference | Replayed | Two time-outs and a third of the recording |\n|---|---|---|"
-    );
+    println!("\n| vim with a lasting difference | Replayed |\n|---|---|");
     for setting in ["set number", "hi ModeMsg ctermfg=1", "set laststatus=2"] {
         let (time, result) = replay(RECORDED.path(), &["vim", "--", "vim", "-c", setting, "notes.txt"]);
         assert_eq!((&result["verdict"], &result["stopped"]), (&"differs".into(), &Value::Null));
-        println!("| `{setting}` | {time:.1?} | {:.1?} |", 2 * TIMEOUT + recorded_time(&result) / 3);
+        println!("| `{setting}` | {time:.0?} |");
     }
 }
 

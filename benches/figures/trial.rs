@@ -62,13 +62,10 @@ impl<'a> Trial<'a> {
         tuirec
     }
 
-    /// Makes the recording `a`, without the flags and steps that the contender lacks.
+    /// Makes the recording `a`.
     pub fn record(&self, masks: &[[&str; 2]], steps: &str) {
-        let is_known = |word: &str| !self.contender.lacks.contains(&word);
-        let steps: Vec<_> =
-            steps.lines().filter(|step| step.split_whitespace().next().is_some_and(is_known)).collect();
-        let mut record = self.tuirec(&["record", "a", "--fixture", "fixture", "--exec", &steps.join("\n")]);
-        record.args(self.sample.flags.iter().chain(masks).filter(|[flag, _]| is_known(flag)).flatten());
+        let mut record = self.tuirec(&["record", "a", "--fixture", "fixture", "--exec", steps]);
+        record.args(self.sample.flags.iter().chain(masks).flatten());
         timed(record.args(["--", self.sample.name]));
     }
 
@@ -82,7 +79,8 @@ impl<'a> Trial<'a> {
 
     /// The result of each recording.
     pub fn replay(&self, flags: &[&str]) -> Vec<Value> {
-        let output = self.tuirec(&["replay", "--json"]).args(flags).output().unwrap();
+        let witnesses = self.contender.has_private_view.then_some("--writable=witnesses");
+        let output = self.tuirec(&["replay", "--json"]).args(witnesses).args(flags).output().unwrap();
         let mut report: Value =
             serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
         serde_json::from_value(report["results"].take()).unwrap()

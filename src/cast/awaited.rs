@@ -1,4 +1,4 @@
-//! What a program waited for before a step, so that a replay can tell a timer that is new.
+//! What a program waited for before a step, which tells whether its screen was there to stay.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,7 @@
 //! The first line of a recording.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -7,7 +9,7 @@ use super::recipe::Recipe;
 use super::version::{LATEST, recipe_needs_2};
 use crate::error::{Error, Result};
 use crate::screen::Palette;
-use crate::values::Size;
+use crate::values::{ClockTime, Size};
 
 /// The versions that tuirec writes. Version 1 is read as version 3.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,6 +158,20 @@ impl Header {
 
     pub fn started_at(&self) -> Option<chrono::DateTime<chrono::Utc>> {
         chrono::DateTime::from_timestamp(self.other.get("timestamp")?.as_i64()?, 0)
+    }
+
+    /// What the program's wall clock read at its start.
+    pub fn start_date(&self) -> Option<ClockTime> {
+        let (fixed, millis) =
+            self.recipe.as_ref().map_or((None, 0), |recipe| (recipe.clock, recipe.start_ms));
+        let second = || ClockTime::of_seconds(self.other.get("timestamp")?.as_i64()?);
+        fixed.or_else(|| Some(second()? + Duration::from_millis(millis.into())))
+    }
+
+    pub fn set_start(&mut self, date: ClockTime) {
+        let millis = date.nanos / 1_000_000;
+        self.other.insert("timestamp".into(), (millis / 1000).into());
+        self.recipe.iter_mut().for_each(|recipe| recipe.start_ms = (millis % 1000) as u16);
     }
 
     pub fn terminal_type(&self) -> Option<&str> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Awaited, EndReason, Event, Exchanges, Header, Observed, Position, Reader};
+use super::{EndReason, Event, Exchanges, Header, Observed, Position, Reader};
 use crate::error::{Error, Result};
 use crate::probe::Call;
 use crate::screen::{Emulator, Replies};
@@ -71,8 +71,6 @@ pub struct Outline {
     pub changed_files: Vec<String>,
     pub observed: Observed,
     pub printed_root: Option<String>,
-    /// The most that the program waited for before any step.
-    pub awaited: Awaited,
     /// For each side command, by its step, the time until the next step.
     pub shell_times: HashMap<usize, Duration>,
 }
@@ -120,7 +118,6 @@ impl Outline {
                 Event::Input(template) | Event::Shell(template) => {
                     outline.secrets.extend(template.secrets().map(str::to_owned));
                 }
-                Event::Awaited(awaited) => outline.awaited = outline.awaited.with(awaited),
                 Event::Marker(name) => outline.markers.push(name),
                 Event::Http(part) => {
                     let at = Position { step: outline.steps, time: timed.time };

@@ -78,12 +78,22 @@ pub struct Recipe {
     /// What the program's wall clock reads at its start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<ClockTime>,
+    /// How long after the header's `timestamp`, which is in whole seconds, the program started.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub start_ms: u16,
+    /// After the last step, the program was watched for a failure before it was ended.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub watches_end: bool,
     /// What a named session keeps about itself, until it is closed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<serde_json::Value>,
 }
 
-/// Replay waits this long before a step, from when the program seems ready for it.
+fn is_zero(number: &u16) -> bool {
+    *number == 0
+}
+
+/// Replay waits at least this long before a step, from when the program has dealt with the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hold {
     pub step: usize,

@@ -36,6 +36,8 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         http_base,
         sets_up_claude_code,
         shows_secret: _,
+        start_ms: _,
+        watches_end: _,
         session: _,
     } = recipe;
     let observes_more = !files.is_empty() || state.is_some() || *assert_only;

@@ -42,7 +42,7 @@ pub struct Args {
     #[arg(long)]
     overwrite: bool,
 
-    /// Replay it at once, and store the masks and holds that it needs, as `tuirec stabilize` does
+    /// Replay it at once, and store the masks that it needs, as `tuirec stabilize` does
     #[arg(long)]
     stabilize: bool,
 

@@ -17,7 +17,7 @@ use crate::report::terminal::plain_diff;
 use crate::values::duration;
 use crate::values::text::{count, one_line};
 
-/// Learn the masks and holds that a recording needs, from the program that made it
+/// Learn the masks that a recording needs, from the program that made it
 #[derive(clap::Args)]
 #[command(
     after_help = "It masks only what varies between its own runs. A change that they all have is a difference.\n\n\
@@ -86,9 +86,9 @@ pub fn run_on(
     for learnt in &all {
         let passed = format!("{} passed {}", one_line(&learnt.name), count(runs.get(), "run"));
         output::print(learnt.lines())?;
-        let error = match &learnt.lessons {
-            Ok(lessons) => {
-                let end = if lessons.is_empty() || is_dry {
+        let error = match &learnt.masks {
+            Ok(masks) => {
+                let end = if masks.is_empty() || is_dry {
                     ". Nothing was stored."
                 } else {
                     " with these, and now holds them."

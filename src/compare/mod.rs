@@ -1,6 +1,7 @@
 //! The one comparison: checkpoints, masks and differences. It runs nothing.
 
 mod alignment;
+mod arrival;
 mod assertions;
 mod casts;
 mod change;

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::arrival::Arrivals;
 use super::{Masks, ScrolledLines, View};
 use crate::cast::{
     Awaited, Ending, Event, Exchanges, Found, HttpPart, Part, Position, Reader, Template, Timed, Unsettled,
@@ -55,12 +56,14 @@ pub struct Step {
     pub gap: Duration,
     /// How long after the step before the last output came, if any came.
     pub reaction: Option<Duration>,
+    /// How long after the step before `screen` first showed, at the least.
+    pub first_shown: Duration,
     /// What `wait` steps made of the gap.
     pub wait: Duration,
     /// What the program waited for meanwhile, if the recorder could tell.
     pub awaited: Option<Awaited>,
     pub tty: Option<TtyMode>,
-    /// What the program's own clock was set to at this step.
+    /// What the program's wall clock read at this step.
     pub clock: Option<ClockTime>,
     /// The probe calls so far.
     pub probe_calls: usize,
@@ -80,6 +83,7 @@ impl Step {
             time: Duration::ZERO,
             gap: Duration::ZERO,
             reaction: None,
+            first_shown: Duration::ZERO,
             wait: Duration::ZERO,
             awaited: None,
             tty: None,
@@ -102,11 +106,6 @@ impl Step {
     /// How long the program took after the step before: until its last output, or until its exit.
     pub fn recorded_wait(&self) -> Duration {
         if self.awaits_exit() { self.gap } else { self.reaction.unwrap_or_default() }
-    }
-
-    /// The rest of the gap, in which the screen stood.
-    pub fn pause(&self) -> Duration {
-        self.gap.saturating_sub(self.recorded_wait())
     }
 
     pub fn found(&self) -> Option<Found> {
@@ -177,7 +176,10 @@ pub struct Timeline {
     last_output_at: Option<Duration>,
     streaming_since: Duration,
     tty: Option<TtyMode>,
-    clock: Option<ClockTime>,
+    /// The last date that is known, with its time. One that is stored for the next step has none yet.
+    clock: Option<(ClockTime, Option<Duration>)>,
+    /// Only a replay asks for them. With them are the next step's masks, and the time of the last output drawn.
+    arrivals: Option<(Arrivals, Masks, Duration)>,
     awaited: Option<Awaited>,
     wait: Duration,
     recent_actions: VecDeque<Action>,
@@ -193,6 +195,8 @@ impl Timeline {
     pub fn new(reader: Reader, masks: Arc<Masks>) -> Self {
         let size = reader.header.size;
         Self {
+            clock: reader.header.start_date().map(|date| (date, Some(Duration::ZERO))),
+            arrivals: None,
             reader,
             emulator: Emulator::new(size),
             scrolled: ScrolledLines::new(size, Arc::clone(&masks)),
@@ -205,7 +209,6 @@ impl Timeline {
             last_output_at: None,
             streaming_since: Duration::ZERO,
             tty: None,
-            clock: None,
             awaited: None,
             wait: Duration::ZERO,
             recent_actions: VecDeque::new(),
@@ -215,6 +218,11 @@ impl Timeline {
             has_ended: false,
             leftovers: None,
         }
+    }
+
+    /// Works out each step's `first_shown`, which takes a copy of each screen on the way.
+    pub fn with_arrivals(self) -> Self {
+        Self { arrivals: Some((Arrivals::default(), self.masks.at(1), Duration::ZERO)), ..self }
     }
 
     /// The latest step's screen, and at a checkpoint the lines that scrolled off since the last one.
@@ -270,7 +278,7 @@ impl Timeline {
             Event::Output(text) => self.take_output(time, text),
             Event::Tty(mode) => self.tty = Some(mode),
             Event::Leftovers(leftovers) => self.leftovers = Some(leftovers),
-            Event::Clock(time) => self.clock = Some(time),
+            Event::Clock(time) => self.clock = Some((time, None)),
             Event::Awaited(awaited) => self.awaited = Some(awaited),
             Event::Wait(time) => self.wait += time,
             Event::Http(event) => {
@@ -303,6 +311,11 @@ impl Timeline {
     fn draw_next(&mut self) -> Option<Duration> {
         let (time, text) = self.recent.pop_front()?;
         self.recent_bytes -= text.len() + 64;
+        if let Some((arrivals, masks, drawn_at)) = &mut self.arrivals
+            && (time - std::mem::replace(drawn_at, time) >= ONE_REDRAW || !arrivals.has_redraw())
+        {
+            arrivals.note_redraw(time, masks, || self.emulator.screen());
+        }
         self.emulator.feed(&text, Some(&mut self.scrolled));
         Some(time)
     }
@@ -356,7 +369,11 @@ impl Timeline {
         if self.steps > RECENT_ACTIONS + 1 {
             keys.insert_str(0, "... ");
         }
+        let first_shown = self.arrivals.as_mut().map_or(Duration::ZERO, |(arrivals, masks, _)| {
+            arrivals.first_shown(&screen, &std::mem::replace(masks, self.masks.at(self.steps + 1)))
+        });
         let step = Step {
+            first_shown: first_shown.saturating_sub(self.last_step_at),
             number: self.steps,
             screen,
             unsettled: flagged.or((!is_settled).then_some(Unsettled::Changing)),
@@ -366,7 +383,7 @@ impl Timeline {
             wait: std::mem::take(&mut self.wait),
             awaited: self.awaited,
             tty: self.tty,
-            clock: self.clock.take(),
+            clock: self.clock.as_mut().map(|(date, at)| *date + (time - *at.get_or_insert(time))),
             probe_calls: self.probes.len(),
             keys,
             is_foreign: self.reader.header.own_recipe().is_none(),

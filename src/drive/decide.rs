@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use super::durations::{
-    BRIEF_PATIENCE, BRIEF_SETTLE_PATIENCE, EARLY, FIRST_PAINT, PATIENCE, REST_PROOF, SECOND_LOOK, SETTLE,
+    BRIEF_PATIENCE, BRIEF_SETTLE_PATIENCE, FIRST_PAINT, NOTICEABLY_SLOWER, PATIENCE, REST_PROOF, SETTLE,
     SETTLE_PATIENCE, STARTUP_PATIENCE, WORK_PATIENCE,
 };
-use super::goal::{Foresight, Goal, Pause, Required, Sight, Vigil};
-use super::observation::{Fit, Observation, Shortfall};
+use super::goal::{Goal, Pause, Required, Sight};
+use super::observation::{Fit, Observation};
 use super::reason::{Awaiting, Miss, Reached, Why};
-use crate::cast::Awaited;
-use crate::pty::{Activity, Waits};
+use crate::pty::Activity;
 use crate::session::Obstacle;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,60 +38,77 @@ pub fn decide(goal: &Goal, seen: &Observation, lasting: &[Obstacle], now: Durati
         let is_fine = seen.fit.matches() || matches!(goal.sight, Sight::Any | Sight::Preferred(..));
         return if is_fine { GoOn(Reached::Exited) } else { Mismatch(Miss::Exited) };
     }
-    let hold_end = goal.not_before.max(seen.took_input_at + goal.hold);
-    on_screen(goal, seen, now)
-        .or_else(|| on_obstacles(goal, seen, lasting, now))
-        .or_else(|| (now < hold_end).then_some(Wait(Awaiting::Hold, hold_end)))
-        .or_else(|| goal.pause.as_ref().map(|pause| on_pause(pause, seen, now)))
-        .unwrap_or(GoOn(Reached::Ready))
+    let due = goal.pause.as_ref().map_or(Duration::ZERO, |pause| pause.end_for(seen));
+    let skips = goal
+        .pause
+        .as_ref()
+        .and_then(|pause| pause.horizon)
+        .is_some_and(|end| seen.activity.is_quiet_until(end));
+    let pause = (now < due && !skips).then_some(Wait(Awaiting::Pause, due));
+    let hold_end = seen.took_input_at + goal.hold;
+    let reached = match goal.sight {
+        Sight::Required(_) if !seen.fit.matches() => Reached::MovedOn,
+        _ if now < due => Reached::Skipped,
+        _ => Reached::Ready,
+    };
+    match on_screen(goal, seen, due, now) {
+        Some(Mismatch(miss)) => pause.unwrap_or(Mismatch(miss)),
+        // The screen may yet come, but the wait must not leap past the time at which the step is due.
+        Some(Wait(awaiting, until)) if now < due => Wait(awaiting, until.min(due)),
+        waits => waits
+            .or(pause)
+            .or_else(|| on_obstacles(goal, seen, lasting, now))
+            .or_else(|| (now < hold_end).then_some(Wait(Awaiting::Hold, hold_end)))
+            .unwrap_or(GoOn(reached)),
+    }
+}
+
+impl Pause {
+    /// A screen that comes much sooner or later than it did takes its pause along. That keeps the steps in
+    /// phase with the program's timers, on a machine that starts it faster or more slowly.
+    pub fn end_for(&self, seen: &Observation) -> Duration {
+        match seen.matched_at {
+            Some(at) if at < self.early_before => self.end.saturating_sub(self.first_shown - at),
+            Some(at) if at > self.last_drawn + NOTICEABLY_SLOWER => self.end + (at - self.last_drawn),
+            _ => self.end,
+        }
+    }
 }
 
 /// `None` if the screen is no reason to wait.
-fn on_screen(goal: &Goal, seen: &Observation, now: Duration) -> Option<Decision> {
+fn on_screen(goal: &Goal, seen: &Observation, due: Duration, now: Duration) -> Option<Decision> {
     let wait_until = |end| (now < end).then_some(Wait(Awaiting::Screen, end));
     match &goal.sight {
         _ if seen.fit.matches() => None,
         Sight::Any => None,
-        Sight::Preferred(_, late) if seen.matched_at.is_some() || seen.activity.is_quiet_until(*late) => None,
-        Sight::Preferred(usual, late) => {
-            wait_until(if seen.activity == Activity::Unknown { *usual } else { *late })
-        }
+        Sight::Preferred(late) if seen.matched_at.is_some() || seen.activity.is_quiet_until(*late) => None,
+        Sight::Preferred(late) => wait_until(*late),
         Sight::Awaited(deadline) => wait_until(*deadline).or(Some(Mismatch(Miss::TimedOut))),
         Sight::Asserted { deadline, answer_due } => match seen.activity.is_quiet_until(*deadline) {
             true => wait_until(*deadline.min(answer_due).max(&(seen.asleep_since + REST_PROOF)))
                 .or(Some(Mismatch(Miss::Final))),
             false => wait_until(*deadline).or(Some(Mismatch(Miss::TimedOut))),
         },
-        Sight::Required(required) => Some(on_mismatch(required, seen, now)),
+        Sight::Required(required) => {
+            let was_due = required
+                .may_move_on
+                .zip(seen.lost_at)
+                .is_some_and(|(early, lost)| lost.saturating_add(early) >= due);
+            (seen.fit != Fit::Later && (!was_due || seen.is_mid_frame))
+                .then(|| on_mismatch(required, seen, now))
+        }
     }
 }
 
 fn on_mismatch(required: &Required, seen: &Observation, now: Duration) -> Decision {
-    let was_due = required.may_move_on_at.zip(seen.lost_at).is_some_and(|(due, lost)| lost >= due);
-    if seen.fit == Fit::Later || (was_due && !seen.is_mid_frame) {
-        return GoOn(Reached::MovedOn);
-    }
-    let shortfall = if let Fit::Off(shortfall) = seen.fit { shortfall } else { None };
-    let stale_by = shortfall.and_then(|shortfall| shortfall.stale_by);
-    let idle = match (&seen.activity, stale_by, required.idle_waits) {
-        (Activity::Waiting(waits), None, Some((idle, soon))) if is_known(waits, idle, required.deadline) => {
-            Some((waits, soon))
-        }
-        _ => None,
-    };
-    let usual_deadline = required.deadline + seen.lead.min(required.max_lead);
-    let deadline = idle.map_or(usual_deadline, |(_, soon)| soon.min(required.deadline));
-    let is_quiet = seen.activity.is_quiet_until(deadline)
-        || idle.is_some_and(|(waits, _)| has_only_timers_after(waits, deadline));
     let is_stuck = seen.has_unread_input || required.expects_exit;
     let is_at_work = seen.activity == Activity::Busy || seen.activity.is_deaf();
     let has_hung = is_stuck || (is_at_work && seen.is_silent && required.expects_output);
-    if now >= deadline {
+    if now >= required.deadline {
         return Mismatch(if has_hung { Miss::Hung } else { Miss::TimedOut });
     }
-    if is_quiet {
-        let due = if stale_by.is_some() { required.answer_due } else { Duration::ZERO };
-        let proved_at = (seen.asleep_since + REST_PROOF).max(due).min(deadline);
+    if seen.activity.is_quiet_until(required.deadline) {
+        let proved_at = (seen.asleep_since + REST_PROOF).min(required.deadline);
         return match () {
             () if now < proved_at => Wait(Awaiting::Screen, proved_at),
             () if has_hung && matches!(seen.activity, Activity::AtRest(_)) => Mismatch(Miss::Stuck),
@@ -100,32 +116,15 @@ fn on_mismatch(required: &Required, seen: &Observation, now: Duration) -> Decisi
             () => Mismatch(Miss::Final),
         };
     }
-    match required.foresight.zip(shortfall).filter(|_| !is_stuck) {
-        Some((foresight, shortfall)) => on_foresight(foresight, shortfall, seen, now, deadline),
-        None => Wait(Awaiting::Screen, deadline),
+    match (required.earlier, seen.fit) {
+        (Some(earlier), Fit::Off(Some(distance))) if distance <= earlier.distance && !has_hung => {
+            match now < earlier.from {
+                true => Wait(Awaiting::Screen, earlier.from.min(required.deadline)),
+                false => Mismatch(Miss::SeenBefore),
+            }
+        }
+        _ => Wait(Awaiting::Screen, required.deadline),
     }
-}
-
-/// The whole time-out has been waited here before, so this run takes the step when the recording did, or
-/// when the closest screen comes. Waiting longer would let a toast vanish that the baseline should have.
-fn on_foresight(
-    foresight: Foresight,
-    shortfall: Shortfall,
-    seen: &Observation,
-    now: Duration,
-    deadline: Duration,
-) -> Decision {
-    let due = match shortfall {
-        Shortfall { distance, .. } if distance > foresight.distance => foresight.latest,
-        // The run before may have lost a key, whose effect is still to come in this one.
-        Shortfall { stale_by: Some(_), .. } => foresight.recorded_at + SECOND_LOOK,
-        _ => foresight
-            .recorded_at
-            .saturating_sub(EARLY)
-            .max(seen.standing_since + SETTLE)
-            .min(foresight.latest),
-    };
-    if now < due { Wait(Awaiting::Screen, due.min(deadline)) } else { Mismatch(Miss::SeenBefore) }
 }
 
 /// All that stands in the way now, in the order in which one leads to the next.
@@ -133,12 +132,9 @@ pub fn obstacles(goal: &Goal, seen: &Observation, now: Duration) -> Vec<Obstacle
     let (input, activity) = (goal.input.unwrap_or_default(), &seen.activity);
     let is_at_rest = matches!(activity, Activity::AtRest(_));
     let lacking = if let Fit::Lacking(what) = seen.fit { Some(what) } else { None };
-    let is_awake = match activity {
-        // Whether an alarm is armed cannot be seen, and zsh and fish always have a handler for one.
-        Activity::Waiting(waits) => !waits.timers.is_empty() || waits.sockets > 0,
-        Activity::Unknown => now < seen.standing_since + PATIENCE,
-        _ => false,
-    };
+    // Whether an alarm is armed cannot be seen, and zsh and fish always have a handler for one.
+    let is_awake =
+        matches!(activity, Activity::Waiting(waits) if !waits.timers.is_empty() || waits.sockets > 0);
     let all = [
         (Obstacle::Unread, seen.has_unread_input && !is_at_rest),
         (Obstacle::Busy, *activity == Activity::Busy && !(input.came_amid_work && seen.fit.matches())),
@@ -167,16 +163,12 @@ fn on_obstacles(goal: &Goal, seen: &Observation, lasting: &[Obstacle], now: Dura
             Obstacle::Restless => goal.quiet + SETTLE_PATIENCE,
             _ if is_lasting => BRIEF_PATIENCE,
             Obstacle::Deaf if asks_a_server && goal.input.is_some_and(|input| input.is_first) => {
-                goal.patience + STARTUP_PATIENCE
+                STARTUP_PATIENCE
             }
-            Obstacle::Unread | Obstacle::Busy | Obstacle::MidFrame => goal.patience + WORK_PATIENCE,
-            _ => goal.patience + PATIENCE,
+            Obstacle::Unread | Obstacle::Busy | Obstacle::MidFrame => WORK_PATIENCE,
+            _ => PATIENCE,
         };
-        // At the recorded pace, the step is taken when the recording took it, ready or not.
-        let whole_pause =
-            goal.pause.as_ref().filter(|pause| pause.least >= pause.length && !pause.least.is_zero());
-        let end = seen.blocked_since + length;
-        whole_pause.map_or(end, |pause| end.min(pause_start(pause, seen) + pause.length + SETTLE))
+        seen.blocked_since + length
     };
     let mut present = obstacles(goal, seen, now).into_iter();
     let (obstacle, end) = match goal.insists_until {
@@ -189,60 +181,4 @@ fn on_obstacles(goal: &Goal, seen: &Observation, lasting: &[Obstacle], now: Dura
     } else {
         Mismatch(Miss::TimedOut)
     })
-}
-
-fn pause_start(pause: &Pause, seen: &Observation) -> Duration {
-    pause.from.max(seen.matched_at.unwrap_or_default())
-}
-
-fn on_pause(pause: &Pause, seen: &Observation, now: Duration) -> Decision {
-    let end = pause_start(pause, seen) + pause.length;
-    let kept_until = match pause.least {
-        Duration::ZERO => Duration::ZERO,
-        least if least >= pause.length => end,
-        least => seen.matched_at.unwrap_or(pause.from) + least,
-    };
-    if now < kept_until {
-        return Wait(Awaiting::Pause, kept_until);
-    }
-    let activity = &seen.activity;
-    let (is_watched, watched_until) = match (pause.vigil, activity) {
-        (_, Activity::AtRest(_)) => (false, end),
-        (Vigil::UnlessAtRest, _) => (true, end),
-        (_, Activity::Waiting(waits)) if !is_known(waits, pause.recorded, pause.horizon) => (true, end),
-        (Vigil::ForTimers, _) => {
-            (!has_only_idle_timers(activity, pause, end), end - EARLY.min(pause.length / 4))
-        }
-        (Vigil::ForNews, _) => (false, end),
-    };
-    match () {
-        () if now >= end || (is_watched && now >= watched_until) => GoOn(Reached::Watched),
-        () if is_watched => Wait(Awaiting::Events, watched_until),
-        () if activity.is_quiet_until(end) => GoOn(Reached::SkippedWithProof),
-        () => GoOn(Reached::SkippedWithoutProof),
-    }
-}
-
-/// Whether the program waits for nothing that `recorded` lacks, but for timers beyond `horizon`.
-fn is_known(waits: &Waits, recorded: Awaited, horizon: Duration) -> bool {
-    // A timer is seen a little after it is set, and a loop that is woken early sets what is left of it.
-    let shortest = Duration::from_millis(recorded.shortest_ms.unwrap_or(0)) * 3 / 4;
-    let mut near = waits.timers.iter().filter(|timer| timer.earliest <= horizon);
-    near.all(|timer| timer.length >= shortest && waits.timers.len() <= recorded.timers)
-        && waits.sockets <= recorded.sockets
-        && waits.alarms <= recorded.alarms
-}
-
-/// Whether each timer that matters is one that every key sets anew, as vim's for its swap file. Such a one
-/// has the length that was recorded, while one that runs down had less left in the slower recording.
-fn has_only_idle_timers(activity: &Activity, pause: &Pause, end: Duration) -> bool {
-    let Activity::Waiting(waits) = activity else { return false };
-    let recorded = Duration::from_millis(pause.recorded.shortest_ms.unwrap_or(0));
-    let mut near = waits.timers.iter().filter(|timer| timer.earliest <= pause.horizon);
-    has_only_timers_after(waits, end) && near.all(|timer| timer.length.abs_diff(recorded) <= recorded / 50)
-}
-
-/// Beside a timer, a known alarm does not count: vim keeps one that it arms only while it matches a regex.
-fn has_only_timers_after(waits: &Waits, time: Duration) -> bool {
-    waits.sockets == 0 && !waits.timers.is_empty() && waits.timers.iter().all(|timer| timer.earliest > time)
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::decide::{Decision, decide, obstacles};
-use super::durations::{BETWEEN_LOOKS_ASLEEP, BETWEEN_LOOKS_AT_WORK, FIRST_LOOK, ONLY_WAITING, TICK};
+use super::durations::{ONLY_WAITING, REST_PROOF, WORK_PATIENCE};
 use super::goal::{Goal, Sight};
 use super::observation::{Fit, Observation};
-use super::reason::{Awaiting, Miss, Why};
+use super::reason::{Awaiting, Why};
 use crate::compare::Masks;
 use crate::error::Result;
 use crate::pty::Activity;
@@ -41,14 +41,6 @@ pub struct Arrival {
     pub waits: Vec<(Awaiting, Duration)>,
 }
 
-impl Arrival {
-    /// Whether the time-out was waited in vain. That of a program that ticks ends with its last tick.
-    pub fn has_timed_out(&self) -> bool {
-        let ticks = matches!(&self.seen.activity, Activity::Waiting(waits) if waits.shortest_timer().is_some_and(|length| length <= TICK));
-        self.why == Why::Missed(Miss::TimedOut) || self.why == Why::Missed(Miss::Final) && ticks
-    }
-}
-
 /// Waits for a goal that asks nothing of what the screen shows. Masked cells do not keep it from standing.
 pub fn reach(session: &mut Session, masks: &Arc<Masks>, goal: &Goal) -> Result<Arrival> {
     reach_watched(session, masks, goal, &mut |_: &mut Session| true)
@@ -61,39 +53,39 @@ pub fn reach_watched(
     target: &mut dyn Target,
 ) -> Result<Arrival> {
     let mut observer = Observer::new(session, masks, goal);
-    let (mut waits, mut between_looks) = (Vec::<(Awaiting, Duration)>::new(), FIRST_LOOK);
+    let mut waits = Vec::<(Awaiting, Duration)>::new();
     let (began, mut idling) = (session.now(), None);
+    // The answer to the last input is often there already, and would cost a second look.
+    session.take_traffic();
+    session.take_output();
     loop {
         let (seen, now) = (observer.observe(session, target)?, session.now());
         let decision = decide(goal, &seen, &session.pacing.lasting, now);
         if !matches!(decision, Decision::Wait(Awaiting::Obstacle(_), _)) {
             observer.blocked_since = None;
         }
-        let is_past_obstacles = matches!(
-            decision,
-            Decision::GoOn(_) | Decision::Wait(Awaiting::Hold | Awaiting::Pause | Awaiting::Events, _)
-        );
+        let is_past_obstacles = matches!(decision, Decision::GoOn(_) | Decision::Wait(Awaiting::Hold, _));
         if is_past_obstacles && seen.activity != Activity::Exited && !goal.is_heedless {
             learn(&mut session.pacing.lasting, goal, obstacles(goal, &seen, now));
         }
         let Decision::Wait(awaiting, until) = decision else {
             return Ok(Arrival { why: decision.why().expect("it is no wait"), seen, waits });
         };
-        let is_asleep = seen.activity != Activity::Busy;
-        if is_asleep
-            && now - began >= ONLY_WAITING
-            && !matches!(awaiting, Awaiting::Hold | Awaiting::Obstacle(_))
-        {
+        let input_at = session.last_input_at();
+        let may_leap = session.has_virtual_time() && seen.activity.leap_towards(until).is_some();
+        let only_waits = seen.activity != Activity::Busy && !may_leap && now - began >= ONLY_WAITING;
+        if only_waits && matches!(awaiting, Awaiting::Screen | Awaiting::Pause) {
             idling.get_or_insert_with(|| Idling::begin(session));
         }
-        let longest = if is_asleep { BETWEEN_LOOKS_ASLEEP } else { BETWEEN_LOOKS_AT_WORK };
-        let next_look =
-            if observer.needs_activity() { until.min(now + between_looks.min(longest)) } else { until };
-        between_looks = BETWEEN_LOOKS_ASLEEP.min(between_looks * 3 / 2);
-        session.pump(Some(next_look))?;
-        if session.last_output_at() >= Some(now) {
-            between_looks = between_looks.min(4 * FIRST_LOOK);
+        if observer.needs_activity {
+            session.await_change(&seen.activity, until)?
+        } else {
+            session.pump(Some(until))?
         }
+        let after = session.now() + REST_PROOF;
+        let has_slept_on =
+            may_leap && session.now() >= until && seen.activity.leap_towards(after) == Some(after);
+        observer.unchanged = (has_slept_on && session.last_input_at() == input_at).then_some(seen.activity);
         let waited = session.now() - now;
         match waits.iter_mut().find(|(earlier, _)| *earlier == awaiting) {
             Some((_, total)) => *total += waited,
@@ -140,8 +132,11 @@ struct Observer<'a> {
     did_match: bool,
     matched_at: Option<Duration>,
     lost_at: Option<Duration>,
-    lead: Duration,
     asleep_since: Option<Duration>,
+    /// In real time, a wait that heeds only the screen needs no look at the threads.
+    needs_activity: bool,
+    /// What the program still does, after a leap that woke nothing.
+    unchanged: Option<Activity>,
     blocked_since: Option<Duration>,
 }
 
@@ -155,29 +150,28 @@ impl<'a> Observer<'a> {
             did_match: false,
             matched_at: None,
             lost_at: None,
-            lead: Duration::ZERO,
             asleep_since: None,
+            unchanged: None,
+            needs_activity: session.has_virtual_time()
+                || !(goal.is_heedless && matches!(goal.sight, Sight::Awaited(_))),
             blocked_since: None,
         }
-    }
-
-    fn needs_activity(&self) -> bool {
-        !(self.goal.is_heedless && matches!(self.goal.sight, Sight::Awaited(_)))
     }
 
     /// The order matters, since each can lead to the next: input is read, work is done, output is written.
     fn observe(&mut self, session: &mut Session, target: &mut dyn Target) -> Result<Observation> {
         let mut fit = target.fit(session)?;
         let is_drawing = self.last_output_at != session.last_output_at();
-        let has_unread_input = self.needs_activity() && session.has_unread_input();
+        let has_unread_input = self.needs_activity && session.has_unread_input();
+        let unchanged = self.unchanged.take().filter(|_| !is_drawing);
         let activity = match session.exit_status() {
             Some(_) => Activity::Exited,
-            None if !self.needs_activity() => Activity::Unknown,
+            None if !self.needs_activity => Activity::Unknown,
             // In a flood, a look at the threads after each read would only slow it down.
             None if is_drawing && !fit.matches() && !matches!(self.goal.sight, Sight::Preferred(..)) => {
                 Activity::Busy
             }
-            None => match session.activity() {
+            None => match unchanged.unwrap_or_else(|| session.activity()) {
                 Activity::Busy | Activity::Exited => Activity::Busy,
                 _ if session.take_output() => {
                     fit = target.fit(session)?;
@@ -200,10 +194,6 @@ impl<'a> Observer<'a> {
         if !(fit.matches() && is_silent && (is_busy || has_unread_input)) {
             self.note_fit(fit, now);
         }
-        if let (Fit::Off(Some(shortfall)), true) = (fit, activity.listens() || activity == Activity::Unknown)
-        {
-            self.lead = shortfall.stale_by.unwrap_or_default();
-        }
         self.note_input_taken(session, is_busy || has_unread_input);
         let is_fresh = session.last_input_at().is_none();
         Ok(Observation {
@@ -218,7 +208,6 @@ impl<'a> Observer<'a> {
             standing_since: self.standing_since(session),
             matched_at: self.matched_at,
             lost_at: self.lost_at,
-            lead: self.lead,
             asleep_since: if is_busy { now } else { *self.asleep_since.get_or_insert(now) },
             blocked_since: *self.blocked_since.get_or_insert(now),
         })
@@ -235,18 +224,18 @@ impl<'a> Observer<'a> {
 
     fn note_input_taken(&self, session: &mut Session, is_at_work: bool) {
         let (now, has_lasted) = (session.now(), session.pacing.lasting.contains(&Obstacle::Busy));
+        // A program may never read its input, and the waits that count from here must end.
+        let latest = session.last_input_at().unwrap_or_default() + WORK_PATIENCE;
         let pacing = &mut session.pacing;
         if !pacing.has_taken_input && is_at_work {
-            pacing.took_input_at = now;
+            pacing.took_input_at = now.min(latest);
         }
-        pacing.has_taken_input |= self.needs_activity() && (!is_at_work || has_lasted);
+        pacing.has_taken_input |= self.needs_activity && (!is_at_work || has_lasted);
     }
 
     fn standing_since(&mut self, session: &mut Session) -> Duration {
         let (output_at, input_at) = (session.last_output_at(), session.last_input_at());
-        let has_foresight =
-            matches!(&self.goal.sight, Sight::Required(required) if required.foresight.is_some());
-        if self.goal.quiet.is_zero() && !has_foresight {
+        if self.goal.quiet.is_zero() {
             return output_at.max(input_at).unwrap_or_default();
         }
         let (screen, output_at) = (session.screen(), output_at.unwrap_or_default());

@@ -10,15 +10,9 @@ const fn ms(millis: u64) -> Duration {
 
 // Looking.
 
-/// Nothing wakes tuirec when a program falls asleep, so it looks: first after this long, then less often.
-pub const FIRST_LOOK: Duration = Duration::from_micros(50);
-/// A busy program may be done at any moment.
-pub const BETWEEN_LOOKS_AT_WORK: Duration = ms(2);
-/// A sleeping one mostly announces its waking with output, which ends the wait anyway.
-pub const BETWEEN_LOOKS_ASLEEP: Duration = ms(20);
 /// Rest must last this long before it ends a wait: a child's exit reaches its parent a moment late.
 pub const REST_PROOF: Duration = ms(2);
-/// After this long asleep, a program only waits, and another recording may have its job slot.
+/// After this long asleep in real time, a program only waits, and another recording may have its job slot.
 pub const ONLY_WAITING: Duration = ms(50);
 
 // Obstacles. Each is waited for within a bound, since the program may be one that never clears it.
@@ -38,7 +32,7 @@ pub const BRIEF_PATIENCE: Duration = ms(5);
 /// The same for a restless screen, which may well stand between two ticks of a clock.
 pub const BRIEF_SETTLE_PATIENCE: Duration = ms(250);
 
-// Holds: where time carries meaning.
+// Holds: where time carries meaning, and steps have no recorded pause to keep.
 
 /// A program tells a lone Escape from the start of a sequence by waiting: vim for 100 ms.
 pub const ESCAPE_HOLD: Duration = ms(150);
@@ -53,10 +47,12 @@ pub const INTERRUPT_HOLD: Duration = ms(1100);
 
 // Pauses.
 
-/// A replay does not sit out a coffee break, unless the user or a `wait` step asks for it.
+/// A script that is made from a recording does not sit out a coffee break.
 pub const LONGEST_PAUSE: Duration = ms(30_000);
-/// A kept pause ends this much early. An early key waits for its screen; a late one may have missed it.
-pub const EARLY: Duration = ms(25);
+/// A first screen that comes within so long before its recorded time has come on time.
+pub const JITTER: Duration = ms(10);
+/// By so much a program's timers may be ahead of the steps, since work takes another time in each run.
+pub const PHASE_TOLERANCE: Duration = ms(100);
 /// A timer this short is a tick or a delay, whose remaining time can be anything when it is seen.
 pub const TICK: Duration = ms(1000);
 /// What a screen that is no checkpoint gets beyond its recorded time, if a timer may still bring it.
@@ -64,16 +60,10 @@ pub const UNCHECKED_GRACE: Duration = ms(250);
 
 // Mismatches.
 
-/// What a screen gets beyond its usual time, where the whole time-out has been waited before.
+/// The time-out of a run that has waited several whole ones in vain.
 pub const SECOND_LOOK: Duration = ms(1000);
 /// What an answer gets beyond its recorded time from a program at rest: a signal may still wake it.
 pub const REST_GRACE: Duration = ms(200);
-/// A program at rest can only tell a pause by the clock, as when it ignores keys for 400 ms after a dialog
-/// opens. So much of such pauses is kept before the first mismatch, and so much before all later ones.
-pub const FIRST_RUN_UP: Duration = ms(650);
-pub const LATER_RUN_UP: Duration = ms(200);
-/// What is kept of a person's pause before the key that led to the first mismatch.
-pub const PERSONS_RUN_UP: Duration = ms(1500);
 
 /// A step that takes this much longer than it was recorded with is worth a notice.
 pub const NOTICEABLY_SLOWER: Duration = ms(250);

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::cast::Awaited;
 use crate::values::TtyMode;
 
 /// The default is a program that has read its input, has drawn its frame and is not busy.
@@ -11,8 +10,6 @@ pub struct Goal {
     pub sight: Sight,
     /// No obstacle counts: the step was typed ahead, or only looks.
     pub is_heedless: bool,
-    /// Added to the bound of each obstacle.
-    pub patience: Duration,
     /// No obstacle is ever passed over, and the goal is missed at this time.
     pub insists_until: Option<Duration>,
     /// The step is input, which must not be lost.
@@ -25,7 +22,6 @@ pub struct Goal {
     pub quiet: Duration,
     /// How long the program is left alone after it has taken its last input.
     pub hold: Duration,
-    pub not_before: Duration,
     pub pause: Option<Pause>,
 }
 
@@ -44,9 +40,8 @@ pub struct Input {
 pub enum Sight {
     #[default]
     Any,
-    /// A recorded screen that is no checkpoint. It is waited for until the second time while something may
-    /// bring it, or until the first where the system does not tell.
-    Preferred(Duration, Duration),
+    /// A recorded screen that is no checkpoint. It is waited for until this time, while something may bring it.
+    Preferred(Duration),
     /// A regex or the exit, which is waited for until this time. Rest does not end the wait, since
     /// somebody else may type or send a signal.
     Awaited(Duration),
@@ -59,53 +54,33 @@ pub enum Sight {
 #[derive(Clone, Debug, Default)]
 pub struct Required {
     pub deadline: Duration,
-    /// How much later the deadline may be for a replay that has run ahead.
-    pub max_lead: Duration,
-    /// A stale screen may be just late until then, even at rest.
-    pub answer_due: Duration,
     /// The recording has output here, so a program that works on in silence has hung.
     pub expects_output: bool,
     pub expects_exit: bool,
-    /// A match that ends after this time was about to end in the recording too.
-    pub may_move_on_at: Option<Duration>,
-    /// What the program is known to wait for without drawing, and the deadline if it waits for no more.
-    pub idle_waits: Option<(Awaited, Duration)>,
-    pub foresight: Option<Foresight>,
+    /// A match that ends within so long before the step is due was about to end in the recording too.
+    pub may_move_on: Option<Duration>,
+    pub earlier: Option<EarlierMismatch>,
 }
 
-/// An earlier run has waited here in vain, and this is the closest screen that it saw.
+/// An earlier run has waited the whole time-out here. This one takes the step when the recording did, if its screen
+/// is no further off: waiting longer would let a toast vanish that an accepted run should have.
 #[derive(Clone, Copy, Debug)]
-pub struct Foresight {
+pub struct EarlierMismatch {
     pub distance: usize,
-    /// When the recording took the step.
-    pub recorded_at: Duration,
-    /// When to stop waiting for a screen as close.
-    pub latest: Duration,
-}
-
-/// The time in which the recorded program was left alone with the awaited screen.
-#[derive(Clone, Debug, Default)]
-pub struct Pause {
-    /// When it began in the recording. It begins later if the screen comes later.
+    /// A screen before this time does not count.
     pub from: Duration,
-    pub length: Duration,
-    /// So much of it is kept whatever the program does.
-    pub least: Duration,
-    pub vigil: Vigil,
-    /// What the recorded program waited for here.
-    pub recorded: Awaited,
-    /// When the recording ends. A timer that fires later is of no account.
-    pub horizon: Duration,
 }
 
-/// When a pause is kept.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Vigil {
-    /// While the program waits for something that the recorded one did not.
-    #[default]
-    ForNews,
-    /// While any timer is running down, so that the run is what `record` would have stored.
-    ForTimers,
-    /// Unless the program is at rest: a `wait` step asked for it.
-    UnlessAtRest,
+/// The time until a step is due, if the program is exactly as fast as the recorded one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pause {
+    pub end: Duration,
+    /// When the step's screen first showed.
+    pub first_shown: Duration,
+    /// A screen that shows before this time is so early that its pause ends sooner.
+    pub early_before: Duration,
+    /// When the last output before the step came.
+    pub last_drawn: Duration,
+    /// The pause is skipped if nothing can happen before this time, at which the recording ends.
+    pub horizon: Option<Duration>,
 }

@@ -1,5 +1,5 @@
 //! The one driver under steps and replays: it observes the program, decides, and waits.
-//! docs/replay.md has the rules.
+//! docs/pacing.md has the rules.
 
 mod decide;
 mod driver;
@@ -11,6 +11,6 @@ mod reason;
 mod tests;
 
 pub use driver::{Arrival, Target, reach, reach_watched};
-pub use goal::{Foresight, Goal, Input, Pause, Required, Sight, Vigil};
-pub use observation::{Fit, Shortfall};
+pub use goal::{EarlierMismatch, Goal, Input, Pause, Required, Sight};
+pub use observation::Fit;
 pub use reason::{Miss, Reached, Why};

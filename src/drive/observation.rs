@@ -23,8 +23,6 @@ pub struct Observation {
     pub matched_at: Option<Duration>,
     /// When it last ceased to be.
     pub lost_at: Option<Duration>,
-    /// How stale the screen was when the program was last seen waiting for keys. See [`Shortfall::stale_by`].
-    pub lead: Duration,
     /// Since when each look has found the program asleep, with no output between.
     pub asleep_since: Duration,
     /// Since when nothing but obstacles has kept the step from being taken.
@@ -39,17 +37,8 @@ pub enum Fit {
     Lacking(&'static str),
     /// It is one that the recording has a few steps later.
     Later,
-    /// It is another. How far off it is, is worked out only while the program is not drawing.
-    Off(Option<Shortfall>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shortfall {
-    /// Only to rank one wrong screen against another.
-    pub distance: usize,
-    /// What should have changed stands as it stood before the last input. Then this is how far the replay
-    /// has run ahead of the recording since it appeared: a timer that removes it fires that much later.
-    pub stale_by: Option<Duration>,
+    /// It is another. Its distance only ranks it among wrong screens, and is worked out while the program sleeps.
+    Off(Option<usize>),
 }
 
 impl Fit {

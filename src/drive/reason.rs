@@ -9,10 +9,7 @@ pub enum Awaiting {
     Screen,
     Obstacle(Obstacle),
     Hold,
-    /// The part of a pause that is kept in any case.
     Pause,
-    /// What may happen during a pause.
-    Events,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,11 +23,7 @@ pub enum Reached {
     Ready,
     Exited,
     /// The pause is skipped, since nothing can happen in it.
-    SkippedWithProof,
-    /// The pause is skipped, though the program waits for something, as the recorded one did.
-    SkippedWithoutProof,
-    /// The pause was watched to its end.
-    Watched,
+    Skipped,
     /// The screen was there, and the program has moved past it as the recorded one was about to.
     MovedOn,
 }
@@ -55,7 +48,6 @@ impl fmt::Display for Awaiting {
             Self::Screen => "the screen",
             Self::Hold => "a hold",
             Self::Pause => "the recorded pause",
-            Self::Events => "what may happen in the pause",
             Self::Obstacle(Obstacle::Unread) => "the input to be read",
             Self::Obstacle(Obstacle::Busy) => "work to end",
             Self::Obstacle(Obstacle::MidFrame) => "the end of a frame",
@@ -75,9 +67,7 @@ impl fmt::Display for Why {
         f.write_str(match self {
             Self::Reached(Reached::Ready) => "ready",
             Self::Reached(Reached::Exited) => "ended",
-            Self::Reached(Reached::SkippedWithProof) => "pause skipped, since nothing can happen in it",
-            Self::Reached(Reached::SkippedWithoutProof) => "pause skipped without proof",
-            Self::Reached(Reached::Watched) => "pause kept",
+            Self::Reached(Reached::Skipped) => "pause skipped, since nothing can happen in it",
             Self::Reached(Reached::MovedOn) => "not checked, since the program has moved on as recorded",
             Self::Missed(Miss::Final) => "mismatch, and no wait would change it",
             Self::Missed(Miss::Exited) => "mismatch at the exit",

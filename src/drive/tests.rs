@@ -7,7 +7,6 @@ use super::decide::decide;
 use super::observation::Observation;
 use super::reason::Awaiting;
 use super::*;
-use crate::cast::Awaited;
 use crate::pty::{Activity, Listening, Timer, Waits};
 use crate::session::Obstacle;
 use crate::values::TtyMode;
@@ -46,7 +45,6 @@ fn seen(fit: Fit, activity: Activity) -> Observation {
         took_input_at: ms(0),
         standing_since: ms(0),
         lost_at: None,
-        lead: ms(0),
         asleep_since: ms(0),
         blocked_since: ms(0),
     }
@@ -86,14 +84,16 @@ fn a_wrong_screen_is_final_once_nothing_can_change_it() {
 }
 
 #[test]
-fn after_a_first_difference_the_recorded_idle_timer_is_not_waited_for() {
-    let vim = |lengths| Activity::Waiting(Waits { alarms: 1, ..timers(lengths) });
-    let recorded = Awaited { timers: 1, shortest_ms: Some(4000), alarms: 1, ..Awaited::default() };
-    let required =
-        Required { deadline: ms(5000), idle_waits: Some((recorded, ms(1000))), ..Required::default() };
-    let table =
-        [(vim(&[4000]), 2, Mismatch(Miss::Final)), (vim(&[2000]), 2, Wait(Awaiting::Screen, ms(5000)))];
-    holds(&Goal { sight: Sight::Required(required), ..Goal::default() }, Fit::Off(None), table);
+fn a_screen_that_an_earlier_run_was_left_with_is_not_waited_on() {
+    let earlier = Some(EarlierMismatch { distance: 7, from: ms(50) });
+    let required = Required { deadline: ms(5000), earlier, ..Required::default() };
+    let goal = Goal { sight: Sight::Required(required), ..Goal::default() };
+    let table = [
+        (waiting(&[100]), 2, Wait(Awaiting::Screen, ms(50))),
+        (waiting(&[100]), 50, Mismatch(Miss::SeenBefore)),
+    ];
+    holds(&goal, Fit::Off(Some(7)), table);
+    holds(&goal, Fit::Off(Some(8)), [(waiting(&[100]), 50, Wait(Awaiting::Screen, ms(5000)))]);
 }
 
 #[test]
@@ -104,57 +104,42 @@ fn a_screen_that_is_no_checkpoint_is_waited_for_only_while_it_may_come() {
         (waiting(&[200]), 0, Wait(Awaiting::Screen, ms(300))),
         (on_socket(Listening::Only), 0, Wait(Awaiting::Screen, ms(300))),
         (Activity::Busy, 0, Wait(Awaiting::Screen, ms(300))),
-        (Activity::Unknown, 0, Wait(Awaiting::Screen, ms(50))),
     ];
-    holds(&Goal { sight: Sight::Preferred(ms(50), ms(300)), ..Goal::default() }, Fit::Off(None), table);
+    holds(&Goal { sight: Sight::Preferred(ms(300)), ..Goal::default() }, Fit::Off(None), table);
 }
 
-fn pause(vigil: Vigil, recorded: Awaited) -> Goal {
-    let pause = Pause { length: ms(2000), vigil, recorded, horizon: ms(10_000), ..Pause::default() };
-    Goal { pause: Some(pause), ..Goal::default() }
-}
-
-const WATCH: Decision = Wait(Awaiting::Events, ms(2000));
+const PAUSE: Decision = Wait(Awaiting::Pause, ms(2000));
 
 #[test]
-fn a_pause_is_watched_for_what_the_recording_did_not_have() {
+fn a_pause_is_kept_and_may_be_skipped_only_if_nothing_can_happen_before_the_recording_ends() {
+    let goal = |horizon| Goal {
+        pause: Some(Pause { end: ms(2000), horizon, ..Pause::default() }),
+        ..Goal::default()
+    };
+    holds(&goal(None), Fit::Match, [(AT_REST, 0, PAUSE), (AT_REST, 2000, GoOn(Reached::Ready))]);
     let table = [
-        (AT_REST, 0, GoOn(Reached::SkippedWithProof)),
-        (waiting(&[100]), 0, WATCH),
-        (waiting(&[5000]), 0, WATCH),
-        (waiting(&[60_000]), 0, GoOn(Reached::SkippedWithProof)),
-        (on_socket(Listening::Only), 0, WATCH),
-        (on_socket(Listening::Only), 2000, GoOn(Reached::Watched)),
-        (Activity::Unknown, 0, GoOn(Reached::SkippedWithoutProof)),
+        (AT_REST, 0, GoOn(Reached::Skipped)),
+        (waiting(&[60_000]), 0, GoOn(Reached::Skipped)),
+        (waiting(&[100]), 0, PAUSE),
+        (waiting(&[5000]), 0, PAUSE),
+        (on_socket(Listening::Only), 0, PAUSE),
+        (Activity::Busy, 0, PAUSE),
+        (Activity::Unknown, 0, PAUSE),
     ];
-    holds(&pause(Vigil::ForNews, Awaited::default()), Fit::Match, table);
-    let table = [
-        (waiting(&[500]), 0, GoOn(Reached::SkippedWithoutProof)),
-        (waiting(&[4000]), 0, GoOn(Reached::SkippedWithProof)),
-        (waiting(&[100]), 0, WATCH),
-        (waiting(&[500, 500]), 0, WATCH),
-    ];
-    holds(
-        &pause(Vigil::ForNews, Awaited { timers: 1, shortest_ms: Some(500), ..Awaited::default() }),
-        Fit::Match,
-        table,
-    );
+    holds(&goal(Some(ms(10_000))), Fit::Match, table);
 }
 
 #[test]
-fn a_wait_step_and_a_run_that_may_be_accepted_keep_known_timers_too() {
-    let recorded = Awaited { timers: 1, shortest_ms: Some(4000), ..Awaited::default() };
-    let table = [
-        (AT_REST, 0, GoOn(Reached::SkippedWithProof)),
-        (waiting(&[4000]), 0, WATCH),
-        (Activity::Unknown, 0, WATCH),
-    ];
-    holds(&pause(Vigil::UnlessAtRest, recorded), Fit::Match, table);
-    let table = [
-        (waiting(&[4000]), 0, GoOn(Reached::SkippedWithProof)),
-        (waiting(&[4500]), 0, Wait(Awaiting::Events, ms(1975))),
-    ];
-    holds(&pause(Vigil::ForTimers, recorded), Fit::Match, table);
+fn a_screen_that_comes_much_sooner_or_later_takes_its_pause_along() {
+    let pause = Pause {
+        end: ms(2000),
+        first_shown: ms(500),
+        early_before: ms(250),
+        last_drawn: ms(600),
+        horizon: None,
+    };
+    let end = |at| pause.end_for(&Observation { matched_at: Some(ms(at)), ..seen(Fit::Match, AT_REST) });
+    assert_eq!([100, 300, 800, 1600].map(end), [1600, 2000, 2000, 3000].map(ms));
 }
 
 #[test]

@@ -16,7 +16,6 @@ use crate::replay::Build;
 use crate::scratch::ScratchPath;
 use crate::secrets::seal;
 use crate::session::{LastInput, Session, SideStep};
-use crate::values::ClockTime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
@@ -94,11 +93,11 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
-    /// With `--clock`, each gesture is a second later, so that two builds show the same time.
+    /// Each gesture is a second later, so that two builds show the same time.
     fn tell_time(&mut self) {
-        let start = self.build.outline().header.recipe.as_ref().and_then(|recipe| recipe.clock);
-        let time = start.map(|start| ClockTime { nanos: start.nanos + self.gestures as i64 * 1_000_000_000 });
-        self.session.set_clock_at_next_step(time);
+        let start = self.build.outline().header.start_date();
+        self.session
+            .set_date_at_next_step(start.map(|start| start + Duration::from_secs(self.gestures as u64)));
     }
 
     fn send(&mut self, bytes: &[u8]) -> Result<()> {
@@ -136,10 +135,11 @@ impl<'a> Player<'a> {
             self.session.note_wait(end.saturating_sub(self.session.now()));
         }
         while self.session.now() < end && self.session.exit_status().is_none() {
-            if self.pace == Pace::Fast && self.session.activity().is_quiet_until(end) {
+            let activity = self.session.activity_after_output();
+            if self.pace == Pace::Fast && !self.session.has_virtual_time() && activity.is_quiet_until(end) {
                 break;
             }
-            self.session.pump(Some(end.min(self.session.now() + SETTLE)))?;
+            self.session.await_change(&activity, end)?;
         }
         self.since = self.session.now();
         Ok(())

@@ -240,7 +240,9 @@ impl<'a> Search<'a> {
             // What else differs at the same gesture is most likely a part of the same fault.
             latest.sort_by_key(|parting| !is_grave(parting));
             partings.extend(latest.into_iter().next());
-            if has_parted || walk.is_over || strides.len() >= length || Instant::now() >= self.end {
+            // A walk that has begun makes one gesture at least, however slowly its program started.
+            let is_late = Instant::now() >= self.end && !strides.is_empty();
+            if has_parted || walk.is_over || strides.len() >= length || is_late {
                 break;
             }
             if strides.len() == given.len() {

@@ -1,7 +1,7 @@
 //! Gives one build, or two side by side, the same gestures, and tells where something is wrong.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::course::Course;
 use super::faults::faults;
@@ -211,14 +211,15 @@ impl<'a> Walk<'a> {
 
     /// Waits until the builds agree, or are not going to.
     fn look(&mut self, patience: Duration) -> Result<Vec<Symptom>> {
-        let mut first_doubt = None;
+        let mut first_doubt = None::<Duration>;
         loop {
             self.settle(patience)?;
             let mut judge = None;
             let differences = self.differences(&mut judge);
             let symptoms = self.party.known.news_in(differences);
-            let is_final = first_doubt.is_some_and(|since: Instant| {
-                since.elapsed() >= CATCHING_UP || !self.players().any(|it| it.may_wake_within(CATCHING_UP))
+            let is_final = first_doubt.is_some_and(|since| {
+                self.old.session.now() >= since + CATCHING_UP
+                    || !self.players().any(|it| it.may_wake_within(CATCHING_UP))
             });
             if symptoms.is_empty() || is_final {
                 if let Some(judge) = judge {
@@ -229,7 +230,7 @@ impl<'a> Walk<'a> {
                 self.is_over = has_ended;
                 return Ok(symptoms);
             }
-            first_doubt.get_or_insert_with(Instant::now);
+            first_doubt.get_or_insert(self.old.session.now());
             self.players().try_for_each(|it| it.session.pass_time_until(it.session.now() + REST_PROOF))?;
         }
     }

@@ -120,7 +120,7 @@ impl Host {
         let front = if has_window { Front::SharedConsole } else { Front::Headless };
         let mut recorder = Recorder::start_in(
             &project,
-            Setting { recipe, secrets, http: Source::Servers, isolation: None },
+            Setting { recipe, secrets, http: Source::Servers, isolation: None, date: None },
             profile.size,
             front,
             Some(&target),

@@ -186,7 +186,7 @@ impl Server {
     }
 
     /// Mend a recording that differs from the unchanged program, as one with a clock or random ids does: learn the
-    /// masks and holds that it needs, and store them in it.
+    /// masks that it needs, and store them in it.
     #[tool]
     async fn stabilize(
         &self,

@@ -235,8 +235,8 @@ impl Workplace {
             ..Options::default()
         };
         let all = stabilize::learn(&workspace, &[path], &options, runs, |_| {})?;
-        let lessons = match &all[0].lessons {
-            Ok(lessons) => lessons,
+        let masks = match &all[0].masks {
+            Ok(masks) => masks,
             Err(Failure::Unstable(outcome, error)) => {
                 return Answer::of(terminal::plain_diff(outcome), workspace, std::slice::from_ref(error));
             }
@@ -244,7 +244,7 @@ impl Workplace {
         };
         cancellation.check()?;
         let passed = format!("{}It passed {}", all[0].lines(), count(runs.get(), "run"));
-        if lessons.is_empty() || request.dry_run {
+        if masks.is_empty() || request.dry_run {
             return Answer::of(format!("{passed}. Nothing was stored."), workspace, &[]);
         }
         stabilize::store(&mut workspace, &all)?;

@@ -128,7 +128,7 @@ impl Run {
                 for notice in script.prepare(&mut options)? {
                     workspace.inform(notice);
                 }
-                (Front::Headless, workspace.supervise()?, None)
+                (Front::Steps, workspace.supervise()?, None)
             }
             Input::Console => (Front::Console, None, workspace.watch_daemons()?),
         };

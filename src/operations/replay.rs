@@ -10,7 +10,9 @@ use super::{Workspace, text_form, variants};
 use crate::audit::{Draft, WorkTree};
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::replay::{Concern, Consent, Findings, Options, Outcome, Pending, replay_suite, variant};
+use crate::replay::{
+    ClockKind, Concern, Consent, Findings, Options, Outcome, Pace, Pending, replay_suite, variant,
+};
 use crate::report::entry;
 use crate::values::Verdict;
 
@@ -89,9 +91,15 @@ impl Ran {
         report: impl FnOnce(&[Outcome]) -> Result<()>,
     ) -> Replayed {
         let Self { request, mut outcomes, contexts, work_tree } = self;
+        let is_real = |outcome: &Outcome| outcome.course.timing.clock == Some(ClockKind::Real);
+        if request.options.pace == Pace::Fast && outcomes.iter().any(is_real) {
+            workspace.inform(
+                "The program could not be traced, so time was real. That is slower: a pause is skipped only if nothing can happen in it.".to_owned(),
+            );
+        }
         if outcomes.iter().any(|outcome| outcome.course.timing.was_blind) {
             workspace.warn(
-                "/proc does not tell what the program waits for, so a mismatch takes the whole time-out, and pauses are skipped without proof",
+                "/proc does not tell what the program waits for, so a mismatch takes the whole time-out, and each pause its real time",
             );
         }
         let (mut updates, mut results) = (Updates::new(&workspace.project), Vec::new());

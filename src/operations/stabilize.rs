@@ -7,10 +7,10 @@ use super::Workspace;
 use super::baseline::{Baseline, Replacements};
 use crate::audit::{Draft, Kind, RecordingDraft};
 use crate::error::Result;
-use crate::replay::stabilize::{self, Failure, Lesson};
+use crate::replay::stabilize::{self, Failure};
 use crate::replay::{Options, for_each_recording};
-use crate::values::Sha256;
 use crate::values::text::one_line;
+use crate::values::{Mask, Sha256};
 
 /// How many replays have to agree, unless the user says otherwise.
 pub const RUNS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
@@ -19,7 +19,7 @@ pub const RUNS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
 pub struct Learnt {
     pub name: String,
     baseline: Baseline,
-    pub lessons: Result<Vec<Lesson>, Failure>,
+    pub masks: Result<Vec<Mask>, Failure>,
 }
 
 /// `on_done` gets each as it comes.
@@ -36,28 +36,28 @@ pub fn learn(
     let learn = |path: &std::path::Path, options: &Options| Learnt {
         name: project.recording_name(path),
         baseline: Baseline::as_it_is(path),
-        lessons: stabilize::learn(project, path, options, runs.get()),
+        masks: stabilize::learn(project, path, options, runs.get()),
     };
     Ok(for_each_recording(project, paths, options, None, learn, on_done))
 }
 
 impl Learnt {
-    /// One line for each lesson.
+    /// One line for each mask.
     pub fn lines(&self) -> String {
-        self.lessons.iter().flatten().map(|lesson| format!("{}\n", one_line(&lesson.to_string()))).collect()
+        self.masks.iter().flatten().map(|mask| format!("{}\n", one_line(&mask.to_string()))).collect()
     }
 }
 
-/// Stores the lessons of those that have some, under one entry.
+/// Stores the masks of those that have some, under one entry.
 pub fn store(workspace: &mut Workspace, all: &[Learnt]) -> Result<()> {
     let (mut replacements, mut casts) = (Replacements::new(&workspace.project), Vec::new());
     // A mask weakens a check, so the log tells who added it. Replays log the cast itself.
     let (mut draft, mut message) = (Draft::new(Kind::Stabilize), String::new());
     for learnt in all {
-        let Some(lessons) = learnt.lessons.as_ref().ok().filter(|lessons| !lessons.is_empty()) else {
+        let Some(masks) = learnt.masks.as_ref().ok().filter(|masks| !masks.is_empty()) else {
             continue;
         };
-        let cast = stabilize::with_lessons(&learnt.baseline.path, lessons)?;
+        let cast = stabilize::with_masks(&learnt.baseline.path, masks)?;
         replacements.add(&learnt.baseline, &cast)?;
         draft.recordings.push(RecordingDraft { name: learnt.name.clone(), ..RecordingDraft::default() });
         if let [_] = all {

@@ -28,8 +28,11 @@ pub struct Waits {
     pub sockets: usize,
     /// The ports that those of them are connected to that lead to loopback.
     pub local_peers: Vec<u16>,
-    /// Things that may or may not be armed: a handler for `alarm`, a POSIX timer, a watch on files.
+    /// Things that may or may not fire: a watch on files, a named pipe, a port that is listened at. With no tracer,
+    /// also a handler for `alarm` and a POSIX timer.
     pub alarms: usize,
+    /// A timer runs in real time, whatever the program's clock does.
+    pub has_real_timer: bool,
     pub listening: Listening,
 }
 
@@ -54,7 +57,7 @@ pub struct Timer {
 
 impl Waits {
     pub fn into_activity(self) -> Activity {
-        if self.timers.is_empty() && self.sockets == 0 && self.alarms == 0 {
+        if self.timers.is_empty() && self.sockets == 0 && self.alarms == 0 && !self.has_real_timer {
             return Activity::AtRest(self.listening);
         }
         Activity::Waiting(self)
@@ -71,9 +74,33 @@ impl Activity {
         match self {
             Self::AtRest(_) | Self::Exited => true,
             Self::Waiting(waits) => {
-                waits.sockets + waits.alarms == 0 && waits.timers.iter().all(|timer| timer.earliest > time)
+                waits.sockets + waits.alarms == 0
+                    && !waits.has_real_timer
+                    && waits.timers.iter().all(|timer| timer.earliest > time)
             }
             Self::Busy | Self::Unknown => false,
+        }
+    }
+
+    /// With timers that `/proc` does not show.
+    pub fn with_timers(self, timers: impl IntoIterator<Item = Timer>) -> Self {
+        let mut waits = match self {
+            Self::Waiting(waits) => waits,
+            Self::AtRest(listening) => Waits { listening, ..Waits::default() },
+            other => return other,
+        };
+        waits.timers.extend(timers);
+        waits.into_activity()
+    }
+
+    /// How far virtual time may leap on the way to `time`. `None` if something else than time may wake the program.
+    pub fn leap_towards(&self, time: Duration) -> Option<Duration> {
+        match self {
+            Self::AtRest(_) => Some(time),
+            Self::Waiting(waits) if waits.sockets == 0 && !waits.has_real_timer => {
+                Some(waits.timers.iter().map(|timer| timer.earliest).fold(time, Duration::min))
+            }
+            _ => None,
         }
     }
 
@@ -104,6 +131,7 @@ impl fmt::Display for Activity {
             Self::Waiting(waits) => {
                 let things = [
                     waits.shortest_timer().map(|length| format!("a timer of {}", brief(length))),
+                    (waits.has_real_timer && waits.timers.is_empty()).then(|| "a timer".to_owned()),
                     (waits.sockets > 0).then(|| count(waits.sockets, "socket")),
                     (waits.alarms > 0).then(|| "an alarm or a file".to_owned()),
                 ];

@@ -15,6 +15,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
 
 use super::processes::SessionProcesses;
+use super::time::Time;
 use super::{Activity, Invocation, Program, without_forks};
 use crate::error::{Context, Error, Result};
 use crate::values::{ExitStatus, Leftovers, Size, TtyMode};
@@ -25,8 +26,14 @@ const LINGER: Duration = Duration::from_millis(250);
 /// More than a terminal buffers, so what comes beyond it is not the exited program's.
 const MAX_LINGERING_BYTES: usize = 1 << 20;
 
-/// Between asking processes to end and killing them.
-const GRACE: Duration = Duration::from_millis(500);
+/// Between asking processes to end and killing them, unless they are at rest before.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// Rest must last this long to count: a signal reaches a thread a moment late.
+const REST_PROOF: Duration = Duration::from_millis(20);
+
+/// For killed processes to go, in real time.
+const DYING: Duration = Duration::from_millis(500);
 
 /// Where there is no `/proc` to ask, a program counts as running for this long after input or output.
 const ASSUMED_BUSY: Duration = Duration::from_millis(20);
@@ -42,7 +49,11 @@ pub struct PtyProgram {
     processes: SessionProcesses,
     #[cfg(target_os = "linux")]
     threads: super::threads::Threads,
-    started: Instant,
+    #[cfg(target_os = "linux")]
+    traced_threads: super::threads::TracedThreads,
+    time: Time,
+    /// Input may still be on its way through the terminal.
+    is_input_in_transit: bool,
     last_traffic: Instant,
     queue: VecDeque<u8>,
     exit: Option<Exit>,
@@ -92,7 +103,7 @@ impl PtyProgram {
     pub fn spawn(invocation: &Invocation, size: Size, beacon: Option<&Path>) -> Result<Self> {
         let (pty, master, slave) = open_pty(size)?;
         let (exit_signal, exit_sender) = pipe().cannot("create a pipe")?;
-        let started = Instant::now();
+        let time = Time::start(invocation.clock.clone());
         let child = invocation.spawn_on(&slave, beacon)?;
         let pid = Pid::from_child(&child);
         std::thread::spawn(move || {
@@ -102,14 +113,17 @@ impl PtyProgram {
         Ok(Self {
             #[cfg(target_os = "linux")]
             threads: super::threads::Threads::on(pty.tty_name().unwrap_or_default()),
+            #[cfg(target_os = "linux")]
+            traced_threads: super::threads::TracedThreads::on(pty.tty_name().unwrap_or_default()),
             pty,
             master,
             slave: Some(slave),
             child,
             exit_signal,
             processes: SessionProcesses::new(pid),
-            started,
-            last_traffic: started,
+            time,
+            is_input_in_transit: false,
+            last_traffic: Instant::now(),
             queue: VecDeque::new(),
             exit: None,
             is_reaped: false,
@@ -127,6 +141,8 @@ impl PtyProgram {
             Err(_) => ExitStatus::of_code(-1),
         };
         self.exit = Some(Exit { status, seen: Instant::now(), bytes_since: 0, output_ended: false });
+        // What it left in the background is watched for a while in real time.
+        self.time.virtual_clock().inspect(|clock| clock.run_until(self.now() + 2 * LINGER));
         self.slave = None;
         self.queue.clear();
     }
@@ -141,7 +157,11 @@ impl PtyProgram {
             .map(|tty| Duration::from_millis(100) * tty.special_codes[Code::VTIME].into())
             .filter(|timeout| !timeout.is_zero());
         let look = super::threads::Look { now: self.now(), read_timeout };
-        self.threads.activity(&mut self.processes, &look)
+        let traced = self.time.clock.as_ref().and_then(|clock| self.traced_threads.activity(clock, &look));
+        traced.unwrap_or_else(|| {
+            let timers = self.time.clock.as_ref().map(|clock| clock.timers()).unwrap_or_default();
+            self.threads.activity(&mut self.processes, &look).with_timers(timers)
+        })
     }
 
     #[cfg(not(target_os = "linux"))]
@@ -152,45 +172,77 @@ impl PtyProgram {
     fn flush_queue(&mut self) {
         while !self.queue.is_empty() {
             match rustix::io::write(&self.master, self.queue.make_contiguous()) {
-                Ok(written @ 1..) => drop(self.queue.drain(..written)),
+                Ok(written @ 1..) => {
+                    self.queue.drain(..written);
+                    self.is_input_in_transit = true;
+                }
                 Ok(0) | Err(Errno::AGAIN | Errno::INTR) => break,
                 Err(_) => self.queue.clear(),
             }
         }
     }
 
-    /// Sends `signals` to all that is left, and waits up to [`GRACE`] for it to go.
-    fn signal_and_wait(&mut self, signals: &[Signal]) -> bool {
-        let mut targets = self.processes.with_descendants();
+    /// Sends `signals` to all that is left, and gives who that is.
+    fn signal(&mut self, signals: &[Signal]) -> Vec<Pid> {
+        let targets = self.processes.with_descendants();
         for signal in signals {
             let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), *signal);
             for pid in &targets {
                 let _ = rustix::process::kill_process(*pid, *signal);
             }
         }
-        let (start, mut pause) = (Instant::now(), Duration::from_micros(200));
-        loop {
-            targets.retain(|pid| super::processes::is_alive(*pid));
-            if self.exit.is_none() {
-                self.notice_exit();
-            }
-            if targets.is_empty() && self.exit.is_some() {
-                return true;
-            }
-            if start.elapsed() >= GRACE {
-                return false;
-            }
-            // A program may have to write before it can exit.
-            self.read(&mut [0; 4096]);
-            std::thread::sleep(pause);
-            pause = (pause * 2).min(Duration::from_millis(5));
+        self.time.look_soon();
+        targets
+    }
+
+    fn have_ended(&mut self, targets: &mut Vec<Pid>) -> bool {
+        targets.retain(|pid| super::processes::is_alive(*pid));
+        if self.exit.is_none() {
+            self.notice_exit();
         }
+        targets.is_empty() && self.exit.is_some()
+    }
+
+    /// A program may save its work before it exits, and may have to write to its terminal.
+    fn await_orderly_end(&mut self, mut targets: Vec<Pid>) {
+        let (deadline, mut at_rest_since) = (self.now() + GRACE, None);
+        while !self.have_ended(&mut targets) && self.now() < deadline {
+            let activity = self.look_at_threads();
+            let activity = if self.read(&mut [0; 4096]) > 0 { Activity::Busy } else { activity };
+            at_rest_since = at_rest_since.or(Some(self.now())).filter(|_| activity.is_quiet_until(deadline));
+            let until = at_rest_since.map_or(deadline, |since| since + REST_PROOF);
+            if self.now() >= until {
+                return;
+            }
+            std::thread::sleep(self.time.pass(&activity, until));
+        }
+    }
+
+    fn kill(&mut self) {
+        let (mut targets, start) = (self.signal(&[Signal::KILL]), Instant::now());
+        while !self.have_ended(&mut targets) && start.elapsed() < DYING {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+    }
+
+    fn reap(&mut self) {
+        self.processes.reap_adopted();
+        self.is_reaped = true;
+        let _ = self.child.try_wait();
     }
 }
 
 impl Program for PtyProgram {
     fn now(&self) -> Duration {
-        self.started.elapsed()
+        self.time.now()
+    }
+
+    fn is_virtual(&self) -> bool {
+        self.time.virtual_clock().is_some()
+    }
+
+    fn pass_time(&mut self, activity: &Activity, until: Duration) -> Duration {
+        self.time.pass(activity, until)
     }
 
     fn wait(&mut self, mut timeout: Option<Duration>, watched: &[BorrowedFd]) -> Result<Vec<bool>> {
@@ -224,6 +276,7 @@ impl Program for PtyProgram {
         }
         let result = retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer));
         if result.is_ok() {
+            self.time.look_soon();
             self.last_traffic = Instant::now();
         }
         if let Some(exit) = &mut self.exit {
@@ -240,6 +293,7 @@ impl Program for PtyProgram {
     fn write(&mut self, input: &[u8]) {
         if self.exit.is_none() {
             self.last_traffic = Instant::now();
+            self.time.look_soon();
             self.queue.extend(input);
             self.flush_queue();
         }
@@ -253,6 +307,7 @@ impl Program for PtyProgram {
         let Some(slave) = &self.slave else { return false };
         // Polling makes the kernel deliver what is on its way; FIONREAD alone misses that.
         let _ = poll_for(&mut [PollFd::new(slave, PollFlags::IN)], Some(Duration::ZERO));
+        self.is_input_in_transit = false;
         !self.queue.is_empty() || rustix::io::ioctl_fionread(slave).is_ok_and(|bytes| bytes > 0)
     }
 
@@ -268,6 +323,9 @@ impl Program for PtyProgram {
     }
 
     fn activity(&mut self) -> Activity {
+        if self.is_input_in_transit {
+            self.has_unread_input();
+        }
         let activity = self.look_at_threads();
         // A program that has just exited is not idle: its exit is still to be seen.
         if self.exit.is_none() && activity != Activity::Busy {
@@ -281,6 +339,10 @@ impl Program for PtyProgram {
             None if activity == Activity::Unknown && is_assumed_busy() => Activity::Busy,
             None => activity,
         }
+    }
+
+    fn activity_after_exit(&mut self) -> Activity {
+        self.look_at_threads()
     }
 
     fn exit_status(&self) -> Option<ExitStatus> {
@@ -302,15 +364,16 @@ impl Program for PtyProgram {
     /// Signals come before the terminal is closed: at end of input a shell would run a half-typed command.
     fn end(&mut self) -> ExitStatus {
         if !self.is_reaped {
-            self.signal_and_wait(&[Signal::HUP, Signal::TERM, Signal::CONT]);
+            let asked = self.signal(&[Signal::HUP, Signal::TERM, Signal::CONT]);
+            self.await_orderly_end(asked);
             // What was started during one round is caught in the next.
             for _ in 0..4 {
                 if self.exit.is_some() && self.processes.with_descendants().is_empty() {
                     break;
                 }
-                self.signal_and_wait(&[Signal::KILL]);
+                self.kill();
             }
-            self.release();
+            self.reap();
         }
         let Some(exit) = &mut self.exit else { return ExitStatus::of_signal(libc::SIGKILL) };
         exit.output_ended = true;
@@ -318,9 +381,8 @@ impl Program for PtyProgram {
     }
 
     fn release(&mut self) {
-        self.processes.reap_adopted();
-        self.is_reaped = true;
-        let _ = self.child.try_wait();
+        self.time.clock.iter().for_each(|clock| clock.let_live_on());
+        self.reap();
     }
 
     fn pid(&self) -> Option<u32> {

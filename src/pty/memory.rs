@@ -25,6 +25,8 @@ pub struct MemoryProgram {
     output: VecDeque<u8>,
     tty: TtyMode,
     exit: Option<ExitStatus>,
+    /// Tests make it pass for a program that runs in real time.
+    pub(crate) is_virtual: bool,
 }
 
 /// What a [`MemoryProgram`] does next, in the order of the calls.
@@ -101,6 +103,7 @@ impl MemoryProgram {
             output: VecDeque::new(),
             tty: TtyMode::RAW,
             exit: None,
+            is_virtual: true,
         }
     }
 
@@ -152,6 +155,19 @@ impl MemoryProgram {
 impl Program for MemoryProgram {
     fn now(&self) -> Duration {
         self.reaction.now
+    }
+
+    fn is_virtual(&self) -> bool {
+        self.is_virtual
+    }
+
+    fn pass_time(&mut self, activity: &Activity, until: Duration) -> Duration {
+        let left = until.saturating_sub(self.now());
+        match activity {
+            Activity::Busy if self.is_busy() => left.min(Duration::from_millis(1)),
+            Activity::Busy => Duration::ZERO,
+            _ => left,
+        }
     }
 
     fn wait(&mut self, timeout: Option<Duration>, watched: &[BorrowedFd]) -> Result<Vec<bool>> {

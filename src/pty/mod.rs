@@ -15,6 +15,7 @@ mod child;
     path = "no_clock.rs"
 )]
 mod clock;
+mod clock_settings;
 #[cfg_attr(
     not(all(
         target_os = "linux",
@@ -54,6 +55,7 @@ mod stray;
 mod terminal;
 #[cfg(target_os = "linux")]
 mod threads;
+mod time;
 
 use std::os::fd::BorrowedFd;
 use std::time::Duration;
@@ -62,6 +64,7 @@ pub use activity::{Activity, Listening, Timer, Waits};
 pub use allowed::{Allowed, Landlock, Layout, Outside};
 pub use child::PtyProgram;
 pub use clock::Clock;
+pub use clock_settings::{ClockSettings, Conflict, Stops, refusal};
 pub use confinement::landlock;
 pub use daemons::{Daemon, DaemonWatch};
 pub use forks::without_forks;
@@ -87,7 +90,14 @@ pub trait Program: Send {
     /// The time since it started.
     fn now(&self) -> Duration;
 
-    /// Blocks until there is output, the program has exited, one of `watched` can be read, or the time
+    /// Whether its time moves only through [`Self::pass_time`], and leaps while it sleeps.
+    fn is_virtual(&self) -> bool;
+
+    /// Lets time pass towards `until`, for a program that was just seen doing `activity`. Gives how long to
+    /// [`Self::wait`] before the next look.
+    fn pass_time(&mut self, activity: &Activity, until: Duration) -> Duration;
+
+    /// Blocks until there is output, the program has exited, one of `watched` can be read, or so much real time
     /// is over. Gives which of `watched` can be read. It may also return for no reason.
     fn wait(&mut self, timeout: Option<Duration>, watched: &[BorrowedFd]) -> Result<Vec<bool>>;
 
@@ -107,6 +117,11 @@ pub trait Program: Send {
     fn tty_mode(&self) -> TtyMode;
 
     fn activity(&mut self) -> Activity;
+
+    /// Of its side commands, and of what it left in the background.
+    fn activity_after_exit(&mut self) -> Activity {
+        Activity::AtRest(Listening::No)
+    }
 
     /// Known once the program has exited and its output has been read.
     fn exit_status(&self) -> Option<ExitStatus>;

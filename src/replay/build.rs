@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::outcome::{AsRecorded, Run};
 use super::plan::Plan;
-use super::start::start_on_pty;
+use super::start::{Opened, start_on_pty};
 use super::{NewCast, Options, Outcome, replay};
 use crate::cast::Outline;
 use crate::compare::{
@@ -54,7 +54,7 @@ impl<'a> Build<'a> {
 
     /// Starts the program in a fresh copy of its fixture. `masks` apply to the lines that scroll off.
     pub fn start(&self, masks: &Arc<Masks>) -> Result<(Session, ScratchPath)> {
-        let (mut session, cast, _) = self.0.open(&mut start_on_pty)?;
+        let Opened { mut session, cast, .. } = self.0.open(&mut start_on_pty, Duration::ZERO)?;
         session.terminal.answers = Some(Answers::as_recorded(&self.0.outline));
         session.terminal.scrolled = Scrolled::Compared(ScrolledLines::new(session.size(), Arc::clone(masks)));
         session.handlers = self.0.handlers.clone();

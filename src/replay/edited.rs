@@ -33,6 +33,7 @@ impl<'a> Rerun<'a> {
             secrets: self.0.secrets.clone(),
             http: self.0.http_source(),
             isolation: Some(self.0.isolation()),
+            date: self.0.outline.header.start_date(),
         }
     }
 

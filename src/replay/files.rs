@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::attempt::{Attempted, Finished, Purpose};
+use super::Outcome;
+use super::attempt::{Finished, Purpose};
 use super::plan::Plan;
 use super::start::Start;
-use super::{Outcome, Pace};
 use crate::cast::FileChanges;
 use crate::compare::{
     Difference, DifferenceKind, FileMismatch, Masks, Step, Variation, file_mismatches, may_hold_a_clock,
@@ -16,11 +16,11 @@ use crate::error::Result;
 use crate::values::Glob;
 use crate::values::text::count;
 
-/// Runs that start this far apart see another second on the clock.
-const NEXT_SECOND: Duration = Duration::from_millis(1100);
+/// Runs whose wall clocks are this far apart see another second.
+pub(super) const NEXT_SECOND: Duration = Duration::from_millis(1100);
 
 /// Two runs can agree on a random value by chance, so a file that seems to vary gets up to this many.
-const MAX_FAST_RUNS: usize = 4;
+const MAX_RUNS: usize = 4;
 
 /// Files named in one hint.
 const MAX_NAMED: usize = 10;
@@ -38,14 +38,12 @@ struct FileFindings {
 pub struct ExcusedFiles {
     /// Those that vary by themselves.
     varying: Vec<String>,
-    /// Those that are as recorded only at the recorded pace.
-    paced: Vec<String>,
     /// Those that the run could not start with as the recording did.
     began_otherwise: Vec<String>,
 }
 
-/// Runs the program to its end, no sooner than this long after the first run began. `None` if it stopped early.
-type Rerun<'a> = &'a mut dyn FnMut(Pace, Duration) -> Result<Option<FileChanges>>;
+/// Runs the program to its end, with its wall clock so far ahead. `None` if it stopped early.
+type Rerun<'a> = &'a mut dyn FnMut(Duration) -> Result<Option<FileChanges>>;
 
 struct FileJudge<'a> {
     recorded: &'a FileChanges,
@@ -57,17 +55,22 @@ struct FileJudge<'a> {
 }
 
 impl Plan<'_> {
+    /// The recording's files and the run's, if they are to be compared.
+    fn files_of<'a>(&'a self, run: &'a Finished) -> Option<(&'a FileChanges, &'a FileChanges)> {
+        let recorded = self.outline.observed.files.as_ref();
+        recorded
+            .filter(|_| !self.recipe.assert_only && run.stopped.is_none())
+            .zip(run.session.notes.files.as_ref())
+    }
+
+    pub(super) fn has_other_files(&self, run: &Finished) -> bool {
+        let (masks, ignored) = (self.masks.at(run.last.number), self.ignored_files());
+        self.files_of(run).is_some_and(|(old, new)| !file_mismatches(old, new, &masks, &ignored).is_empty())
+    }
+
     /// Adds the differences in the files of a run, if it reached the end.
     pub(super) fn judge_files(&self, start: Start, run: &mut Finished) -> Result<ExcusedFiles> {
-        let recorded = self
-            .outline
-            .observed
-            .files
-            .as_ref()
-            .filter(|_| !self.recipe.assert_only && run.stopped.is_none());
-        let Some((recorded, files)) = recorded.zip(run.session.notes.files.as_ref()) else {
-            return Ok(ExcusedFiles::default());
-        };
+        let Some((recorded, files)) = self.files_of(run) else { return Ok(ExcusedFiles::default()) };
         let (ignored, masks) = (self.ignored_files(), self.masks.at(run.last.number));
         let mismatches = file_mismatches(recorded, files, &masks, &ignored);
         let mut unknown = run.session.notes.began_otherwise.clone();
@@ -78,19 +81,16 @@ impl Plan<'_> {
         let may_be_repeated = starts_alike && run.session.may_be_repeated();
         let judge =
             FileJudge { recorded, masks: &masks, ignored: &ignored, unknown: &unknown, end: &run.last };
-        let mut rerun = |pace: Pace, delay: Duration| {
-            std::thread::sleep(delay.saturating_sub(run.session.now()));
-            let (suspects, is_slow) = (run.suspects.clone(), pace == Pace::Recorded);
-            let purpose = Purpose { suspects, earlier_runs: 1, is_last: true, is_slow, ends_after: None };
-            Ok(match self.run_once(start, purpose)?.0 {
-                Attempted::Finished(again) if again.stopped.is_none() => again.session.notes.files,
-                _ => None,
-            })
+        let mut rerun = |date_shift| {
+            let earlier = run.mismatches.clone();
+            let purpose =
+                Purpose { earlier, earlier_runs: 1, is_last: true, date_shift, ..Purpose::default() };
+            let again = self.run_once(start, &purpose)?;
+            Ok(again.session.notes.files.filter(|_| again.stopped.is_none()))
         };
-        let may_be_pace = self.options.pace == Pace::Fast && run.comparison.differences.is_empty();
         let mut found = match self.options.no_retry || !may_be_repeated {
             true => judge.judge(files),
-            false => judge.confirm(files, may_be_pace, &mut rerun)?,
+            false => judge.confirm(files, &mut rerun)?,
         };
         found.excused.began_otherwise = unknown;
         run.comparison.add(found.differences);
@@ -106,17 +106,13 @@ impl ExcusedFiles {
                 listed(&self.varying)
             ));
         }
-        if !self.paced.is_empty() {
-            outcome.course.retried = outcome.differences().is_empty();
-            outcome.hints.push(format!("fast input gives another result in {}", listed(&self.paced)));
-        }
         if !self.began_otherwise.is_empty() {
             outcome.warnings.push(format!(
                 "{} could not start as in the recording, and went uncompared; record it with --fixture DIR",
                 listed(&self.began_otherwise)
             ));
         }
-        outcome.course.varying_files = [self.varying, self.paced, self.began_otherwise].concat();
+        outcome.course.varying_files = [self.varying, self.began_otherwise].concat();
     }
 }
 
@@ -153,21 +149,20 @@ impl FileJudge<'_> {
         FileFindings { differences, ..FileFindings::default() }
     }
 
-    /// `may_be_pace` says that nothing else differs, so that it is worth a slow run to rule out the pace.
-    fn confirm(&self, first: &FileChanges, may_be_pace: bool, rerun: Rerun) -> Result<FileFindings> {
+    fn confirm(&self, first: &FileChanges, rerun: Rerun) -> Result<FileFindings> {
         let suspects = self.mismatches(first);
         if suspects.is_empty() {
             return Ok(FileFindings::default());
         }
         let clocks: Vec<_> = suspects.iter().map(|file| may_hold_a_clock(file, self.masks)).collect();
-        let delay = if clocks.contains(&true) { NEXT_SECOND } else { Duration::ZERO };
+        let shift = if clocks.contains(&true) { NEXT_SECOND } else { Duration::ZERO };
         let mut runs = vec![first.clone()];
-        let mut found = loop {
-            let Some(run) = rerun(Pace::Fast, delay)? else { return Ok(self.judge(first)) };
+        let found = loop {
+            let Some(run) = rerun(shift * runs.len() as u32)? else { return Ok(self.judge(first)) };
             runs.push(run);
             let found = self.variations(&runs);
             let is_open = |(variation, has_clock): (&Variation, &bool)| match variation {
-                Variation::Unexplained => runs.len() < MAX_FAST_RUNS,
+                Variation::Unexplained => runs.len() < MAX_RUNS,
                 // Two runs with garbage in them look like a file that varies.
                 Variation::ByItself => runs.len() < 3 && !has_clock,
                 Variation::Steady | Variation::Sometimes => false,
@@ -176,27 +171,9 @@ impl FileJudge<'_> {
                 break found;
             }
         };
-        let fast_runs = runs.len();
-        let mut paced = vec![false; suspects.len()];
-        if may_be_pace
-            && found.contains(&Variation::Steady)
-            && let Some(slow) = rerun(Pace::Recorded, delay)?
-        {
-            runs.push(slow);
-            let with_slow = self.variations(&runs);
-            for (index, variation) in with_slow.iter().enumerate() {
-                paced[index] = found[index] == Variation::Steady && *variation == Variation::Sometimes;
-            }
-            found = with_slow;
-            if paced.contains(&true) {
-                self.keep_repeatable(&mut paced, first, rerun)?;
-            }
-        }
-
         let mut findings = FileFindings::default();
-        for ((file, variation), is_paced) in suspects.iter().zip(found).zip(paced) {
+        for (file, variation) in suspects.iter().zip(found) {
             match variation {
-                _ if is_paced => findings.excused.paced.push(file.path.to_owned()),
                 Variation::ByItself => findings.excused.varying.push(file.path.to_owned()),
                 Variation::Steady => findings.differences.push(file.difference(self.end, self.masks)),
                 Variation::Sometimes => findings.differences.push(self.remarked(file, SOMETIMES)),
@@ -207,23 +184,12 @@ impl FileJudge<'_> {
                 }
             }
         }
-        findings.differences.extend(self.later_faults(&suspects, &runs[1..fast_runs]));
+        findings.differences.extend(self.later_faults(&suspects, &runs[1..]));
         Ok(findings)
     }
 
     fn variations(&self, runs: &[FileChanges]) -> Vec<Variation> {
         variations(&runs.iter().map(|run| self.mismatches(run)).collect::<Vec<_>>(), self.masks)
-    }
-
-    /// A fault that comes and goes can look like the pace once, so both runs are repeated.
-    fn keep_repeatable(&self, paced: &mut [bool], first: &FileChanges, rerun: Rerun) -> Result<()> {
-        for (pace, expected) in [(Pace::Fast, Variation::Steady), (Pace::Recorded, Variation::Sometimes)] {
-            let found = rerun(pace, Duration::ZERO)?.map(|run| self.variations(&[first.clone(), run]));
-            for (index, is_paced) in paced.iter_mut().enumerate() {
-                *is_paced &= found.as_ref().is_some_and(|found| found[index] == expected);
-            }
-        }
-        Ok(())
     }
 
     /// Of files that the first run got right, and a later one did not.

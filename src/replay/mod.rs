@@ -10,7 +10,6 @@ mod edited;
 mod files;
 mod gate;
 mod goals;
-mod holds;
 mod inputs;
 mod observer;
 mod options;
@@ -23,11 +22,9 @@ mod run;
 pub mod stabilize;
 mod start;
 mod suite;
-mod suspects;
 #[cfg(test)]
 mod tests;
 mod timing;
-mod trail;
 mod upcoming;
 pub mod variant;
 
@@ -40,3 +37,4 @@ pub use pending::{Findings, Pending};
 pub use plan::recorded_recipe;
 pub use run::replay;
 pub use suite::{Shard, for_each_recording, replay_suite};
+pub use timing::ClockKind;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::goals::{answer_due, kept_gap};
+use super::goals::answer_due;
 use super::plan::Plan;
 use crate::cast::{Asserted, Assertion, Observed, Template};
 use crate::compare::{
@@ -38,7 +38,7 @@ pub struct Observer<'a> {
 #[derive(Clone, Copy)]
 struct Limit {
     deadline: Duration,
-    /// From then on, a program that only input could wake has had its say.
+    /// From then on, waiting longer for a program at rest cannot change anything.
     answer_due: Duration,
 }
 
@@ -56,7 +56,7 @@ impl<'a> Observer<'a> {
     }
 
     fn limit(&self, step: &Step, is_short: bool) -> Limit {
-        let due = self.since + kept_gap(step);
+        let due = self.since + step.gap;
         let patience = if is_short { SHORT_WAIT.min(self.plan.timeout) } else { self.plan.timeout };
         Limit { deadline: due + patience, answer_due: answer_due(step, self.since) }
     }
@@ -166,7 +166,7 @@ impl<'a> Observer<'a> {
     fn await_files(&self, session: &mut Session, step: &Step) -> Result<()> {
         let (files, masks) =
             (self.recorded.files.iter().flatten(), self.plan.masks.at(self.plan.outline.steps));
-        // The timer may have started some steps ago, and those went by faster.
+        // The timer may have started some steps ago, and may be slower now.
         let latest = self.since + step.time.min(step.gap + self.plan.timeout) + FILE_LAG;
         // One that is written, and wrong, may be half written. It gets only a moment.
         let written_by = self.since + step.gap.min(SHORT_WAIT);

@@ -15,10 +15,10 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Pace {
-    /// Send each input as soon as the program is ready for it
+    /// Keep the recorded pauses on a virtual clock, so that they take no time
     #[default]
     Fast,
-    /// Keep the recorded pauses, and see what appears during them
+    /// Keep them in real time, and see what appears during them
     Recorded,
 }
 
@@ -71,11 +71,5 @@ impl Options {
             _ => folder.join(path),
         })
         .collect()
-    }
-
-    pub(super) fn tell_of_waiting(&self, is_waiting: bool) {
-        if let Some(listener) = &self.on_waiting {
-            listener(&is_waiting);
-        }
     }
 }

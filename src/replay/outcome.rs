@@ -68,7 +68,7 @@ pub struct Run {
 /// How a replay went, which its cast does not tell. A `diff` has none of it.
 #[derive(Debug, Default)]
 pub struct Course {
-    /// A mismatch was gone in a second run, at the recorded pace.
+    /// A mismatch was gone in a second run.
     pub retried: bool,
     /// What the first run of a retried replay saw.
     pub first_run: Vec<Difference>,
@@ -79,7 +79,7 @@ pub struct Course {
     pub typed_blind: bool,
     /// It was refused a connection to a server.
     pub went_past_proxy: bool,
-    /// Those that differ from the recording's, and are no difference: they vary by themselves, or with the pace.
+    /// Those that differ from the recording's, and are no difference: they vary by themselves.
     pub varying_files: Vec<String>,
     pub elapsed: Duration,
 }
@@ -169,7 +169,7 @@ impl Outcome {
         &self.comparison.differences
     }
 
-    /// Whether it took a second run, at the recorded pace, to match.
+    /// Whether it took a second run to match.
     pub fn retried(&self) -> bool {
         self.course.retried
     }
@@ -202,7 +202,8 @@ impl Outcome {
             "retried": self.course.retried,
             "handled": self.course.handled,
             "first_run": self.course.first_run,
-            "unproved_pauses": self.course.timing.unproved_pauses,
+            "clock": self.course.timing.clock,
+            "unproved_pauses": 0,
             "updated": self.updated,
             "differences": self.differences(),
             "omitted_differences": self.comparison.omitted,
@@ -212,6 +213,7 @@ impl Outcome {
             "hints": self.all_hints().collect::<Vec<_>>(),
             "program": self.run.program,
             "recorded_ms": self.recorded.duration.as_millis(),
+            "processor_ms": self.course.timing.processor_time.map(|time| time.as_millis()),
             "elapsed_ms": self.course.elapsed.as_millis(),
         })
     }

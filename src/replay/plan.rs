@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::Options;
@@ -11,6 +11,7 @@ use crate::cast::{Header, Outline, Recipe, Template};
 use crate::compare::{Masks, RequestRules};
 use crate::error::{Error, Result};
 use crate::project::Project;
+use crate::pty::Conflict;
 use crate::script::read_handler;
 use crate::secrets::{Secrets, masks_for_tokens};
 use crate::session::{Handlers, PresetHolds, argv, command_words, environment};
@@ -29,6 +30,8 @@ pub struct Plan<'a> {
     pub preset_holds: PresetHolds,
     pub handlers: Handlers,
     pub timeout: Duration,
+    /// What a run has shown that the program cannot do while it is traced.
+    pub conflict: OnceLock<Conflict>,
 }
 
 impl<'a> Plan<'a> {
@@ -77,6 +80,7 @@ impl<'a> Plan<'a> {
             request_rules: RequestRules::new(&masks)?,
             handlers: Handlers::new(&recipe.when, project, &presets, &masks, read_handler)?,
             timeout: options.timeout.or(config.timeout).unwrap_or(DEFAULT_TIMEOUT),
+            conflict: OnceLock::new(),
             path: path.to_owned(),
             masks,
             project,

@@ -4,11 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::plan::Plan;
-use super::trail::{Stale, Trail};
 use super::upcoming::Upcoming;
 use crate::cast::Found;
 use crate::compare::{Comparer, Masks, RowChange, SETTLE, Step, View, changed_rows};
-use crate::drive::{Fit, Shortfall, Target};
+use crate::drive::{Fit, Target};
 use crate::error::Result;
 use crate::screen::Screen;
 use crate::session::Session;
@@ -17,7 +16,6 @@ use crate::session::Session;
 pub struct Pursuer<'a> {
     pub plan: &'a Plan<'a>,
     pub comparer: Comparer,
-    pub trail: Trail,
     /// Recorded probe calls that were waited for in vain.
     pub missing_calls: usize,
     upcoming: Upcoming,
@@ -39,28 +37,33 @@ pub struct Pursuit<'a, 'b> {
 #[derive(Default)]
 pub struct Sightings {
     /// The one that shows now.
-    pub current: Option<Sighting>,
+    current: Option<Sighting>,
     /// The closest of those that are gone and had stood until the step's recorded time, or later.
     closest: Option<Sighting>,
     /// One that came after the right screen, stood, and went again.
     pub interruption: Option<Sighting>,
-    /// The largest lead that a stale one had.
-    pub lead: Duration,
 }
 
 #[derive(Clone)]
 pub struct Sighting {
     pub screen: Arc<Screen>,
     pub from: Duration,
-    pub distance: usize,
-    pub stale: Option<Stale>,
+    distance: usize,
     follows_match: bool,
+}
+
+/// The wrong screen to report at a step.
+#[derive(Clone, Copy, Debug)]
+pub struct Closest {
+    pub distance: usize,
+    /// It is not looked for sooner than so long after the step before.
+    pub after: Duration,
 }
 
 impl<'a> Pursuer<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Self {
         let comparer = Comparer::new(Arc::clone(&plan.masks));
-        Self { plan, comparer, trail: Trail::default(), missing_calls: 0, upcoming: Upcoming::default() }
+        Self { plan, comparer, missing_calls: 0, upcoming: Upcoming::default() }
     }
 
     /// Keeps handlers away from the screens that the recording has here. Between checkpoints, the live
@@ -90,7 +93,7 @@ impl Pursuit<'_, '_> {
     fn lacking(&self, session: &mut Session) -> Option<&'static str> {
         let missing_calls = self.step.probe_calls.saturating_sub(session.gathered.probes.len());
         let calls = (missing_calls > self.pursuer.missing_calls).then_some("probe calls");
-        calls.or(session.lacks_request().then_some("a request"))
+        calls.or(session.lacks_traffic().then_some("a request or its answer"))
     }
 
     fn matches(&self, session: &Session, screen: &Screen, has_exited: bool) -> bool {
@@ -115,10 +118,7 @@ impl Pursuit<'_, '_> {
 
     fn sight(&self, screen: Arc<Screen>, from: Duration, follows_match: bool) -> Sighting {
         let changes = changed_rows(&self.step.screen, &screen, &self.masks);
-        let sides = changes.iter().flat_map(|change| [&change.expected, &change.actual]).flatten();
-        let rows: Vec<_> = sides.map(|side| side.index).collect();
         Sighting {
-            stale: self.pursuer.trail.staleness(self.step, &screen, &rows, self.since),
             distance: changes.iter().map(distance).sum::<usize>()
                 + usize::from(screen.cursor.visible != self.step.screen.cursor.visible),
             screen,
@@ -176,25 +176,19 @@ impl Target for Pursuit<'_, '_> {
             let from = session.last_output_at().unwrap_or_default().max(self.since);
             self.sightings.current = Some(self.sight(screen, from, has_matched));
         }
-        let Some(Sighting { distance, stale, .. }) = self.sightings.current else {
-            return Ok(Fit::Off(None));
-        };
-        let stale_by = stale.map(|stale| stale.lead);
-        self.sightings.lead = self.sightings.lead.max(stale_by.unwrap_or_default());
-        Ok(Fit::Off(Some(Shortfall { distance, stale_by })))
+        Ok(Fit::Off(self.sightings.current.as_ref().map(|shown| shown.distance)))
     }
 }
 
 impl Sightings {
-    /// The screen to report, if it is gone: the wait went on past it, as past a toast whose text has changed.
-    /// A recorded program that was at rest had finished, so the last screen is the one to compare.
-    pub fn passed(&self, step: &Step) -> Option<&Sighting> {
-        let is_better = |closest: &&Sighting| {
-            self.current.as_ref().is_none_or(|current| closest.distance <= current.distance)
-        };
-        self.closest
-            .as_ref()
-            .filter(is_better)
-            .filter(|_| step.found() != Some(Found::AtRest) && !step.awaits_exit())
+    /// The wait may have gone on past the screen to report, as past a toast whose text has changed. A recorded
+    /// program that was at rest had finished, so there it is the last screen. The step before was taken at `since`.
+    pub fn closest(&self, step: &Step, since: Duration) -> Option<Closest> {
+        if step.found() == Some(Found::AtRest) {
+            let last = self.current.as_ref()?;
+            return Some(Closest { distance: last.distance, after: last.from.saturating_sub(since) });
+        }
+        let distance = self.closest.iter().chain(&self.current).map(|shown| shown.distance).min()?;
+        Some(Closest { distance, after: Duration::ZERO })
     }
 }

@@ -49,8 +49,8 @@ impl Plan<'_> {
 
     /// `secrets` gains those that the run learns.
     fn run_until_sure(&self, start: Start, outcome: &mut Outcome, secrets: &mut Secrets) -> Result<()> {
-        let (Confirmed { run, cast, program, excused, first_run }, failed_repetition) = self.repeat(start)?;
-        let Finished { comparison, stopped, typed_blind, timing, mut session, .. } = run;
+        let (Confirmed { run, excused, first_run }, failed_repetition) = self.repeat(start)?;
+        let Finished { comparison, stopped, typed_blind, timing, mut session, cast, program, .. } = run;
         seal(&cast, session.secrets())?;
         secrets.clone_from(session.secrets());
         outcome.course.retried = first_run.is_some() && comparison.differences.is_empty();
@@ -63,7 +63,7 @@ impl Plan<'_> {
         let handled = session.handlers.ran.drain(..);
         outcome.course.handled =
             handled.map(|(step, regex)| Handled { step, regex: secrets.redact(&regex) }).collect();
-        outcome.hints.extend(timing.notice_of_slowness());
+        outcome.hints.extend(timing.notices());
         if let Some(number @ 2..) = failed_repetition {
             outcome.hints.push(format!("it differs only now and then: this was repetition {number}"));
         }
@@ -92,7 +92,7 @@ impl Plan<'_> {
         }
         if outcome.course.retried {
             outcome.hints.push(format!(
-                "it matched only in a second run, at the recorded pace; `tuirec stabilize {name}` makes it fast again"
+                "it matched only in a second run; `tuirec stabilize {name}` looks for what varies"
             ));
         }
         if outcome.verdict() != Verdict::Differs {

@@ -1,29 +1,45 @@
-//! What a result says of its pace: what was skipped on trust, and what took longer.
+//! What a result says of its time: which clock ran, and what took longer.
 
 use std::time::Duration;
+
+use serde::Serialize;
 
 use crate::drive::durations::NOTICEABLY_SLOWER;
 use crate::drive::{Arrival, Reached, Why};
 use crate::pty::Activity;
+use crate::session::Session;
 use crate::values::duration::brief;
 use crate::values::text::count;
 
+/// Waits in real time that add up to so much are worth a notice.
+const NOTICEABLY_REAL: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ClockKind {
+    Virtual,
+    Real,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Timing {
-    /// Pauses that were skipped while the program waited for something, as the recorded one did.
-    pub unproved_pauses: usize,
+    /// `None` where no program ran.
+    pub clock: Option<ClockKind>,
+    pub processor_time: Option<Duration>,
+    /// A pause was left out, in real time.
+    pub has_skipped: bool,
     /// The system did not tell what the program waits for.
     pub was_blind: bool,
+    waited_in_real_time: Duration,
     slower_steps: usize,
     longest_delay: Duration,
 }
 
 impl Timing {
     /// `due` is when the step's screen would have come at the recorded speed.
-    pub fn note(&mut self, arrival: &Arrival, due: Duration, has_pause: bool) {
+    pub fn note(&mut self, arrival: &Arrival, due: Duration) {
         self.was_blind |= arrival.seen.activity == Activity::Unknown;
-        self.unproved_pauses +=
-            usize::from(has_pause && arrival.why == Why::Reached(Reached::SkippedWithoutProof));
+        self.has_skipped |= arrival.why == Why::Reached(Reached::Skipped);
         let delay = arrival.seen.matched_at.unwrap_or_default().saturating_sub(due);
         if delay >= NOTICEABLY_SLOWER {
             self.slower_steps += 1;
@@ -31,14 +47,27 @@ impl Timing {
         }
     }
 
-    pub fn notice_of_slowness(&self) -> Option<String> {
-        (self.slower_steps > 0).then(|| {
+    pub fn note_end(&mut self, session: &Session) {
+        self.clock = Some(if session.has_virtual_time() { ClockKind::Virtual } else { ClockKind::Real });
+        self.processor_time = session.processor_time();
+        self.waited_in_real_time = session.pacing.waited_in_real_time;
+    }
+
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        let slower = (self.slower_steps > 0).then(|| {
             format!(
                 "it was slower than recorded at {}, by up to {}; a shorter --timeout (`timeout` in tuirec.toml) makes that a failure",
                 count(self.slower_steps, "step"),
                 brief(self.longest_delay)
             )
-        })
+        });
+        let real = (self.waited_in_real_time >= NOTICEABLY_REAL).then(|| {
+            format!(
+                "{} passed in real time, while the program waited for something outside the run; --trace tells for what",
+                brief(self.waited_in_real_time)
+            )
+        });
+        slower.into_iter().chain(real)
     }
 }
 

@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use crate::compare::{DetailLine, Difference, DifferenceKind, RowChange, Side, Sign};
+use crate::replay::ClockKind;
 use crate::replay::Outcome;
 use crate::screen::Row;
 use crate::values::text::{count, one_line, printable};
@@ -93,8 +94,8 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
             write!(out, " in {}", duration::brief(outcome.course.elapsed))?;
         }
         write!(out, "{}", if outcome.course.retried { ", retried" } else { "" })?;
-        if outcome.course.timing.unproved_pauses > 0 {
-            write!(out, ", {} skipped without proof", count(outcome.course.timing.unproved_pauses, "pause"))?;
+        if outcome.course.timing.clock == Some(ClockKind::Real) {
+            write!(out, ", in real time")?;
         }
         write!(out, "{DIM:#}")?;
     }

@@ -87,6 +87,10 @@ impl Runner<'_, '_> {
 
     /// Waits until the program is ready for the next input.
     pub fn await_turn(&mut self, is_checkpoint: bool) -> Result<()> {
+        if let Some((gap, date)) = self.kept.pop_front() {
+            self.session.pass_time_until(self.session.last_input_at().unwrap_or_default() + gap)?;
+            self.session.set_date_at_next_step(date);
+        }
         let quiet = if is_checkpoint { SETTLE } else { Duration::ZERO };
         self.reach(&Goal { quiet, ..self.ready_for_input() })?;
         if let Some(quiet) = self.holds.on(&self.session.screen()) {

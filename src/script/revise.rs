@@ -58,7 +58,9 @@ impl Revision<'_> {
         if let Some(line) = origin {
             let recorded = &self.listing.steps[line.steps.start - 1];
             runner.session.reach_step(recorded.number);
-            runner.session.set_clock_at_next_step(recorded.clock.filter(|_| !line.steps.is_empty()));
+            runner.session.set_date_at_next_step(recorded.clock.filter(|_| !line.steps.is_empty()));
+            let kept = &self.listing.steps[line.steps.start - 1..line.steps.end - 1];
+            runner.kept = kept.iter().map(|step| (step.gap, step.clock)).collect();
             if let (Step::Secret(_), Some(tty)) = (step, recorded.tty) {
                 runner.await_turn(true)?;
                 let mut comparer = Comparer::new(runner.context.masks.clone());
@@ -72,9 +74,11 @@ impl Revision<'_> {
                 }
             }
         }
+        let result = runner.run(step);
+        runner.kept.clear();
         // A derived wait is nobody's demand, so it does not become an assertion. Only the exit has to come.
         let derived = origin.filter(|line| line.is_derived);
-        match (runner.run(step), derived) {
+        match (result, derived) {
             (Err(error), Some(line))
                 if error.kind() == ErrorKind::StepFailed && !matches!(step, Step::WaitExit { .. }) =>
             {

@@ -1,5 +1,6 @@
 //! Carries out steps on a session.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use serde_json::json;
@@ -11,11 +12,14 @@ use crate::error::{Context as _, Error, ErrorKind, Result};
 use crate::output_file;
 use crate::render::screenshot::{self, Format};
 use crate::session::{PresetHolds, Session, SideStep};
+use crate::values::ClockTime;
 
 pub struct Runner<'a, 'b> {
     pub session: &'a mut Session,
     pub context: &'a mut Context<'b>,
     pub holds: PresetHolds,
+    /// For the next inputs, which an edit has kept: the recorded time since the step before, and the date.
+    pub kept: VecDeque<(Duration, Option<ClockTime>)>,
     /// The session's last input before these steps.
     earlier_input_at: Option<Duration>,
 }
@@ -24,6 +28,7 @@ impl<'a, 'b> Runner<'a, 'b> {
     pub fn new(session: &'a mut Session, context: &'a mut Context<'b>) -> Result<Self> {
         Ok(Self {
             earlier_input_at: session.last_input_at(),
+            kept: VecDeque::new(),
             session,
             holds: PresetHolds::of(context.presets)?,
             context,

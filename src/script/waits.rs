@@ -1,7 +1,7 @@
 //! The steps that wait for the program, or check on it.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::run::Runner;
 use super::{Checkpoints, failed};
@@ -9,6 +9,7 @@ use crate::compare::Pattern;
 use crate::drive::durations::{ESCAPE_HOLD, SETTLE};
 use crate::drive::{self, Arrival, Goal, Input, Sight, Why};
 use crate::error::{Error, Result};
+use crate::pty::Activity;
 use crate::screen::Screen;
 use crate::session::{LastInput, Session};
 use crate::values::duration::brief;
@@ -124,12 +125,23 @@ impl Runner<'_, '_> {
         timeout: Duration,
         mut is_there: impl FnMut(&mut Session) -> bool,
     ) -> Result<()> {
-        let goal = Goal {
-            sight: Sight::Awaited(self.session.now() + timeout),
-            is_heedless: true,
-            ..Goal::default()
+        let began = Instant::now();
+        let mut reach = |session: &mut Session, timeout| {
+            let goal =
+                Goal { sight: Sight::Awaited(session.now() + timeout), is_heedless: true, ..Goal::default() };
+            drive::reach_watched(session, &self.context.masks, &goal, &mut is_there)
         };
-        drive::reach_watched(self.session, &self.context.masks, &goal, &mut is_there).map(drop)
+        // Whoever the program listens for, at a port or in a file, may be outside the run, and gets real time.
+        if let Arrival { why: Why::Missed(_), seen, .. } = reach(self.session, timeout)?
+            && matches!(seen.activity, Activity::Waiting(waits) if waits.alarms > 0)
+            && self.session.has_virtual_time()
+        {
+            self.session.set_virtual_time(false);
+            let arrival = reach(self.session, timeout.saturating_sub(began.elapsed()));
+            self.session.set_virtual_time(true);
+            arrival?;
+        }
+        Ok(())
     }
 
     pub fn wait_idle(&mut self, quiet: Duration, timeout: Duration) -> Result<()> {
@@ -150,6 +162,10 @@ impl Runner<'_, '_> {
             insists_until,
             ..self.done_with_input()
         })? {
+            Arrival { seen, .. } if seen.activity == Activity::Unknown => Err(failed(
+                "cannot tell whether the program is at rest: this system does not show what it waits for",
+            )
+            .with_hint("use `wait-idle` or `wait-for`")),
             Arrival { why: Why::Reached(_), .. } => Ok(()),
             Arrival { seen, .. } => {
                 Err(timed_out(timeout, &format!("the program to be at rest: it is {}", seen.activity))

@@ -1,13 +1,69 @@
 //! Ends the program, and then its cast.
 
+use std::time::Duration;
+
 use super::Session;
 use super::console::Console;
 use super::parts::Stopped;
 use crate::cast::{EndReason, Ending, Event};
 use crate::error::Result;
+use crate::pty::Activity;
 use crate::values::{ExitStatus, LeftBehind};
 
+/// How long a program that still runs after its steps is watched, and how much of its output is kept meanwhile.
+const LAST_WATCH: Duration = Duration::from_millis(1500);
+const MAX_LAST_OUTPUT: usize = 1 << 20;
+
 impl Session {
+    /// The last key may make the program fail a moment later. Then this gives its status, and the cast has its last
+    /// output. Otherwise the cast ends as if it had not been watched.
+    pub fn watch_for_failure(&mut self) -> Result<Option<ExitStatus>> {
+        // Requests that it made meanwhile would have to be answered, and so be in the cast.
+        let has_proxy = self.launch.traffic.is_some();
+        if has_proxy
+            || self.last_input_at().is_none()
+            || self.stopped.is_some()
+            || self.exit_status().is_some()
+        {
+            return Ok(None);
+        }
+        self.observe_end();
+        let (at, mut output, mut buffer) = (self.now(), Vec::new(), [0; 4096]);
+        while self.exit_status().is_none() && self.now() < at + LAST_WATCH && output.len() < MAX_LAST_OUTPUT {
+            let (activity, length) = (self.program.activity(), self.program.read(&mut buffer));
+            output.extend_from_slice(&buffer[..length]);
+            if length == 0 && activity != Activity::Exited && activity.is_quiet_until(at + LAST_WATCH) {
+                break;
+            }
+            let wait =
+                self.program.pass_time(if length > 0 { &Activity::Busy } else { &activity }, at + LAST_WATCH);
+            self.program.wait(Some(wait), &[])?;
+        }
+        let failure = self.exit_status().filter(|status| status.code() != 0);
+        if failure.is_some() {
+            let text = self.terminal.decoder.decode(&output);
+            self.take_text(text);
+        } else {
+            let ending = Ending::Ended(EndReason::End);
+            self.stopped = Some(Stopped { at, ending, leftovers: None, status: self.program.end() });
+        }
+        Ok(failure)
+    }
+
+    /// Stores all that comes before the end.
+    fn observe_end(&mut self) {
+        // The cast must not say that the terminal left a last query unanswered.
+        self.send_held_answers();
+        self.observe();
+        let rest = self.terminal.decoder.finish();
+        if !rest.is_empty() {
+            self.take_text(rest);
+        }
+        if self.exit_status().is_none() {
+            self.record_awaited(self.now());
+        }
+    }
+
     /// Ends the program, unless it has exited. The cast will give `reason` if tuirec ended it.
     /// The screen stays as it was before that.
     pub fn stop(&mut self, reason: EndReason) {
@@ -24,17 +80,8 @@ impl Session {
         if let Some(stopped) = self.stopped.clone() {
             return stopped;
         }
-        // The cast must not say that the terminal left a last query unanswered.
-        self.send_held_answers();
-        self.observe();
+        self.observe_end();
         let (at, exited) = (self.now(), self.exit_status());
-        let rest = self.terminal.decoder.finish();
-        if !rest.is_empty() {
-            self.take_text(rest);
-        }
-        if exited.is_none() {
-            self.record_awaited(at);
-        }
         let leftovers = exited.as_ref().and_then(|_| self.program.leftovers());
         // What a person started with `nohup` goes on, as it would have without tuirec.
         let is_released =

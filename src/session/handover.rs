@@ -8,6 +8,7 @@ impl Session {
     /// From now on `pump` takes their keys. Showing the screen is left to the caller, and so are `hotkeys`.
     pub fn lend_keyboard(&mut self, hotkeys: &'static [char]) -> Result<()> {
         self.callers.console = Some(Console::keys_only(hotkeys)?);
+        self.set_virtual_time(false);
         Ok(())
     }
 
@@ -23,5 +24,6 @@ impl Session {
     pub fn take_keyboard_back(&mut self) {
         (self.callers.console, self.sent.types_secretly) = (None, false);
         self.tape.end_hidden_keys();
+        self.set_virtual_time(true);
     }
 }

@@ -1,4 +1,4 @@
-//! Waits that input needs though the program looks ready, for steps and for replay alike.
+//! Waits that input needs though the program looks ready. Steps keep them; a replay has its recorded pauses.
 
 use std::time::Duration;
 

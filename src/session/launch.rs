@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::environment;
+use super::{TimeOptions, environment};
 use crate::cast::{Recipe, Template};
 use crate::error::{Context, Error, Result};
 use crate::probe::Listener;
 use crate::probe::stand_in::StandIns;
 use crate::pty::{
-    Allowed, Clock, Invocation, Landlock, NetworkGuard, Outside, Program, PtyProgram, SideCommand, landlock,
-    signals,
+    Allowed, Invocation, Landlock, NetworkGuard, Outside, Program, PtyProgram, SideCommand, landlock, signals,
 };
 use crate::secrets::Secrets;
 use crate::values::{ClockTime, Sha256, Size};
@@ -39,7 +38,9 @@ pub struct Launch {
     pub(super) forbids_servers: bool,
     /// In a run of a recording, the proxy passes requests on to the real servers.
     pub(super) asks_servers: bool,
-    clock_start: Option<ClockTime>,
+    /// What the program's own wall clock reads at its start.
+    pub(super) start_date: Option<ClockTime>,
+    pub(super) has_fixed_clock: bool,
     pub(super) listener: Option<Listener>,
     pub(super) files: Option<FileWatch>,
     pub(super) state: Option<StateFile>,
@@ -58,7 +59,10 @@ impl Launch {
         secrets: &Secrets,
         answers: Source,
         isolation: Option<&Isolation>,
+        time: TimeOptions,
     ) -> Result<Self> {
+        // First, so that the fixture's copy is dated by it.
+        let clock = time.start_clock(recipe)?.map(Arc::new);
         let sandbox = match &recipe.continues_in {
             Some(copy) => Some(FixtureCopy::kept_at(copy)?),
             None => {
@@ -82,6 +86,7 @@ impl Launch {
             env: first_variables(sandbox.as_ref(), &folder),
             folder,
             pins_umask,
+            clock,
             ..Invocation::default()
         };
         let mut launch = Self {
@@ -89,7 +94,8 @@ impl Launch {
             root: root.to_owned(),
             forbids_servers: recipe.http && matches!(answers, Source::Recording(_)),
             asks_servers: matches!(answers, Source::Live(_)),
-            clock_start: recipe.clock,
+            start_date: recipe.clock.or(time.date),
+            has_fixed_clock: recipe.clock.is_some(),
             view,
             sandbox,
             ..Self::default()
@@ -137,7 +143,6 @@ impl Launch {
             invocation.env.insert(name.into(), fill(value)?);
         }
         invocation.argv = recipe.argv.iter().map(fill).collect::<Result<_>>()?;
-        invocation.clock = recipe.clock.map(Clock::start).transpose()?.map(Arc::new);
         if let Some(view) = &self.view {
             view.apply(invocation, self.sandbox.as_ref());
         }
@@ -251,10 +256,6 @@ impl Launch {
     }
 
     pub fn spawn(&mut self, size: Size) -> Result<Box<dyn Program>> {
-        // The setup commands have let the clock run on.
-        if let Some((clock, start)) = self.invocation.clock.as_ref().zip(self.clock_start) {
-            clock.set(start);
-        }
         let program = PtyProgram::spawn(&self.invocation, size, self.listener.as_ref().map(Listener::path))?;
         if let Some((listener, pid)) = self.listener.as_mut().zip(program.pid()) {
             listener.was_renamed_to(pid);

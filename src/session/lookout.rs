@@ -94,7 +94,7 @@ impl Lookout {
         }
     }
 
-    pub fn seen(&self) -> Awaited {
+    fn seen(&self) -> Awaited {
         self.seen.unwrap_or_default()
     }
 

@@ -36,6 +36,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use answers::Answers;
+pub use clock::TimeOptions;
 pub use handlers::{Handlers, ReadSteps, Remedy};
 pub use holds::PresetHolds;
 pub use hotkeys::{Hotkeys, Typed};
@@ -56,7 +57,7 @@ use self::pacing::Pacing;
 use self::parts::{Callers, Gathered, Sent, Stopped, Terminal};
 use self::remote::Inbox;
 use self::tape::Tape;
-use crate::cast::{Awaited, Playback, Writer};
+use crate::cast::{Playback, Writer};
 use crate::compare::View;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pty::{Activity, Effect, MemoryProgram, Program, Reaction};
@@ -90,6 +91,7 @@ impl Session {
     ) -> Self {
         Self {
             tape: Tape::new(cast, secrets, &launch.root, size),
+            sent: Sent::to(&launch),
             program,
             launch,
             pacing: Pacing::default(),
@@ -98,7 +100,6 @@ impl Session {
             notes: Notes::default(),
             stopped: None,
             terminal: Terminal::new(size),
-            sent: Sent::default(),
             callers: Callers::default(),
             gathered: Gathered::default(),
         }
@@ -206,11 +207,6 @@ impl Session {
             self.lookout.note(if is_behind { &Activity::Busy } else { &activity }, self.program.now());
         }
         activity
-    }
-
-    /// All that the program was seen to wait for since the last step.
-    pub fn awaited(&self) -> Awaited {
-        self.lookout.seen()
     }
 
     /// The lines that are new since the last input, without its echo.

@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
@@ -61,21 +61,21 @@ impl Session {
     /// As [`Session::state`], but a half-written file is waited for.
     pub fn whole_state(&mut self) -> Option<Result<Value, NoState>> {
         let is_at_keyboard = self.callers.console.as_ref().is_some_and(Console::has_keyboard);
-        let deadline = Instant::now() + if is_at_keyboard { WRITING_TIME_AT_KEYBOARD } else { WRITING_TIME };
+        let deadline = self.now() + if is_at_keyboard { WRITING_TIME_AT_KEYBOARD } else { WRITING_TIME };
         loop {
             let state = self.state()?;
             let is_partial = matches!(state, Err(NoState::NotJson(_)));
             if !is_partial
                 || self.notes.state_is_broken
                 || self.exit_status().is_some()
-                || Instant::now() >= deadline
+                || self.now() >= deadline
             {
                 self.notes.state_is_broken = is_partial;
                 return Some(state);
             }
             // Not `pump`, which could take the next key before this one.
-            self.take_output();
-            std::thread::sleep(FILE_POLL);
+            let (activity, until) = (self.activity_after_output(), self.now() + FILE_POLL);
+            std::thread::sleep(self.program.pass_time(&activity, until));
         }
     }
 

@@ -56,4 +56,6 @@ pub struct Pacing {
     pub took_input_at: Duration,
     /// It has been seen to finish with its last input.
     pub has_taken_input: bool,
+    /// How long virtual time could not leap, since the program waited for something outside the run.
+    pub waited_in_real_time: Duration,
 }

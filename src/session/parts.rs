@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use super::Launch;
 use super::answers::{Answers, HeldAnswers};
+use super::clock::Dates;
 use super::console::Console;
 use super::decoder::Decoder;
 use super::drawn::BeforeInput;
@@ -16,7 +18,7 @@ use crate::compare::ScrolledLines;
 use crate::probe::Call;
 use crate::screen::{Emulator, History, Screen, Scrollback};
 use crate::secrets::ScreenRedactor;
-use crate::values::{ClockTime, ExitStatus, Leftovers, Size};
+use crate::values::{ExitStatus, Leftovers, Size};
 
 /// What becomes of lines that scroll off.
 pub enum Scrolled {
@@ -65,7 +67,17 @@ pub struct Sent {
     /// The column and row where steps left the mouse.
     pub pointer: Option<(u16, u16)>,
     pub(super) types_secretly: bool,
-    pub(super) next_clock_time: Option<ClockTime>,
+    pub(super) dates: Dates,
+}
+
+impl Sent {
+    pub(super) fn to(launch: &Launch) -> Self {
+        let stored = launch.start_date.map(|date| (date, Duration::ZERO));
+        Self {
+            dates: Dates { is_fixed: launch.has_fixed_clock, stored, at_next_step: None },
+            ..Self::default()
+        }
+    }
 }
 
 /// Who can reach the session from outside the loop.

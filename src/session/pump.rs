@@ -35,19 +35,27 @@ enum Source {
 }
 
 impl Session {
-    /// Waits for the next thing to happen, at most until `deadline`, and deals with it. It may also
-    /// return early for no reason, so callers check their condition in a loop.
+    /// Waits in real time for the next thing to happen, at most until `deadline`, and deals with it. It may also
+    /// return early for no reason, so callers check their condition in a loop. Virtual time needs [`Self::await_change`].
     pub fn pump(&mut self, deadline: Option<Duration>) -> Result<()> {
+        if self.has_run_handler()? {
+            return Ok(());
+        }
+        self.turn(deadline.map(|deadline| deadline.saturating_sub(self.now())))
+    }
+
+    /// Comes before each wait, since output may have been taken after the last.
+    pub(super) fn has_run_handler(&mut self) -> Result<bool> {
         signals::check_stop()?;
         if self.callers.interrupter.as_ref().is_some_and(|raised| raised.load(Ordering::SeqCst)) {
             return Err(signals::interrupted());
         }
-        // Output may have been taken since the last turn.
         let handled = self.handlers.ran.len();
         self.run_handlers()?;
-        if self.handlers.ran.len() > handled {
-            return Ok(());
-        }
+        Ok(self.handlers.ran.len() > handled)
+    }
+
+    pub(super) fn turn(&mut self, timeout: Option<Duration>) -> Result<()> {
         let tape_due = self.flush_tape();
         let has_room = self.program.queued_input() < MAX_QUEUED_INPUT && !self.program.has_exited();
         let console = self.callers.console.as_ref();
@@ -62,10 +70,12 @@ impl Session {
         .into_iter()
         .filter_map(|(source, descriptor)| Some((source, descriptor?)))
         .unzip();
-        let next_look = self.lookout.next_look.filter(|_| self.keeps_cast());
-        let look_to_answer = self.terminal.held_answers.next_look(self.now());
-        let deadline = [deadline, next_look, look_to_answer, tape_due].into_iter().flatten().min();
-        let timeout = deadline.map(|deadline| deadline.saturating_sub(self.program.now()));
+        // In virtual time, the caller looks at the program before each turn.
+        let (now, is_real) = (self.now(), !self.has_virtual_time());
+        let next_look = self.lookout.next_look.filter(|_| is_real && self.keeps_cast());
+        let look_to_answer = self.terminal.held_answers.next_look(now).filter(|_| is_real);
+        let own_times = [next_look, look_to_answer, tape_due, self.next_answer_at()].into_iter().flatten();
+        let timeout = own_times.map(|time| time.saturating_sub(now)).chain(timeout).min();
         let ready = self.program.wait(timeout, &descriptors)?;
         // First, so that a credential is known before the program shows it.
         self.take_traffic();
@@ -94,14 +104,6 @@ impl Session {
             }
         }
         self.run_handlers()
-    }
-
-    /// Pumps until `deadline`.
-    pub fn pass_time_until(&mut self, deadline: Duration) -> Result<()> {
-        while self.now() < deadline {
-            self.pump(Some(deadline))?;
-        }
-        Ok(())
     }
 
     /// Takes the output that is there, without waiting. Gives whether there was any.

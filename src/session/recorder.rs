@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::console::Console;
 use super::live_cast::LiveCast;
-use super::{Handlers, Launch, ReadSteps, Recorded, Scrolled, Session, StartOptions};
+use super::{Handlers, Launch, ReadSteps, Recorded, Scrolled, Session, StartOptions, TimeOptions};
 use crate::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::compare::{Masks, SETTLE};
 use crate::error::{Error, Result};
@@ -15,7 +15,7 @@ use crate::pty::Activity;
 use crate::scratch::ScratchPath;
 use crate::screen::{Emulator, Scrollback};
 use crate::secrets::Secrets;
-use crate::values::Size;
+use crate::values::{ClockTime, Size};
 use crate::world::http::Source;
 use crate::world::view::Isolation;
 
@@ -25,12 +25,20 @@ const PIPE_PATIENCE: Duration = Duration::from_secs(1);
 /// What faces the session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Front {
-    /// Nothing: steps drive it.
+    /// Nothing: steps alone drive it, so its time is virtual.
+    Steps,
+    /// Nothing: a caller drives it, who may do other things between its steps.
     Headless,
     /// Standard input and output. Nobody asks tuirec for the screen.
     Console,
     /// Standard input and output, and steps too.
     SharedConsole,
+}
+
+impl Front {
+    fn has_console(self) -> bool {
+        matches!(self, Self::Console | Self::SharedConsole)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +55,8 @@ pub struct Setting {
     pub http: Source,
     /// For a run of a recording. Without it, the program works on the real files.
     pub isolation: Option<Isolation>,
+    /// What its wall clock reads at the start, if that is not the present time.
+    pub date: Option<ClockTime>,
 }
 
 pub struct Recorder {
@@ -69,9 +79,8 @@ impl Recorder {
         cast: Option<&CastTarget>,
         read_steps: ReadSteps,
     ) -> Result<Self> {
-        let (recipe, secrets) =
-            options.recipe(project, front != Front::Headless && Console::is_a_terminal())?;
-        let setting = Setting { recipe, secrets, http: Source::Servers, isolation: None };
+        let (recipe, secrets) = options.recipe(project, front.has_console() && Console::is_a_terminal())?;
+        let setting = Setting { recipe, secrets, http: Source::Servers, isolation: None, date: None };
         let mut recorder = Self::start_in(project, setting, options.size, front, cast, read_steps)?;
         let is_exposed =
             cast.is_some_and(|cast| project.may_commit(&cast.path) && !ScratchPath::is_one(&cast.path));
@@ -82,7 +91,7 @@ impl Recorder {
     /// With no `size`, a console's window decides it, and goes on doing so.
     pub fn start_in(
         project: &Project,
-        Setting { mut recipe, mut secrets, http, isolation }: Setting,
+        Setting { mut recipe, mut secrets, http, isolation, date }: Setting,
         size: Option<Size>,
         front: Front,
         cast: Option<&CastTarget>,
@@ -92,7 +101,9 @@ impl Recorder {
         let presets = [project.config.presets.as_slice(), &recipe.presets].concat();
         let handlers = Handlers::new(&recipe.when, project, &presets, &masks, read_steps)?;
         let destination = cast.map(|cast| Destination::new(&cast.path, cast.existing)).transpose()?;
-        let mut launch = Launch::prepare(&project.root, &recipe, &secrets, http, isolation.as_ref())?;
+        let time = if front == Front::Steps { TimeOptions::for_steps(date) } else { TimeOptions::default() };
+        recipe.watches_end = front == Front::Steps;
+        let mut launch = Launch::prepare(&project.root, &recipe, &secrets, http, isolation.as_ref(), time)?;
         recipe.program_sha256 = cast.and_then(|_| launch.program_sha256());
         if let Some(cast) = cast.filter(|_| recipe.fixture.is_none()) {
             launch.watch_project(
@@ -104,10 +115,11 @@ impl Recorder {
         let git_log = recipe.fixture.is_none().then(|| project.root.join(".git/logs/HEAD"));
         let git_log = git_log.map(|path| (path.clone(), length_of(&path)));
 
-        let console = (front != Front::Headless).then(|| Console::open(size.is_none())).transpose()?;
+        let console = front.has_console().then(|| Console::open(size.is_none())).transpose()?;
         let window = console.as_ref().and_then(Console::window_size);
         let size = size.or(window).or(project.config.size).unwrap_or_default();
         let mut header = Header::new(cast.map(|cast| cast.format).unwrap_or_default(), size, recipe.clone());
+        header.set_start(time.date.filter(|_| recipe.clock.is_none()).unwrap_or_else(ClockTime::now));
         secrets.redact_header(&mut header);
         let writer = destination.as_ref().map(|destination| destination.writer(&header)).transpose()?;
         let program = launch.spawn(size)?;
@@ -125,7 +137,7 @@ impl Recorder {
                 session.terminal.emulator = Emulator::without_screen(size)
             }
             Front::Console => {}
-            Front::Headless | Front::SharedConsole => {
+            Front::Steps | Front::Headless | Front::SharedConsole => {
                 session.terminal.scrolled = Scrolled::Kept(Scrollback::new(size))
             }
         }
@@ -183,6 +195,9 @@ impl Recorder {
     /// Ends the program, if it still runs, for `reason`.
     pub fn finish(mut self, reason: EndReason) -> Result<Recorded> {
         let duration = self.session.now();
+        if reason == EndReason::End && self.recipe.watches_end && self.session.keeps_cast() {
+            self.session.watch_for_failure()?;
+        }
         let has_moved_head = self.git_log.as_ref().is_some_and(|(path, length)| length_of(path) != *length);
         let status =
             self.session.finish(reason, || Vec::from_iter(has_moved_head.then(|| ".git".to_owned())))?;

@@ -57,8 +57,16 @@ impl Session {
         self.record_step(Event::Shell(command.relative_to(&self.launch.root)));
         self.stir(self.now());
         let deadline = self.now() + timeout;
-        while running.status()?.is_none() && self.now() < deadline {
-            self.pump(Some(self.now() + SIDE_COMMAND_POLL))?;
+        loop {
+            // Before the status: once the command is gone, the program may be seen to sleep.
+            let activity = self.has_virtual_time().then(|| self.activity_after_output());
+            if running.status()?.is_some() || self.now() >= deadline {
+                break;
+            }
+            match activity {
+                Some(activity) => self.await_change(&activity, deadline)?,
+                None => self.pump(Some(self.now() + SIDE_COMMAND_POLL))?,
+            }
         }
         self.lookout.note_traffic(self.now());
         // The error of a command that failed has its output already.

@@ -84,7 +84,7 @@ impl Tape {
         self.writer.is_some()
     }
 
-    fn time(&self, now: Duration) -> Duration {
+    pub fn time(&self, now: Duration) -> Duration {
         self.anchor.0 + now.saturating_sub(self.anchor.1)
     }
 

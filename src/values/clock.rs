@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 /// The year 2200, which leaves a clock decades to run before its nanoseconds overflow.
 const END_SECONDS: i64 = 7_258_118_400;
+const END_NANOS: i64 = END_SECONDS * NANOS_PER_SECOND;
 
 /// Stored as an RFC 3339 time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -75,7 +77,35 @@ impl From<ClockTime> for String {
     }
 }
 
+impl std::ops::Add<Duration> for ClockTime {
+    type Output = Self;
+
+    fn add(self, time: Duration) -> Self {
+        let nanos = i64::try_from(time.as_nanos()).unwrap_or(i64::MAX);
+        Self { nanos: self.nanos.saturating_add(nanos).min(END_NANOS) }
+    }
+}
+
 impl ClockTime {
+    pub fn now() -> Self {
+        Self { nanos: Utc::now().timestamp_nanos_opt().unwrap_or(0) }
+    }
+
+    /// Steps start at a full second, so that each run of them shows the same seconds. At the next one, no file is
+    /// from the future.
+    pub fn next_second() -> Self {
+        Self { nanos: (Utc::now().timestamp() + 1) * NANOS_PER_SECOND }
+    }
+
+    /// `None` outside the years that a clock can show.
+    pub fn of_seconds(seconds: i64) -> Option<Self> {
+        (0..END_SECONDS).contains(&seconds).then(|| Self { nanos: seconds * NANOS_PER_SECOND })
+    }
+
+    pub fn distance_to(self, other: Self) -> Duration {
+        Duration::from_nanos(self.nanos.abs_diff(other.nanos))
+    }
+
     /// The time at which to take a step that is being recorded now. A program draws its answer some milliseconds
     /// sooner or later in each run, so a step just before a full second is moved onto it.
     pub fn clear_of_next_second(self) -> Self {

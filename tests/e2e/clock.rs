@@ -109,14 +109,12 @@ fn signals_reach_the_program_and_its_death_is_reported() {
 
 /// tuirec reads the time through rustix, which checks the vDSO more strictly than libc does.
 #[test]
-fn where_tracing_is_refused_the_program_does_not_run() {
+fn tuirec_runs_on_the_clock_of_another_and_can_then_give_none() {
     let scratch = Scratch::new();
+    let inner = ["tuirec", "run", "--exec", "wait-exit; screenshot -", "--", "date", "+%Y"];
+    assert_eq!(screen(&scratch, START, "wait-exit 0 60s", &inner), "2001");
     let inner = ["tuirec", "run", "--clock", "now", "--exec", "wait-exit", "--", "touch", "ran"];
-    let shown = screen(&scratch, START, "wait-exit 2 60s", &inner);
-    assert!(
-        shown.starts_with("Error: --clock needs ptrace and seccomp, which this system refuses"),
-        "{shown}"
-    );
+    assert!(screen(&scratch, START, "wait-exit 2 60s", &inner).starts_with("Error: --clock needs ptrace"));
     assert!(!scratch.path("ran").exists());
 }
 

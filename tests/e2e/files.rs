@@ -185,8 +185,10 @@ fn masks_and_secrets_apply() {
 fn a_file_that_varies_by_itself_is_named_and_hides_no_fault() {
     let log = "echo \"$(date) started\" > log; echo pid $$ > pid-$$";
     let scratch = recorded(&format!("{log}; echo eggs > notes.txt"));
-    // The clock's second has to have moved on for the log to differ at all.
-    scratch.sh("sleep 1.1").succeeds();
+    // The log differs only if the replay has another second, as where a recording's start is not known exactly.
+    let cast = scratch.read("recordings/r.cast");
+    scratch
+        .write("recordings/r.cast", cast.replacen(r#""watches_end""#, r#""start_ms":5000,"watches_end""#, 1));
     let hints = replay(&scratch).succeeds().json()["results"][0]["hints"].to_string();
     assert!(hints.contains("from run to run") && hints.contains("log, pid-"), "{hints}");
     assert_snapshot!(broken(&scratch, &format!("{log}; echo junk > notes.txt")), @"

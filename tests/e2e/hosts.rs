@@ -79,7 +79,14 @@ fn kitty(scratch: &Scratch, remote_control: &str, line: &str) -> [Started; 2] {
 #[ignore = "needs kitty and Xvfb"]
 fn a_session_opens_in_a_kitty_window() {
     let sessions = Sessions(Scratch::new());
-    let _kitty = kitty(&sessions, "yes", &format!("tuirec session start s --host kitty -- '{}'", quirky()));
+    let _kitty = kitty(
+        &sessions,
+        "yes",
+        &format!(
+            "tuirec session start s --host kitty --ignore-files said --ignore-files status -- '{}'",
+            quirky()
+        ),
+    );
     assert_eq!(sessions.await_line("status"), "0\n", "{}", sessions.read("said"));
     let remote =
         |command: &str| sessions.sh(&format!("kitty @ --to unix:$HOME/kitty.sock {command}")).succeeds();

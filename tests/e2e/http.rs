@@ -223,6 +223,26 @@ fn a_failure_and_its_retry_are_replayed() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_answer_takes_its_recorded_time_and_a_client_that_gives_up_sooner_differs() {
+    let site = Site::counting();
+    let ask = r#"printf 'a\nquit\n' | timeout --foreground "${LIMIT:-2h}" "$1""#;
+    site.project
+        .script("app", &format!("start=$(date +%s); {ask}; echo took $((($(date +%s) - start) / 3600))h"));
+    let (request, fetch) =
+        (format!("DO_a=GET {}/", site.server.url("https")), crate::support::example("fetch"));
+    let record =
+        ["record", "r", "--http", "--env", &request, "--exec", "wait-exit 0 60s", "--", "./app", &fetch];
+    site.tuirec(&[], &record).succeeds();
+    // As if the server had thought for an hour.
+    let cast = site.project.read("recordings/r.cast").replace("took 0h", "took 1h");
+    let first_arrival = regex::Regex::new(r#"(?m)^\[[\d.]+(, "h", .*arrived)"#).unwrap();
+    site.project.write("recordings/r.cast", &*first_arrival.replace(&cast, "[3600.5$1"));
+    site.is_same();
+    site.replay(&["--diff", "LIMIT=30m"]).exits(1).prints("took 0h");
+}
+
+#[test]
 fn a_stream_comes_as_it_is_sent_and_a_key_interrupts_it_again() {
     let project = Scratch::new();
     let go_on = project.path("go-on");

@@ -55,6 +55,7 @@ mod steps;
 mod suite;
 mod support;
 mod terminal;
+mod time;
 mod trim;
 mod variants;
 mod view;

@@ -130,8 +130,10 @@ fn a_daemon_from_a_recording_by_hand_can_still_connect() {
 fn a_replay_within_a_replay_is_kept_from_servers_too() {
     let project = Project::new();
     project.record("--http", "").succeeds();
-    let inner =
-        format!("tuirec replay r --no-audit --env 'DO=./reach tcp {}' | grep -o 'cannot tell'", project.port);
+    let inner = format!(
+        "tuirec replay r --no-audit --env 'DO=./reach tcp {}' 2>&1 | grep -o 'cannot tell'",
+        project.port
+    );
     project.scratch.script("outer", &format!(r#"if [ "$INNER" ]; then {inner}; else echo cannot tell; fi"#));
     project.scratch.record("outer", "wait-exit 0", &["./outer"]);
     project.scratch.sh("tuirec replay outer --diff --timeout 30s --env INNER=1").succeeds();

@@ -28,8 +28,10 @@ fn a_late_error_or_crash_is_caught_also_before_the_last_key() {
         scratch.record_quirky("a", "", steps);
         assert_eq!(differences(&replay_with(&scratch, "late-error", "").exits(1)), ["2 text"]);
         assert_eq!(differences(&replay_with(&scratch, "late-crash", "").exits(1))[0], "2 exit");
-        let unchanged =
-            replay_with(&scratch, "", "--trace").succeeds().says("step 2: ").says("nothing can happen");
+        let unchanged = replay_with(&scratch, "", "--trace")
+            .succeeds()
+            .says("step 2: waited")
+            .says("for the recorded pause");
         assert_eq!(unchanged.json()["results"][0]["unproved_pauses"], 0);
     }
 }
@@ -129,7 +131,7 @@ fn a_slower_program_passes_with_a_notice_and_fails_under_a_shorter_time_out() {
 }
 
 #[test]
-fn recordings_that_only_wait_hold_no_job_slot() {
+fn recordings_that_only_wait_in_real_time_hold_no_job_slot() {
     let scratch = Scratch::new();
     scratch.write("fx/empty", "");
     // Each one shows its recorded screen only once all four have started.
@@ -140,19 +142,26 @@ fn recordings_that_only_wait_hold_no_job_slot() {
             .succeeds();
     }
     scratch
-        .sh(r#"mkdir 1 2 && tuirec replay --jobs 2 --timeout 60s --no-retry --writable 2 --env "MEET=$PWD/2""#)
+        .sh(r#"mkdir 1 2 && tuirec replay --jobs 2 --pace recorded --timeout 60s --no-retry --writable 2 --env "MEET=$PWD/2""#)
         .succeeds();
     scratch
-        .sh(r#"tuirec replay --jobs 1 --timeout 300ms --no-retry --writable 1 --env "MEET=$PWD/1""#)
+        .sh(r#"tuirec replay --jobs 1 --pace recorded --timeout 300ms --no-retry --writable 1 --env "MEET=$PWD/1""#)
         .exits(1);
 }
 
 #[test]
 fn a_retried_result_shows_what_the_first_run_saw() {
     let scratch = Scratch::new();
-    scratch.record_quirky("a", "deaf", "key p; wait 700ms; key j q");
-    let replay = scratch.sh("tuirec replay --diff --junit r.xml").succeeds();
-    replay.prints("retried").prints("in the first run only:").prints("[ Saved ]");
+    scratch.script("app", r#"[ -e once/seen ] || echo '[ Saved ]'; : > once/seen; echo done"#);
+    scratch.write("once/seen", "");
+    scratch.sh("tuirec record a --ignore-files once --exec wait-exit -- ./app && rm once/seen").succeeds();
+    let replay = scratch.sh("tuirec replay --diff --junit r.xml --writable once").succeeds();
+    replay
+        .prints("retried")
+        .prints("in the first run only:")
+        .prints("[ Saved ]")
+        .prints("tuirec stabilize a");
+    assert_eq!(scratch.entries()[0]["recordings"][0]["retried"], true);
     let junit = scratch.read("r.xml");
     assert!(junit.contains("<flakyFailure") && junit.contains("[ Saved ]"), "{junit}");
 }

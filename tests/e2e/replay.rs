@@ -121,12 +121,9 @@ fn a_program_that_takes_fast_keys_for_a_paste_still_gets_its_enter() {
 }
 
 #[test]
-fn dropped_type_ahead_is_same_and_stabilize_makes_it_fast_again() {
+fn a_program_that_drops_type_ahead_needs_no_second_run() {
     let scratch = Scratch::new();
     scratch.record_quirky("a", "deaf", "key p; wait 1s; key j q");
-    scratch.tuirec(&["replay"]).succeeds().prints("retried").prints("tuirec stabilize a");
-    assert_eq!(scratch.entries()[0]["recordings"][0]["retried"], true);
-    scratch.tuirec(&["stabilize", "a", "--runs", "1"]).succeeds().prints("before step 2");
     scratch.tuirec(&["replay", "--no-retry"]).succeeds();
 }
 

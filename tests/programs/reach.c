@@ -1,6 +1,7 @@
 // Does one thing that confinement forbids, to what its arguments name, and exits with 0 if that worked.
 // `reach no-landlock CMD...` runs a command as on a kernel without Landlock, and `reach no-namespace CMD...` as
 // under Docker's seccomp profile. `reach no-mounting CMD...` is Ubuntu 24.04, whose user namespaces cannot mount.
+// `reach no-ptrace CMD...` refuses a tracer, and `reach no-getfd CMD...` another process's descriptors, as Docker does.
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -16,7 +17,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { LANDLOCK_CREATE_RULESET = 444 };
+enum { PIDFD_GETFD = 438, LANDLOCK_CREATE_RULESET = 444 };
 
 static int without(int call, int error, char **command) {
     struct sock_filter code[] = {
@@ -52,6 +53,8 @@ static int act(const char *action, char **arguments) {
     if (!strcmp(action, "no-landlock")) return without(LANDLOCK_CREATE_RULESET, ENOSYS, arguments);
     if (!strcmp(action, "no-namespace")) return without(SYS_unshare, EPERM, arguments);
     if (!strcmp(action, "no-mounting")) return without(SYS_mount, EACCES, arguments);
+    if (!strcmp(action, "no-ptrace")) return without(SYS_ptrace, EPERM, arguments);
+    if (!strcmp(action, "no-getfd")) return without(PIDFD_GETFD, EPERM, arguments);
     if (!strcmp(action, "tcp")) return connect(socket(AF_INET, SOCK_STREAM, 0), address, sizeof loopback);
     if (!strcmp(action, "serve")) return serve_itself(loopback);
     if (!strcmp(action, "bind")) return bind(socket(AF_INET, SOCK_STREAM, 0), address, sizeof loopback);

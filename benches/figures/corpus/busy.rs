@@ -1,67 +1,48 @@
-//! A passing replay's time, over the time that the program itself needs.
+//! A replay's time: a passing one's over the program's own processor time, and a differing one's over that.
 
-use std::fs;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use serde_json::Value;
 
 use super::subject::Subject;
 use crate::measure::median;
 
 const RUNS: usize = 5;
-/// Output that follows so much silence is no longer part of an answer.
-const SILENCE: f64 = 0.05;
-/// The unit of times in /proc.
-const TICK: Duration = Duration::from_millis(10);
 
 pub fn run(subjects: &[Subject]) {
     println!(
-        "| Program | Replay | On the processor | Answering | Replay over the larger |\n|---|---|---|---|---|"
+        "| Program | Recorded | Replay | On the processor | Within 1.5x + 30 ms | Differing | Within 2.5x + 0.2 s |"
     );
+    println!("|---|---|---|---|---|---|---|");
     for subject in subjects {
         let name = &subject.program.name;
-        let (times, working): (Vec<_>, Vec<_>) = (0..RUNS).filter_map(|_| passing_replay(subject)).unzip();
-        if times.is_empty() {
-            println!("| {name} | None passed | | | |");
+        let (times, results): (Vec<_>, Vec<_>) = replays(subject, "same").into_iter().unzip();
+        let (differing, _): (Vec<_>, Vec<_>) =
+            subject.with_fault(|| replays(subject, "differs")).into_iter().unzip();
+        if times.is_empty() || differing.is_empty() {
+            println!("| {name} | {} passed, and {} differed | | | | | |", times.len(), differing.len());
             continue;
         }
-        let (time, working, answering) = (median(times), median(working), answering_time(subject));
-        let ratio = time.div_duration_f64(working.max(answering));
-        let [time, working, answering] = [time, working, answering].map(|time| time.as_millis());
-        println!("| {name} | {time} ms | {working} ms | {answering} ms | {ratio:.2}x |");
+        let millis = |result: &Value, key| Duration::from_millis(result[key].as_u64().unwrap_or(0));
+        let working = median(results.iter().map(|result| millis(result, "processor_ms")).collect());
+        let (time, differing, recorded) =
+            (median(times), median(differing), millis(&results[0], "recorded_ms"));
+        let within = |time: Duration, base: Duration, factor, more| {
+            if time <= base.mul_f64(factor) + Duration::from_millis(more) { "Yes" } else { "No" }
+        };
+        let (is_quick, fails_quickly) = (within(time, working, 1.5, 30), within(differing, time, 2.5, 200));
+        let [time, working, differing] = [time, working, differing].map(|time| time.as_millis());
+        println!(
+            "| {name} | {recorded:.1?} | {time} ms | {working} ms | {is_quick} | {differing} ms | {fails_quickly} |"
+        );
     }
 }
 
-/// Its time, and the processor time of tuirec's children. With no audit entry, git is not among them.
-fn passing_replay(subject: &Subject) -> Option<(Duration, Duration)> {
-    let mut tuirec = subject.tuirec(&["replay", "old", "--no-audit"]);
-    let start = Instant::now();
-    let mut child = tuirec.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    // Until it is reaped, /proc has its children's times apart from its own.
-    waitid(WaitId::Pid(Pid::from_child(&child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT).unwrap();
-    let time = start.elapsed();
-    let stat = fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
-    let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
-    let ticks: u32 = fields.skip(13).take(2).map(|field| field.parse::<u32>().unwrap()).sum();
-    child.wait().unwrap().success().then_some((time, ticks * TICK))
-}
-
-/// In the recording, from the start and from each key to the end of the output that follows, or to the exit.
-fn answering_time(subject: &Subject) -> Duration {
-    let (mut total, mut waited, mut silence_allowed) = (0.0, 0.0, f64::INFINITY);
-    for line in fs::read_to_string(subject.cast()).unwrap().lines().skip(1) {
-        let (gap, code, _): (f64, char, Value) = serde_json::from_str(line).unwrap();
-        waited += gap;
-        match code {
-            'i' => (waited, silence_allowed) = (0.0, f64::INFINITY),
-            'o' | 'x' if waited <= silence_allowed || code == 'x' => {
-                total += waited;
-                (waited, silence_allowed) = (0.0, SILENCE);
-            }
-            _ => {}
-        }
-    }
-    Duration::from_secs_f64(total)
+/// Those that have this verdict, each with the time of the whole process.
+fn replays(subject: &Subject, verdict: &str) -> Vec<(Duration, Value)> {
+    let timed = |_| {
+        let (start, result) = (Instant::now(), subject.replay(&["--no-audit"]));
+        (start.elapsed(), result)
+    };
+    (0..RUNS).map(timed).filter(|(_, result)| result["verdict"] == verdict).collect()
 }

@@ -49,7 +49,7 @@ pub fn run() {
 }
 
 fn record(subjects: &[Subject]) {
-    println!("| Program | Recorded | `stabilize` | Masks and holds | Steps checked | Replay |");
+    println!("| Program | Recorded | `stabilize` | Masks | Steps checked | Replay |");
     println!("|---|---|---|---|---|---|");
     let mut passed = 0;
     for subject in subjects {
@@ -59,8 +59,8 @@ fn record(subjects: &[Subject]) {
                 let result = subject.replay(&[]);
                 passed += usize::from(result["verdict"] == "same");
                 let recorded = Duration::from_millis(result["recorded_ms"].as_u64().unwrap_or(0));
-                let stabilized = stabilized
-                    .map_or("Live data |".into(), |(time, lessons)| format!("{time:.1?} | {lessons}"));
+                let stabilized =
+                    stabilized.map_or("Live data |".into(), |(time, masks)| format!("{time:.1?} | {masks}"));
                 let (checked, steps, verdict) = (&result["checked"], &result["steps"], verdict(&result));
                 println!("| {name} | {recorded:.1?} | {stabilized} | {checked} of {steps} | {verdict} |");
             }
@@ -115,7 +115,8 @@ fn false_alarms(subjects: &[Subject]) {
 fn faults(subjects: &[Subject]) {
     println!("| Program | Seeded fault | Verdict | First difference | Time |\n|---|---|---|---|---|");
     for subject in subjects {
-        let (Program { name, fault, .. }, result) = (&subject.program, subject.replay_with_fault());
+        let (Program { name, fault, .. }, result) =
+            (&subject.program, subject.with_fault(|| subject.replay(&[])));
         let first = &result["differences"][0];
         let (kind, step) = (first["kind"].as_str().unwrap_or("none"), &first["step"]);
         let (verdict, ms) = (verdict(&result), &result["elapsed_ms"]);

@@ -25,10 +25,6 @@ impl Subject {
         Self { folder: cache.join("projects").join(&program.name), cache: cache.into(), program }
     }
 
-    pub fn cast(&self) -> PathBuf {
-        self.folder.join("recordings/old.cast")
-    }
-
     /// What tmux showed of the old release. It is written once the recording is ready.
     fn seen_path(&self) -> PathBuf {
         self.folder.join("seen.json")
@@ -107,10 +103,10 @@ impl Subject {
 
     /// Types the session into `tuirec record`, which passes the program's output on to tmux as it is.
     pub fn type_in_tmux(&self, name: &str) -> Seen {
-        tmux::type_into(&self.folder, &self.record_words(name, &["--clock", "now"]), &self.program.steps)
+        tmux::type_into(&self.folder, &self.record_words(name, &[]), &self.program.steps)
     }
 
-    /// Gives the time that `stabilize` took and how many lessons it stored, unless the program is live.
+    /// Gives the time that `stabilize` took and how many masks it stored, unless the program is live.
     pub fn record(&self) -> Result<Option<(Duration, usize)>, String> {
         self.make_project();
         self.switch_to(&self.program.old);
@@ -126,8 +122,8 @@ impl Subject {
         } else {
             // This is what `record --stabilize` does. Apart, it can be timed, and prints nothing in tmux.
             let start = Instant::now();
-            let lessons = printed_by(&mut self.tuirec(&["stabilize", "old"]))?;
-            Some((start.elapsed(), lessons.lines().count()))
+            let masks = printed_by(&mut self.tuirec(&["stabilize", "old"]))?;
+            Some((start.elapsed(), masks.lines().count()))
         };
         fs::write(self.seen_path(), serde_json::to_vec(&seen).unwrap()).unwrap();
         Ok(stabilized)
@@ -139,9 +135,9 @@ impl Subject {
         report.unwrap_or_else(|_| panic!("{output:?}"))["results"][0].take()
     }
 
-    pub fn replay_with_fault(&self) -> Value {
+    pub fn with_fault<T>(&self, work: impl FnOnce() -> T) -> T {
         self.write(&self.program.fault.file, &self.program.fault.text);
-        let result = self.replay(&[]);
+        let result = work();
         self.make_fixture();
         result
     }

@@ -243,7 +243,7 @@ impl Job<'_> {
         let target = CastTarget { path: cast.to_owned(), existing: Existing::Refuse, format };
         let _orphans = workspace.supervise()?;
         let mut recorder =
-            Recorder::start_in(self.project, setting, size, Front::Headless, Some(&target), read_handler)?;
+            Recorder::start_in(self.project, setting, size, Front::Steps, Some(&target), read_handler)?;
         let Recorder { session, masks, presets, .. } = &mut recorder;
         session.callers.interrupter.clone_from(&request.interrupter);
         session.terminal.answers = Some(Answers::as_recorded(outline));

@@ -1,50 +1,26 @@
-//! The seccomp filter that stops a thread at the system calls that `calls` corrects.
+//! The seccomp filter that stops a thread at the system calls that the tracer has a part in.
 
-use libc::c_long;
+use super::{conflicts, file_dates, readings, timers, waits};
+use crate::pty::seccomp::{Filter, IS_NATIVE, argument_is, call};
 
-use crate::pty::seccomp::{
-    Filter, IS_NATIVE, Test, argument_has, argument_has_upper_half, argument_is, call,
-};
-
-pub const WALL_CLOCKS: [i32; 3] =
-    [libc::CLOCK_REALTIME, libc::CLOCK_REALTIME_COARSE, libc::CLOCK_REALTIME_ALARM];
-
-/// These have one number on every architecture.
-pub const SYS_FUTEX_WAITV: c_long = 449;
-pub const SYS_FUTEX_WAIT: c_long = 455;
+/// The options that give a socket a time-out, which runs in real time.
+pub const SOCKET_TIMEOUTS: [i32; 2] = [libc::SO_RCVTIMEO, libc::SO_SNDTIMEO];
 
 /// A 32-bit program's calls all pass.
 pub fn filter() -> Filter {
-    Filter::new(rules().into_iter().map(|tests| ([tests, vec![IS_NATIVE]].concat(), libc::SECCOMP_RET_TRACE)))
+    let always = readings::CALLS.iter().chain(timers::CALLS).map(|number| vec![call(*number)]);
+    let timeouts = SOCKET_TIMEOUTS.map(|option| vec![call(libc::SYS_setsockopt), argument_is(2, option)]);
+    let rules = always
+        .chain(timeouts)
+        .chain(waits::filtered())
+        .chain(file_dates::filtered())
+        .chain(conflicts::filtered());
+    Filter::new(rules.map(|tests| ([tests, vec![IS_NATIVE]].concat(), libc::SECCOMP_RET_TRACE)))
 }
 
-/// A call is stopped if it passes all the tests of one rule.
-fn rules() -> Vec<Vec<Test>> {
-    let mut rules = vec![
-        vec![call(libc::SYS_gettimeofday)],
-        #[cfg(target_arch = "x86_64")]
-        vec![call(libc::SYS_time)],
-        vec![call(libc::SYS_timerfd_settime), argument_has(1, libc::TFD_TIMER_ABSTIME)],
-        vec![call(libc::SYS_timer_settime), argument_has(1, libc::TIMER_ABSTIME)],
-        vec![call(libc::SYS_mq_timedsend)],
-        vec![call(libc::SYS_mq_timedreceive)],
-        vec![call(SYS_FUTEX_WAITV), argument_is(4, libc::CLOCK_REALTIME)],
-        vec![call(SYS_FUTEX_WAIT), argument_is(5, libc::CLOCK_REALTIME)],
-    ];
-    for clock in WALL_CLOCKS {
-        rules.push(vec![call(libc::SYS_clock_gettime), argument_is(0, clock)]);
-        rules.push(vec![
-            call(libc::SYS_clock_nanosleep),
-            argument_is(0, clock),
-            argument_has(1, libc::TIMER_ABSTIME),
-        ]);
-    }
-    // glibc names the wall clock also in waits with no deadline, which are frequent. A pointer has two halves.
-    for has_deadline in [argument_has(3, -1), argument_has_upper_half(3)] {
-        rules.push(vec![call(libc::SYS_futex), argument_has(1, libc::FUTEX_CLOCK_REALTIME), has_deadline]);
-        for lock in [libc::FUTEX_LOCK_PI, libc::FUTEX_LOCK_PI | libc::FUTEX_PRIVATE_FLAG] {
-            rules.push(vec![call(libc::SYS_futex), argument_is(1, lock), has_deadline]);
-        }
-    }
-    rules
+pub fn is_available() -> bool {
+    const GET_ACTION_AVAILABLE: u32 = 2;
+    let action = libc::SECCOMP_RET_TRACE;
+    // SAFETY: the kernel only reads `action`.
+    unsafe { libc::syscall(libc::SYS_seccomp, GET_ACTION_AVAILABLE, 0, &raw const action) == 0 }
 }

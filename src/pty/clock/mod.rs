@@ -1,110 +1,270 @@
-//! A wall clock of their own for a program and its descendants: the monotonic clock plus an offset.
+//! Clocks of their own for a program and its descendants. docs/clock.md has the mechanism, and its limits.
 //!
-//! A tracer process puts code that adds the offset into each process's vDSO, so reading the time needs no stop.
-//! A seccomp filter stops only the system calls that read the wall clock or name a deadline on it.
+//! A tracer process puts code into each process's vDSO, so reading the time needs no stop. It takes the time-outs
+//! and the timers away from the kernel, and ends them by the program's clock.
 
-mod calls;
+mod call;
+mod conflicts;
+mod file_dates;
 mod filter;
 mod link;
-mod registers;
+mod offsets;
+mod ptrace;
+mod readings;
+mod status;
+mod timers;
+mod tracees;
 mod tracer;
 mod vdso;
+mod waits;
 
 use std::io;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use rustix::process::{PTracer, Pid, WaitOptions};
 use rustix::time::ClockId;
 
-use self::link::{Request, nanos_on};
+use self::file_dates::FileDates;
+use self::link::{Report, Request, ask_to_be_traced};
+use self::offsets::{NEVER, Offsets, nanos_on, processor_time};
+use self::tracees::Tracees;
+use super::clock_settings::refusal;
 use super::forks::without_forks;
-use crate::error::{Error, Result};
+use super::{ClockSettings, Conflict, Stops, Timer};
 use crate::values::ClockTime;
 
-/// The tracer lives until this is dropped and the last of its processes has exited.
+/// Dropping it kills the traced processes, unless they were let live on.
 #[derive(Debug)]
 pub struct Clock {
     tracer: Pid,
+    settings: ClockSettings,
     state: Mutex<State>,
 }
 
 #[derive(Debug)]
 struct State {
     link: UnixStream,
-    offset: i64,
+    /// The tracer's last answer.
+    report: Report,
+    /// The program's monotonic time at its start, from which [`Clock::elapsed`] counts.
+    origin: i64,
+    is_held: bool,
+}
+
+/// The traced threads at one moment.
+pub struct Snapshot {
+    /// Each with its process.
+    pub threads: Vec<(i32, Pid)>,
+    pub timers: Vec<Timer>,
+    pub has_socket_timeouts: bool,
+    report: Report,
+}
+
+impl Snapshot {
+    /// Whether no thread has run since it was taken.
+    pub fn is_current(&self) -> bool {
+        let has_slept = |(process, time): &(i32, i64)| processor_time(*process) == Some(*time);
+        !self.report.is_outdated && self.report.processes.iter().all(has_slept)
+    }
 }
 
 impl Clock {
-    /// Fails if the system does not allow all that the clock needs.
-    pub fn start(time: ClockTime) -> Result<Self> {
-        Self::start_and_try(time).map_err(|cause| {
-            let message = format!("--clock needs ptrace and seccomp, which this system refuses: {cause}");
-            Error::system(message).caused_by(cause).with_hint(
-                "run tuirec outside a debugger or another --clock, with kernel.yama.ptrace_scope at most 1; \
-                 a container may need --cap-add SYS_PTRACE",
-            )
-        })
-    }
-
-    fn start_and_try(time: ClockTime) -> io::Result<Self> {
+    /// The clock runs at the real speed until [`Self::start_program`].
+    pub fn new(mut settings: ClockSettings) -> io::Result<Self> {
+        require_kernel()?;
+        if !filter::is_available() {
+            settings.stops = Stops::AtEveryCall;
+        }
         let (link, tracers_link) = UnixStream::pair()?;
-        let (patch, offset) = (vdso::Patch::for_this_kernel()?, time.nanos - nanos_on(ClockId::Monotonic));
+        let (patch, offsets) = (vdso::Patch::for_this_kernel()?, Offsets::starting_at(settings.date.nanos));
+        let file_dates =
+            FileDates::new(nanos_on(ClockId::RealtimeCoarse), settings.date.nanos, !settings.is_required);
+        let tracees = Tracees::new(patch, settings.stops, offsets, file_dates);
         // A thread cannot be the tracer: the stops that it waits for would also end this process's wait for the exit.
         // SAFETY: the child takes no lock but the allocator's, which `fork` leaves usable, and never returns.
         let tracer = match without_forks(|| unsafe { libc::fork() }) {
-            0 => tracer::run_and_exit(tracers_link, patch, offset),
+            0 => tracer::run_and_exit(tracers_link, tracees),
             pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
         };
-        drop(tracers_link);
+        drop((tracers_link, tracees));
         std::thread::spawn(move || {
             rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(tracer), WaitOptions::empty()))
         });
-        let clock = Self { tracer, state: Mutex::new(State { link, offset }) };
-
-        let mut trial = Command::new("/bin/sh");
-        trial.args(["-c", ":"]).env_clear().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        let status = clock.spawn(&mut trial)?.wait()?;
-        Request::FirstFailure.ask(&clock.state().link)?;
-        if status.success() {
-            Ok(clock)
-        } else {
-            Err(io::Error::other(format!("/bin/sh ended with {status}")))
-        }
+        let report = Report::at_start(offsets);
+        Ok(Self {
+            tracer,
+            settings,
+            state: Mutex::new(State { link, report, origin: offsets.now(), is_held: false }),
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn now(&self) -> ClockTime {
-        ClockTime { nanos: nanos_on(ClockId::Monotonic) + self.state().offset }
-    }
-
-    /// Every process reads the new time once this returns.
-    pub fn set(&self, time: ClockTime) {
+    fn ask(&self, request: Request) -> MutexGuard<'_, State> {
         let mut state = self.state();
-        state.offset = time.nanos - nanos_on(ClockId::Monotonic);
-        // This fails only if the tracer was killed. The kernel then kills the program, and that is reported.
-        let _ = Request::SetOffset(state.offset).ask(&state.link);
+        match request.ask(&state.link) {
+            Ok(report) => state.report = report,
+            // The tracer was killed. The kernel then kills the program, and that is reported in real time.
+            Err(_) => {
+                state.report.is_whole = false;
+                state.report.offsets.advance(nanos_on(ClockId::Monotonic), 0, NEVER);
+            }
+        }
+        state
     }
 
-    /// Starts a command on this clock.
+    /// Call it right before the program starts. Setup commands have let the clock run on.
+    pub(super) fn start_program(&self) {
+        self.set_virtual(true);
+        let mut state = self.ask(Request::SetDate(self.settings.date.nanos));
+        state.origin = self.settings.date.nanos - state.report.offsets.wall;
+    }
+
+    /// Virtual time all but stands unless it is moved, and other time runs at the real speed.
+    pub fn set_virtual(&self, is_virtual: bool) {
+        let is_held = is_virtual && self.settings.is_virtual;
+        self.ask(if is_held { Request::Hold } else { Request::Advance(0, NEVER) }).is_held = is_held;
+    }
+
+    pub fn is_virtual(&self) -> bool {
+        let state = self.state();
+        state.is_held && state.report.is_whole
+    }
+
+    /// Whether all processes have this clock.
+    pub fn is_whole(&self) -> bool {
+        self.state().report.is_whole
+    }
+
+    pub fn conflict(&self) -> Option<Conflict> {
+        self.state().report.conflict
+    }
+
+    pub fn processor_time(&self) -> Duration {
+        Duration::from_nanos(self.state().report.processor_time as u64)
+    }
+
+    /// Since the program started.
+    pub(super) fn elapsed(&self) -> Duration {
+        let state = self.state();
+        state.since_origin(state.report.offsets.now())
+    }
+
+    pub fn date(&self) -> ClockTime {
+        let offsets = self.state().report.offsets;
+        ClockTime { nanos: offsets.now() + offsets.wall }
+    }
+
+    /// Every process reads the new date once this returns.
+    pub fn set_date(&self, date: ClockTime) {
+        drop(self.ask(Request::SetDate(date.nanos)));
+    }
+
+    /// Moves virtual time on by the work that the program has done.
+    pub(super) fn count_work(&self) {
+        drop(self.ask(Request::Advance(0, 0)));
+    }
+
+    /// Moves virtual time to `time`, and wakes what is due then.
+    pub(super) fn leap_to(&self, time: Duration) {
+        let time = self.state().monotonic(time);
+        drop(self.ask(Request::Advance(time, 0)));
+    }
+
+    /// Lets virtual time run at the real speed until `time`.
+    pub(super) fn run_until(&self, time: Duration) {
+        let time = self.state().monotonic(time);
+        drop(self.ask(Request::Advance(0, time)));
+    }
+
+    /// `None` unless all processes are traced.
+    pub(super) fn snapshot(&self) -> Option<Snapshot> {
+        let state = self.ask(Request::Advance(0, 0));
+        let report = Some(state.report.clone()).filter(|report| report.is_whole)?;
+        Some(Snapshot {
+            threads: report
+                .threads
+                .iter()
+                .flat_map(|(id, process)| Some((*id, Pid::from_raw(*process)?)))
+                .collect(),
+            timers: state.timers(),
+            has_socket_timeouts: report.has_socket_timeouts,
+            report,
+        })
+    }
+
+    /// Of the processes that are traced, as of the last snapshot. `/proc` does not show them.
+    pub(super) fn timers(&self) -> Vec<Timer> {
+        self.state().timers()
+    }
+
+    /// A terminal can have a time-out for reads, which no call names. Gives whether the thread was woken to get it.
+    pub(super) fn limit_read(&self, thread: i32, length: Duration) -> bool {
+        self.ask(Request::LimitRead(thread, length.as_nanos() as i64)).report.is_outdated
+    }
+
+    /// Lets the traced processes run on in real time, also after tuirec has exited.
+    pub(super) fn let_live_on(&self) {
+        self.ask(Request::Outlive).is_held = false;
+    }
+
+    /// Starts a command on this clock. Where it cannot be traced, it runs on the real one unless this one is required.
     pub(super) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
         // Held to the end, since the child speaks on the link.
         let state = self.state();
-        let (link, tracer, filter) = (state.link.try_clone()?, self.tracer, filter::filter());
+        let (link, tracer, is_required) = (state.link.try_clone()?, self.tracer, self.settings.is_required);
+        let filter = (self.settings.stops == Stops::Filtered).then(filter::filter);
         // SAFETY: the closure makes only system calls, which are safe between fork and exec.
         unsafe {
             command.pre_exec(move || {
                 // Yama lets only ancestors trace, unless it is told so. Without Yama, this call fails.
                 let _ = rustix::process::set_ptracer(PTracer::ProcessID(tracer));
-                Request::Trace(rustix::process::getpid()).ask(&link)?;
-                filter.install()
+                match ask_to_be_traced(&link) {
+                    Ok(()) => filter.as_ref().map_or(Ok(()), |filter| filter.install()),
+                    Err(cause) if is_required => Err(cause),
+                    Err(_) => Ok(()),
+                }
             });
         }
-        without_forks(|| command.spawn())
+        let child = without_forks(|| command.spawn());
+        drop(state);
+        self.count_work();
+        child.map_err(
+            |cause| if is_required && !self.is_whole() { io::Error::other(refusal(&cause)) } else { cause },
+        )
+    }
+}
+
+impl State {
+    fn timers(&self) -> Vec<Timer> {
+        let timer = |&(began, deadline): &(i64, i64)| Timer {
+            length: Duration::from_nanos(deadline.saturating_sub(began).max(0) as u64),
+            earliest: self.since_origin(deadline),
+        };
+        self.report.deadlines.iter().map(timer).collect()
+    }
+
+    fn since_origin(&self, monotonic: i64) -> Duration {
+        Duration::from_nanos(monotonic.saturating_sub(self.origin).max(0) as u64)
+    }
+
+    fn monotonic(&self, elapsed: Duration) -> i64 {
+        (self.origin + elapsed.as_nanos().min(NEVER as u128) as i64).min(NEVER - 1)
+    }
+}
+
+/// gVisor has ptrace, and does not tell what a thread waits for.
+fn require_kernel() -> io::Result<()> {
+    let release = rustix::system::uname().release().to_string_lossy().into_owned();
+    let version: Vec<u32> = release.split(['.', '-']).take(2).flat_map(str::parse).collect();
+    match version >= vec![5, 3] && std::path::Path::new("/proc/self/syscall").exists() {
+        true => Ok(()),
+        false => Err(io::Error::other("the kernel is older than Linux 5.3, or has no /proc/self/syscall")),
     }
 }

@@ -1,55 +1,43 @@
-//! The process that traces a program and its descendants, and passes on their signals, stops and exits.
+//! The process that traces a program and its descendants, and moves their clock as it is asked to.
 
-use std::collections::HashMap;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 use std::{fs, io, mem};
 
-use libc::{c_int, c_void, pid_t};
-use rustix::event::{PollFd, PollFlags, poll};
+use libc::c_int;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process};
+use rustix::time::ClockId;
 
-use super::calls::{Caller, Correction};
-use super::link::Request;
-use super::vdso::{Patch, Patched};
+use super::link::{Request, answer_trace};
+use super::offsets::{NEVER, nanos_on};
+use super::tracees::{Backlog, Tracees};
+use crate::pty::processes::{SessionProcesses, stat_of};
 
-/// With no tracer, the filtered calls would fail. So the kernel is to kill the program if the tracer dies.
-const OPTIONS: c_int = libc::PTRACE_O_EXITKILL
-    | libc::PTRACE_O_TRACECLONE
-    | libc::PTRACE_O_TRACEEXEC
-    | libc::PTRACE_O_TRACEFORK
-    | libc::PTRACE_O_TRACESECCOMP
-    | libc::PTRACE_O_TRACESYSGOOD
-    | libc::PTRACE_O_TRACEVFORK;
-
-const CALL_RETURNED: c_int = libc::SIGTRAP | 0x80;
-
-/// So that a program that stops without a pause does not keep requests waiting.
-const STOPS_PER_TURN: usize = 64;
+/// Less work than so many nanoseconds is counted with the next, since each move writes to every process.
+const LEAST_WORK: i64 = 250_000;
 
 struct Tracer {
-    patch: Patch,
-    offset: i64,
-    /// The process that each thread belongs to.
-    threads: HashMap<pid_t, pid_t>,
-    processes: HashMap<pid_t, Patched>,
-    /// By thread, for the call that it is in.
-    corrections: HashMap<pid_t, Correction>,
-    first_failure: Option<io::Error>,
+    tracees: Tracees,
+    /// When the clock last moved, while it is held.
+    moved: Option<Moved>,
+    /// Each process that asked to be traced, with the time of its start. It leads a session.
+    leaders: Vec<(Pid, Option<u64>)>,
+    outlives_link: bool,
 }
 
-/// What is to be done about the traced threads.
-#[derive(PartialEq)]
-enum Backlog {
-    More,
-    None,
-    NoThreads,
+#[derive(Clone, Copy)]
+struct Moved {
+    real: i64,
+    own: i64,
+    processor_time: i64,
 }
 
-/// For a newly forked process.
-pub fn run_and_exit(link: UnixStream, patch: Patch, offset: i64) -> ! {
-    let (threads, processes, corrections, first_failure) = Default::default();
-    let tracer = Tracer { patch, offset, threads, processes, corrections, first_failure };
+/// For a newly forked process. Its exit kills all that it traces.
+pub fn run_and_exit(link: UnixStream, tracees: Tracees) -> ! {
+    let tracer = Tracer { tracees, moved: None, leaders: Vec::new(), outlives_link: false };
     let outcome = catch_unwind(AssertUnwindSafe(|| tracer.run(link)));
     // SAFETY: this runs none of the parent's destructors or exit handlers.
     unsafe { libc::_exit(if matches!(outcome, Ok(Ok(()))) { 0 } else { 1 }) }
@@ -79,152 +67,86 @@ fn leave_parent(link: &UnixStream) -> io::Result<OwnedFd> {
     }
 }
 
-/// Makes a request whose data is a number. The type of its code depends on the C library.
-macro_rules! ptrace {
-    ($request:ident, $thread:expr, $data:expr) => {
-        // SAFETY: with a number for its data, a request touches no memory of this process.
-        match unsafe { libc::ptrace(libc::$request, $thread, std::ptr::null_mut::<c_void>(), $data as usize) }
-        {
-            -1 => Err(io::Error::last_os_error()),
-            _ => Ok(()),
-        }
-    };
-}
-
-/// The next change of one thread or of any, if there is one: the thread, and why it stopped unless it has exited.
-fn next_change(thread: Option<pid_t>, flags: c_int) -> io::Result<Option<(pid_t, Option<c_int>)>> {
-    let (kind, id) = thread.map_or((libc::P_ALL, 0), |thread| (libc::P_PID, thread as libc::id_t));
-    // SAFETY: `waitid` fills in `info`, which is plain data, as for SIGCHLD.
-    unsafe {
-        let mut info: libc::siginfo_t = mem::zeroed();
-        match libc::waitid(kind, id, &raw mut info, flags | libc::WEXITED | libc::WNOHANG | libc::__WALL) {
-            -1 => Err(io::Error::last_os_error()),
-            _ if info.si_pid() == 0 => Ok(None),
-            _ => Ok(Some((info.si_pid(), (info.si_code == libc::CLD_TRAPPED).then(|| info.si_status())))),
-        }
-    }
-}
-
-fn is_job_stop(reason: c_int) -> bool {
-    reason >> 8 == libc::PTRACE_EVENT_STOP && reason & 0xff != libc::SIGTRAP
-}
-
-fn process_of(thread: pid_t) -> Option<pid_t> {
-    let status = fs::read(format!("/proc/{thread}/status")).ok()?;
-    String::from_utf8_lossy(&status).lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok())
-}
-
 impl Tracer {
     fn run(mut self, link: UnixStream) -> io::Result<()> {
         let stops = leave_parent(&link)?;
         let mut link = Some(link);
         loop {
-            let _ = rustix::io::read(&stops, &mut [0; size_of::<libc::signalfd_siginfo>()]);
-            let backlog = self.serve_threads();
-            if backlog == Backlog::NoThreads && link.is_none() {
+            let backlog = self.tracees.serve();
+            if link.is_none() && (backlog == Backlog::NoThreads || !self.outlives_link) {
+                self.end_untraced();
                 return Ok(());
             }
+            let wait = match self.tracees.fire() {
+                _ if backlog == Backlog::Served => Some(0),
+                deadline => deadline.map(|deadline| self.tracees.offsets.real_wait_for(deadline)),
+            };
+            let timeout = wait.and_then(|wait| Timespec::try_from(Duration::from_nanos(wait as u64)).ok());
             let mut watched = vec![PollFd::new(&stops, PollFlags::IN)];
             watched.extend(link.iter().map(|link| PollFd::new(link, PollFlags::IN)));
-            let timeout = (backlog == Backlog::More).then(Default::default);
             rustix::io::retry_on_intr(|| poll(&mut watched, timeout.as_ref()))?;
-            let is_asked = watched.get(1).is_some_and(|link| !link.revents().is_empty());
-            if is_asked
-                && let Some(open) = &link
-                && Request::answer(open, |request| self.handle(request)).is_err()
-            {
+            let [has_stop, is_asked] =
+                [0, 1].map(|index| watched.get(index).is_some_and(|it| !it.revents().is_empty()));
+            if has_stop {
+                let _ = rustix::io::read(&stops, &mut [0; size_of::<libc::signalfd_siginfo>()]);
+            }
+            if is_asked && link.as_ref().is_some_and(|open| self.answer(open).is_err()) {
                 link = None;
             }
         }
     }
 
-    fn handle(&mut self, request: Request) -> io::Result<()> {
+    /// An error means that the link is closed.
+    fn answer(&mut self, link: &UnixStream) -> io::Result<()> {
+        let (request, times) = (Request::receive(link)?, self.tracees.processor_times());
         match request {
-            Request::Trace(pid) => ptrace!(PTRACE_SEIZE, pid.as_raw_pid(), OPTIONS),
-            Request::SetOffset(offset) => {
-                self.offset = offset;
-                for process in self.processes.values() {
-                    // It may have just exited.
-                    let _ = process.set_offset(offset);
-                }
-                Ok(())
+            Request::Trace(process) => {
+                self.leaders.extend(Pid::from_raw(process).map(|leader| (leader, start_of(leader))));
+                return answer_trace(link, self.tracees.trace(process));
             }
-            Request::FirstFailure => self.first_failure.take().map_or(Ok(()), Err),
+            Request::Advance(time, limit) => self.advance(time, limit, times.0),
+            Request::Hold if self.tracees.is_whole() => {
+                let real = nanos_on(ClockId::Monotonic);
+                self.tracees.offsets.hold(real);
+                self.tracees.publish_offsets();
+                self.moved = Some(Moved { real, own: self.tracees.offsets.now(), processor_time: times.0 });
+            }
+            Request::Hold => {}
+            Request::SetDate(date) => self.tracees.set_date(date),
+            Request::Outlive => {
+                (self.outlives_link, self.leaders) = (true, Vec::new());
+                self.tracees.advance(0, NEVER);
+            }
+            Request::LimitRead(thread, length) => self.tracees.limit_read(thread, length),
         }
+        self.tracees.fire();
+        self.tracees.report(times).send(link)
     }
 
-    /// Requests about a thread fail when it has been killed meanwhile. Its exit is then still to come.
-    fn serve_threads(&mut self) -> Backlog {
-        for _ in 0..STOPS_PER_TURN {
-            let (thread, reason) = match next_change(None, libc::WNOWAIT) {
-                Ok(Some(change)) => change,
-                Ok(None) => return Backlog::None,
-                Err(_) => return Backlog::NoThreads,
-            };
-            // Left uncollected, the reason stays in /proc, where it tells a stopped job from a busy thread.
-            if reason.is_some_and(is_job_stop) {
-                let _ = ptrace!(PTRACE_LISTEN, thread, 0);
-                continue;
-            }
-            match next_change(Some(thread), 0) {
-                Ok(Some((_, Some(reason)))) => _ = self.resume(thread, reason),
-                Ok(Some((_, None))) => self.forget(thread),
-                Ok(None) | Err(_) => {}
-            }
+    /// Work counts by its processor time, so that a program does not age while it waits for a processor.
+    fn advance(&mut self, time: i64, limit: i64, processor_time: i64) {
+        let Some(moved) = self.moved else { return };
+        if time == 0 && limit == 0 && processor_time - moved.processor_time < LEAST_WORK {
+            return;
         }
-        Backlog::More
+        let real = nanos_on(ClockId::Monotonic);
+        let work = (processor_time - moved.processor_time).min(real - moved.real);
+        self.tracees.advance(time.max(moved.own + work), limit);
+        self.moved = Some(Moved { real, own: self.tracees.offsets.now(), processor_time });
     }
 
-    fn forget(&mut self, thread: pid_t) {
-        self.threads.remove(&thread);
-        self.corrections.remove(&thread);
-        self.processes.remove(&thread);
-    }
-
-    fn resume(&mut self, thread: pid_t, reason: c_int) -> io::Result<()> {
-        let (event, signal) = (reason >> 8, reason & 0xff);
-        if event == libc::PTRACE_EVENT_EXEC {
-            // Whichever thread called `exec` now has the process's id, and the others are gone.
-            self.threads.retain(|_, process| *process != thread);
-            self.forget(thread);
-        }
-        let process = self.threads.get(&thread).copied().unwrap_or_else(|| self.welcome(thread));
-        let caller = self.processes.get(&process).map(|process| Caller {
-            thread,
-            memory: &process.memory,
-            offset: self.offset,
-        });
-        match event {
-            // After an error, such as a null pointer, the call runs as it is.
-            libc::PTRACE_EVENT_SECCOMP => match caller.map(|caller| caller.enter()) {
-                Some(Ok(Some(correction))) => {
-                    self.corrections.insert(thread, correction);
-                    ptrace!(PTRACE_SYSCALL, thread, 0)
-                }
-                _ => ptrace!(PTRACE_CONT, thread, 0),
-            },
-            0 if signal == CALL_RETURNED => {
-                if let Some((caller, correction)) = caller.zip(self.corrections.remove(&thread)) {
-                    let _ = caller.leave(correction);
-                }
-                ptrace!(PTRACE_CONT, thread, 0)
-            }
-            0 => ptrace!(PTRACE_CONT, thread, signal),
-            _ => ptrace!(PTRACE_CONT, thread, 0),
-        }
-    }
-
-    /// Takes note of a thread at its first stop, and gives its process. A forked process is patched again,
-    /// since the clock may have been set after its memory was copied.
-    fn welcome(&mut self, thread: pid_t) -> pid_t {
-        let process = process_of(thread).unwrap_or(thread);
-        self.threads.insert(thread, process);
-        if process == thread {
-            match self.patch.apply(process, self.offset) {
-                Ok(patched) => drop(self.processes.insert(process, patched)),
-                Err(error) => drop(self.first_failure.get_or_insert(error)),
+    /// Some are left only if tuirec was killed.
+    fn end_untraced(&self) {
+        let is_ours = |(leader, start): &&(Pid, _)| start_of(*leader).is_none_or(|now| Some(now) == *start);
+        for (leader, _) in self.leaders.iter().filter(|_| !self.tracees.is_whole()).filter(is_ours) {
+            for process in SessionProcesses::new(*leader).with_descendants() {
+                let _ = kill_process(process, Signal::KILL);
             }
         }
-        process
     }
+}
+
+/// With its id, this names a process for good.
+fn start_of(process: Pid) -> Option<u64> {
+    stat_of(process).map(|stat| stat.started)
 }

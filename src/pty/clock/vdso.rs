@@ -12,20 +12,27 @@ use libc::{Elf64_Ehdr, Elf64_Phdr, Elf64_Sym, pid_t};
 use object::read::elf::ElfFile64;
 use object::{NativeEndian, Object, ObjectSection, ObjectSegment, ObjectSymbol};
 
+use super::offsets::{CREEP_BITS, OWN_CLOCKS, Offsets, WALL_CLOCKS};
+
 /// The size of the code, with its table. It is less than any kernel's section headers take.
 const CODE_BYTES: usize = 512;
 
-/// The code starts with a table of 64-bit words: these two, and then where each of `FUNCTIONS` starts in it.
-const OFFSET_WORD: usize = 0;
-const KERNEL_FUNCTION_WORD: usize = 1;
+/// The code starts with a table of 64-bit words: the three offsets, this one, and where each of `FUNCTIONS` starts.
+const KERNEL_FUNCTION_WORD: usize = 3;
 
 /// A symbol's name ends in one of these. arm64 has no `time`.
 const FUNCTIONS: [&str; 3] = ["clock_gettime", "gettimeofday", "time"];
 
-#[cfg(target_arch = "x86_64")]
-std::arch::global_asm!(include_str!("x86_64.s"), size = const CODE_BYTES);
-#[cfg(target_arch = "aarch64")]
-std::arch::global_asm!(include_str!("aarch64.s"), size = const CODE_BYTES);
+std::arch::global_asm!(
+    #[cfg(target_arch = "x86_64")]
+    include_str!("x86_64.s"),
+    #[cfg(target_arch = "aarch64")]
+    include_str!("aarch64.s"),
+    size = const CODE_BYTES,
+    creep = const CREEP_BITS,
+    own = const OWN_CLOCKS,
+    wall = const WALL_CLOCKS,
+);
 
 unsafe extern "C" {
     safe static tuirec_vdso_code: [[u8; 8]; CODE_BYTES / 8];
@@ -43,8 +50,8 @@ pub struct Patch {
 
 /// A process that has the clock.
 pub struct Patched {
-    /// Stays usable if the process later forbids being looked into, as `ssh-agent` does.
-    pub memory: File,
+    memory: File,
+    start: u64,
     code: u64,
 }
 
@@ -85,7 +92,7 @@ impl Patch {
     }
 
     /// The process is stopped, and has just been forked or has just started a program.
-    pub fn apply(&self, process: pid_t, offset: i64) -> io::Result<Patched> {
+    pub fn apply(&self, process: pid_t, offsets: Offsets) -> io::Result<Patched> {
         let memory = File::options().read(true).write(true).open(format!("/proc/{process}/mem"))?;
         let vector = fs::read(format!("/proc/{process}/auxv"))?;
         let (entries, _) = vector.as_chunks::<8>().0.as_chunks::<2>();
@@ -97,20 +104,32 @@ impl Patch {
             return Err(rustix::io::Errno::NOEXEC.into());
         }
         let mut code = tuirec_vdso_code;
-        code[OFFSET_WORD] = offset.to_ne_bytes();
+        code[..KERNEL_FUNCTION_WORD].copy_from_slice(&words_of(offsets));
         code[KERNEL_FUNCTION_WORD] = (start + self.kernel_function_place).to_ne_bytes();
         memory.write_all_at(code.as_flattened(), start + self.code_place)?;
         for (place, value) in &self.words {
             memory.write_all_at(&value.to_ne_bytes(), start + place)?;
         }
-        Ok(Patched { memory, code: start + self.code_place })
+        Ok(Patched { memory, start, code: start + self.code_place })
     }
 }
 
 impl Patched {
-    pub fn set_offset(&self, offset: i64) -> io::Result<()> {
-        self.memory.write_all_at(&offset.to_ne_bytes(), self.code + 8 * OFFSET_WORD as u64)
+    /// The ceiling comes last: it is read first, and must not be seen beside an older lead.
+    pub fn set(&self, offsets: Offsets) -> io::Result<()> {
+        let [lead, wall, ceiling] = words_of(offsets);
+        self.memory.write_all_at([lead, wall].as_flattened(), self.code)?;
+        self.memory.write_all_at(&ceiling, self.code + 16)
     }
+
+    /// Whether this address is in the kernel's own code, which makes a system call where the processor's counter is unfit.
+    pub fn has_kernel_code_at(&self, address: u64) -> bool {
+        (self.start..self.code).contains(&address)
+    }
+}
+
+fn words_of(offsets: Offsets) -> [[u8; 8]; KERNEL_FUNCTION_WORD] {
+    [offsets.lead, offsets.wall, offsets.ceiling].map(i64::to_ne_bytes)
 }
 
 fn own_vdso() -> io::Result<Option<Vec<u8>>> {

@@ -1,12 +1,12 @@
 //! The system call that a sleeping thread is blocked in, from its `syscall` file and its memory.
 
-use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
+
+use super::open_files::OpenFiles;
 
 /// `select` takes no more, and a `poll` of more is judged by these.
 const MAX_DESCRIPTORS: usize = 1024;
@@ -17,9 +17,13 @@ pub enum Blocked {
     No,
     /// In a read of this descriptor.
     Reading(i32),
+    Writing(i32),
     /// Until one of the descriptors is ready, or the time is over. With neither, until another thread
     /// or a signal wakes it.
-    On { descriptors: Vec<i32>, timeout: Option<Timeout> },
+    On {
+        descriptors: Vec<i32>,
+        timeout: Option<Timeout>,
+    },
     /// In a call that is not known here.
     Otherwise,
 }
@@ -32,8 +36,8 @@ pub enum Timeout {
     Left(Duration),
 }
 
-pub fn blocked_in(thread: &Path) -> io::Result<Blocked> {
-    let line = std::fs::read_to_string(thread.join("syscall"))?;
+pub fn blocked_in(thread: &Path, files: &mut OpenFiles) -> io::Result<Blocked> {
+    let line = String::from_utf8_lossy(files.read(thread.join("syscall"))?);
     let mut words = line.split_whitespace();
     let Some(number) = words.next().and_then(|word| word.parse().ok()).filter(|number| *number >= 0) else {
         return Ok(Blocked::No);
@@ -42,7 +46,8 @@ pub fn blocked_in(thread: &Path) -> io::Result<Blocked> {
     for (argument, word) in arguments.iter_mut().zip(words) {
         *argument = u64::from_str_radix(word.trim_start_matches("0x"), 16).map_err(io::Error::other)?;
     }
-    decode(number, arguments, &Memory(thread))
+    let id = thread.file_name().and_then(|name| name.to_str()?.parse().ok()).unwrap_or(0);
+    decode(number, arguments, &Memory(id))
 }
 
 fn decode(number: libc::c_long, arguments: [u64; 6], memory: &Memory) -> io::Result<Blocked> {
@@ -56,6 +61,9 @@ fn decode(number: libc::c_long, arguments: [u64; 6], memory: &Memory) -> io::Res
         | libc::SYS_recvmsg
         | libc::SYS_accept
         | libc::SYS_accept4 => return Ok(Blocked::Reading(first as i32)),
+        libc::SYS_write | libc::SYS_writev | libc::SYS_sendto | libc::SYS_sendmsg => {
+            return Ok(Blocked::Writing(first as i32));
+        }
         libc::SYS_ppoll => (memory.polled(first, second)?, after(third)?),
         libc::SYS_pselect6 => (memory.selected(first, [second, third])?, after(fifth)?),
         libc::SYS_epoll_pwait => (vec![first as i32], millis(fourth)),
@@ -102,15 +110,18 @@ fn clock_named(id: libc::clockid_t) -> Option<ClockId> {
     }
 }
 
-/// Of the thread with this folder.
-struct Memory<'a>(&'a Path);
+/// Of the thread with this id.
+struct Memory(libc::pid_t);
 
-impl Memory<'_> {
+impl Memory {
     /// Nothing for a null pointer.
     fn bytes(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; if address == 0 { 0 } else { length }];
-        if !bytes.is_empty() {
-            File::open(self.0.join("mem"))?.read_exact_at(&mut bytes, address)?;
+        let local = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() };
+        let remote = libc::iovec { iov_base: std::ptr::without_provenance_mut(address as usize), ..local };
+        // SAFETY: the kernel writes only to `bytes`, and no more than its length.
+        if !bytes.is_empty() && unsafe { libc::process_vm_readv(self.0, &local, 1, &remote, 1, 0) } < 0 {
+            return Err(io::Error::last_os_error());
         }
         Ok(bytes)
     }
@@ -171,14 +182,14 @@ mod tests {
             let deadline = [clock_gettime(clock).tv_sec + 3600, 0];
             let pointer = deadline.as_ptr().expose_provenance() as u64;
             let arguments = [first as u64, second as u64, pointer, pointer, 0, 0];
-            let blocked = decode(number, arguments, &Memory(Path::new("/proc/self"))).unwrap();
+            let blocked = decode(number, arguments, &Memory(std::process::id() as i32)).unwrap();
             let Blocked::On { timeout: Some(Timeout::Left(left)), .. } = blocked else {
                 panic!("{blocked:?}")
             };
             assert!((3000..=3600).contains(&left.as_secs()), "{clock:?}: {left:?}");
         }
         let on_tai = [libc::CLOCK_TAI as u64, libc::TIMER_ABSTIME as u64, 0, 0, 0, 0];
-        let blocked = decode(libc::SYS_clock_nanosleep, on_tai, &Memory(Path::new("/proc/self")));
+        let blocked = decode(libc::SYS_clock_nanosleep, on_tai, &Memory(std::process::id() as i32));
         assert_eq!(blocked.unwrap(), Blocked::Otherwise);
     }
 }

@@ -1,20 +1,27 @@
 //! What can make a descriptor of the program ready.
 
-use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::net::{Ipv4Addr, TcpStream};
-use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::net::{AddressFamily, sockopt};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
+use super::open_files::OpenFiles;
+use super::sockets::{Socket, Sockets};
+use super::status::State;
 use crate::pty::processes::folder_of;
 
 /// An epoll inside an epoll is common, and deeper ones are not.
 const MAX_NESTING: usize = 3;
+
+/// A timerfd with more time left is one that the tracer fires, or one that never does.
+const LONGEST_TIMER: Duration = Duration::from_secs(1 << 30);
+
+/// What data gets to pass a pseudo-terminal, where the kernel cannot be made to deliver it.
+const TERMINAL_TRANSIT: Duration = Duration::from_micros(500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Waker {
@@ -22,9 +29,11 @@ pub enum Waker {
     Terminal,
     /// Another thread or process of the program.
     Program,
+    /// The same through a terminal of the program's own, as in tmux. Looking at it may have woken the thread.
+    InnerTerminal,
     /// A timerfd, with this much time left.
     Timer(Duration),
-    /// A change to a file, or work that the kernel may be doing.
+    /// A change to a file, a caller, or work that the kernel may be doing.
     Alarm,
     /// Somebody else.
     Socket,
@@ -32,121 +41,121 @@ pub enum Waker {
     Local(u16),
 }
 
-/// What all the program's descriptors lead to. They are listed when first asked for.
-pub struct Ends {
+/// The descriptors of a program's processes.
+pub struct Descriptors {
+    terminal: PathBuf,
     processes: Vec<Pid>,
-    targets: OnceCell<Vec<PathBuf>>,
+    /// How many descriptors lead to each pipe and socket. They are counted once in a look, if that is needed.
+    counts: Option<HashMap<PathBuf, usize>>,
+    /// Pipes and Unix sockets whose far end was seen to be the program's. That holds while it has the same processes.
+    inner: HashSet<PathBuf>,
+    sockets: Sockets,
+    pub files: OpenFiles,
 }
 
-impl Ends {
-    pub fn of(mut processes: Vec<Pid>) -> Self {
+impl Descriptors {
+    pub fn on(terminal: PathBuf) -> Self {
+        let (processes, counts, inner, sockets, files) = Default::default();
+        Self { terminal, processes, counts, inner, sockets, files }
+    }
+
+    pub fn begin_look(&mut self, mut processes: Vec<Pid>) {
+        processes.sort_by_key(|process| process.as_raw_pid());
         processes.dedup();
-        Self { processes, targets: OnceCell::new() }
+        if processes != self.processes {
+            (self.processes, self.inner) = (processes, HashSet::new());
+        }
+        self.counts = None;
     }
 
-    fn count(&self, target: &str) -> usize {
-        let targets = self.targets.get_or_init(|| {
-            let tables = self.processes.iter().flat_map(|pid| fs::read_dir(folder_of(*pid).join("fd")));
-            tables.flatten().flatten().flat_map(|link| fs::read_link(link.path())).collect()
-        });
-        targets.iter().filter(|one| one.as_os_str() == target).count()
-    }
-}
-
-/// The descriptors of one of the program's processes.
-pub struct Descriptors<'a> {
-    pub process: Pid,
-    /// Of one of its threads, in `/proc`.
-    pub folder: &'a Path,
-    pub terminal: &'a Path,
-    pub ends: &'a Ends,
-}
-
-impl Descriptors<'_> {
-    pub fn wakers(&self, descriptor: i32) -> Vec<Waker> {
-        self.wakers_within(descriptor, MAX_NESTING)
+    /// `thread` is the folder in `/proc` of one of the threads of `process`.
+    pub fn wakers(&mut self, thread: &Path, process: Pid, descriptor: i32) -> Vec<Waker> {
+        self.wakers_within(thread, process, descriptor, MAX_NESTING)
     }
 
-    fn wakers_within(&self, descriptor: i32, nesting: usize) -> Vec<Waker> {
-        let link = self.folder.join(format!("fd/{descriptor}"));
+    fn wakers_within(&mut self, thread: &Path, process: Pid, descriptor: i32, nesting: usize) -> Vec<Waker> {
+        let link = thread.join(format!("fd/{descriptor}"));
         // An epoll goes on watching a file whose descriptor has been closed, so it is not known what it is.
         let Ok(target) = fs::read_link(&link) else { return vec![Waker::Socket] };
-        let info =
-            || fs::read_to_string(self.folder.join(format!("fdinfo/{descriptor}"))).unwrap_or_default();
+        let mut info = || {
+            let text = self.files.read(thread.join(format!("fdinfo/{descriptor}"))).unwrap_or_default();
+            String::from_utf8_lossy(text).into_owned()
+        };
         let name = target.to_string_lossy();
         vec![match name.trim_start_matches("anon_inode:").trim_matches(['[', ']']) {
             _ if target == self.terminal => Waker::Terminal,
+            _ if self.inner.contains(&target) => Waker::Program,
             "/dev/tty" => Waker::Terminal,
             "eventpoll" if nesting > 0 => {
-                return watched(&info()).flat_map(|inner| self.wakers_within(inner, nesting - 1)).collect();
+                let (info, nesting) = (info(), nesting - 1);
+                return watched(&info)
+                    .flat_map(|inner| self.wakers_within(thread, process, inner, nesting))
+                    .collect();
             }
-            "timerfd" => time_left(&info()).map_or(Waker::Program, Waker::Timer),
+            "timerfd" => {
+                time_left(&info()).filter(|left| *left < LONGEST_TIMER).map_or(Waker::Program, Waker::Timer)
+            }
             "inotify" if info().contains("inotify wd:") => Waker::Alarm,
+            // The kernel's workers for a ring are threads of the process, which no tracer sees.
+            "io_uring" if has_running_thread(process) => Waker::Socket,
             "io_uring" => Waker::Alarm,
-            "eventfd" | "signalfd" | "pidfd" | "inotify" | "/dev/ptmx" => Waker::Program,
-            name if name.starts_with("/dev/pts/") => Waker::Program,
-            pipe if pipe.starts_with("pipe:") => {
-                if self.ends.count(&name) >= 2 {
-                    Waker::Program
-                } else {
-                    Waker::Socket
+            "eventfd" | "signalfd" | "pidfd" | "inotify" => Waker::Program,
+            name if name == "/dev/ptmx" || name.starts_with("/dev/pts/") => {
+                deliver_to_terminal(process, descriptor);
+                Waker::InnerTerminal
+            }
+            pipe if pipe.starts_with("pipe:") && self.count(&target) >= 2 => self.note_inner(&target),
+            name if let Some(inode) = name.strip_prefix("socket:[").and_then(|inode| inode.parse().ok()) => {
+                match self.sockets.look_up(&link, inode) {
+                    Socket::Listening => Waker::Alarm,
+                    Socket::Unix { peer } if self.has_socket(peer) => self.note_inner(&target),
+                    Socket::Loopback { peer, .. } if self.has_socket(peer) => Waker::Program,
+                    Socket::Loopback { port, .. } => Waker::Local(port),
+                    Socket::Unix { .. } | Socket::Other => Waker::Socket,
                 }
             }
-            socket
-                if socket.starts_with("socket:")
-                    && self.is_inner_socket(descriptor, socket) == Some(true) =>
-            {
-                Waker::Program
-            }
-            socket if socket.starts_with("socket:") => {
-                self.local_peer(descriptor).map_or(Waker::Socket, Waker::Local)
-            }
+            pipe if pipe.starts_with("pipe:") => Waker::Socket,
             // Shells and editors keep a named pipe for messages, which they seldom get.
             _ if fs::metadata(&link).is_ok_and(|file| file.file_type().is_fifo()) => Waker::Alarm,
             _ => Waker::Socket,
         }]
     }
 
-    fn copy_of(&self, descriptor: i32) -> Option<OwnedFd> {
-        let process = pidfd_open(self.process, PidfdFlags::empty()).ok()?;
-        pidfd_getfd(process, descriptor, PidfdGetfdFlags::empty()).ok()
+    fn note_inner(&mut self, target: &Path) -> Waker {
+        self.inner.insert(target.to_owned());
+        Waker::Program
     }
 
-    fn local_peer(&self, descriptor: i32) -> Option<u16> {
-        let socket = TcpStream::from(self.copy_of(descriptor)?);
-        let peer = socket.peer_addr().ok()?;
-        (peer.ip().to_canonical() == Ipv4Addr::LOCALHOST && has_sent_all(&socket)).then_some(peer.port())
+    fn has_socket(&mut self, inode: u32) -> bool {
+        self.count(Path::new(&format!("socket:[{inode}]"))) > 0
     }
 
-    /// Event loops wake themselves through a pair of Unix sockets. A listening one, such as an editor's
-    /// remote control, counts too: a caller is input, as a key is.
-    fn is_inner_socket(&self, descriptor: i32, name: &str) -> Option<bool> {
-        let socket = self.copy_of(descriptor)?;
-        let is_unix = sockopt::socket_domain(&socket).ok()? == AddressFamily::UNIX;
-        // The peer is whoever made the pair, and tmux hands one end to a daemon. The two ends are numbered
-        // in a row, so that tells whether the program still has both.
-        let number: u64 = name.strip_prefix("socket:[")?.parse().ok()?;
-        let has_both_ends =
-            || [number - 1, number + 1].iter().any(|other| self.ends.count(&format!("socket:[{other}]")) > 0);
-        let is_ours = is_unix && self.ends.processes.contains(&peer_of(&socket)?);
-        Some(is_ours && (has_both_ends() || sockopt::socket_acceptconn(&socket).ok()?))
+    fn count(&mut self, target: &Path) -> usize {
+        let counts = self.counts.get_or_insert_with(|| {
+            let tables = self.processes.iter().flat_map(|pid| fs::read_dir(folder_of(*pid).join("fd")));
+            let mut counts = HashMap::new();
+            for target in tables.flatten().flatten().flat_map(|link| fs::read_link(link.path())) {
+                *counts.entry(target).or_default() += 1;
+            }
+            counts
+        });
+        counts.get(target).copied().unwrap_or(0)
     }
 }
 
-/// Nagle's algorithm keeps the body of a request back for up to 40 ms, while both ends sleep.
-fn has_sent_all(socket: &impl std::os::fd::AsRawFd) -> bool {
-    let mut unsent: libc::c_int = 0;
-    // SAFETY: this request writes one int.
-    let status = unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCOUTQNSD as _, &raw mut unsent) };
-    status == 0 && unsent == 0
+fn has_running_thread(process: Pid) -> bool {
+    let mut threads = fs::read_dir(folder_of(process).join("task")).into_iter().flatten().flatten();
+    threads.any(|thread| State::of(&thread.path()) == Some(State::Running))
 }
 
-fn peer_of(socket: &impl std::os::fd::AsRawFd) -> Option<Pid> {
-    let (mut peer, mut size) = (libc::ucred { pid: 0, uid: 0, gid: 0 }, size_of::<libc::ucred>() as u32);
-    let (descriptor, buffer) = (socket.as_raw_fd(), (&raw mut peer).cast());
-    // SAFETY: the buffer has the size that is passed. rustix's version assumes that there is a peer.
-    unsafe { libc::getsockopt(descriptor, libc::SOL_SOCKET, libc::SO_PEERCRED, buffer, &mut size) };
-    Pid::from_raw(peer.pid)
+/// The kernel passes data through a terminal in the background, while writer and reader both sleep.
+/// Polling makes it deliver what is on its way.
+fn deliver_to_terminal(process: Pid, descriptor: i32) {
+    let process = pidfd_open(process, PidfdFlags::empty());
+    match process.and_then(|process| pidfd_getfd(process, descriptor, PidfdGetfdFlags::empty())) {
+        Ok(copy) => drop(poll(&mut [PollFd::new(&copy, PollFlags::IN)], Some(&Timespec::default()))),
+        Err(_) => std::thread::sleep(TERMINAL_TRANSIT),
+    }
 }
 
 /// The descriptors that an epoll's `fdinfo` lists.

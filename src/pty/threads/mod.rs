@@ -2,23 +2,28 @@
 
 mod calls;
 mod descriptors;
+mod open_files;
+mod sockets;
 mod status;
+mod traced;
+mod waits;
 
 use std::fs;
-use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use rustix::process::Pid;
 
 use self::calls::{Blocked, Timeout, blocked_in};
-use self::descriptors::{Descriptors, Ends, Waker};
+use self::descriptors::Descriptors;
 use self::status::{State, Status};
-use super::activity::{Activity, Listening, Timer, Waits};
+pub use self::traced::TracedThreads;
+use self::waits::ThreadWaits;
+use super::activity::{Activity, Timer, Waits};
 use super::processes::{SessionProcesses, folder_of, newest_pid};
 
 pub struct Threads {
-    terminal: PathBuf,
+    descriptors: Descriptors,
     all: Vec<Thread>,
     /// The system's newest process or thread when `all` was last known to be whole.
     listed_at: Option<Pid>,
@@ -45,7 +50,7 @@ pub struct Look {
 
 impl Threads {
     pub fn on(terminal: PathBuf) -> Self {
-        Self { terminal, all: Vec::new(), listed_at: None, last: None }
+        Self { descriptors: Descriptors::on(terminal), all: Vec::new(), listed_at: None, last: None }
     }
 
     pub fn activity(&mut self, processes: &mut SessionProcesses, look: &Look) -> Activity {
@@ -68,9 +73,10 @@ impl Threads {
             _ => self.read_waits(&before, look),
         };
         // While one thread is looked at, another can wake it or start a new one, and fall asleep.
-        let has_moved = self.statuses().is_none_or(|after| after != before);
+        // The list comes first, since a short-lived process may be missing from it, which then woke its parent.
         let newer = newest_pid();
-        if activity == Activity::Busy || has_moved || (newer != newest && self.list(processes)) {
+        let has_others = newer != newest && self.list(processes);
+        if activity == Activity::Busy || has_others || self.statuses().is_none_or(|after| after != before) {
             self.last.iter_mut().for_each(|(_, activity)| *activity = Activity::Busy);
             return Activity::Busy;
         }
@@ -103,6 +109,7 @@ impl Threads {
         self.all.sort_by_key(|thread| thread.process.as_raw_nonzero());
         let has_changed = kept != known || kept != self.all.len();
         if has_changed {
+            self.descriptors.files.close_all();
             self.last.iter_mut().for_each(|(_, activity)| *activity = Activity::Busy);
         }
         has_changed
@@ -115,13 +122,25 @@ impl Threads {
                 thread.asleep_after = last_look;
             }
         }
-        let ends = Ends::of(self.all.iter().map(|thread| thread.process).collect());
+        self.descriptors.begin_look(self.all.iter().map(|thread| thread.process).collect());
         let (mut waits, mut alarmed) = (Waits::default(), Vec::new());
         for (thread, status) in self.all.iter().zip(statuses) {
             let Some(status) = status.filter(|status| status.state == State::Sleeping) else { continue };
-            match self.add_waits(thread, &ends, look, &mut waits) {
-                Ok(true) => {}
-                Ok(false) => return Activity::Busy,
+            match blocked_in(&thread.folder, &mut self.descriptors.files) {
+                Ok(Blocked::No) => return Activity::Busy,
+                Ok(blocked) => {
+                    let own = ThreadWaits::of(blocked, &thread.folder, thread.process, &mut self.descriptors);
+                    let of_read = look.read_timeout.filter(|_| own.reads_terminal()).map(Timeout::After);
+                    waits.timers.extend(own.timeout.into_iter().chain(of_read).map(
+                        |timeout| match timeout {
+                            Timeout::After(length) => {
+                                Timer { length, earliest: thread.asleep_after + length }
+                            }
+                            Timeout::Left(length) => Timer { length, earliest: look.now + length },
+                        },
+                    ));
+                    own.add_to(&mut waits, look.now);
+                }
                 Err(_) if Status::of(&thread.folder) != Some(status) => return Activity::Busy,
                 Err(_) => return Activity::Unknown,
             }
@@ -131,43 +150,6 @@ impl Threads {
             }
         }
         if self.all.is_empty() { Activity::Unknown } else { waits.into_activity() }
-    }
-
-    /// Gives whether the thread is still blocked.
-    fn add_waits(&self, thread: &Thread, ends: &Ends, look: &Look, waits: &mut Waits) -> io::Result<bool> {
-        let (descriptors, timeout, listening) = match blocked_in(&thread.folder)? {
-            Blocked::No => return Ok(false),
-            Blocked::On { descriptors, timeout } => (descriptors, timeout, Listening::AmongOtherThings),
-            Blocked::Reading(descriptor) => (vec![descriptor], None, Listening::Only),
-            Blocked::Otherwise => {
-                waits.sockets += 1;
-                return Ok(true);
-            }
-        };
-        let timer = |timeout| match timeout {
-            Timeout::After(length) => Timer { length, earliest: thread.asleep_after + length },
-            Timeout::Left(length) => Timer { length, earliest: look.now + length },
-        };
-        waits.timers.extend(timeout.map(timer));
-        let table =
-            Descriptors { process: thread.process, folder: &thread.folder, terminal: &self.terminal, ends };
-        for waker in descriptors.into_iter().flat_map(|descriptor| table.wakers(descriptor)) {
-            match waker {
-                Waker::Terminal => {
-                    waits.listening = waits.listening.max(listening);
-                    waits.timers.extend(look.read_timeout.map(Timeout::After).map(timer));
-                }
-                Waker::Program => {}
-                Waker::Timer(left) => waits.timers.push(timer(Timeout::Left(left))),
-                Waker::Alarm => waits.alarms += 1,
-                Waker::Socket => waits.sockets += 1,
-                Waker::Local(port) => {
-                    waits.sockets += 1;
-                    waits.local_peers.push(port);
-                }
-            }
-        }
-        Ok(true)
     }
 }
 

@@ -19,15 +19,33 @@ pub struct Status {
 pub enum State {
     Running,
     Sleeping,
-    /// By job control, or for good.
-    Halted,
+    /// By job control.
+    Stopped,
+    Ended,
 }
 
-/// Under a tracer, a stopped job is in a tracing stop too. A field of `stat` has the stop's reason.
-fn is_stopped_job(thread: &Path) -> bool {
-    const PTRACE_EVENT_STOP: i32 = 128;
-    let reason = Stat::of(thread).map_or(0, |stat| stat.exit_code);
-    reason >> 8 == PTRACE_EVENT_STOP && reason & 0xff != libc::SIGTRAP
+impl State {
+    fn of_letter(letter: char) -> Self {
+        match letter {
+            'S' => Self::Sleeping,
+            'T' => Self::Stopped,
+            'Z' | 'X' => Self::Ended,
+            _ => Self::Running,
+        }
+    }
+
+    /// `None` once the thread is gone.
+    pub fn of(thread: &Path) -> Option<Self> {
+        Stat::of(thread).map(Self::of_stat)
+    }
+
+    /// Under a tracer, a stopped job is in a tracing stop too, whose reason tells it.
+    pub fn of_stat(Stat { state, exit_code: reason, .. }: Stat) -> Self {
+        const PTRACE_EVENT_STOP: i32 = 128;
+        let is_stopped_job =
+            state == 't' && reason >> 8 == PTRACE_EVENT_STOP && reason & 0xff != libc::SIGTRAP;
+        if is_stopped_job { Self::Stopped } else { Self::of_letter(state) }
+    }
 }
 
 impl Status {
@@ -38,8 +56,8 @@ impl Status {
         File::open(thread.join("status")).ok()?.take(1 << 20).read_to_end(&mut text).ok()?;
         let text = String::from_utf8_lossy(&text);
         let mut status = Self::parse(&text);
-        if text.contains("\nState:\tt") && is_stopped_job(thread) {
-            status.state = State::Halted;
+        if text.contains("\nState:\tt") {
+            status.state = State::of(thread)?;
         }
         Some(status)
     }
@@ -50,11 +68,7 @@ impl Status {
         let catches = |signal: i32| caught >> (signal - 1) & 1 == 1;
         let count = |name| field(name).parse().unwrap_or(0);
         Self {
-            state: match field("State:").chars().next() {
-                Some('R' | 'D' | 't') => State::Running,
-                Some('T' | 'Z' | 'X') => State::Halted,
-                _ => State::Sleeping,
-            },
+            state: field("State:").chars().next().map_or(State::Sleeping, State::of_letter),
             switches: count("voluntary_ctxt_switches:") + count("nonvoluntary_ctxt_switches:"),
             // bash, vim and Go catch every deadly signal, which says nothing about alarms.
             expects_alarm: catches(libc::SIGALRM) && !catches(libc::SIGXCPU),

@@ -6,7 +6,7 @@ use crate::compare::{Action, Comparer, Difference, DifferenceKind, Step, leftove
 use crate::drive::durations::SETTLE;
 use crate::drive::{Arrival, Miss, Why};
 use crate::error::Result;
-use crate::replay::goals::Tempo;
+use crate::replay::Pace;
 use crate::replay::pursuit::Sightings;
 use crate::values::duration::brief;
 
@@ -46,12 +46,14 @@ impl Attempt<'_> {
         let stood_still_from = self.since + step.recorded_wait();
         let was_handled = self.session.handlers.ran.last().is_some_and(|(before, _)| *before == step.number);
         let interruption =
-            sightings.interruption.as_ref().filter(|_| !was_handled).filter(|shown| match self.tempo() {
-                Tempo::Recorded => shown.from >= stood_still_from + SETTLE,
-                _ => {
-                    step.found() == Some(Found::AtRest)
-                        && step.recorded_wait() < SETTLE
-                        && shown.from >= self.since + SETTLE
+            sightings.interruption.as_ref().filter(|_| !was_handled).filter(|shown| {
+                match self.plan.options.pace {
+                    Pace::Recorded => shown.from >= stood_still_from + SETTLE,
+                    Pace::Fast => {
+                        step.found() == Some(Found::AtRest)
+                            && step.recorded_wait() < SETTLE
+                            && shown.from >= self.since + SETTLE
+                    }
                 }
             });
         let (comparer, screen) = (&mut self.pursuer.comparer, self.session.screen());

@@ -4,18 +4,17 @@
 //! then worked out from several whole runs side by side, so that it covers nothing that they agree on.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use super::Failure;
 use super::places::{Survey, stopgaps};
 use super::restless::{masks_that_settle, mostly_hidden_step};
-use super::{Failure, Lesson, waits};
 use crate::compare::{Difference, DifferenceKind, Masks};
 use crate::error::{Error, ErrorKind, Result};
 use crate::replay::Outcome;
-use crate::replay::attempt::{Attempted, Purpose};
+use crate::replay::attempt::{Finished, Purpose};
+use crate::replay::files::NEXT_SECOND;
 use crate::replay::plan::Plan;
 use crate::replay::start::Start;
-use crate::replay::suspects::Suspects;
 use crate::scratch::ScratchPath;
 use crate::values::{Mask, Verdict};
 
@@ -38,7 +37,9 @@ pub struct Learner<'a, 'b> {
     start: Start<'b>,
     /// The recording's own masks, and those for what never stands still.
     firm: Arc<Masks>,
-    lessons: Vec<Lesson>,
+    /// The latter.
+    settling: Vec<Mask>,
+    shifts: u32,
     stopgaps: Vec<Mask>,
     /// The differences that called for them.
     stopped_at: Vec<Difference>,
@@ -49,78 +50,71 @@ impl<'a, 'b> Learner<'a, 'b> {
     pub fn new(mut plan: Plan<'a>, start: Start<'b>) -> Result<Self> {
         let settling = if plan.recipe.assert_only { Vec::new() } else { masks_that_settle(&plan)? };
         plan.set_masks((*plan.masks).clone().with(settling.iter().cloned())?)?;
-        let (firm, lessons) = (Arc::clone(&plan.masks), settling.into_iter().map(Lesson::Mask).collect());
+        let firm = Arc::clone(&plan.masks);
         Ok(Self {
             plan,
             start,
             firm,
-            lessons,
+            settling,
+            shifts: 0,
             stopgaps: Vec::new(),
             stopped_at: Vec::new(),
             whole_runs: Vec::new(),
         })
     }
 
-    /// The first and the last whole run are at least `spread` apart.
-    pub fn learn(mut self, runs: usize, spread: Duration) -> Result<Vec<Lesson>, Failure> {
-        let began = Instant::now();
+    pub fn learn(mut self, runs: usize) -> Result<Vec<Mask>, Failure> {
         for _ in 0..MAX_ROUNDS {
             let wanted = if self.stopgaps.is_empty() { runs } else { runs.max(FEWEST_SURVEYED) };
-            if self.whole_runs.len() + 1 == wanted {
-                self.plan.options.tell_of_waiting(true);
-                std::thread::sleep(spread.saturating_sub(began.elapsed()));
-                self.plan.options.tell_of_waiting(false);
-            }
             self.use_masks(&self.stopgaps.clone())?;
-            match self.plan.run_once(self.start, Purpose::default())? {
-                (Attempted::Finished(run), cast, _) if run.comparison.differences.is_empty() => {
-                    self.whole_runs.push(cast)
-                }
-                (Attempted::Finished(run), ..) => {
+            match self.run(Purpose::default())? {
+                run if !run.differs() => self.whole_runs.push(run.cast),
+                run if run.has_crashed => {
                     return Err(self.refusal(run.comparison.differences, "no mask hides this"));
                 }
-                (Attempted::Suspected(suspects, differences), ..) => self.get_past(&suspects, differences)?,
+                run => self.get_past(run)?,
             }
             if self.whole_runs.len() >= wanted
                 && let Some(masks) = self.conclude()?
             {
-                self.lessons.extend(masks.into_iter().map(Lesson::Mask));
-                return Ok(self.lessons);
+                return Ok([self.settling, masks].concat());
             }
         }
         Err(self.refusal(self.stopped_at.clone(), "the program does not run the same way twice"))
+    }
+
+    /// From the first mismatch on, each run has another second on its wall clock: a recording's times are known only
+    /// so well, and what follows the clock is then seen to vary.
+    fn run(&mut self, purpose: Purpose) -> Result<Finished> {
+        let date_shift = NEXT_SECOND * if self.plan.recipe.clock.is_some() { 0 } else { self.shifts };
+        let purpose = Purpose { is_last: true, stops_at_mismatch: true, date_shift, ..purpose };
+        let run = self.plan.run_once(self.start, &purpose)?;
+        self.shifts += u32::from(self.shifts > 0 || run.differs());
+        Ok(run)
     }
 
     fn use_masks(&mut self, masks: &[Mask]) -> Result<()> {
         self.plan.set_masks((*self.firm).clone().with(masks.iter().cloned())?)
     }
 
-    /// Finds a hold or a stopgap for a fast run's first mismatch.
-    fn get_past(&mut self, suspects: &Suspects, differences: Vec<Difference>) -> Result<(), Failure> {
-        let step = suspects.first().map(|(step, _)| step);
-        let mut again = |suspects: Suspects| -> Result<Vec<Difference>> {
-            let purpose = Purpose { suspects, earlier_runs: 1, ends_after: step, ..Purpose::default() };
-            Ok(match self.plan.run_once(self.start, purpose)?.0 {
-                Attempted::Suspected(_, differences) => differences,
-                Attempted::Finished(run) => run.comparison.differences,
-            })
+    /// Finds a stopgap for a run's first mismatch.
+    fn get_past(&mut self, first: Finished) -> Result<(), Failure> {
+        let again = |learner: &mut Self| -> Result<Vec<Difference>> {
+            let run = learner.run(Purpose { earlier: first.mismatches.clone(), ..Purpose::default() })?;
+            Ok(if run.last.number > first.last.number { Vec::new() } else { run.comparison.differences })
         };
-        let mut slower = again(suspects.clone())?;
-        let is_cleared = slower.is_empty();
+        let mut later = again(self)?;
+        let is_cleared = later.is_empty();
+        let differences = first.comparison.differences.clone();
         // A clock with no seconds is the same in every run too, and is told from a change later.
         let may_be_clock = differences.iter().any(|difference| !difference.suggested_masks.is_empty());
         let mut steady_runs = 1;
-        while !may_be_clock && are_alike(&slower, &differences) {
+        while !may_be_clock && are_alike(&later, &differences) {
             steady_runs += 1;
             if steady_runs == STEADY_RUNS {
                 return Err(self.refusal(differences, STEADY));
             }
-            slower = again(suspects.clone())?;
-        }
-        if is_cleared && let Some(holds) = waits::holds_for(&mut self.plan, self.start, suspects)? {
-            self.plan.recipe.holds.extend(&holds);
-            self.lessons.extend(holds.into_iter().map(Lesson::Hold));
-            return Ok(());
+            later = again(self)?;
         }
         let known = self.stopgaps.len();
         for mask in stopgaps(&differences) {
@@ -141,7 +135,12 @@ impl<'a, 'b> Learner<'a, 'b> {
     /// The masks to store. `None` if more runs have to tell.
     fn conclude(&mut self) -> Result<Option<Vec<Mask>>, Failure> {
         let runs = self.whole_runs.iter().map(|cast| &**cast).collect();
-        let survey = Survey { recording: &self.plan.path, runs, masks: &self.firm };
+        let survey = Survey {
+            recording: &self.plan.path,
+            runs,
+            masks: &self.firm,
+            has_fixed_clock: self.plan.recipe.clock.is_some(),
+        };
         let (learnt, mut left) =
             if self.plan.recipe.assert_only { Default::default() } else { survey.study()? };
         let masks = learnt.masks();

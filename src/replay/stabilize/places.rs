@@ -145,6 +145,8 @@ pub struct Survey<'a> {
     pub runs: Vec<&'a Path>,
     /// Those that hold already.
     pub masks: &'a Masks,
+    /// With `--clock`, no replay has the real date.
+    pub has_fixed_clock: bool,
 }
 
 impl Survey<'_> {
@@ -195,7 +197,7 @@ impl Survey<'_> {
             // A row that has not changed may still show the time, or today's date.
             let spans = masks.spans(&recorded.screen);
             for (index, row) in
-                recorded.screen.rows.iter().enumerate().filter(|_| run == 0 && recorded.clock.is_none())
+                recorded.screen.rows.iter().enumerate().filter(|_| run == 0 && !self.has_fixed_clock)
             {
                 if spans[index].is_empty() && row.text().contains(|c: char| c.is_ascii_digit()) {
                     rows.insert((recorded.number, index), (row.clone(), Vec::new()));

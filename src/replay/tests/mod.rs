@@ -67,7 +67,7 @@ impl Recording {
         program: impl Fn(usize, Log) -> MemoryProgram,
     ) -> (Outcome, Vec<Reads>) {
         let mut logs = Vec::new();
-        let mut start = |_: &Plan| {
+        let mut start = |_: &Plan, _| {
             logs.push(Log::default());
             started(program(logs.len(), logs[logs.len() - 1].clone()))
         };
@@ -77,14 +77,14 @@ impl Recording {
 
     fn stabilize(&self, program: impl Fn(usize) -> MemoryProgram) -> Result<Vec<String>, Failure> {
         let (options, mut runs) = (Options { keep_going: true, ..Options::default() }, 0);
-        let mut start = |_: &Plan| {
+        let mut start = |_: &Plan, _| {
             runs += 1;
             started(program(runs))
         };
         let plan = Plan::new(&self.project, &self.path, &options).unwrap();
-        let lessons = stabilize::Learner::new(plan, &mut start)?.learn(3, Duration::ZERO)?;
-        std::fs::copy(stabilize::with_lessons(&self.path, &lessons).unwrap(), &self.path).unwrap();
-        Ok(lessons.iter().map(ToString::to_string).collect())
+        let masks = stabilize::Learner::new(plan, &mut start)?.learn(3)?;
+        std::fs::copy(stabilize::with_masks(&self.path, &masks).unwrap(), &self.path).unwrap();
+        Ok(masks.iter().map(ToString::to_string).collect())
     }
 }
 
@@ -133,12 +133,15 @@ mod timers;
 mod work;
 
 #[test]
-fn a_ready_program_gets_each_key_at_once_and_in_a_read_of_its_own() {
+fn a_ready_program_gets_each_key_at_its_time_and_in_a_read_of_its_own() {
     let (outcome, runs) =
         record(editor(Log::default()), &typed("abcq")).replay(&Options::default(), |_, log| editor(log));
     outcome.assert_same();
     assert_eq!((outcome.recorded.steps, outcome.comparison.checked, runs.len()), (5, 5, 1));
-    assert_eq!(runs[0], ["a", "b", "c", "q"].map(|key| (Duration::ZERO, key.to_owned())));
+    assert_eq!(
+        runs[0],
+        [(200, "a"), (400, "b"), (600, "c"), (800, "q")].map(|(at, key)| (ms(at), key.to_owned()))
+    );
 }
 
 #[test]
@@ -169,7 +172,7 @@ fn a_key_waits_for_the_recorded_terminal_mode() {
 }
 
 #[test]
-fn escapes_and_separate_clicks_keep_their_gaps_up_to_a_cap() {
+fn escapes_and_clicks_keep_their_gaps() {
     const CLICK: &str = "\x1b[<0;1;1M";
     let keys =
         [(200, "\x1b"), (900, "j"), (200, "\x1b"), (70, "k"), (200, CLICK), (100, CLICK), (5000, CLICK)];
@@ -177,7 +180,7 @@ fn escapes_and_separate_clicks_keep_their_gaps_up_to_a_cap() {
         record(editor(Log::default()), &keys).replay(&Options::default(), |_, log| editor(log));
     outcome.assert_same();
     let gaps: Vec<_> = runs[0].windows(2).map(|pair| (pair[1].0 - pair[0].0).as_millis()).collect();
-    assert_eq!(gaps, [150, 0, 70, 0, 0, 600]);
+    assert_eq!(gaps, [900, 200, 70, 200, 100, 5000]);
 }
 
 /// It reads and ignores keys for 300 ms after `d` opens its dialog.
@@ -194,34 +197,46 @@ fn deaf(log: Log) -> MemoryProgram {
 const AT_DIALOGS: [(u64, &str); 6] =
     [(200, "a"), (2000, "d"), (2000, "y"), (200, "d"), (800, "y"), (200, "q")];
 
-#[test]
-fn a_mismatch_that_the_recorded_pace_clears_is_same_and_retried() {
-    let recording = record(deaf(Log::default()), &AT_DIALOGS);
-    let (outcome, runs) = recording.replay(&Options::default(), |_, log| deaf(log));
-    outcome.assert_same();
-    assert!(outcome.course.retried);
-    assert_eq!(
-        outcome.course.first_run.iter().map(|one| (one.step, one.kind)).collect::<Vec<_>>(),
-        [(4, Text)]
-    );
-    assert_eq!(
-        runs.iter().map(keys_of).collect::<Vec<_>>(),
-        [vec!["a", "d", "y"], vec!["a", "d", "y", "d", "y", "q"]]
-    );
-    assert_eq!(runs[1][1].0, Duration::ZERO, "the run slows down only shortly before the mismatch");
-
-    let (outcome, runs) =
-        recording.replay(&Options { no_retry: true, ..Options::default() }, |_, log| deaf(log));
-    assert_eq!((outcome.verdict(), runs.len()), (Verdict::Differs, 1));
+fn in_real_time(mut program: MemoryProgram) -> MemoryProgram {
+    program.is_virtual = false;
+    program
 }
 
 #[test]
-fn stabilize_stores_the_holds_that_make_it_fast_again() {
+fn a_program_that_tells_pauses_by_its_clock_passes_in_one_run() {
+    let (outcome, runs) = record(deaf(Log::default()), &AT_DIALOGS).quick(deaf);
+    assert_eq!((outcome.verdict(), outcome.course.retried, runs.len()), (Verdict::Same, false, 1));
+}
+
+#[test]
+fn in_real_time_a_skipped_pause_is_never_the_cause_of_a_difference() {
     let recording = record(deaf(Log::default()), &AT_DIALOGS);
-    let lessons = recording.stabilize(|_| deaf(Log::default())).ok().unwrap();
-    assert_eq!(lessons, ["hold 1000ms before step 3", "hold 800ms before step 5"]);
-    let (outcome, runs) = recording.replay(&Options::default(), |_, log| deaf(log));
+    let (outcome, runs) = recording.quick(|log| in_real_time(deaf(log)));
+    assert_eq!((outcome.verdict(), outcome.course.retried), (Verdict::Same, true));
+    assert_eq!(runs.iter().map(|reads| reads[1].0).collect::<Vec<_>>(), [ms(0), ms(2200)]);
+
+    let (outcome, runs) =
+        recording.replay(&Options { no_retry: true, ..Options::default() }, |_, log| in_real_time(deaf(log)));
     assert_eq!((outcome.verdict(), runs.len()), (Verdict::Same, 1));
+    let newer = |log| in_real_time(program(log, &BANNER.replace('1', "2"), echo));
+    assert_eq!(found(&recording.quick(newer).0), [(1, Text)]);
+}
+
+#[test]
+fn a_mismatch_that_a_second_run_lacks_is_same_and_retried() {
+    let flaky = |run, log| {
+        program(log, BANNER, move |key, reaction| echo(if run == 1 { "X" } else { key }, reaction))
+    };
+    let recording = record(editor(Log::default()), &typed("aq"));
+    let (outcome, runs) = recording.replay(&Options::default(), flaky);
+    assert_eq!((outcome.verdict(), outcome.course.retried, runs.len()), (Verdict::Same, true, 2));
+    assert_eq!(
+        outcome.course.first_run.iter().map(|one| (one.step, one.kind)).collect::<Vec<_>>(),
+        [(2, Text)]
+    );
+
+    let (outcome, runs) = recording.replay(&Options { no_retry: true, ..Options::default() }, flaky);
+    assert_eq!((outcome.verdict(), runs.len()), (Verdict::Differs, 1));
 }
 
 #[test]
@@ -233,7 +248,10 @@ fn a_lasting_difference_is_reported_once_and_slows_nothing_after_it() {
         (found(&outcome), outcome.course.retried, outcome.comparison.checked),
         (vec![(1, Text)], false, 10)
     );
-    assert_eq!(runs[1].iter().map(|(time, _)| time.as_millis()).collect::<Vec<_>>(), [2; 9]);
+    assert_eq!(
+        runs[1].iter().map(|(time, _)| time.as_millis()).collect::<Vec<_>>(),
+        Vec::from_iter((1..=9).map(|step| 200 * step))
+    );
 }
 
 #[test]
@@ -294,7 +312,7 @@ fn a_slower_program_is_the_same_within_the_time_out() {
     let recording = record(editor(Log::default()), &typed("abq"));
     let (outcome, runs) = recording.replay(&Options::default(), slow(4900));
     assert_eq!((outcome.verdict(), runs.len()), (Verdict::Same, 1));
-    assert_eq!(found(&recording.replay(&Options::default(), slow(5100)).0)[0], (2, Timeout));
+    assert_eq!(found(&recording.replay(&Options::default(), slow(5300)).0)[0], (2, Timeout));
 }
 
 #[test]
@@ -365,8 +383,7 @@ fn the_new_cast_keeps_the_recorded_timing_and_replays() {
     let recording = record(editor(Log::default()), &[(700, "a"), (10, "b"), (3000, "q")]);
     let (outcome, _) = recording.replay(&Options::default(), |_, log| newer(log));
     Destination::holding(&recording.path, outcome.run_cast().unwrap()).unwrap().publish().unwrap();
-    let (again, runs) =
-        recording.replay(&Options { pace: Pace::Recorded, ..Options::default() }, |_, log| newer(log));
+    let (again, runs) = recording.quick(newer);
     again.assert_same();
     assert_eq!(again.comparison.checked, outcome.comparison.checked);
     assert_eq!(runs[0].iter().map(|(time, _)| time.as_millis()).collect::<Vec<_>>(), [700, 710, 3710]);

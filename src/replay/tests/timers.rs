@@ -51,7 +51,7 @@ impl Recording {
         assert!(outcome.comparison.checked + 1 >= outcome.recorded.steps, "{outcome}");
     }
 
-    fn quick(&self, program: impl Fn(Log) -> MemoryProgram) -> (Outcome, Vec<Reads>) {
+    pub(super) fn quick(&self, program: impl Fn(Log) -> MemoryProgram) -> (Outcome, Vec<Reads>) {
         self.replay(&Options::default(), |_, log| program(log))
     }
 }
@@ -74,16 +74,12 @@ fn a_late_error_or_crash_is_caught_also_before_the_last_key() {
         let (outcome, runs) = recording.quick(late(crash));
         assert_eq!((found(&outcome), runs.len()), (vec![(2, Exit)], 1));
         let (outcome, runs) = recording.quick(late(|_| {}));
-        assert_eq!(
-            (outcome.verdict(), runs[0][1].0),
-            (Verdict::Same, ms(100)),
-            "it is watched until it has fired"
-        );
+        assert_eq!((outcome.verdict(), runs[0][1].0), (Verdict::Same, ms(2200)));
     }
 }
 
 #[test]
-fn a_new_timer_is_watched_for_across_pauses_that_are_each_too_short() {
+fn a_timer_runs_down_across_pauses_that_are_each_too_short() {
     let late = |log| {
         program(log, BANNER, |key, reaction| {
             reaction.print(key);
@@ -92,7 +88,9 @@ fn a_new_timer_is_watched_for_across_pauses_that_are_each_too_short() {
             }
         })
     };
-    assert_eq!(found(&record(editor(Log::default()), &typed("abcdefq")).quick(late).0), [(5, Text)]);
+    let recording = record(editor(Log::default()), &typed("abcdefq"));
+    assert_eq!(found(&recording.quick(late).0), [(5, Text)]);
+    assert_eq!(found(&recording.quick(|log| in_real_time(late(log))).0), [(5, Text)]);
 }
 
 #[test]
@@ -105,7 +103,7 @@ fn a_message_that_comes_and_goes_within_a_pause_is_a_difference_and_can_be_accep
     let recording = record(editor(Log::default()), &[(200, "a"), (3000, "q")]);
     let (outcome, runs) =
         recording.replay(&Options { pace: Pace::Recorded, ..Options::default() }, |_, log| nagging(log));
-    assert_eq!((found(&outcome), runs.len()), (vec![(2, Text)], 1));
+    assert_eq!((found(&outcome), runs.len()), (vec![(2, Text)], 2));
     let (outcome, _) = recording.quick(nagging);
     assert_eq!(found(&outcome), [(2, Text)]);
     recording.accept(&outcome);
@@ -113,13 +111,10 @@ fn a_message_that_comes_and_goes_within_a_pause_is_a_difference_and_can_be_accep
 }
 
 #[test]
-fn a_recorded_timer_is_skipped_and_counted_but_a_second_one_is_not() {
+fn a_late_error_is_caught_beside_a_recorded_timer() {
     let recording = record(ticking(Log::default(), BANNER, &[], echo), &SAVE);
     let (outcome, runs) = recording.quick(|log| ticking(log, BANNER, &[], echo));
-    assert_eq!(
-        (outcome.verdict(), outcome.course.timing.unproved_pauses, runs[0][2].0),
-        (Verdict::Same, 1, ms(0))
-    );
+    assert_eq!((outcome.verdict(), runs[0][2].0), (Verdict::Same, ms(2400)));
     let failing = |key: &str, reaction: &mut Reaction| {
         reaction.print(key).later(ms(900), |reaction| _ = reaction.print(status("ERROR")));
     };
@@ -127,19 +122,18 @@ fn a_recorded_timer_is_skipped_and_counted_but_a_second_one_is_not() {
 }
 
 #[test]
-fn many_differences_of_a_program_at_rest_take_three_short_runs() {
+fn many_differences_of_a_program_at_rest_take_two_runs_and_no_time_out() {
     let recording = record(editor(Log::default()), &typed("abcdefghijklmnopq"));
     let shouting =
         |log| program(log, BANNER, |key, reaction| _ = reaction.print(format!("{}\n", key.to_uppercase())));
     let (outcome, runs) =
         recording.replay(&Options { keep_going: true, ..Options::default() }, |_, log| shouting(log));
-    let time: Duration = runs.iter().map(|reads| reads.last().unwrap().0).sum();
-    assert_eq!((outcome.verdict(), runs.len()), (Verdict::Differs, 3));
-    assert!(time < ms(1000), "{time:?} on the program's own clock");
+    let ends: Vec<_> = runs.iter().map(|reads| reads.last().unwrap().0).collect();
+    assert_eq!((outcome.verdict(), ends), (Verdict::Differs, vec![ms(3400); 2]));
 }
 
 #[test]
-fn a_later_mismatch_that_comes_from_the_pace_is_not_reported() {
+fn the_pauses_after_a_difference_are_kept_too() {
     let retitled = |log| {
         let mut deaf_until = Duration::ZERO;
         program(log, NEWER, move |key, reaction| {
@@ -220,7 +214,7 @@ fn an_accepted_run_keeps_a_toast_where_record_would_have() {
 }
 
 #[test]
-fn a_toast_that_outlasts_the_time_out_is_waited_for_by_a_run_that_is_ahead() {
+fn a_toast_that_outlasts_the_time_out_goes_at_its_time() {
     let keys: Vec<_> = [(200, "s")].into_iter().chain([(1000, "a"); 9]).collect();
     let build = |log| program(log, BANNER, toast("Saved", Some(8500)));
     let (outcome, runs) = record(build(Log::default()), &keys).quick(build);
@@ -256,11 +250,11 @@ fn a_key_just_after_a_line_of_a_log_waits_for_that_line() {
         })
     };
     let (outcome, runs) = record(logging(Log::default()), &[(550, "a"), (379, "q")]).quick(logging);
-    assert_eq!((outcome.verdict(), runs.len(), runs[0][1].0), (Verdict::Same, 1, ms(900)));
+    assert_eq!((outcome.verdict(), runs.len(), runs[0][1].0), (Verdict::Same, 1, ms(929)));
 }
 
 #[test]
-fn repeating_finds_a_fault_of_one_run_in_three_and_forgives_only_the_pace() {
+fn repeating_finds_a_fault_of_one_run_in_three_and_forgives_only_a_skipped_pause() {
     let flaky = |run: usize, log| {
         program(log, BANNER, move |key, reaction| echo(if run % 3 == 2 { "X" } else { key }, reaction))
     };
@@ -269,7 +263,8 @@ fn repeating_finds_a_fault_of_one_run_in_three_and_forgives_only_the_pace() {
     assert_eq!(found(&recording.replay(&options, flaky).0), [(2, Text)]);
     let (outcome, runs) = recording.replay(&options, |_, log| editor(log));
     assert_eq!((outcome.verdict(), runs.len()), (Verdict::Same, 20));
-    let (outcome, _) = record(deaf(Log::default()), &AT_DIALOGS).replay(&options, |_, log| deaf(log));
+    let (outcome, _) =
+        record(deaf(Log::default()), &AT_DIALOGS).replay(&options, |_, log| in_real_time(deaf(log)));
     assert_eq!((outcome.verdict(), outcome.course.retried), (Verdict::Same, true));
 }
 
@@ -290,8 +285,7 @@ fn a_timer_that_the_recording_lacks_is_waited_for_in_vain_only_three_times() {
     let (outcome, runs) = recording.quick(|log| ticking(log, BANNER, &[], shouting));
     assert_eq!(found(&outcome), Vec::from_iter((2..=8).map(|step| (step, Text))));
     let gaps = runs.iter().flat_map(|reads| reads.windows(2).map(|pair| pair[1].0 - pair[0].0));
-    // The first run ends with the first of them.
-    assert_eq!(gaps.filter(|gap| *gap > ms(2000)).count(), 2, "{runs:?}");
+    assert_eq!(gaps.filter(|gap| *gap > ms(2000)).count(), 3, "{runs:?}");
 }
 
 /// Shows `passing` at `a` and `lasting` in its place at `b`. Each key sets a timer that does nothing.
@@ -306,7 +300,35 @@ fn a_screen_that_is_no_checkpoint_and_cannot_come_is_skipped_and_the_next_is_sti
     let recording = record(overwriter(Log::default(), "12%", "done"), &[(200, "a"), (10, "b"), (200, "q")]);
     let (outcome, runs) = recording.replay(&Options::default(), |_, log| overwriter(log, "57%", "done"));
     outcome.assert_same();
-    assert_eq!(runs[0][1], (Duration::ZERO, "b".to_owned()));
+    assert_eq!(runs[0][1], (ms(210), "b".to_owned()));
     let (outcome, _) = recording.replay(&Options::default(), |_, log| overwriter(log, "57%", "lost"));
     assert_eq!(found(&outcome), [(3, Text)]);
+}
+
+/// Counts the seconds from the end of a start that takes `start` milliseconds, and crashes at the second `fatal`.
+fn counter(start: u64, fatal: u64) -> MemoryProgram {
+    let count = move |reaction: &mut Reaction| {
+        reaction.then(Effect::Work(ms(start))).print(BANNER);
+        for second in 1..20 {
+            reaction.later(ms(1000 * second), |at| match second == fatal {
+                true => _ = at.then(Effect::Exit(ExitStatus::of_signal(libc::SIGSEGV))),
+                false => _ = at.print(status(&second.to_string())),
+            });
+        }
+    };
+    MemoryProgram::new(count, |keys, reaction| echo(&String::from_utf8_lossy(keys), reaction))
+}
+
+#[test]
+fn steps_stay_in_phase_with_the_timers_of_a_program_that_starts_sooner_or_later() {
+    let recording = record(counter(900, 0), &[(1750, "a"), (3000, "b"), (300, "c"), (4000, "d")]);
+    for start in [100, 900, 3000] {
+        let (outcome, runs) = recording.quick(|_| counter(start, 0));
+        assert_eq!(
+            (outcome.verdict(), outcome.comparison.checked, runs.len()),
+            (Verdict::Same, 5, 1),
+            "{start}"
+        );
+        assert!(found(&recording.quick(|_| counter(start, 6)).0).contains(&(4, Exit)));
+    }
 }

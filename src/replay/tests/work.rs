@@ -23,7 +23,7 @@ fn a_key_that_came_amid_work_does_not_wait_for_its_end() {
     let (outcome, runs) = amid_long_work().replay(&options, |_, log| worker(log, "working", 2000, ""));
     assert_eq!((outcome.verdict(), outcome.comparison.checked, runs.len()), (Verdict::Same, 4, 1));
     let second = traced.lock().unwrap()[1].clone();
-    assert!(second.ends_with("; busy: pause skipped without proof"), "{second}");
+    assert!(second.ends_with("; busy: ready"), "{second}");
 }
 
 #[test]

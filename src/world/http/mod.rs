@@ -24,4 +24,4 @@ pub use content::{Content, Likeness};
 pub use places::Places;
 pub use script::Script;
 pub use stored::{complete_recipe, uncompared_bodies};
-pub use traffic::{Source, Traffic};
+pub use traffic::{Source, StepTimes, Traffic};

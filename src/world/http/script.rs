@@ -7,7 +7,7 @@ use super::content::{Content, Likeness};
 use super::encoding::{encoded, encoding};
 use super::notice::Piece;
 use super::places::Places;
-use crate::cast::{Exchange, Exchanges, HttpEnd};
+use crate::cast::{Exchange, Exchanges, HttpEnd, Position};
 
 /// What a replay expects of the program, and answers it with.
 #[derive(Clone)]
@@ -62,7 +62,7 @@ impl Script {
         let last_used = last_used.map(|(_, index)| index);
         let is_next = |index: &usize| {
             let (entry, exchange) = (&self.entries[*index], &self.exchanges[*index]);
-            // A replay skips pauses, and with them the polls that brought nothing new.
+            // A replay may make fewer of the polls that brought nothing new.
             let is_skipped = exchange.began.step < step && !entry.is_awaited && !exchange.has_failed();
             // A poll that comes once more must not see what a later key brings about.
             let is_early = exchange.began.step > step && exchange.only_reads();
@@ -75,10 +75,8 @@ impl Script {
     }
 }
 
-/// The pieces of an answer, each with the step from which on it is due.
-pub fn pieces(exchange: &Exchange, places: &Places) -> VecDeque<(usize, Piece)> {
-    // Only what came after a later step in the recording waits for that step.
-    let due = |step: usize| if step > exchange.began.step { step } else { 0 };
+/// The pieces of an answer, each with its place in the recording.
+pub fn pieces(exchange: &Exchange, places: &Places) -> VecDeque<(Position, Piece)> {
     let mut pieces = VecDeque::new();
     if let Some(mut response) = exchange.response.clone() {
         let mut ends: Vec<_> = exchange.arrivals.iter().map(|(_, bytes)| *bytes).collect();
@@ -94,19 +92,19 @@ pub fn pieces(exchange: &Exchange, places: &Places) -> VecDeque<(usize, Piece)> 
         if let Some((_, length)) = length.filter(|_| exchange.end == HttpEnd::Complete && !body.is_empty()) {
             *length = body.len().to_string();
         }
-        let head_at = exchange.arrivals.first().map_or(0, |(at, _)| at.step);
-        pieces.push_back((due(head_at), Piece::Head(response)));
+        let head_at = exchange.arrivals.first().map_or(exchange.began, |(at, _)| *at);
+        pieces.push_back((head_at, Piece::Head(response)));
         let mut start = 0;
         for ((at, _), end) in exchange.arrivals.iter().zip(ends) {
             if end > start {
-                pieces.push_back((due(at.step), Piece::Data(body[start..end].to_vec())));
+                pieces.push_back((*at, Piece::Data(body[start..end].to_vec())));
                 start = end;
             }
         }
     }
     // What the program gave up on stays open until it gives up again.
     if exchange.end != HttpEnd::Abandoned {
-        pieces.push_back((due(exchange.ended.step), Piece::End(exchange.end.clone())));
+        pieces.push_back((exchange.ended, Piece::End(exchange.end.clone())));
     }
     pieces
 }
@@ -114,7 +112,7 @@ pub fn pieces(exchange: &Exchange, places: &Places) -> VecDeque<(usize, Piece)> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cast::{Body, HttpEvent, HttpPart, Position, Request, Response};
+    use crate::cast::{Body, HttpEvent, HttpPart, Request, Response};
 
     /// Each is a step, `METHOD PATH BODY`, and the answer.
     fn exchanges(list: &[(usize, &str, &str)]) -> Exchanges {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsString;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
 
 use super::notice::{Answerer, Notice, Piece};
 use super::places::Places;
@@ -30,6 +31,10 @@ pub struct Traffic {
     open: BTreeMap<u64, Open>,
     /// The step of the recording that comes next.
     step: usize,
+    /// With none, answers come as soon as their step has.
+    times: Option<StepTimes>,
+    /// On the program's clock, as of the last look.
+    now: Duration,
     /// All so far, as they are stored. Kept only in a replay.
     pub exchanges: Exchanges,
     pub has_requests: bool,
@@ -43,19 +48,37 @@ struct Open {
     playing: Option<Playing>,
 }
 
+/// When the last step was taken: in the recording, and in this run.
+#[derive(Clone, Copy)]
+pub struct StepTimes {
+    pub recorded: Duration,
+    pub taken: Duration,
+}
+
 /// A recorded answer on its way.
 struct Playing {
     answerer: Answerer,
-    held: VecDeque<(usize, Piece)>,
+    /// Each with its place in the recording.
+    held: VecDeque<(Position, Piece)>,
     /// Pieces that the proxy has been given, and has not passed on.
     in_flight: usize,
+    /// The request's place in the recording, and its time in this run.
+    began: Position,
+    asked_at: Duration,
 }
 
 impl Playing {
-    fn release(&mut self, step: usize) {
-        while let Some((_, piece)) = self.held.pop_front_if(|(due, _)| *due <= step) {
-            self.in_flight += 1;
-            (self.answerer)(piece);
+    /// When the next piece is due, unless that is after a later step than `step`. It follows the request or the last
+    /// step, whichever came later in the recording, by as long as it did there.
+    fn next_due(&self, step: usize, times: Option<StepTimes>) -> Option<Duration> {
+        let (at, _) = self.held.front()?;
+        match times {
+            _ if at.step > step.max(self.began.step) => None,
+            Some(_) if at.step == self.began.step && step <= at.step => {
+                Some(self.asked_at + at.time.saturating_sub(self.began.time))
+            }
+            Some(times) if at.step == step => Some(times.taken + at.time.saturating_sub(times.recorded)),
+            _ => Some(Duration::ZERO),
         }
     }
 }
@@ -81,13 +104,16 @@ impl Traffic {
             places,
             open: BTreeMap::new(),
             step: 1,
+            times: None,
+            now: Duration::ZERO,
             exchanges: Exchanges::default(),
             has_requests: false,
         }))
     }
 
     /// The events for all that has passed since the last call.
-    pub fn take(&mut self, secrets: &mut Secrets) -> Vec<HttpEvent> {
+    pub fn take(&mut self, now: Duration, secrets: &mut Secrets) -> Vec<HttpEvent> {
+        self.now = now;
         let mut events = Vec::new();
         for notice in self.proxy.notices() {
             events.extend(match notice {
@@ -97,6 +123,7 @@ impl Traffic {
                 Notice::Passed { id, piece } => self.passed(id, piece, secrets),
             });
         }
+        self.release();
         events
     }
 
@@ -117,11 +144,11 @@ impl Traffic {
         };
         let playing = answerer.map(|answerer| {
             let unknown = Piece::End(HttpEnd::NotRecorded("the recording has no such request".into()));
-            let held =
-                recorded.map_or([(0, unknown)].into(), |recorded| script::pieces(recorded, &self.places));
-            let mut playing = Playing { answerer, held, in_flight: 0 };
-            playing.release(self.step);
-            playing
+            let held = recorded.map_or([(Position::default(), unknown)].into(), |recorded| {
+                script::pieces(recorded, &self.places)
+            });
+            let began = recorded.map(|recorded| recorded.began).unwrap_or_default();
+            Playing { answerer, held, in_flight: 0, began, asked_at: self.now }
         });
         self.open.insert(id, Open { playing, ..Open::default() });
         events
@@ -161,11 +188,26 @@ impl Traffic {
     }
 
     /// Says which step of the recording comes next, and lets go what was held back until then.
-    pub fn reach(&mut self, step: usize) {
-        self.step = step;
+    pub fn reach(&mut self, step: usize, times: Option<StepTimes>) {
+        (self.step, self.times) = (step, times);
+        self.release();
+    }
+
+    fn release(&mut self) {
         for playing in self.open.values_mut().filter_map(|open| open.playing.as_mut()) {
-            playing.release(step);
+            while playing.next_due(self.step, self.times).is_some_and(|due| due <= self.now)
+                && let Some((_, piece)) = playing.held.pop_front()
+            {
+                playing.in_flight += 1;
+                (playing.answerer)(piece);
+            }
         }
+    }
+
+    /// When the next piece of a recorded answer is due, if one is before the next step.
+    pub fn next_piece_at(&self) -> Option<Duration> {
+        let playing = self.open.values().filter_map(|open| open.playing.as_ref());
+        playing.filter_map(|playing| playing.next_due(self.step, self.times)).min()
     }
 
     /// The requests whose answer may go on at any moment. One that is held back for a later step is not.
@@ -200,7 +242,7 @@ impl Traffic {
     /// Closes the proxy, and gives the last events.
     pub fn finish(&mut self, secrets: &mut Secrets) -> Vec<HttpEvent> {
         self.proxy.stop();
-        let mut events = self.take(secrets);
+        let mut events = self.take(self.now, secrets);
         for id in self.open.keys().copied().collect::<Vec<_>>() {
             events.extend(self.passed(id, Piece::End(HttpEnd::Abandoned), secrets));
         }

@@ -1,0 +1,69 @@
+//! How time passes for a real program: on its virtual clock, or by waiting.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Activity, Clock};
+
+/// Nothing wakes tuirec when a program falls asleep, so it looks: first after this long, then less often.
+const FIRST_LOOK: Duration = Duration::from_micros(30);
+/// A busy program may be done at any moment.
+const BETWEEN_LOOKS_AT_WORK: Duration = Duration::from_millis(1);
+/// A sleeping one mostly announces its waking with output, which ends the wait anyway.
+const BETWEEN_LOOKS_ASLEEP: Duration = Duration::from_millis(20);
+
+pub struct Time {
+    pub clock: Option<Arc<Clock>>,
+    started: Instant,
+    between_looks: Duration,
+    work_counted: Instant,
+}
+
+impl Time {
+    /// Call it right before the program starts.
+    pub fn start(clock: Option<Arc<Clock>>) -> Self {
+        clock.iter().for_each(|clock| clock.start_program());
+        Self { clock, started: Instant::now(), between_looks: FIRST_LOOK, work_counted: Instant::now() }
+    }
+
+    pub fn now(&self) -> Duration {
+        self.clock.as_ref().map_or_else(|| self.started.elapsed(), |clock| clock.elapsed())
+    }
+
+    pub fn virtual_clock(&self) -> Option<&Clock> {
+        self.clock.as_deref().filter(|clock| clock.is_virtual())
+    }
+
+    /// After input or output, the program may soon fall asleep.
+    pub fn look_soon(&mut self) {
+        self.between_looks = FIRST_LOOK;
+    }
+
+    /// See [`Program::pass_time`](super::Program::pass_time).
+    pub fn pass(&mut self, activity: &Activity, until: Duration) -> Duration {
+        let longest = if *activity == Activity::Busy { BETWEEN_LOOKS_AT_WORK } else { BETWEEN_LOOKS_ASLEEP };
+        let (now, wait) = (self.now(), self.between_looks.min(longest));
+        self.between_looks = wait * 3 / 2;
+        let wait = wait.min(until.saturating_sub(now));
+        let Some(clock) = self.virtual_clock() else { return wait };
+        match activity.leap_towards(until) {
+            Some(time) => {
+                clock.leap_to(time);
+                self.look_soon();
+                if time < until { FIRST_LOOK } else { Duration::ZERO }
+            }
+            None if *activity == Activity::Busy => {
+                if self.work_counted.elapsed() >= BETWEEN_LOOKS_AT_WORK {
+                    clock.count_work();
+                    self.work_counted = Instant::now();
+                }
+                wait.max(FIRST_LOOK)
+            }
+            // A leap could fire a time-out for an answer that is on its way. Twice the wait covers the next look.
+            None => {
+                clock.run_until(until.min(now + 2 * wait));
+                wait
+            }
+        }
+    }
+}
