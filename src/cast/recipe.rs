@@ -84,6 +84,9 @@ pub struct Recipe {
     /// After the last step, the program was watched for a failure before it was ended.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub watches_end: bool,
+    /// With no fixture: names what HOME held at the start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub home_sha256: Option<Sha256>,
     /// What a named session keeps about itself, until it is closed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<serde_json::Value>,

@@ -37,6 +37,7 @@ pub(super) fn recipe_needs_2(recipe: &Recipe) -> bool {
         sets_up_claude_code,
         shows_secret: _,
         start_ms: _,
+        home_sha256: _,
         watches_end: _,
         session: _,
     } = recipe;

@@ -24,7 +24,7 @@ use crate::world::fixture::FixtureCopy;
 use crate::world::http::{Places, Source, Traffic};
 use crate::world::state::{STATE_VARIABLE, StateFile};
 use crate::world::unnamed_files::UnnamedFiles;
-use crate::world::view::{self, Isolation, Reach, View};
+use crate::world::view::{self, EarlierHome, Isolation, Reach, View};
 
 /// How often a side command is checked on.
 pub(super) const SIDE_COMMAND_POLL: Duration = Duration::from_millis(1);
@@ -107,6 +107,9 @@ impl Launch {
             launch.invocation.network = guard.map(|guard| (Arc::new(guard), Outside::Noted));
         }
         launch.set_up(recipe, secrets)?;
+        if let (Some(view), Some(id), Some(home)) = (&launch.view, recipe.home_sha256, launch.home()) {
+            view.restore(home, &EarlierHome::changes(root, id));
+        }
         if isolation.is_none() {
             launch.invocation.network.iter().for_each(|(guard, _)| guard.forget_attempts());
         }
@@ -131,6 +134,10 @@ impl Launch {
         launch.watch_files(recipe, unnamed);
         launch.limit(recipe, isolation)?;
         Ok(launch)
+    }
+
+    pub(super) fn home(&self) -> Option<&Path> {
+        self.invocation.env.get(std::ffi::OsStr::new("HOME")).map(Path::new).filter(|home| home.is_absolute())
     }
 
     fn fill_invocation(&mut self, recipe: &Recipe, secrets: &Secrets) -> Result<()> {

@@ -17,7 +17,7 @@ use crate::screen::{Emulator, Scrollback};
 use crate::secrets::Secrets;
 use crate::values::{ClockTime, Size};
 use crate::world::http::Source;
-use crate::world::view::Isolation;
+use crate::world::view::{EarlierHome, Isolation};
 
 /// Piped input waits this long at most for the program to settle.
 const PIPE_PATIENCE: Duration = Duration::from_secs(1);
@@ -66,6 +66,7 @@ pub struct Recorder {
     /// With the project's.
     pub presets: Vec<String>,
     recipe: Recipe,
+    home: Option<EarlierHome>,
     path: Option<PathBuf>,
     /// With no fixture: the log that a commit or a checkout adds to, and its length at the start.
     git_log: Option<(PathBuf, Option<u64>)>,
@@ -112,6 +113,10 @@ impl Recorder {
             );
         }
 
+        let is_real = cast.is_some() && recipe.fixture.is_none() && isolation.is_none();
+        let home =
+            launch.home().filter(|_| is_real).map(|home| EarlierHome::read(home, &launch.invocation.program));
+        recipe.home_sha256 = home.as_ref().map(EarlierHome::id).or(recipe.home_sha256);
         let git_log = recipe.fixture.is_none().then(|| project.root.join(".git/logs/HEAD"));
         let git_log = git_log.map(|path| (path.clone(), length_of(&path)));
 
@@ -144,7 +149,7 @@ impl Recorder {
         session.tape.live = Some(LiveCast::new(None));
         session.callers.console = console;
         session.handlers = handlers;
-        Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), git_log })
+        Ok(Self { session, masks, presets, recipe, path: cast.map(|cast| cast.path.clone()), git_log, home })
     }
 
     /// See [`Launch::keep_fixture_copy`].
@@ -155,7 +160,7 @@ impl Recorder {
     /// For a session that has no project and keeps no cast.
     pub fn around(session: Session) -> Self {
         let (masks, presets, recipe) = Default::default();
-        Self { session, masks, presets, recipe, path: None, git_log: None }
+        Self { session, masks, presets, recipe, path: None, home: None, git_log: None }
     }
 
     /// Lets the console drive the program until it exits. `is_shell` says that no command was given.
@@ -202,6 +207,10 @@ impl Recorder {
         let status =
             self.session.finish(reason, || Vec::from_iter(has_moved_head.then(|| ".git".to_owned())))?;
         let changed_files = self.session.changed_files();
+        if let Some(home) = &self.home {
+            let secrets = &self.session.tape.secrets;
+            home.keep_changed(&self.session.launch.root, |bytes| secrets.redact_bytes(bytes) == bytes);
+        }
         let recorded = Recorded {
             recipe: self.recipe,
             program: self.session.launch.invocation.program.clone(),

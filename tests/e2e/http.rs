@@ -232,7 +232,7 @@ fn an_answer_takes_its_recorded_time_and_a_client_that_gives_up_sooner_differs()
     let (request, fetch) =
         (format!("DO_a=GET {}/", site.server.url("https")), crate::support::example("fetch"));
     let record =
-        ["record", "r", "--http", "--env", &request, "--exec", "wait-exit 0 60s", "--", "./app", &fetch];
+        ["record", "r", "--http", "--env", &request, "--exec", "wait-exit 0 3h", "--", "./app", &fetch];
     site.tuirec(&[], &record).succeeds();
     // As if the server had thought for an hour.
     let cast = site.project.read("recordings/r.cast").replace("took 0h", "took 1h");

@@ -417,6 +417,23 @@ fn with_neither_no_key_follows_a_mismatch() {
 }
 
 #[test]
+#[ignore = "needs user namespaces and Landlock"]
+fn what_a_program_remembers_in_home_starts_as_it_was_and_stays_out_of_the_recording() {
+    let project = Project::new();
+    project.sh("echo private-line > ~/.apprc").succeeds();
+    let remember = "echo more >> ~/.apprc; mkdir -p ~/.local/state/app; echo 2 > ~/.local/state/app/place";
+    project.record(
+        "",
+        &format!("wc -l < ~/.apprc; cat ~/.local/state/app/place 2> /dev/null; echo $NEW; {remember}"),
+    );
+    assert!(!project.scratch.read("recordings/r.cast").contains("private-line"));
+    for wrapper in ["", DOCKER] {
+        project.harmless(&format!("{wrapper} tuirec replay --diff")).succeeds();
+        project.harmless(&format!("{wrapper} tuirec replay --env NEW=1")).exits(1);
+    }
+}
+
+#[test]
 #[ignore = "needs user namespaces, Landlock, git, vim, less, bash, python3 and tmux"]
 fn real_programs_pass_and_leave_git_status_alone() {
     for project in Project::of_each_user() {
@@ -436,7 +453,7 @@ fn real_programs_pass_and_leave_git_status_alone() {
             project.harmless(&format!("{wrapper} tuirec replay --diff")).succeeds();
         }
         project
-            .sh("tuirec record save --exec 'wait-for eggs; type dd; line :wq; wait-exit 0' -- vim todo.txt")
+            .sh("tuirec record save --exec 'wait-for eggs; type jyyp; line :wq; wait-exit 0' -- vim todo.txt")
             .succeeds();
         let status = project.sh("git status --porcelain").succeeds().prints(" M todo.txt").stdout;
         for wrapper in ["", DOCKER] {

@@ -1,5 +1,6 @@
 //! Keeps a run of a recording from changing the user's files. docs/confinement.md has the three ways.
 
+mod home;
 mod mirror;
 mod reach;
 mod restore;
@@ -10,6 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use self::home::EarlierHome;
 use self::mirror::Mirror;
 pub use self::reach::Reach;
 pub use self::restore::keep_earlier_content;

@@ -25,11 +25,15 @@ pub fn keep_earlier_content(root: &Path, sha256: Sha256, bytes: &[u8]) {
     }
 }
 
+pub fn kept_content(root: &Path, sha256: Sha256) -> PathBuf {
+    let project = Project { root: root.to_owned(), config: Config::default() };
+    project.local_folder().join(EARLIER).join(sha256.to_string())
+}
+
 /// `private` gives the place of a recorded path, unless a write there would be real. What cannot be put back
 /// stays as it is, and the comparison finds that it began otherwise.
 pub fn restore(recorded: &FileChanges, root: &Path, private: impl Fn(&str) -> Option<PathBuf>) {
-    let earlier = Project { root: root.to_owned(), config: Config::default() }.local_folder().join(EARLIER);
-    let kept = |sha256: &Sha256| earlier.join(sha256.to_string());
+    let kept = |sha256: &Sha256| kept_content(root, *sha256);
     let is_known = |file: &File| match &file.content {
         Content::Data { sha256, .. } => kept(sha256).exists(),
         Content::Unread { .. } | Content::Special => false,
