@@ -1,4 +1,4 @@
-"""Waits in each of Python's ways for as many milliseconds as its argument says, and prints whether each took that long."""
+"""Waits in each of Python's ways for so many milliseconds, and prints whether each took that long."""
 
 import asyncio
 import contextlib
