@@ -181,7 +181,9 @@ impl<'a> Observer<'a> {
             },
         };
         let is_busy = activity == Activity::Busy;
-        if fit == Fit::Off(None) && !is_busy && matches!(self.goal.sight, Sight::Required(_)) {
+        // A program that works in the background is never seen asleep.
+        let works_on = !is_drawing && self.goal.input.is_some_and(|input| input.came_amid_work);
+        if fit == Fit::Off(None) && (!is_busy || works_on) && matches!(self.goal.sight, Sight::Required(_)) {
             fit = target.misfit(session, self.matched_at.is_some())?;
         }
         let now = session.now();

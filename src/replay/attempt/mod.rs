@@ -16,9 +16,9 @@ use super::start::Opened;
 use super::timing::{Timing, trace_line};
 use super::{Pace, Stop, StopReason};
 use crate::audit::Program;
-use crate::cast::{Reader, Unsettled};
+use crate::cast::{Found, Reader, Unsettled};
 use crate::compare::{Action, Comparison, Difference, ScrolledLines, Step, Timeline};
-use crate::drive::durations::{PATIENCE, SECOND_LOOK, SETTLE};
+use crate::drive::durations::{NOTICEABLY_SLOWER, PATIENCE, SECOND_LOOK, SETTLE};
 use crate::drive::{self, Arrival, Goal, Miss, Reached, Sight, Why};
 use crate::error::Result;
 use crate::scratch::ScratchPath;
@@ -212,6 +212,10 @@ impl Attempt<'_> {
         Situation {
             timeout: match () {
                 () if self.has_hung => plan.timeout.min(2 * SETTLE),
+                // Time passes no faster than the program works, and the verdict no longer depends on this step.
+                () if !self.mismatches.is_empty() && step.found() == Some(Found::Busy) => {
+                    plan.timeout.min(NOTICEABLY_SLOWER)
+                }
                 () if self.timeouts >= WHOLE_TIMEOUTS => plan.timeout.min(SECOND_LOOK),
                 () => plan.timeout,
             },

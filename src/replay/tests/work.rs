@@ -65,3 +65,21 @@ fn an_answer_waits_for_the_program_to_sleep_but_not_for_long() {
     assert_eq!(reads(19), "a\x1b[2;1Rq");
     assert_eq!(reads(21), "aq");
 }
+
+#[test]
+fn a_difference_amid_long_work_gets_the_whole_time_out_once() {
+    let traced = Arc::new(Mutex::new(Vec::new()));
+    let lines = Arc::clone(&traced);
+    let options = Options {
+        trace: Some(Arc::new(move |line: &str| lines.lock().unwrap().push(line.to_owned()))),
+        ..Options::default()
+    };
+    let recording =
+        record(worker(Log::default(), "working", 9000, ""), &[(200, "w"), (1500, "x"), (9000, "q")]);
+    let (outcome, _) = recording.replay(&options, |_, log| worker(log, "failing", 9000, ""));
+    assert_eq!(found(&outcome)[0], (2, Text));
+    let traced = traced.lock().unwrap();
+    let ends: Vec<_> =
+        traced.iter().filter_map(|line| line.split_once("busy: mismatch")).map(|(_, end)| end).collect();
+    assert_eq!(ends, [" at the time-out", ", as in the run before"]);
+}
