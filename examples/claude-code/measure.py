@@ -34,7 +34,7 @@ def install(versions: Path, version: str) -> None:
 
 
 def record(name: str, claude: str) -> None:
-    flags = "--preset claude-code --http --clock now --fixture project --secret ANTHROPIC_API_KEY --size 100x40"
+    flags = "--preset claude-code --http --fixture project --secret ANTHROPIC_API_KEY --size 100x40"
     command = ["tuirec", "record", name, *flags.split(), "--script", str(HERE / "two-turns.steps")]
     if mock_model.serve([*command, "--", claude, "--permission-mode", "default"]) != 0:
         sys.exit(f"{name} was not recorded")
