@@ -19,6 +19,8 @@ const SLOWER: (u32, Duration) = (3, Duration::from_millis(100));
 /// So many times the bytes, and so many more.
 const WORDIER: (usize, usize) = (4, 1000);
 
+const IDLE: &str = "cost: idle";
+
 /// One side between two checkpoints.
 #[derive(Clone, Copy)]
 struct Stretch {
@@ -105,7 +107,7 @@ const HABITS: [Habit; 8] = [
     },
     Habit {
         kind: DifferenceKind::Cost,
-        subject: "cost: idle",
+        subject: IDLE,
         message: "the program keeps a processor busy where the recorded one was idle",
         shows: |one, other| one.stays_busy && !other.stays_busy,
         scope: Scope::Settled,
@@ -119,6 +121,7 @@ struct Tally {
     more: isize,
     /// The steps at which it could have shown.
     of: isize,
+    is_proved: bool,
     first: Option<Difference>,
 }
 
@@ -141,8 +144,12 @@ impl HabitComparer {
         };
         let is = Stretch { drawn: wait.drawn.since(new), waited: wait.waited, stays_busy: wait.stays_busy };
         let has_answered = earlier.is_some() && has_matched && was.drawn.bytes > 0 && is.drawn.bytes > 0;
+        let ends_busy = step.ends_ready_for_keys() && is.stays_busy;
         for (habit, tally) in HABITS.iter().zip(&mut self.tallies) {
+            // It has had the whole time-out to finish, and no later step can show the habit again.
+            let is_proved = ends_busy && habit.subject == IDLE;
             let counts = match habit.scope {
+                _ if is_proved => true,
                 Scope::Once => true,
                 Scope::AfterTheStart => has_answered && !step.awaits_exit(),
                 Scope::Settled => {
@@ -154,6 +161,7 @@ impl HabitComparer {
             }
             let shows = (habit.shows)(is, was);
             tally.of += 1;
+            tally.is_proved |= is_proved;
             tally.more += isize::from(shows) - isize::from((habit.shows)(was, is));
             if shows {
                 tally.first.get_or_insert_with(|| {
@@ -166,7 +174,8 @@ impl HabitComparer {
     /// Once the run is over.
     pub fn differences(&self, masks: &Masks) -> Vec<Difference> {
         let difference = |(habit, tally): (&Habit, &Tally)| {
-            let least = if habit.scope == Scope::Once { 1 } else { tally.of.clamp(2, SEVERAL) };
+            let least =
+                if habit.scope == Scope::Once || tally.is_proved { 1 } else { tally.of.clamp(2, SEVERAL) };
             let how_often =
                 format!("at {} more than in the recording", count(tally.more.unsigned_abs(), "step"));
             let first =

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::assertions::{failed_assertion, side_command_difference};
+use super::cost::cost_differences;
 use super::files::file_mismatches;
 use super::habits::HabitComparer;
 use super::leftovers::leftover_differences;
@@ -17,7 +18,7 @@ use super::{Action, Comparer, Comparison, Difference, DifferenceKind, Masks, Ste
 use crate::base::duration::brief;
 use crate::base::{LeftBehind, TtyMode};
 use crate::recording::cast::{
-    Asserted, Assertion, Ending, Exchange, FileChanges, Hang, Observed, Remark, StopReason, Unsettled,
+    Asserted, Assertion, Cost, Ending, Exchange, FileChanges, Hang, Observed, Remark, StopReason, Unsettled,
 };
 use crate::recording::http::TypedLines;
 use crate::recording::probe::Call;
@@ -60,6 +61,8 @@ pub struct Totals<'a> {
     pub typed: Option<&'a TypedLines>,
     /// `None` if they were not watched.
     pub files: Option<&'a FileChanges>,
+    /// Only the recording's counts. That of a run is among its remarks.
+    pub cost: Option<&'a Cost>,
     pub remarks: &'a [Remark],
 }
 
@@ -159,6 +162,14 @@ impl Judge {
             match remark {
                 Remark::Stopped { reason } => {
                     self.comparison.stopped = Some(Stop { step: last.number, reason: *reason });
+                }
+                Remark::Cost { measured, beside } => {
+                    self.comparison.add(cost_differences(
+                        recorded.cost,
+                        beside.as_ref(),
+                        measured,
+                        &self.masks,
+                    ));
                 }
                 Remark::TypedBlind => self.comparison.typed_blind = true,
                 _ => {}

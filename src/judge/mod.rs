@@ -8,6 +8,7 @@ mod casts;
 mod change;
 mod comparer;
 mod comparison;
+mod cost;
 mod cursor;
 mod detail;
 #[cfg(test)]
@@ -52,6 +53,7 @@ pub use casts::{KeptSteps, compare_casts, compare_edited, sight};
 pub use change::Change;
 pub use comparer::Comparer;
 pub use comparison::{Comparison, Stop};
+pub use cost::{cost_differences, is_worth_measuring};
 pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, RunCount, Side, TextChange};
 pub use events::{STACK_TRACES, changes_in};

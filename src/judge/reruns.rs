@@ -177,7 +177,8 @@ pub fn rule(runs: &[Trial], repeat: usize) -> Ruling {
     for difference in &mut comparison.differences {
         difference.runs = Some(counts[&Place::of(difference)]);
     }
-    let varies = counted.iter().any(|place| {
+    // The figures of a cost are never the same twice.
+    let varies = counted.iter().filter(|place| place.kind != DifferenceKind::Cost).any(|place| {
         let forms = runs.iter().map(|trial| at(trial, *place)).filter(|found| !found.is_empty());
         forms.map(|found| serde_json::json!(found).to_string()).collect::<BTreeSet<_>>().len() > 1
     });

@@ -115,6 +115,12 @@ impl Step {
         matches!(self.action, Action::End(Ending::Exited(_)))
     }
 
+    /// Whether this is the end of a program that was ended while it waited for a key.
+    pub fn ends_ready_for_keys(&self) -> bool {
+        matches!(self.action, Action::End(Ending::Ended(_)))
+            && self.awaited.is_some_and(|awaited| awaited.reads)
+    }
+
     /// How long the program took after the step before: until its last output, or until its exit.
     pub fn recorded_wait(&self) -> Duration {
         if self.awaits_exit() { self.gap } else { self.reaction.unwrap_or_default() }
@@ -276,6 +282,7 @@ impl Timeline {
             exchanges: &self.exchanges,
             typed: Some(&self.observed.typed),
             files: self.observed.files.as_ref(),
+            cost: self.reader.header.recipe.as_ref().and_then(|recipe| recipe.cost.as_ref()),
             remarks: &self.remarks,
         }
     }

@@ -17,7 +17,7 @@ use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
 use super::processes::SessionProcesses;
 use super::system::{ActivityReader, process_table};
 use super::time::Time;
-use super::{Activity, Invocation, Program, without_forks};
+use super::{Activity, Invocation, Program, Usage, without_forks};
 use crate::base::error::{Context, Error, Result};
 use crate::base::{ExitStatus, Leftovers, Size, TtyMode};
 
@@ -339,6 +339,10 @@ impl Program for PtyProgram {
 
     fn activity_after_exit(&mut self) -> Activity {
         self.look_at_threads()
+    }
+
+    fn usage(&mut self) -> Usage {
+        self.processes.usage()
     }
 
     fn exit_status(&self) -> Option<ExitStatus> {

@@ -3,10 +3,11 @@
 use std::ffi::{c_char, c_int};
 use std::mem::MaybeUninit;
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::process::Pid;
 
-use crate::os::processes::ProcessInfo;
+use crate::os::processes::{ProcessInfo, Usage};
 
 pub fn exists() -> bool {
     true
@@ -56,6 +57,24 @@ pub fn info_of(pid: Pid) -> Option<ProcessInfo> {
         parent: Pid::from_raw(info.pbi_ppid.try_into().ok()?),
         started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
         exit_code: info.pbi_xstatus.cast_signed(),
+    })
+}
+
+pub fn usage_of(pid: Pid) -> Option<Usage> {
+    let mut usage = MaybeUninit::<libc::rusage_info_v4>::zeroed();
+    let mut unit = mach2::mach_time::mach_timebase_info { numer: 1, denom: 1 };
+    // SAFETY: each call fills in the plain struct that it is given, which for the second is that of the flavor.
+    let usage = unsafe {
+        mach2::mach_time::mach_timebase_info(&raw mut unit);
+        let failed = libc::proc_pid_rusage(pid.as_raw_pid(), libc::RUSAGE_INFO_V4, usage.as_mut_ptr().cast());
+        (failed == 0).then(|| usage.assume_init())?
+    };
+    // These are nanoseconds only on Intel.
+    let ticks =
+        usage.ri_user_time + usage.ri_system_time + usage.ri_child_user_time + usage.ri_child_system_time;
+    Some(Usage {
+        processor_time: Duration::from_nanos(ticks) * unit.numer / unit.denom,
+        peak_memory: usage.ri_lifetime_max_phys_footprint,
     })
 }
 

@@ -54,7 +54,7 @@ pub use handover::{end_with_caller, hand_over, replace_environment};
 pub(crate) use memory::Effect;
 pub use memory::{MemoryProgram, Reaction};
 pub use names::{group_name, host_name, user_name};
-pub use processes::{Orphans, enclosing_sessions};
+pub use processes::{Orphans, Usage, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand};
 pub use stray::Stray;
 #[cfg(feature = "http")]
@@ -107,6 +107,11 @@ pub trait Program: Send {
     /// Of its side commands, and of what it left in the background.
     fn activity_after_exit(&mut self) -> Activity {
         Activity::AtRest(Listening::No)
+    }
+
+    /// Of its living processes.
+    fn usage(&mut self) -> Usage {
+        Usage::default()
     }
 
     /// Known once the program has exited and its output has been read.

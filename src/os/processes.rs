@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid};
 
 use super::Clock;
-use super::system::process_table::{adopt_orphans, all_pids, info_of, is_alive};
+use super::system::process_table::{adopt_orphans, all_pids, info_of, is_alive, usage_of};
 
 /// What the system tells of a process, also of one that has ended and is not reaped.
 pub struct ProcessInfo {
@@ -16,6 +17,15 @@ pub struct ProcessInfo {
     pub started: u64,
     /// As `waitpid` gives it. It is 0 where the system does not tell.
     pub exit_code: i32,
+}
+
+/// What processes have used so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    /// With that of the children that they have waited for.
+    pub processor_time: Duration,
+    /// In bytes, of the largest.
+    pub peak_memory: u64,
 }
 
 /// The processes of one terminal session.
@@ -92,6 +102,13 @@ impl SessionProcesses {
         self.strangers = strangers;
         self.strangers.extend(others.into_iter().map(|(pid, _)| pid));
         found.into_iter().filter(|pid| is_alive(*pid)).collect()
+    }
+
+    pub fn usage(&mut self) -> Usage {
+        self.with_descendants().into_iter().filter_map(usage_of).fold(Usage::default(), |all, one| Usage {
+            processor_time: all.processor_time + one.processor_time,
+            peak_memory: all.peak_memory.max(one.peak_memory),
+        })
     }
 
     /// Those that [`Orphans`] made ours stay as zombies otherwise, and a long run would use up the process ids.

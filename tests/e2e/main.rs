@@ -18,6 +18,7 @@ mod bisect;
 mod check;
 mod clock;
 mod confinement;
+mod cost;
 mod diffs;
 mod edit;
 mod explore;

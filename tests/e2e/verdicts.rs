@@ -111,7 +111,7 @@ fn a_diff_of_the_run_finds_what_the_replay_found() {
 }
 
 #[test]
-fn lag_and_a_busy_loop_are_differences_and_work_that_a_slow_machine_prolongs_is_none() {
+fn lag_and_a_busy_loop_are_differences_also_for_a_recording_that_holds_no_cost() {
     let app = |start: &str, at_key: &str| {
         format!(
             "stty -icanon -echo; {start}\necho ready; while key=$(head -c1); [ $key != q ]; do {at_key}; echo $key; done"
@@ -129,4 +129,25 @@ fn lag_and_a_busy_loop_are_differences_and_work_that_a_slow_machine_prolongs_is_
     assert_eq!(subjects(&app(":", "sleep 0.15")), ["cost: waiting"]);
     assert_eq!(subjects(&app("while :; do :; done &", ":")), ["cost: idle"]);
     assert_eq!(subjects(&app(":", "n=0; while [ $n -lt 100000 ]; do n=$((n + 1)); done")), [""; 0]);
+}
+
+#[test]
+fn a_program_that_stops_reading_at_the_last_key_differs_and_one_that_polls_does_not() {
+    let app = |mode: &str, at_x: &str| {
+        format!(
+            "stty -icanon -echo {mode}; echo ready; while :; do case $(dd bs=64 count=1 2>&-) in x) {at_x};; esac; done"
+        )
+    };
+    let replay = |new: &str| replayed(&app("", ":"), "wait-for ready; key x; wait-idle", new).1;
+    for (fault, finding) in [
+        ("exec sleep 1000", "2 timeout"),
+        ("while :; do sleep 0.1; done", "2 timeout"),
+        ("kill -STOP $$", "2 timeout"),
+        ("while :; do :; done", "2 cost"),
+    ] {
+        assert_eq!(differences(&replay(&app("", fault)).exits(1)), [finding], "{fault}");
+    }
+    replay(&app("", "sleep 0.5")).succeeds();
+    replay("stty -icanon -echo min 0; echo ready; while sleep 0.05; do dd bs=64 count=1 >&- 2>&-; done")
+        .succeeds();
 }

@@ -17,6 +17,9 @@ pub struct Awaited {
     /// How the step found the program.
     #[serde(skip_serializing_if = "is_default")]
     pub found: Found,
+    /// It was ready for a key then. One at rest need not be.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reads: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +52,7 @@ impl Awaited {
             sockets: self.sockets.max(later.sockets),
             alarms: self.alarms.max(later.alarms),
             found: later.found,
+            reads: later.reads,
         }
     }
 

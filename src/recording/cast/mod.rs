@@ -2,6 +2,7 @@
 
 mod assertion;
 mod awaited;
+mod cost;
 mod end_reason;
 mod event;
 mod exchange;
@@ -24,6 +25,7 @@ mod writer;
 
 pub use assertion::{Asserted, Assertion};
 pub use awaited::{Awaited, Found};
+pub use cost::Cost;
 pub use end_reason::EndReason;
 pub use event::{Event, Timed, Unsettled};
 pub use exchange::{

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{EndReason, Event, Exchanges, Header, Names, Note, Observed, Position, Reader};
+use super::{Cost, EndReason, Event, Exchanges, Header, Names, Note, Observed, Position, Reader, Remark};
 use crate::base::ExitStatus;
 use crate::base::error::{Error, Result};
 use crate::base::text::one_line;
@@ -76,6 +76,8 @@ pub struct Outline {
     pub observed: Observed,
     pub printed_root: Option<String>,
     pub names: Names,
+    /// What a replay's run has cost, or else what the header holds.
+    pub cost: Option<Cost>,
     /// For each side command, by its step, the time until the next step.
     pub shell_times: HashMap<usize, Duration>,
 }
@@ -96,6 +98,7 @@ impl Outline {
     pub fn read(reader: Reader) -> Result<Self> {
         let mut reader = reader.baseline();
         let mut outline = Self { header: reader.header.clone(), steps: 1, ..Self::default() };
+        outline.cost = outline.header.recipe.as_ref().and_then(|recipe| recipe.cost.clone());
         let mut emulator = Emulator::without_screen(outline.header.size);
         outline.secrets.extend(reader.header.recipe.iter().flat_map(|r| r.secrets().map(str::to_owned)));
         let (mut has_exit, mut shell) = (false, None);
@@ -123,6 +126,7 @@ impl Outline {
                         outline.replies.note_query(question.query);
                     }
                 }
+                Event::Remark(Remark::Cost { measured, .. }) => outline.cost = Some(measured),
                 Event::Reply(reply) => outline.replies.note_reply(reply),
                 Event::Input(template) | Event::Shell(template) => {
                     outline.secrets.extend(template.secrets().map(str::to_owned));

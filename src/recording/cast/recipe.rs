@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Template;
+use super::{Cost, Template};
 use crate::base::{ClockTime, Extra, Glob, Handler, Mask, Sha256};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +29,9 @@ pub struct Recipe {
     /// It passed the check that ends `record`, so what has no mask was steady in the recorded build.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_checked: bool,
+    /// As a replay of the recorded build measured it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Cost>,
     /// Where the program ran: from the project root, or inside the fixture.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<PathBuf>,

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Cost;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Remark {
@@ -28,6 +30,13 @@ pub enum Remark {
     Stopped { reason: StopReason },
     /// The next step was taken though most of the recorded screen was gone.
     TypedBlind,
+    /// Of the whole run.
+    Cost {
+        measured: Cost,
+        /// That of the recorded build, if it ran here too.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        beside: Option<Cost>,
+    },
     /// The program went past the proxy.
     Refused { server: String },
     /// The run could not start with these files as the recording did.

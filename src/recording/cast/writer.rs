@@ -214,9 +214,13 @@ pub fn copy_with_header(path: &Path, header: &Header) -> Result<ScratchPath> {
     writer.finish().map(|()| copy)
 }
 
-/// The same, without what a replay has remarked on its run.
+/// The same, without what a replay has remarked on its run. What the run cost goes into the header.
 pub fn copy_as_baseline(path: &Path, header: &Header) -> Result<ScratchPath> {
-    let ((mut writer, copy), mut reader) = (Writer::temporary(header)?, Reader::open(path)?);
+    let mut header = header.clone();
+    if let Some(recipe) = &mut header.recipe {
+        recipe.cost = super::Outline::of(path)?.cost;
+    }
+    let ((mut writer, copy), mut reader) = (Writer::temporary(&header)?, Reader::open(path)?);
     while let Some(timed) = reader.next_event()? {
         if !matches!(timed.event, super::Event::Remark(_)) {
             writer.write(&timed);

@@ -79,6 +79,11 @@ impl Pause {
 fn on_screen(goal: &Goal, seen: &Observation, due: Duration, now: Duration) -> Option<Decision> {
     let wait_until = |end| (now < end).then_some(Wait(Awaiting::Screen, end));
     match &goal.sight {
+        Sight::Required(required) if lacks_reader(required, seen) => match seen.activity {
+            // Another thread may be reading, so work that does not end is for the judge.
+            Activity::Busy => wait_until(required.deadline),
+            _ => Some(on_mismatch(goal, required, seen, now)),
+        },
         _ if seen.fit.matches() => None,
         Sight::Any => None,
         Sight::Preferred(late) if seen.matched_at.is_some() || seen.activity.is_quiet_until(*late) => None,
@@ -100,8 +105,13 @@ fn on_screen(goal: &Goal, seen: &Observation, due: Duration, now: Duration) -> O
     }
 }
 
+fn lacks_reader(required: &Required, seen: &Observation) -> bool {
+    let is_known = seen.activity != Activity::Unknown;
+    required.expects_reader && seen.fit.matches() && is_known && !seen.activity.listens()
+}
+
 fn on_mismatch(goal: &Goal, required: &Required, seen: &Observation, now: Duration) -> Decision {
-    let is_stuck = seen.has_unread_input || required.expects_exit;
+    let is_stuck = seen.has_unread_input || required.expects_exit || lacks_reader(required, seen);
     let is_at_work = seen.activity == Activity::Busy && !goal.is_amid_work || seen.activity.is_not_reading();
     let has_hung = is_stuck || (is_at_work && seen.is_silent && required.expects_output);
     if now >= required.deadline {

@@ -58,6 +58,8 @@ pub struct Required {
     /// The recording has output here, so a program that works on in silence has hung.
     pub expects_output: bool,
     pub expects_exit: bool,
+    /// The recorded program was ready for a key, and no later one will show whether this one is.
+    pub expects_reader: bool,
     /// A match that ends within so long before the step is due was about to end in the recording too.
     pub may_move_on: Option<Duration>,
     pub earlier: Option<EarlierMismatch>,

@@ -62,7 +62,7 @@ use self::wait_sampler::WaitSampler;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::{ExitStatus, Size, TtyMode};
 use crate::judge::View;
-use crate::os::{Activity, Effect, MemoryProgram, Program, Reaction};
+use crate::os::{Activity, Effect, MemoryProgram, Program, Reaction, Usage};
 use crate::recording::cast::{Playback, Writer};
 use crate::recording::secrets::Secrets;
 use crate::terminal::screen::{DrawingCounts, Modes, Screen, Scrollback};
@@ -197,6 +197,10 @@ impl Session {
 
     pub fn secrets(&mut self) -> &mut Secrets {
         &mut self.sink.secrets
+    }
+
+    pub fn usage(&mut self) -> Usage {
+        self.program.usage()
     }
 
     pub fn has_unread_input(&mut self) -> bool {

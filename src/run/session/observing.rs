@@ -133,6 +133,7 @@ impl Session {
             exchanges: self.exchanges().map_or(&[], |exchanges| exchanges),
             typed: None,
             files: self.notes.files.as_ref(),
+            cost: None,
             remarks: &self.notes.remarks,
         }
     }

@@ -54,20 +54,24 @@ impl Awaited {
             _ if activity.is_quiet_until(now + CALM) => Found::Calm,
             _ => Found::Listening,
         };
-        let Activity::Waiting(waits) = activity else { return Some(Self { found, ..Self::default() }) };
+        let reads = activity.listens();
+        let Activity::Waiting(waits) = activity else {
+            return Some(Self { found, reads, ..Self::default() });
+        };
         Some(Self {
             timers: waits.timers.len(),
             shortest_ms: waits.shortest_timer().map(|length| length.as_millis() as u64),
             sockets: waits.sockets,
             alarms: waits.alarms,
             found,
+            reads,
         })
     }
 }
 
 impl WaitSampler {
     pub fn note_traffic(&mut self, now: Duration) {
-        self.seen.iter_mut().for_each(|seen| seen.found = Found::Occupied);
+        self.seen.iter_mut().for_each(|seen| (seen.found, seen.reads) = (Found::Occupied, false));
         (self.looks, self.next_look, self.seems_busy) = (0, Some(now + FIRST_LOOK), false);
     }
 

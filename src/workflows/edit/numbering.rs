@@ -8,7 +8,7 @@ use similar::{Algorithm, DiffTag};
 use crate::base::error::Result;
 use crate::base::{Mask, Scope, StepSet};
 use crate::judge::{Action, KeptSteps, Masks, Step};
-use crate::recording::cast::{Hold, Recipe};
+use crate::recording::cast::{Cost, Hold, Recipe};
 
 /// Ever weaker reasons to take two steps for the same. The screen tells which of several equal keys is which,
 /// and which key has been renamed.
@@ -59,6 +59,7 @@ impl<'a> Numbering<'a> {
     pub fn apply_to(&self, recipe: &mut Recipe) -> Result<Vec<Mask>> {
         let moved = |hold: &Hold| Some(Hold { step: *self.numbers.get(&hold.step)?, ..*hold });
         recipe.holds = recipe.holds.iter().filter_map(moved).collect();
+        recipe.cost = recipe.cost.take().map(|cost| self.renumbered(&cost));
         let mut dropped = Vec::new();
         for mask in std::mem::take(&mut recipe.masks) {
             let (unlimited, scope) = mask.clone().into_parts();
@@ -73,6 +74,17 @@ impl<'a> Numbering<'a> {
             }
         }
         Ok(dropped)
+    }
+
+    /// The work before a step is known only if it still follows the same step.
+    fn renumbered(&self, cost: &Cost) -> Cost {
+        let mut processor_ms = vec![None; self.new.len()];
+        for (old, new) in &self.numbers {
+            let follows_the_same =
+                self.numbers.get(&(old - 1)).map_or((*old, *new) == (1, 1), |it| it + 1 == *new);
+            processor_ms[new - 1] = cost.before_step(*old).filter(|_| follows_the_same);
+        }
+        Cost { processor_ms, ..*cost }
     }
 
     /// A step that is put in or cut out leaves its screen to the step beside it. These are the new steps that

@@ -28,7 +28,7 @@ impl<'a> Build<'a> {
             recipe.masks.push(mask.within(Scope { steps: None, ..scope })?);
         }
         recipe.presets.extend(options.presets.iter().map(|name| project.preset_name(name, &project.root)));
-        (recipe.holds, recipe.input_sha256, recipe.assert_only) = (Vec::new(), None, false);
+        (recipe.holds, recipe.cost, recipe.input_sha256, recipe.assert_only) = Default::default();
         plan.masks = Arc::new(plan.masks.at_every_step());
         Ok(Self(plan))
     }

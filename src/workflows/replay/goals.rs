@@ -27,6 +27,8 @@ pub struct Situation {
     pub earlier: Option<Closest>,
     /// A screen that is no checkpoint has been waited for in vain, as one with a spinner is.
     pub has_missed_unchecked: bool,
+    /// The program has been seen to wait for a key.
+    pub has_listened: bool,
 }
 
 impl Situation {
@@ -79,6 +81,7 @@ impl Situation {
             deadline: self.since + step.gap + self.timeout + 4 * self.drawing,
             expects_output: step.reaction.is_some(),
             expects_exit: step.awaits_exit(),
+            expects_reader: self.has_listened && step.ends_ready_for_keys(),
             may_move_on: match step.found() {
                 Some(Found::AtRest) => None,
                 // Work and servers take another time in each run.

@@ -74,6 +74,12 @@ pub struct Options {
 }
 
 impl Options {
+    /// Without what replaces the recorded command and environment, and without what shows the run.
+    pub(super) fn for_recorded_build(&self) -> Self {
+        let (program, command, env, viewer, trace) = Default::default();
+        Self { program, command, env, viewer, trace, ..self.clone() }
+    }
+
     /// In full, with those of `tuirec.toml`.
     pub fn writable_in(&self, project: &Project) -> Vec<PathBuf> {
         let configured =

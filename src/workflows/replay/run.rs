@@ -9,15 +9,15 @@ use super::causes::likely_causes;
 use super::outcome::{AsRecorded, Run};
 use super::plan::Plan;
 use super::start::{Start, start_on_pty};
-use super::{NewCast, Options, Outcome, RawOutcome};
+use super::{NewCast, Options, Outcome, Pace, RawOutcome};
 use crate::base::Verdict;
 use crate::base::error::Result;
 use crate::base::text::count;
-use crate::judge::DifferenceKind;
 use crate::judge::reruns::{self, Next, Ruling, Trial};
+use crate::judge::{DifferenceKind, cost_differences, is_worth_measuring};
 use crate::os::signals;
 use crate::project::Project;
-use crate::recording::cast::{Reader, StopReason};
+use crate::recording::cast::{Cost, Reader, StopReason};
 use crate::recording::secrets::{Secrets, is_marked, seal};
 
 /// Files named in one warning.
@@ -67,11 +67,36 @@ impl Plan<'_> {
                 return Ok((runs, ruling));
             };
             (run_plan.until, run_plan.earlier_runs) = (until, runs.len());
-            let run = self.run_once(start, &run_plan)?;
+            let mut run = self.run_once(start, &run_plan)?;
+            if runs.is_empty()
+                && let Some(beside) = self.lower_cost_of_recorded_build(start, &run)
+            {
+                run_plan.cost_beside = Some(beside);
+                run = self.run_once(start, &run_plan)?;
+            }
             run_plan.may_skip_pauses &= !run.differs();
             run_plan.earlier.extend(run.mismatches.clone());
             runs.push(run);
         }
+    }
+
+    /// Where `run` is of another command or environment and has passed, the recorded one may be at hand too. Gives
+    /// what that costs here, if it is so much less that the two are to be judged side by side.
+    fn lower_cost_of_recorded_build(&self, start: Start, run: &Finished) -> Option<Cost> {
+        let (recorded, cost) = (self.outline.header.own_recipe()?, run.cost.as_ref()?);
+        let is_other = (&recorded.argv, &recorded.env) != (&self.recipe.argv, &self.recipe.env);
+        let may_run_again = run.may_be_repeated && !self.options.no_retry && self.options.pace == Pace::Fast;
+        let may_count = !run.differs() && run.comparison.decides_by(DifferenceKind::Cost);
+        if !(is_other && may_run_again && may_count && is_worth_measuring(recorded.cost.as_ref(), cost)) {
+            return None;
+        }
+        let options = Options { secrets: self.secrets.clone(), ..self.options.for_recorded_build() };
+        let old =
+            Plan::new(self.project, &self.path, &options).ok()?.run_once(start, &RunPlan::default()).ok()?;
+        let is_recorded_build = !old.differs() && old.program.sha256 == recorded.program_sha256;
+        old.cost.filter(|old| {
+            is_recorded_build && !cost_differences(None, Some(old), cost, &self.masks).is_empty()
+        })
     }
 
     /// `secrets` gains those that the runs learn.

@@ -85,7 +85,11 @@ impl Plan<'_> {
         };
         let Started { program, launch, identity } = start(self, time)?;
         let mut header = self.outline.header.clone();
-        let recipe = header.recipe.insert(Recipe { program_sha256: identity.sha256, ..self.recipe.clone() });
+        let recipe = header.recipe.insert(Recipe {
+            program_sha256: identity.sha256,
+            cost: None,
+            ..self.recipe.clone()
+        });
         note_build(&self.project.root, recipe, &self.secrets);
         let (writer, cast) = Writer::temporary(&header)?;
         let mut session = Session::new(program, launch, header.size, Some(writer), self.secrets.clone());

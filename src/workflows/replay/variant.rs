@@ -72,6 +72,7 @@ fn header_for(recording: &Path, variant: &Variant) -> Result<Header> {
     }
     let recipe = header.recipe.get_or_insert_default();
     recipe.env.extend(variant.env.iter().map(|(name, value)| (name.clone(), Template::of(value.as_bytes()))));
+    recipe.cost = None;
     recipe.input_sha256 = Some(Sha256::of(&input));
     Ok(header)
 }

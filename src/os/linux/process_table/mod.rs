@@ -5,11 +5,12 @@ mod stat;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rustix::process::{Pid, getpid};
 
 pub(super) use self::stat::Stat;
-use crate::os::processes::ProcessInfo;
+use crate::os::processes::{ProcessInfo, Usage};
 
 pub fn exists() -> bool {
     Path::new("/proc/self").exists()
@@ -26,6 +27,14 @@ fn stat_of(pid: Pid) -> Option<Stat> {
 pub fn info_of(pid: Pid) -> Option<ProcessInfo> {
     let Stat { name, parent, started, exit_code, .. } = stat_of(pid)?;
     Some(ProcessInfo { name, parent, started, exit_code })
+}
+
+pub fn usage_of(pid: Pid) -> Option<Usage> {
+    let status = fs::read(folder_of(pid).join("status")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    let kilobytes: u64 = status.split_once("\nVmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    let millis = stat_of(pid)?.ticks * 1000 / rustix::param::clock_ticks_per_second();
+    Some(Usage { processor_time: Duration::from_millis(millis), peak_memory: kilobytes << 10 })
 }
 
 pub fn all_pids() -> impl Iterator<Item = Pid> {

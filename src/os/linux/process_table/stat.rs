@@ -11,6 +11,8 @@ pub struct Stat {
     pub name: String,
     pub state: char,
     pub parent: Option<Pid>,
+    /// Its processor time, and that of the children that it has waited for, in clock ticks.
+    pub ticks: u64,
     /// In clock ticks since the boot. With the id, it names one process for good.
     pub started: u64,
     /// As `waitpid` gives it, or the reason of a tracing stop. It is 0 where the system does not tell.
@@ -37,6 +39,7 @@ impl Stat {
             name: name.to_owned(),
             state: field(3).chars().next()?,
             parent: Pid::from_raw(field(4).parse::<i32>().ok()?.max(0)),
+            ticks: (14..=17).flat_map(|number| field(number).parse::<u32>()).map(u64::from).sum(),
             started: field(22).parse().ok()?,
             exit_code: field(52).parse().unwrap_or(0),
         })
@@ -54,7 +57,7 @@ mod tests {
         let name = "a) R (\u{fffd}".to_owned();
         assert_eq!(
             stat,
-            Some(Stat { name, state: 'S', parent: Pid::from_raw(4), started: 22, exit_code: 52 })
+            Some(Stat { name, state: 'S', parent: Pid::from_raw(4), ticks: 62, started: 22, exit_code: 52 })
         );
     }
 }

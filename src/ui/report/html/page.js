@@ -19,11 +19,12 @@ const signs = {
 };
 /** The strip has this many steps on each side of the one that shows. */
 const stripReach = 100;
+const mostCostBars = 100;
 
 /** The place of the open recording, and of the step that shows. */
 let opened = -1, at = 0;
 /** @type {Walk} */
-let walk = { rows: [], steps: [], differences: [], last_with_text: 0, left_out: 0, problem: null };
+let walk = { rows: [], steps: [], differences: [], cost: null, last_with_text: 0, left_out: 0, problem: null };
 
 /** The kept step that is this one, or the first after it. @param {number} number */
 function placeOf(number) {
@@ -99,6 +100,31 @@ function showTimeline() {
   }
 }
 
+/** A pair of bars for each step, or for each run of steps where they are many. @param {[Cost, Cost]} costs */
+function costCard(costs) {
+  const length = costs[1].processor_ms.length, span = Math.ceil(length / mostCostBars);
+  const bars = Array.from({ length: Math.ceil(length / span) }, (_, index) => costs.map(({ processor_ms }) =>
+    Math.max(0, ...processor_ms.slice(index * span, (index + 1) * span).map((time) => time ?? 0))));
+  // The start would dwarf the keys.
+  const top = Math.max(1, ...bars.slice(bars.length > 1 ? 1 : 0).flat());
+  const pairs = bars.map((times, index) => {
+    const number = index * span + 1, title = `Step ${number}: ${times[0]} ms recorded, ${times[1]} ms now`;
+    const pair = button("", () => {
+      goToStep(placeOf(number));
+      revealFinding();
+    }, ...times.map((time) => {
+      const bar = make("i", "");
+      bar.style.height = `${Math.min(100, 100 * time / top)}%`;
+      return bar;
+    }));
+    return Object.assign(pair, { title, ariaLabel: title, tabIndex: -1 });
+  });
+  const facts = costs.map(({ processor_ms: [start, ...rest], memory_mb }, side) => make("div", "cost-key", make("i", ""),
+    `${side ? "Now" : "Recorded"}: ${start ?? "?"} ms to start, ${rest.map(Number).reduce((sum, time) => sum + time, 0)} ms after that`,
+    memory_mb > 0 && `, ${memory_mb} MB`));
+  return card(`Processor time by step, up to ${top} ms`, make("div", "cost-plot", ...pairs), make("div", "", ...facts));
+}
+
 /** @type {(recording: Recording) => Child[]} */
 function cards({ hints, omitted, command, program, recordedProgram, calls, callCount }) {
   const isSameFile = recordedProgram && recordedProgram === program?.sha256;
@@ -118,6 +144,7 @@ function cards({ hints, omitted, command, program, recordedProgram, calls, callC
     hints.length > 0 && card("What to do next", ...hints.map((hint) => make("div", "", ...withCode(hint)))),
     facts.length > 0 && card("What ran", make("dl", "",
       ...facts.flatMap(([term, value]) => [make("dt", "", term), make("dd", "", make("code", "", value))]))),
+    walk.cost && costCard(walk.cost),
     callCount > 0 && card(count(callCount, "probe call"), ...calls.map((call) => make("code", "", call)),
       callCount > calls.length && make("div", "quiet", `and ${callCount - calls.length} more`)),
   ];

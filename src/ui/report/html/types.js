@@ -40,11 +40,14 @@
  * @property {[Picture, Picture] | null} scrolled
  */
 
+/** @typedef {{processor_ms: (number | null)[], memory_mb: number}} Cost */
+
 /**
  * @typedef {object} Walk
  * @property {string[]} rows
  * @property {Stop[]} steps
  * @property {Finding[]} differences
+ * @property {[recorded: Cost, now: Cost] | null} cost
  * @property {number} last_with_text
  * @property {number} left_out
  * @property {string | null} problem

@@ -13,7 +13,7 @@ use crate::judge::{
     Action, DetailLine, Difference, DifferenceKind, RowChange, Side, Step, Timeline, changed_rows,
     compare_casts,
 };
-use crate::recording::cast::Reader;
+use crate::recording::cast::{Cost, Outline, Reader};
 use crate::terminal::render::picture::shown_rows;
 use crate::terminal::render::picture::svg::{self, Shapes};
 use crate::terminal::screen::{Palette, Row, Screen};
@@ -31,6 +31,8 @@ pub struct PageSteps {
     rows: Vec<String>,
     steps: Vec<PageStep>,
     differences: Vec<PageFinding>,
+    /// What the recorded build has cost, and the run.
+    cost: Option<[Cost; 2]>,
     /// The step to open on where nothing differs: a full-screen program leaves a blank screen.
     last_with_text: usize,
     /// Steps for which there was no room.
@@ -142,6 +144,8 @@ impl Builder<'_> {
         let expected = Reader::open(&outcome.path)?;
         self.theme = expected.header.theme();
         if let Some(actual) = &outcome.run.cast {
+            let costs = Outline::of(&outcome.path)?.cost.zip(Outline::of(actual.path())?.cost);
+            self.walk.cost = costs.map(Into::into);
             let visit = |was: &Step, is: Option<&Step>| self.add_step(was, is);
             return compare_casts(expected, Reader::open(actual.path())?, &outcome.masks, visit).map(drop);
         }

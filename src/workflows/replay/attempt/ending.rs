@@ -19,6 +19,12 @@ impl Attempt<'_> {
         if plan.recipe.watches_end && reason == EndReason::End {
             session.watch_for_failure()?;
         }
+        // A wrapper, such as a coverage tool, has a cost of its own.
+        let is_measured = self.run_plan.survey.is_none() && plan.options.wrapper.is_empty();
+        let cost = is_measured.then_some(self.meter.cost);
+        if let Some(measured) = cost.clone() {
+            session.remark(Remark::Cost { measured, beside: self.run_plan.cost_beside.clone() });
+        }
         session.notes.files.clone_from(&outline.observed.files);
         session.finish(reason, || outline.changed_files.clone())?;
         self.timing.note_end(session);
@@ -52,6 +58,7 @@ impl Attempt<'_> {
             left_at,
             mismatches: self.mismatches,
             timing: self.timing,
+            cost,
             cast: self.cast,
             program: self.program,
             secrets,

@@ -1,5 +1,6 @@
 //! One run of the program against the recording.
 
+mod cost;
 mod ending;
 mod judging;
 mod survey;
@@ -8,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use self::cost::CostMeter;
 use super::Pace;
 use super::goals::Situation;
 use super::inputs::Inputs;
@@ -21,8 +23,8 @@ use crate::base::error::Result;
 use crate::base::scratch::ScratchPath;
 use crate::judge::reruns::Trial;
 use crate::judge::{Action, Comparison, DifferenceKind, Judge, ScrolledLines, Step, Timeline};
-use crate::os::Conflict;
-use crate::recording::cast::{Found, Reader, Remark, StopReason, Unsettled};
+use crate::os::{Activity, Conflict};
+use crate::recording::cast::{Cost, Found, Reader, Remark, StopReason, Unsettled};
 use crate::recording::probe::Call;
 use crate::recording::secrets::Secrets;
 use crate::run::drive::durations::{NOTICEABLY_SLOWER, PATIENCE, SECOND_LOOK, SETTLE};
@@ -50,6 +52,8 @@ pub struct RunPlan {
     pub survey: Option<BTreeSet<usize>>,
     /// The wall clock is this far ahead of the recording's, to show what varies with it.
     pub date_shift: Duration,
+    /// What the recorded build has just cost on this machine.
+    pub cost_beside: Option<Cost>,
 }
 
 /// A run whose program has ended.
@@ -59,6 +63,7 @@ pub struct Finished {
     pub left_at: Option<usize>,
     pub mismatches: Mismatches,
     pub timing: Timing,
+    pub cost: Option<Cost>,
     pub cast: ScratchPath,
     pub program: HashedProgram,
     pub probes: Vec<Call>,
@@ -109,8 +114,11 @@ struct Attempt<'a> {
     judge: Judge,
     mismatches: Mismatches,
     timing: Timing,
+    meter: CostMeter,
     timeouts: usize,
     has_missed_unchecked: bool,
+    /// The program has been seen to wait for a key, which one that only polls for keys never is.
+    has_listened: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -152,8 +160,10 @@ pub fn attempt(
         judge: Judge::new(&plan.masks, plan.recipe.assert_only),
         mismatches: Mismatches::new(),
         timing: Timing::default(),
+        meter: CostMeter::default(),
         timeouts: 0,
         has_missed_unchecked: false,
+        has_listened: false,
     };
     attempt.run()
 }
@@ -243,6 +253,7 @@ impl Attempt<'_> {
             time_left: may_skip.then(|| plan.outline.duration.saturating_sub(step.time)),
             earlier: run_plan.earlier.get(&step.number).copied().flatten().filter(|_| is_earlier_valid),
             has_missed_unchecked: self.has_missed_unchecked,
+            has_listened: self.has_listened,
         }
     }
 
@@ -268,7 +279,13 @@ impl Attempt<'_> {
         let due = goal.pause.filter(|_| step.is_checkpoint()).map(|pause| pause.last_drawn + 4 * drawing);
         self.timing.note(&arrival, due.unwrap_or(Duration::MAX));
         let has_overrun = self.session.now() > recorded_at + SECOND_LOOK;
-        self.timeouts += usize::from(matches!(arrival.why, Why::Missed(_)) && has_overrun);
+        let has_timed_out = matches!(arrival.why, Why::Missed(_)) && has_overrun;
+        self.timeouts += usize::from(has_timed_out);
+        self.has_listened |= arrival.seen.activity.listens();
+        // Work that does not end takes as long as it is given.
+        self.meter.skips_step |=
+            has_timed_out || step.found() == Some(Found::Busy) || arrival.seen.activity == Activity::Busy;
+        self.meter.note_step(&mut self.session);
         Ok((arrival, wrong))
     }
 
@@ -295,6 +312,10 @@ impl Attempt<'_> {
 
     fn take(&mut self, step: &Step) -> Result<()> {
         self.machine_time_before = self.time_of_the_machine();
+        self.meter.skips_step = match &step.action {
+            Action::Input(input) => input.secrets().next().is_some(),
+            other => matches!(other, Action::Shell(_)),
+        };
         let session = &mut self.session;
         (self.since, self.command_ended) = (session.now(), None);
         session.set_date_at_next_step(step.clock.map(|date| date + self.run_plan.date_shift));

@@ -20,7 +20,7 @@ use super::{Checked, Unexplained};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::scratch::ScratchPath;
 use crate::judge::{Difference, DifferenceKind, Masks};
-use crate::recording::cast::{self, Outline, Reader};
+use crate::recording::cast::{self, Cost, Outline, Reader};
 use crate::recording::secrets::{is_marked, seal};
 use crate::run::fixture::FixtureCopy;
 use crate::run::session::names_here;
@@ -67,6 +67,8 @@ pub struct Checker<'a, 'b> {
     finished: Option<(ScratchPath, usize)>,
     /// How the build is not the recorded one.
     other_build: Option<String>,
+    /// Of the replay that passed.
+    cost: Option<Cost>,
     casts: Vec<ScratchPath>,
     runs: usize,
 }
@@ -79,7 +81,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             (false, false) => Trust::SameFiles,
         };
         let (facts, own_masks) = (facts_of(&plan), Arc::clone(&plan.masks));
-        let (evident, finished, other_build, casts, runs) = Default::default();
+        let (evident, finished, other_build, cost, casts, runs) = Default::default();
         Self {
             plan,
             start,
@@ -90,6 +92,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             evident,
             finished,
             other_build,
+            cost,
             casts,
             runs,
         }
@@ -137,6 +140,7 @@ impl<'a, 'b> Checker<'a, 'b> {
                 let proof = run
                     .comparison
                     .require_proof(&self.plan.outline, &self.plan.project.recording_name(&name));
+                self.cost = run.cost.filter(|_| self.trust == Trust::JustRecorded);
                 let mut checked = self.conclude(&name, found)?;
                 let no_proof = |error: Error| Error::invalid(error.message()).with_hint(NEVER_STILL);
                 checked.unexplained =
@@ -344,6 +348,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         let mut header = Reader::open(source)?.header;
         let (before, recipe) = (header.clone(), header.recipe.get_or_insert_default());
         recipe.masks.extend(lesson.masks());
+        recipe.cost = self.cost.take().or(recipe.cost.take());
         recipe.is_checked |= self.trust == Trust::JustRecorded && unexplained.is_none();
         let is_new = finished.is_some() || !lesson.is_empty() || before.own_recipe() != header.own_recipe();
         let cast = is_new.then(|| cast::copy_with_header(source, &header)).transpose()?;
