@@ -39,7 +39,7 @@ fn more_work_or_memory_at_each_key_is_a_difference_until_it_is_masked_or_accepte
         let found = subjects(&scratch.tuirec(&["replay", "--json"]).exits(1));
         // To get memory takes processor time too.
         assert!(found.iter().any(|one| one == subject), "{found:?}");
-        scratch.sh("tuirec diff recordings/r.cast .tuirec/pending/*.cast").exits(1).prints("cost");
+        scratch.sh("tuirec diff recordings/r.cast .tuirec/pending/*.cast").exits(1).prints("the program ");
         scratch.tuirec(&["replay", "--mask", "cost: .*"]).succeeds();
         scratch.tuirec(&["replay", "--update"]).succeeds();
         scratch.tuirec(&["replay"]).succeeds();

@@ -6,9 +6,10 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{TimeOptions, environment};
+use crate::base::duration::brief;
 use crate::base::error::{Context, Error, Result};
 use crate::base::{ClockTime, Sha256, Size};
 use crate::os::{
@@ -29,6 +30,9 @@ use crate::run::view::{self, EarlierHome, Isolation, Reach, View};
 
 /// How often a side command is checked on.
 pub(super) const SIDE_COMMAND_POLL: Duration = Duration::from_millis(1);
+
+/// A setup command may build or install something.
+const LONGEST_SETUP: Duration = Duration::from_secs(3600);
 
 /// All that a program runs in. Dropping it removes the fixture's copy.
 #[derive(Default)]
@@ -306,7 +310,12 @@ fn first_variables(sandbox: Option<&FixtureCopy>, folder: &Path) -> BTreeMap<OsS
 
 /// Fails with the command's output, unless it succeeds.
 fn await_setup(mut running: SideCommand, command: &Template, secrets: &Secrets) -> Result<()> {
+    let began = Instant::now();
     let status = loop {
+        if began.elapsed() > LONGEST_SETUP {
+            let message = format!("`{command}` did not end within {}", brief(LONGEST_SETUP));
+            return Err(Error::system(secrets.redact(&message)).at("setup"));
+        }
         if let Some(status) = running.status().map_err(|error| error.at("setup"))? {
             break status;
         }

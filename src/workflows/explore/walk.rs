@@ -134,6 +134,11 @@ impl<'a> WalkSetup<'a> {
         while let Some(gesture) = rest.next().filter(|_| found.is_none() && !walk.is_over) {
             found = walk.step(gesture)?.into_iter().find(&mut wanted);
         }
+        // An answer may come on a timer, and no later gesture would meet it.
+        let may_answer = walk.players().any(|player| player.may_wake_within(CATCHING_UP));
+        if found.is_none() && !walk.is_over && may_answer && !matches!(gestures.last(), Some(Gesture::Wait(_))) {
+            found = walk.step(&Gesture::Wait(CATCHING_UP))?.into_iter().find(&mut wanted);
+        }
         let late = walk.finish()?;
         Ok(Followed { divergence: found.or_else(|| late.into_iter().find(wanted)), old: walk.old })
     }

@@ -27,7 +27,7 @@ pub enum Request {
     StopsJob(bool),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     pub offsets: Offsets,
     /// A thread has stopped, exited or been woken since `processes` was read.
@@ -123,31 +123,6 @@ impl Request {
 }
 
 impl Report {
-    pub fn at_start(offsets: Offsets) -> Self {
-        let (
-            is_outdated,
-            conflict,
-            has_socket_timeouts,
-            processor_time,
-            processes,
-            ended,
-            threads,
-            deadlines,
-        ) = Default::default();
-        Self {
-            offsets,
-            is_outdated,
-            conflict,
-            is_whole: true,
-            has_socket_timeouts,
-            processor_time,
-            processes,
-            ended,
-            threads,
-            deadlines,
-        }
-    }
-
     pub fn send(&self, mut link: &UnixStream) -> io::Result<()> {
         let Offsets { lead, ceiling, wall } = self.offsets;
         let conflict = CONFLICTS.iter().position(|known| *known == self.conflict).unwrap_or(0) as i64;

@@ -27,7 +27,7 @@ use std::process::{Child, Command};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rustix::process::{PTracer, Pid, WaitOptions};
+use rustix::process::{PTracer, Pid, Signal, WaitOptions};
 use rustix::time::ClockId;
 
 use self::file_dates::FileDates;
@@ -36,6 +36,9 @@ use self::offsets::{NEVER, Offsets, nanos_on, processor_time};
 use self::tracees::Tracees;
 use crate::base::ClockTime;
 use crate::os::{ClockSettings, Conflict, Stops, Timer, refusal, without_forks};
+
+/// A tracer that takes longer is stuck.
+const LONGEST_ANSWER: Duration = Duration::from_secs(120);
 
 /// Dropping it kills the traced processes, unless they were let live on.
 #[derive(Debug)]
@@ -87,6 +90,7 @@ impl Clock {
             settings.stops = Stops::AtEveryCall;
         }
         let (link, tracers_link) = UnixStream::pair()?;
+        link.set_read_timeout(Some(LONGEST_ANSWER))?;
         let (patch, offsets) = (vdso::Patch::for_this_kernel()?, Offsets::starting_at(settings.date.nanos));
         let file_dates =
             FileDates::new(nanos_on(ClockId::RealtimeCoarse), settings.date.nanos, !settings.is_required);
@@ -101,7 +105,7 @@ impl Clock {
         std::thread::spawn(move || {
             rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(tracer), WaitOptions::empty()))
         });
-        let report = Report::at_start(offsets);
+        let report = Report { offsets, is_whole: true, ..Report::default() };
         Ok(Self {
             tracer,
             settings,
@@ -128,8 +132,11 @@ impl Clock {
                 }
                 state.report = report;
             }
-            // The tracer was killed. The kernel then kills the program, and that is reported in real time.
-            Err(_) => {
+            // The tracer was killed, or is stuck. The kernel kills the program with it, and that is reported in real time.
+            Err(error) => {
+                if error.kind() == io::ErrorKind::WouldBlock {
+                    let _ = rustix::process::kill_process(self.tracer, Signal::KILL);
+                }
                 state.report.is_whole = false;
                 state.report.offsets.advance(nanos_on(ClockId::Monotonic), 0, NEVER);
             }

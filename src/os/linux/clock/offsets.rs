@@ -14,7 +14,7 @@ pub const NEVER: i64 = i64::MAX / 4;
 /// The ceiling runs at the real speed, shifted right by so many bits.
 pub const CREEP_BITS: u32 = 5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Offsets {
     pub lead: i64,
     pub ceiling: i64,
