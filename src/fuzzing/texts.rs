@@ -10,6 +10,7 @@ use super::lines;
 use crate::base::scratch::ScratchPath;
 use crate::base::{ClockTime, Glob, Interval, Mask, Size, StepSet, duration};
 use crate::judge::{Masks, Pattern, find_text, json_changes};
+use crate::project::presets::Preset;
 use crate::project::{Config, Project};
 use crate::recording::cast::{Event, Timed};
 use crate::recording::probe::{Call, Message, Side};
@@ -79,11 +80,14 @@ pub fn secret(bytes: &[u8]) {
     assert!(!is_searched || !stored.contains(&value), "{stored:?}");
 }
 
-/// `tuirec.toml`, a handler's steps, and each value that a flag takes.
+/// `tuirec.toml`, a preset, a handler's steps, and each value that a flag takes.
 pub fn settings(bytes: &[u8]) {
     let [text] = lines(bytes);
     if let Ok(config) = Config::parse(&text) {
         let _ = Masks::of_project(&Project { root: "/project".into(), config });
+    }
+    if let Ok(preset) = toml::from_str::<Preset>(&text) {
+        let _ = Masks::new(preset.masks.into_iter().chain(preset.requests.masks));
     }
     let _ = (read_handler(&text), duration::parse(&text), Mask::parse_rectangle(&text), text.parse::<Glob>());
     reads_back::<ClockTime>(&text);
