@@ -10,7 +10,7 @@ use git2::{FileMode, Oid, Tree};
 use super::draft::Draft;
 use super::entry::{Entry, ReplacedBaseline, VERSION, Who};
 use super::evidence::{FileStorer, portable_value, without_machine_paths};
-use super::git::{Checkout, GitResult, Identity, NewCommit, WriteLock, despite_pruning};
+use super::git::{CheckedOutBranch, GitResult, Identity, NewCommit, WriteLock, despite_pruning};
 use super::heads;
 use super::layout::{self, AUDITS, EntryPaths};
 use super::message::{self, Trailers};
@@ -290,7 +290,7 @@ impl Log {
                 repo.refs.set(&seen, start.id())?;
             }
         }
-        let Some(checkout) = Checkout::of(repo, &tip.reference)? else {
+        let Some(checkout) = CheckedOutBranch::of(repo, &tip.reference)? else {
             return tip.move_to(turn, commit, reason);
         };
         // Once the index is locked, nobody can switch branches any more.

@@ -29,7 +29,7 @@ pub use draft::{Attachment, CastFile, Clearance, Draft, GivenOption, RecordingDr
 #[cfg(any(test, fuzzing))]
 pub use entry::Entry;
 pub use entry::{Cast, Kind, Recording, ReplacedBaseline, ReviewDecision, STOPPED_EARLY};
-pub use gate::{Acceptance, Changed, Changes, Checked, Demands, FailureKind, ProbeChange, SuiteVersion};
+pub use gate::{Acceptance, Changed, Changes, CommitCheck, Demands, FailureKind, ProbeChange, SuiteVersion};
 pub use last_replay::last_logged_changes;
 pub use read::{EntryFilter, EntryList, LogReader, LoggedEntry};
 pub use settings::{AuditBranch, AuditSettings};

@@ -9,7 +9,9 @@ use git2::{Commit, MergeOptions, ObjectType, Oid, Tree};
 use serde::Serialize;
 
 use super::append::Log;
-use super::git::{Checkout, GitResult, Identity, NewCommit, Peer, RunGit, WriteLock, despite_pruning, short};
+use super::git::{
+    CheckedOutBranch, GitResult, Identity, NewCommit, RemoteRepo, RunGit, WriteLock, despite_pruning, short,
+};
 use super::layout::AUDITS;
 use super::settings::AuditBranch;
 use super::store::{Store, Tip};
@@ -40,7 +42,7 @@ pub struct Synced {
 /// The part of a sync that concerns one repository.
 struct RepoSync<'a> {
     store: &'a Store,
-    peer: Peer,
+    peer: RemoteRepo,
     branch: &'a str,
     seen: String,
     fetched: String,
@@ -68,7 +70,7 @@ impl Log {
     pub fn sync(&self, remote: &str, accept_rewrite: bool) -> Result<Synced> {
         let store = &self.store;
         let branch = store.tip()?.reference;
-        if store.target == AuditBranch::Head || Checkout::of(&store.repo, &branch)?.is_some() {
+        if store.target == AuditBranch::Head || CheckedOutBranch::of(&store.repo, &branch)?.is_some() {
             return Err(Error::invalid(format!("the audit log on {} is checked out", store.target))
                 .with_hint("a checked-out log travels with `git pull` and `git push`"));
         }
@@ -85,7 +87,7 @@ impl Log {
         {
             store.repo.refs.set(&seen, tracked)?;
         }
-        let exchange = |(number, peer): (usize, Peer)| RepoSync {
+        let exchange = |(number, peer): (usize, RemoteRepo)| RepoSync {
             store,
             seen: store.seen_reference(&peer.key),
             peer,

@@ -6,7 +6,7 @@ use std::thread;
 use git2::{Commit, Oid};
 use serde::Serialize;
 
-use super::git::{Checkout, Untracked, short};
+use super::git::{CheckedOutBranch, Untracked, short};
 use super::history::LogHistory;
 use super::layout::{self, AUDITS, PROBES, Role, id_of};
 use super::read::{self, LogReader, LoggedEntry, Unusable};
@@ -240,7 +240,9 @@ impl Check {
 
     /// Where the log is checked out, people read it from the work tree.
     fn work_tree(&mut self, store: &Store) -> Result<()> {
-        let Some(checkout) = Checkout::of(&store.repo, &store.tip()?.reference)? else { return Ok(()) };
+        let Some(checkout) = CheckedOutBranch::of(&store.repo, &store.tip()?.reference)? else {
+            return Ok(());
+        };
         let folders = [AUDITS, PROBES].map(|name| format!("{}{name}", store.base));
         let changed = checkout.repo.status(Untracked::Ignored, &folders)?;
         for file in changed.iter().filter(|file| file.is_edited() || file.is_removed()) {

@@ -53,18 +53,18 @@ pub fn is_kept(path: &Path) -> bool {
 pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     let copy = kept().get(path).cloned();
     Ok(match copy {
-        Some(file) => Box::new(Copy { file, offset: 0 }),
+        Some(file) => Box::new(KeptReader { file, offset: 0 }),
         None => Box::new(File::open(path)?),
     })
 }
 
 /// Each has an offset of its own, which a duplicated descriptor would not.
-struct Copy {
+struct KeptReader {
     file: Arc<File>,
     offset: u64,
 }
 
-impl Read for Copy {
+impl Read for KeptReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.file.read_at(buffer, self.offset)?;
         self.offset += length as u64;

@@ -88,7 +88,7 @@ impl Config {
     pub fn parse(text: &str) -> Result<Self> {
         // The version comes first: a later one may well have keys that are unknown here.
         #[derive(Deserialize)]
-        struct Versioned {
+        struct VersionKey {
             version: Option<u32>,
         }
         let invalid = |mut cause: toml::de::Error| {
@@ -98,7 +98,7 @@ impl Config {
             let message = cause.to_string().replace("one of `version`, ", &format!("one of {known}"));
             Error::invalid(message.trim_end()).caused_by(cause)
         };
-        match toml::from_str::<Versioned>(text).map_err(invalid)?.version {
+        match toml::from_str::<VersionKey>(text).map_err(invalid)?.version {
             Some(version) if version != VERSION => Err(Error::invalid(format!(
                 "this tuirec reads version {VERSION} of the file, not version {version}"
             ))

@@ -27,7 +27,7 @@ pub struct Demands {
 
 /// The JSON of `audit check --json`.
 #[derive(Debug, Serialize)]
-pub struct Checked {
+pub struct CommitCheck {
     pub passed: bool,
     pub commit: String,
     /// Those of `audit verify`.
@@ -81,7 +81,7 @@ impl CheckFailure {
 }
 
 impl LogReader {
-    pub fn check(&self, project: &Project, demands: &Demands) -> Result<Checked> {
+    pub fn check(&self, project: &Project, demands: &Demands) -> Result<CommitCheck> {
         let (store, commit) = self.project_commit(&demands.commit)?;
         let VerifiedLog { verification, entries, added } = self.examine()?;
         let entries = runs::in_order(entries);
@@ -106,7 +106,7 @@ impl LogReader {
             recordings.push(RecordingStatus::untested(name, "the commit has no baseline for this variant"));
         }
         let all_pass = !recordings.is_empty() && recordings.iter().all(|one| one.failures.is_empty());
-        Ok(Checked {
+        Ok(CommitCheck {
             passed: all_pass && verification.verified,
             commit: commit.to_string(),
             problems: verification.problems,

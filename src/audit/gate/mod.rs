@@ -7,4 +7,4 @@ mod provenance;
 mod runs;
 
 pub use changes::{Acceptance, Changed, Changes, ProbeChange, SuiteVersion};
-pub use check::{Checked, Demands, FailureKind};
+pub use check::{CommitCheck, Demands, FailureKind};

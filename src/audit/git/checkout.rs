@@ -23,7 +23,7 @@ use crate::base::error::{Context, Error, Result};
 /// Keeps a command line far below any system's limit.
 const PATHS_PER_COMMAND: usize = 500;
 
-pub struct Checkout {
+pub struct CheckedOutBranch {
     pub repo: Repo,
     folder: PathBuf,
 }
@@ -34,7 +34,7 @@ struct Claim {
     tuirec_is_adding: Vec<String>,
 }
 
-impl Checkout {
+impl CheckedOutBranch {
     /// The work tree that has `reference` checked out, if any has.
     pub fn of(repo: &Repo, reference: &str) -> Result<Option<Self>> {
         let place = &repo.place;

@@ -22,14 +22,14 @@ mod sharing;
 mod status;
 mod write_lock;
 
-pub use checkout::Checkout;
+pub use checkout::CheckedOutBranch;
 pub use command::{RepoPaths, RunGit};
 pub use durable::sync_all;
 pub use identity::Identity;
 pub use libgit2::{GitResult, parse_oid, short};
 pub use locate::{Located, locate};
 pub use objects::{NewCommit, despite_pruning};
-pub use remote::Peer;
+pub use remote::RemoteRepo;
 pub use repo::{Repo, as_folder};
 pub use status::Untracked;
 pub use write_lock::WriteLock;

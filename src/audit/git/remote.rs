@@ -8,7 +8,7 @@ use super::repo::Repo;
 use crate::base::error::Result;
 
 /// One repository. A remote with a `pushurl`, or with several URLs, has more than one.
-pub struct Peer {
+pub struct RemoteRepo {
     /// Tells it from others, from one sync to the next.
     pub key: String,
     /// For `git fetch`: a remote's name, a URL or an absolute path.
@@ -19,7 +19,7 @@ pub struct Peer {
     pub maps_to_branches: bool,
 }
 
-impl Peer {
+impl RemoteRepo {
     fn at(address: OsString) -> Self {
         let key = address.to_string_lossy().into_owned();
         Self { key, source: address.clone(), destination: Some(address), maps_to_branches: false }
@@ -32,11 +32,11 @@ impl Repo {
     }
 
     /// `remote` is a name, a URL or a path. The one that is fetched from comes first.
-    pub fn peers(&self, remote: &str) -> Result<Vec<Peer>> {
+    pub fn peers(&self, remote: &str) -> Result<Vec<RemoteRepo>> {
         if !self.has_remote(remote)? {
             // git runs in the repository's folder, and the user's path starts from theirs.
             let path = Path::new(remote).canonicalize();
-            return Ok(vec![Peer::at(path.map_or_else(|_| remote.into(), OsString::from))]);
+            return Ok(vec![RemoteRepo::at(path.map_or_else(|_| remote.into(), OsString::from))]);
         }
         let urls = |flags: &[&str]| -> Result<Vec<String>> {
             let printed = self.git().args(["remote", "get-url"]).args(flags).args(["--", remote]).run()?;
@@ -51,13 +51,14 @@ impl Repo {
         // By its name, git would refuse to push one branch to a mirror, and would push to all of its URLs.
         let takes_name =
             is_alone && !maps_to_branches && !config.is_on(&format!("remote.{remote}.mirror"))?;
-        let fetched = Peer {
+        let fetched = RemoteRepo {
             key: if is_alone { remote } else { &url }.to_owned(),
             source: remote.into(),
             destination: push_urls.contains(&url).then(|| if takes_name { remote } else { &url }.into()),
             maps_to_branches,
         };
-        let others = push_urls.iter().filter(|other| **other != url).map(|other| Peer::at(other.into()));
+        let others =
+            push_urls.iter().filter(|other| **other != url).map(|other| RemoteRepo::at(other.into()));
         Ok([fetched].into_iter().chain(others).collect())
     }
 }

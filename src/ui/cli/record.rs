@@ -59,7 +59,7 @@ pub struct Args {
 
     /// The asciicast version; v2 is for older players
     #[arg(long, default_value = "v3")]
-    format: Version,
+    format: CastVersion,
 
     /// The program and its arguments [default: $SHELL]
     #[arg(last = true, value_name = "CMD")]
@@ -76,7 +76,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Version {
+enum CastVersion {
     V3,
     V2,
 }
@@ -88,8 +88,8 @@ pub fn run(args: Args) -> Result<u8> {
             path: workspace.project.recording_path(&args.recording)?,
             existing: if args.overwrite { Existing::Replace } else { Existing::Refuse },
             format: match args.format {
-                Version::V3 => Format::V3,
-                Version::V2 => Format::V2,
+                CastVersion::V3 => Format::V3,
+                CastVersion::V2 => Format::V2,
             },
         };
         let input = match &script {

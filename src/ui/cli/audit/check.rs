@@ -1,6 +1,6 @@
 use super::flags::AuditArgs;
 use super::listing::verdict_style;
-use crate::audit::{Checked, Demands, FailureKind};
+use crate::audit::{CommitCheck, Demands, FailureKind};
 use crate::base::Verdict;
 use crate::base::error::Result;
 use crate::base::text::{count, one_line};
@@ -52,7 +52,7 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
     Ok(u8::from(!checked.passed))
 }
 
-fn describe(Checked { passed, commit, problems, recordings }: &Checked) -> String {
+fn describe(CommitCheck { passed, commit, problems, recordings }: &CommitCheck) -> String {
     let mut lines: Vec<_> = problems.iter().map(|problem| one_line(&problem.to_string())).collect();
     for recording in recordings {
         let line = |detail| one_line(&format!("{}: {detail}", recording.name));

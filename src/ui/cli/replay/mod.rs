@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 pub use flags::{ProgramFlags, ReplayFlags};
 
-use self::on_change::Changes;
+use self::on_change::FileWatcher;
 use self::watch::Window;
 use super::audit::AuditArgs;
 use super::reports::ReportArgs;
@@ -120,7 +120,7 @@ pub fn run(Args { suite, mut flags, audit }: Args) -> Result<u8> {
     if suite.on_change.is_empty() {
         return replay_once(&suite, &mut workspace, options, window);
     }
-    let changes = Changes::under(&suite.on_change, options.writable_in(&workspace.project))?;
+    let changes = FileWatcher::under(&suite.on_change, options.writable_in(&workspace.project))?;
     signals::catch_stop()?;
     loop {
         // The settings and the recordings may be among what has changed.

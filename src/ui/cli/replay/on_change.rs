@@ -16,12 +16,12 @@ const QUIET: Duration = Duration::from_millis(200);
 /// Git, tuirec and Python write there as they run.
 const IGNORED: [&str; 3] = [".git", ".tuirec", "__pycache__"];
 
-pub struct Changes {
+pub struct FileWatcher {
     _watcher: RecommendedWatcher,
     changed: Receiver<()>,
 }
 
-impl Changes {
+impl FileWatcher {
     /// Those under `writable` are the replay's own.
     pub fn under(paths: &[PathBuf], writable: Vec<PathBuf>) -> Result<Self> {
         let real = |path: &PathBuf| path.canonicalize().cannot_on("watch", path);

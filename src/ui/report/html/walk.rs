@@ -199,7 +199,7 @@ impl Builder<'_> {
             .iter()
             .partition(|change| state == StepStatus::Omitted || reported.contains(&row_numbers(change)));
         let pairs = if found.is_empty() && new.is_empty() { &older } else { &new };
-        let mut picture = |screen: &Screen, side_of: SideOf| {
+        let mut picture = |screen: &Screen, side_of: PickSide| {
             let cells = |changes: &[&RowChange]| {
                 let sides = changes.iter().filter_map(|change| side_of(change).as_ref());
                 sides.flat_map(|side| changed_cells(side.index, side)).collect()
@@ -270,7 +270,7 @@ impl Builder<'_> {
     }
 
     /// One side of changed lines, with a blank where only the other side has one.
-    fn lines(&mut self, changes: &[RowChange], side_of: SideOf) -> Picture {
+    fn lines(&mut self, changes: &[RowChange], side_of: PickSide) -> Picture {
         let palette = Palette::default();
         let mut picture = Picture { colours: default_colours(&palette), ..Picture::default() };
         for (index, side) in changes.iter().map(side_of).enumerate() {
@@ -301,7 +301,7 @@ impl Builder<'_> {
     }
 }
 
-type SideOf = fn(&RowChange) -> &Option<Side>;
+type PickSide = fn(&RowChange) -> &Option<Side>;
 
 fn row_numbers(change: &RowChange) -> [Option<usize>; 2] {
     [&change.expected, &change.actual].map(|side| side.as_ref().map(|side| side.index))
