@@ -3,11 +3,12 @@ use std::path::{Path, PathBuf};
 
 use super::Terminal;
 use crate::base::error::{Context, Error, Result};
-use crate::base::{Mask, Size};
+use crate::base::{Handler, Mask, Size};
 use crate::project::output_file;
 use crate::project::{Project, StartSettings, current_folder};
 use crate::recording::cast::{Existing, Format};
 use crate::run::session::{CastTarget, Frontend, Recorder, StartOptions};
+use crate::run::steps::read_handler;
 use crate::workflows::record::Replacement;
 
 /// A program to start on a [`Terminal`], as `tuirec run` and `tuirec record` start one.
@@ -139,7 +140,7 @@ impl Command {
 
     /// Runs `steps` whenever a screen that matches `regex` comes, such as a tip that shows now and then.
     pub fn when(mut self, regex: impl Into<String>, steps: impl Into<String>) -> Self {
-        self.options.settings.when.push(crate::base::Handler { regex: regex.into(), steps: steps.into() });
+        self.options.settings.when.push(Handler { regex: regex.into(), steps: steps.into() });
         self
     }
 
@@ -186,13 +187,8 @@ impl Command {
         let target = path.map(|path| CastTarget { path, existing: Existing::Replace, format: Format::V3 });
         let target = target.map(|target| replacement.as_ref().map(|it| it.target(&target)).unwrap_or(target));
         let options = StartOptions { folder, ..self.options.clone() };
-        let recorder = Recorder::start(
-            &project,
-            &options,
-            Frontend::Headless,
-            target.as_ref(),
-            crate::run::steps::read_handler,
-        )?;
+        let recorder =
+            Recorder::start(&project, &options, Frontend::Headless, target.as_ref(), read_handler)?;
         Ok(Terminal::of(recorder, options.folder, replacement.map(|replacement| (project, replacement))))
     }
 }

@@ -24,7 +24,7 @@ use crate::project::Project;
 use crate::recording::probe::Call;
 use crate::recording::secrets::Secrets;
 
-/// Writers take turns, so only another program can make an attempt fail.
+/// Writers hold the write lock, so only another program can make an attempt fail.
 const ATTEMPTS: usize = 20;
 
 /// How many of the uncommitted files an entry names.
@@ -41,9 +41,8 @@ pub struct Log {
 pub struct Appended {
     pub id: String,
     pub sha256: Sha256,
-    pub target: AuditBranch,
-    /// What the user should be told.
-    pub notices: Vec<String>,
+    target: AuditBranch,
+    pub(super) notices: Vec<String>,
 }
 
 /// The parts of an entry that do not depend on where the log ends.
@@ -72,9 +71,16 @@ struct PreparedCommit<'repo> {
 
 /// Appends an entry. Gives its id, and what the user should be told.
 pub fn log(project: &Project, settings: &AuditSettings, draft: Draft) -> Result<(String, Vec<String>)> {
-    let Appended { id, target, mut notices, .. } = Log::open(project, settings)?.append(draft)?;
-    notices.push(format!("Logged as {id} on {target}."));
-    Ok((id, notices))
+    let appended = Log::open(project, settings)?.append(draft)?;
+    Ok((appended.id.clone(), appended.into_notices()))
+}
+
+impl Appended {
+    /// Its notices, and last the one that says where the entry is.
+    pub fn into_notices(mut self) -> Vec<String> {
+        self.notices.push(format!("Logged as {} on {}.", self.id, self.target));
+        self.notices
+    }
 }
 
 impl Log {
@@ -89,7 +95,7 @@ impl Log {
             Ok(tip) => self.store.repo.explain(&tip.reference, error),
             Err(_) => error,
         };
-        self.append_in_turn(&draft).map_err(explain).map_err(not_logged)
+        self.append_under_lock(&draft).map_err(explain).map_err(not_logged)
     }
 
     /// What to tell the user about the place of the log.
@@ -97,15 +103,15 @@ impl Log {
         self.store.notice.clone()
     }
 
-    fn append_in_turn(&self, draft: &Draft) -> Result<Appended> {
+    fn append_under_lock(&self, draft: &Draft) -> Result<Appended> {
         let mut prepared = Some(despite_pruning(|| self.prepare(draft.clone()))?);
-        let turn = WriteLock::take(&self.store.repo)?;
+        let write_lock = WriteLock::take(&self.store.repo)?;
         for _ in 0..ATTEMPTS {
             // After a failure, the casts that were stored for the entry may be gone too.
             let committed = despite_pruning(|| {
                 self.commit(prepared.take().map_or_else(|| self.prepare(draft.clone()), Ok)?)
             })?;
-            if !committed.commit.publish(|| self.move_branch(&turn, &committed))? {
+            if !committed.commit.publish(|| self.move_branch(&write_lock, &committed))? {
                 continue;
             }
             let PreparedCommit { sha256, commit, waiting, notices, .. } = committed;
@@ -180,15 +186,8 @@ impl Log {
             unknown: serde_json::Map::new(),
         };
         let entry = redacted(entry, &secrets);
-        Ok(Prepared {
-            entry,
-            diff,
-            probes: draft.probes,
-            secrets,
-            files: evidence.files,
-            identity,
-            notices: evidence.notices,
-        })
+        let FileStorer { files, notices, .. } = evidence;
+        Ok(Prepared { entry, diff, probes: draft.probes, secrets, files, identity, notices })
     }
 
     /// A note has no verdict that the work tree could have shaped, so it does not wait for `git status`.
@@ -207,7 +206,7 @@ impl Log {
         let waiting = Waiting::in_log(&self.store, tip.commit.as_ref(), &self.project.root)?;
         let probes = self.probe_lines(waiting.calls.iter().chain(&prepared.probes), &prepared.secrets);
         let entry = Entry {
-            // Taken in our turn, so that the order of the times is the order of the chain.
+            // Taken under the write lock, so that the order of the times is the order of the chain.
             time: Utc::now().trunc_subsecs(6),
             probes_sha256: probes.as_ref().map(|lines| Sha256::of(lines)),
             parents: heads::find(&self.store, tip.commit.as_ref())?,
@@ -280,7 +279,7 @@ impl Log {
     }
 
     /// False if another program has moved it first.
-    fn move_branch(&self, turn: &WriteLock<'_>, committed: &PreparedCommit<'_>) -> Result<bool> {
+    fn move_branch(&self, write_lock: &WriteLock<'_>, committed: &PreparedCommit<'_>) -> Result<bool> {
         let (repo, tip, commit) = (&self.store.repo, &committed.tip, committed.commit.id);
         let reason = &format!("tuirec {}", committed.subject);
         if let (Some(remote), Some(start)) = (&tip.inherited_from, &tip.commit) {
@@ -291,11 +290,11 @@ impl Log {
             }
         }
         let Some(checkout) = CheckedOutBranch::of(repo, &tip.reference)? else {
-            return tip.move_to(turn, commit, reason);
+            return tip.move_to(write_lock, commit, reason);
         };
         // Once the index is locked, nobody can switch branches any more.
-        checkout.add(turn, committed.trees, committed.paths.clone(), || {
-            Ok(self.store.tip()?.reference == tip.reference && tip.move_to(turn, commit, reason)?)
+        checkout.add(write_lock, committed.trees, committed.paths.clone(), || {
+            Ok(self.store.tip()?.reference == tip.reference && tip.move_to(write_lock, commit, reason)?)
         })
     }
 }

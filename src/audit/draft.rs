@@ -10,7 +10,7 @@ use crate::recording::probe::Call;
 use crate::recording::secrets::Secrets;
 use crate::run::session::{HashedProgram, Recorded, named_files};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub kind: Kind,
     pub verdict: Option<Verdict>,
@@ -36,21 +36,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(kind: Kind) -> Self {
-        Self {
-            kind,
-            verdict: None,
-            message: None,
-            details: None,
-            diff: None,
-            probes: Vec::new(),
-            recordings: Vec::new(),
-            attachments: Vec::new(),
-            work_tree: None,
-            options: Vec::new(),
-            labels: Vec::new(),
-            baselines: Vec::new(),
-            secrets: Secrets::default(),
-        }
+        Self { kind, ..Self::default() }
     }
 
     /// The entry for a session, whose `cast` is to be the recording at `path`.

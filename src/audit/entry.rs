@@ -69,9 +69,13 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind == kind.name()
+    }
+
     /// Whether this is a `record` whose steps failed.
     pub fn stopped_early(&self) -> bool {
-        self.kind == Kind::Record.name() && self.message.as_deref() == Some(STOPPED_EARLY)
+        self.is(Kind::Record) && self.message.as_deref() == Some(STOPPED_EARLY)
     }
 
     /// The baselines that it names, and the casts that differed from them.
@@ -107,7 +111,7 @@ pub struct ReplacedBaseline {
 }
 
 /// What made an entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
     Record,
     Edit,
@@ -118,6 +122,7 @@ pub enum Kind {
     Bisect,
     Explore,
     Session,
+    #[default]
     Note,
 }
 
@@ -186,6 +191,13 @@ pub struct Recording {
     /// Of a run that differs: what a review in another clone needs to know.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub findings: Option<Value>,
+}
+
+impl Recording {
+    /// The changes that `findings` lists.
+    pub fn changes(&self) -> impl Iterator<Item = &Value> {
+        self.findings.iter().filter_map(|findings| findings["changes"].as_array()).flatten()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! Hashing and storing what a draft refers to. This is the slow part of an append, and takes no turn.
+//! Hashing and storing what a draft refers to. This is the slow part of an append, and runs without the write lock.
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -39,7 +39,7 @@ pub fn open_if_it_alone_has(project: &Project, own: &Repo, branch: &str) -> Resu
 pub fn copy_log(project: &Project, own: &Repo, branch: &str) -> Result<Option<String>> {
     let Some(fallback) = open_if_it_alone_has(project, own, branch)? else { return Ok(None) };
     let reference = format!("refs/heads/{branch}");
-    let _turn = WriteLock::take(own)?;
+    let _write_lock = WriteLock::take(own)?;
     if own.refs.resolve(&reference)?.is_some() {
         return Ok(None);
     }

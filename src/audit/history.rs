@@ -1,4 +1,4 @@
-//! What the commits of a log remember of its entries, beyond the files of the newest one.
+//! The entries that earlier commits of a log added, changed or removed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;

@@ -21,20 +21,15 @@ pub fn last_logged_changes(
     }
     let target =
         settings.map_or_else(|| AuditSettings::of(project).map(|it| it.target), |it| Ok(it.target.clone()));
-    let filter = EntryFilter {
-        kind: Some(Kind::Replay.name().to_owned()),
-        limit: Some(ENTRIES_SEARCHED),
-        ..EntryFilter::default()
-    };
+    let filter =
+        EntryFilter { kind: Some(Kind::Replay.name().to_owned()), ..EntryFilter::newest(ENTRIES_SEARCHED) };
     let Ok(entries) = target.and_then(|target| LogReader::open(project, &target)?.list(&filter)) else {
         return known;
     };
     let names = HashSet::<&str>::from_iter(names.iter().copied());
     for recording in entries.items.iter().flat_map(|logged| &logged.entry.recordings) {
         if recording.verdict != Some(Verdict::Error) && names.contains(recording.name.as_str()) {
-            let changes =
-                recording.findings.iter().filter_map(|findings| findings["changes"].as_array()).flatten();
-            let ids = changes.filter_map(|change| change["id"].as_str()).map(str::to_owned);
+            let ids = recording.changes().filter_map(|change| change["id"].as_str()).map(str::to_owned);
             known.entry(recording.name.clone()).or_insert_with(|| ids.collect());
         }
     }

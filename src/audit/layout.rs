@@ -1,6 +1,6 @@
 //! The paths of the log's files. All are made of hashes and dates, never of users' text.
 //!
-//! An entry's id is the start of its file's SHA-256, so even the newest entry vouches for itself,
+//! An entry's id is the start of its file's SHA-256, so an edit shows even in the newest entry,
 //! and a missing parent can be named. Folders of two hex digits keep every git tree small.
 
 use chrono::{DateTime, Utc};

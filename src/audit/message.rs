@@ -5,10 +5,10 @@ use std::fmt::Write;
 
 use git2::{Commit, Oid};
 
-use super::entry::{Entry, Kind, ReviewDecision};
+use super::entry::{Entry, Kind, Recording, ReviewDecision};
 use super::git::parse_oid;
 use super::layout::AUDITS;
-use crate::base::text::{count, one_line};
+use crate::base::text::{count, one_line, shortened};
 use crate::base::{Sha256, Verdict};
 
 const SUBJECT_NAMES: usize = 3;
@@ -28,7 +28,7 @@ impl Entry {
         let parts = [self.recordings_in_brief(), self.acceptances_in_brief(), headline.map(str::to_owned)];
         let topic: Vec<_> = parts.into_iter().flatten().collect();
         if !topic.is_empty() {
-            let topic: Vec<_> = topic.iter().map(|text| shorten(text, SUBJECT_TEXT_CHARS)).collect();
+            let topic: Vec<_> = topic.iter().map(|text| shortened(text, SUBJECT_TEXT_CHARS)).collect();
             words.push(topic.join(": "));
         }
         if !self.labels.is_empty() {
@@ -40,13 +40,12 @@ impl Entry {
 
     /// Of a replay with changes that the one before had too. In any other, all are new.
     fn news_in_brief(&self) -> Option<String> {
-        let findings = self.recordings.iter().filter_map(|recording| recording.findings.as_ref());
-        let changes = findings.filter_map(|findings| findings["changes"].as_array()).flatten();
+        let changes = self.recordings.iter().flat_map(Recording::changes);
         let (known, new): (Vec<_>, Vec<_>) = changes.partition(|change| change["new"] == false);
         let ids: HashSet<_> = new.iter().map(|change| change["id"].as_str()).collect();
         match new.first().and_then(|change| change["summary"].as_str()) {
-            _ if known.is_empty() || self.kind != Kind::Replay.name() => None,
-            Some(first) => Some(format!("({} new: {})", ids.len(), shorten(first, SUBJECT_TEXT_CHARS))),
+            _ if known.is_empty() || !self.is(Kind::Replay) => None,
+            Some(first) => Some(format!("({} new: {})", ids.len(), shortened(first, SUBJECT_TEXT_CHARS))),
             None => Some("(nothing new)".to_owned()),
         }
     }
@@ -57,7 +56,7 @@ impl Entry {
             self.recordings.iter().filter(|one| one.decision == Some(ReviewDecision::Accepted)).count();
         let failed = self.recordings.iter().filter(|one| one.verdict != Some(Verdict::Same)).count();
         match accepted {
-            _ if accepted == 0 || self.kind != Kind::Replay.name() => None,
+            _ if accepted == 0 || !self.is(Kind::Replay) => None,
             _ if accepted >= failed => Some("accepted".to_owned()),
             _ => Some(format!("{accepted} accepted")),
         }
@@ -135,18 +134,11 @@ fn quote(text: &mut String, paragraph: &str) {
     }
     let mut lines = paragraph.trim_matches('\n').lines();
     for line in lines.by_ref().take(BODY_LINES) {
-        text.push_str(format!("  {}", one_line(&shorten(line, BODY_LINE_CHARS))).trim_end());
+        text.push_str(format!("  {}", one_line(&shortened(line, BODY_LINE_CHARS))).trim_end());
         text.push('\n');
     }
     match lines.count() {
         0 => text.push('\n'),
         rest => text.push_str(&format!("  ... and {}\n\n", count(rest, "more line"))),
-    }
-}
-
-fn shorten(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
     }
 }

@@ -24,7 +24,7 @@ mod verify;
 mod withheld;
 mod work_tree;
 
-pub use append::{Appended, Log, log};
+pub use append::{Log, log};
 pub use draft::{Attachment, CastFile, Clearance, Draft, GivenOption, RecordingDraft};
 #[cfg(any(test, fuzzing))]
 pub use entry::Entry;

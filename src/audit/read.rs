@@ -141,11 +141,7 @@ impl LogReader {
                 .with_hint("`tuirec audit log` lists the entries")
         };
         if wanted == LATEST {
-            return self
-                .list(&EntryFilter { limit: Some(1), ..EntryFilter::default() })?
-                .items
-                .pop()
-                .ok_or_else(unknown);
+            return self.list(&EntryFilter::newest(1))?.items.pop().ok_or_else(unknown);
         }
         let (store, tip) = self.snapshot()?.filter(|_| !wanted.is_empty()).ok_or_else(unknown)?;
         let start = wanted.to_ascii_lowercase();
@@ -232,6 +228,10 @@ impl LoggedEntry {
 }
 
 impl EntryFilter {
+    pub fn newest(count: usize) -> Self {
+        Self { limit: Some(count), ..Self::default() }
+    }
+
     fn accepts(&self, entry: &Entry) -> bool {
         let has_verdict = |verdict: Option<Verdict>| self.verdict.is_none() || verdict == self.verdict;
         let has_outcome = match &self.recording {

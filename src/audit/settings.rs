@@ -21,10 +21,8 @@ pub struct AuditSettings {
     /// A cast that is larger when compressed is logged by its hash only.
     pub max_cast_bytes: u64,
     /// A named session keeps these settings from its start until it is closed.
-    #[serde(default)]
     pub started_by: Option<Who>,
     /// The MCP client that asks for the entry.
-    #[serde(default)]
     pub client: Option<String>,
 }
 

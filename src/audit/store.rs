@@ -15,7 +15,7 @@ pub struct Store {
     pub target: AuditBranch,
     /// The folder in each commit that holds `audits` and `probes`: empty, or ending in `/`.
     pub base: String,
-    /// False for the repository of last resort, which has nothing of the project but its log.
+    /// False for the fallback repository, which has nothing of the project but its log.
     pub is_projects_own: bool,
     /// What a writer should be told about the place of the log.
     pub notice: Option<String>,
@@ -34,8 +34,8 @@ pub struct Tip<'repo> {
 
 impl Tip<'_> {
     /// False if another program has moved the branch first.
-    pub fn move_to(&self, turn: &WriteLock<'_>, commit: Oid, reason: &str) -> Result<bool> {
-        turn.move_ref(&self.reference, self.current, commit, reason)
+    pub fn move_to(&self, write_lock: &WriteLock<'_>, commit: Oid, reason: &str) -> Result<bool> {
+        write_lock.move_ref(&self.reference, self.current, commit, reason)
     }
 }
 

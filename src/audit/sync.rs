@@ -1,7 +1,6 @@
 //! Exchanging entries with a git remote. The user's own git does the transport.
 
 use std::ffi::OsStr;
-use std::hash::{BuildHasher, RandomState};
 use std::thread;
 use std::time::Duration;
 
@@ -19,7 +18,7 @@ use super::trees;
 use super::verify::{self, Problem};
 use crate::base::error::{Error, ErrorKind, Result};
 
-/// In each round of a race one of the clones wins, and the pauses thin the race out.
+/// Of clones that push at once, one succeeds in each round. Random pauses keep the others from colliding again.
 const ROUNDS: u32 = 50;
 const PAUSE_PER_ROUND: Duration = Duration::from_millis(100);
 
@@ -111,7 +110,7 @@ fn exchange_with_all(exchanges: &[RepoSync<'_>], seen_of_remote: &str) -> Result
     let tips = exchanges.iter().map(RepoSync::fetch).collect::<Result<Vec<_>>>()?;
     let mut synced = Synced::default();
     if let [first, _, ..] = exchanges {
-        first.hand_on_seen(seen_of_remote, exchanges, &tips)?;
+        first.pass_seen_to_peers(seen_of_remote, exchanges, &tips)?;
         for (exchange, tip) in exchanges.iter().zip(&tips) {
             exchange.merge(*tip, &mut synced.received)?;
         }
@@ -133,7 +132,12 @@ impl Drop for RepoSync<'_> {
 impl RepoSync<'_> {
     /// What was seen under a remote's name may have come from any of its repositories, as git keeps one tracking
     /// branch for all. So only its loss from all of them is a rewrite.
-    fn hand_on_seen(&self, seen_of_remote: &str, exchanges: &[Self], tips: &[Option<Oid>]) -> Result<()> {
+    fn pass_seen_to_peers(
+        &self,
+        seen_of_remote: &str,
+        exchanges: &[Self],
+        tips: &[Option<Oid>],
+    ) -> Result<()> {
         let repo = &self.store.repo;
         let Some(seen) = repo.refs.resolve(seen_of_remote)? else { return Ok(()) };
         let has_it = tips.iter().map(|tip| self.includes(*tip, seen)).collect::<Result<Vec<_>>>()?;
@@ -155,8 +159,7 @@ impl RepoSync<'_> {
                 self.remember(merged)?;
                 return self.entries_only_in(Some(merged), theirs);
             };
-            let chance = (RandomState::new().hash_one(round) % 1000) as u32;
-            thread::sleep(PAUSE_PER_ROUND * round * chance / 1000);
+            thread::sleep((PAUSE_PER_ROUND * round).mul_f64(fastrand::f64()));
             let before = std::mem::replace(&mut theirs, self.fetch()?);
             // The winner of a race may still have held the remote's lock at the first look.
             if before == theirs && round > 1 {
@@ -200,7 +203,7 @@ impl RepoSync<'_> {
             let ours = tip.commit.as_ref().map(Commit::id);
             let Some(combined) = despite_pruning(|| self.combine(&tip, theirs))? else { return Ok(None) };
             let merged = combined.id();
-            // Checking takes long, so it is done before our turn. The move fails if an entry came since.
+            // Checking takes long, so it is done without the write lock. The move fails if an entry came since.
             if ours != theirs {
                 let checked = self.refuse_new_damage(merged, ours, theirs);
                 if checked.is_err() && matches!(&combined, Combined::New(commit) if commit.restore()?) {
@@ -209,8 +212,8 @@ impl RepoSync<'_> {
                 checked?;
             }
             let has_moved = tip.current == Some(merged) || {
-                let turn = WriteLock::take(&self.store.repo)?;
-                let move_branch = || tip.move_to(&turn, merged, "tuirec audit sync");
+                let write_lock = WriteLock::take(&self.store.repo)?;
+                let move_branch = || tip.move_to(&write_lock, merged, "tuirec audit sync");
                 match &combined {
                     Combined::Existing(_) => move_branch()?,
                     Combined::New(commit) => commit.publish(move_branch)?,
@@ -244,7 +247,7 @@ impl RepoSync<'_> {
                 // Our own entries move onto theirs. A merge would bring the old commits back.
                 let has_news = self.entries_only_in(Some(ours), Some(theirs))? > 0;
                 return Ok(Some(if has_news {
-                    self.carry_over(ours, theirs, seen)?
+                    self.move_onto_rewrite(ours, theirs, seen)?
                 } else {
                     Combined::Existing(theirs)
                 }));
@@ -262,7 +265,7 @@ impl RepoSync<'_> {
         }
     }
 
-    fn carry_over(&self, ours: Oid, theirs: Oid, seen: Oid) -> Result<Combined<'_>> {
+    fn move_onto_rewrite(&self, ours: Oid, theirs: Oid, seen: Oid) -> Result<Combined<'_>> {
         let commit = self.commit_merge(
             Some(seen),
             ours,

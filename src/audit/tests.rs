@@ -4,6 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
+use super::append::Appended;
 use super::*;
 use crate::base::{Sha256, Verdict};
 use crate::project::Project;

@@ -38,15 +38,15 @@ pub fn only_in(repo: &Repo, name: &str, tree: Option<Oid>, other: Option<Oid>) -
         let Some(tree) = tree.filter(|_| tree != other) else { continue };
         let other = other.map(|other| repo.tree(other)).transpose()?;
         for item in &repo.tree(tree)? {
-            let twin = other.as_ref().and_then(|other| other.get_name_bytes(item.name_bytes()));
-            if twin.as_ref().is_some_and(|twin| twin.id() == item.id()) {
+            let in_other = other.as_ref().and_then(|other| other.get_name_bytes(item.name_bytes()));
+            if in_other.as_ref().is_some_and(|in_other| in_other.id() == item.id()) {
                 continue;
             }
             let path = format!("{folder}/{}", String::from_utf8_lossy(item.name_bytes()));
             if item.kind() == Some(ObjectType::Blob) && Role::of(&path).is_some() {
                 files.push(LogFile { path, blob: item.id() });
             } else if level < FOLDER_LEVELS {
-                folders.push((path, level + 1, as_folder(&item), twin.as_ref().and_then(as_folder)));
+                folders.push((path, level + 1, as_folder(&item), in_other.as_ref().and_then(as_folder)));
             }
         }
     }

@@ -20,7 +20,7 @@ use crate::base::error::{Context, Error, Result};
 pub struct Verification {
     pub verified: bool,
     pub entries: usize,
-    /// The entries that have no child. Between them they vouch for all others.
+    /// The entries that have no child. Their hashes cover all other entries.
     pub heads: Vec<Sha256>,
     pub problems: BTreeSet<Problem>,
     /// Casts and attachments that were stored and are no longer. That is no problem.
@@ -222,7 +222,7 @@ impl Check {
         }
     }
 
-    /// No other entry names the newest ones, but the commits that are at hand remember them.
+    /// No other entry names the newest ones, so their removal shows only in the commits.
     fn history(&mut self, store: &Store, LogHistory { added, dropped }: LogHistory) -> Result<()> {
         for (entry, commit) in &added {
             self.require(*entry, &format!("commit {} added it", short(*commit)));

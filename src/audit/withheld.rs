@@ -18,7 +18,7 @@ pub fn was_withheld_from_log(project: &Project, path: &Path) -> Result<bool> {
     if log.cast(sha256)?.is_some() {
         return Ok(false);
     }
-    let entries = log.list(&EntryFilter { limit: Some(ENTRIES_SEARCHED), ..EntryFilter::default() })?.items;
+    let entries = log.list(&EntryFilter::newest(ENTRIES_SEARCHED))?.items;
     // The other reasons to log only a hash are that the cast was not read, and that it is too large.
     let searched =
         entries.iter().flat_map(|logged| &logged.entry.recordings).filter(|one| one.steps.is_some());

@@ -91,8 +91,8 @@ impl ClockTime {
         Self { nanos: Utc::now().timestamp_nanos_opt().unwrap_or(0) }
     }
 
-    /// Steps start at a full second, so that each run of them shows the same seconds. At the next one, no file is
-    /// from the future.
+    /// Steps start at a full second, so that each run of them shows the same seconds. It is the next second and
+    /// not the last, so that no file has a date after it.
     pub fn next_second() -> Self {
         Self { nanos: (Utc::now().timestamp() + 1) * NANOS_PER_SECOND }
     }

@@ -24,15 +24,12 @@ impl Sha256 {
     pub fn of_reader(source: impl Read) -> io::Result<Self> {
         let mut file = BufReader::with_capacity(1 << 16, source);
         let mut hasher = sha2::Sha256::new();
-        loop {
-            let block = file.fill_buf()?;
-            if block.is_empty() {
-                return Ok(Self(hasher.finalize().into()));
-            }
+        while let block @ [_, ..] = file.fill_buf()? {
             hasher.update(block);
             let length = block.len();
             file.consume(length);
         }
+        Ok(Self(hasher.finalize().into()))
     }
 
     /// Enough digits for a person to tell two apart.

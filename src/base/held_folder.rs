@@ -10,7 +10,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-/// Ends each name.
+/// How many random hex digits end each name.
 const HEX_DIGITS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,7 +103,7 @@ impl HeldFolder {
     pub fn clear_abandoned(parent: &Path, purpose: FolderUse) {
         for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
             let (name, path) = (entry.file_name(), entry.path());
-            // A private view takes the folder along, and removes it with all else.
+            // A marker outlives its folder if that was removed together with a private view.
             if path.file_stem().is_some_and(|stem| purpose.names(stem))
                 && purpose.marker(&path).as_ref() == Some(&path)
                 && !path.with_extension("").exists()

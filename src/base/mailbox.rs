@@ -9,24 +9,25 @@ use crate::base::error::{Context, Result};
 
 pub struct Sender<T> {
     messages: mpsc::Sender<T>,
-    bell: Arc<UnixStream>,
+    wakeup: Arc<UnixStream>,
 }
 
 /// Readable when a message waits.
 pub struct Mailbox<T> {
     messages: mpsc::Receiver<T>,
-    bell: UnixStream,
+    wakeup: UnixStream,
     sender: Sender<T>,
 }
 
 impl<T> Mailbox<T> {
     pub fn new() -> Result<Self> {
-        let (bell, pull) = UnixStream::pair().cannot("create a socket pair")?;
-        bell.set_nonblocking(true)
-            .and_then(|()| pull.set_nonblocking(true))
+        let (wakeup, writer) = UnixStream::pair().cannot("create a socket pair")?;
+        wakeup
+            .set_nonblocking(true)
+            .and_then(|()| writer.set_nonblocking(true))
             .cannot("create a socket pair")?;
         let (sender, messages) = mpsc::channel();
-        Ok(Self { messages, bell, sender: Sender { messages: sender, bell: Arc::new(pull) } })
+        Ok(Self { messages, wakeup, sender: Sender { messages: sender, wakeup: Arc::new(writer) } })
     }
 
     pub fn sender(&self) -> Sender<T> {
@@ -34,14 +35,14 @@ impl<T> Mailbox<T> {
     }
 
     pub fn take(&self) -> Vec<T> {
-        while matches!((&self.bell).read(&mut [0; 256]), Ok(1..)) {}
+        while matches!((&self.wakeup).read(&mut [0; 256]), Ok(1..)) {}
         self.messages.try_iter().collect()
     }
 }
 
 impl<T> AsFd for Mailbox<T> {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.bell.as_fd()
+        self.wakeup.as_fd()
     }
 }
 
@@ -49,14 +50,14 @@ impl<T> Sender<T> {
     /// The message is dropped if the mailbox is gone.
     pub fn send(&self, message: T) {
         if self.messages.send(message).is_ok() {
-            // A full socket is already ringing.
-            let _ = (&*self.bell).write(&[0]);
+            // A full socket is readable already.
+            let _ = (&*self.wakeup).write(&[0]);
         }
     }
 }
 
 impl<T> Clone for Sender<T> {
     fn clone(&self) -> Self {
-        Self { messages: self.messages.clone(), bell: Arc::clone(&self.bell) }
+        Self { messages: self.messages.clone(), wakeup: Arc::clone(&self.wakeup) }
     }
 }

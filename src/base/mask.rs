@@ -7,15 +7,13 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::limits::MAX_ROWS;
 use super::scope::{Interval, Scope, StepSet, Subject};
 use crate::base::error::{Error, Result};
 
 const FORMS: &str = "a regex, { regex = REGEX }, { optional = REGEX }, \
                      { row = N, col = N, width = N, height = N }, { cursor = true }, \
                      { forms = [...] }, { order = true } or { content = true }";
-
-/// No screen has more.
-const MAX_ROWS: usize = 1000;
 
 /// A part of the screen that varies between runs and is not compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +57,7 @@ pub struct Form {
 impl Form {
     pub fn numbered_rows(&self) -> Result<BTreeMap<usize, &str>> {
         let number = |key: &str| {
-            let number = key.parse().ok().filter(|number| *number < MAX_ROWS);
+            let number = key.parse().ok().filter(|number| *number < usize::from(MAX_ROWS));
             number.ok_or_else(|| Error::invalid(format!("{key:?} is not the number of a row")))
         };
         self.rows.iter().map(|(key, text)| Ok((number(key)?, text.as_str()))).collect()

@@ -49,15 +49,13 @@ impl FromStr for Subject {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let file = text.strip_prefix("file:").map(|path| Self::File(path.to_owned()));
-        file.or(SUBJECTS.into_iter().find(|(name, _)| *name == text).map(|(_, subject)| subject)).ok_or_else(
-            || {
-                Error::invalid(format!(
-                    "{text:?} is not one of file:PATH, {}",
-                    SUBJECTS.map(|(name, _)| name).join(", ")
-                ))
-            },
-        )
+        if let Some(path) = text.strip_prefix("file:") {
+            return Ok(Self::File(path.to_owned()));
+        }
+        SUBJECTS.into_iter().find(|(name, _)| *name == text).map(|(_, subject)| subject).ok_or_else(|| {
+            let names = SUBJECTS.map(|(name, _)| name).join(", ");
+            Error::invalid(format!("{text:?} is not one of file:PATH, {names}"))
+        })
     }
 }
 

@@ -9,16 +9,19 @@ use crate::base::error::{Context, Error, Result};
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+/// `None` if the file is longer than `limit`.
+pub fn read_within(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)).cannot_on("read", path)?;
+    Ok((bytes.len() as u64 <= limit).then_some(bytes))
+}
+
 /// Reads a script or a settings file.
 pub fn read_file(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_TEXT_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .cannot_on("read", path)?;
-    if bytes.len() as u64 > MAX_TEXT_FILE_BYTES {
+    let Some(bytes) = read_within(path, MAX_TEXT_FILE_BYTES)? else {
         let limit = MAX_TEXT_FILE_BYTES >> 20;
         return Err(Error::invalid(format!("the file is past the limit of {limit} MiB")).at(path.display()));
-    }
+    };
     let text = String::from_utf8(bytes).map_err(|cause| {
         Error::invalid(format!("the file is not UTF-8 text: {cause}"))
             .at(path.display())
@@ -49,6 +52,14 @@ pub fn one_line(text: &str) -> String {
 /// As [`one_line`], but line ends stay.
 pub fn printable(text: &str) -> String {
     text.split('\n').map(one_line).collect::<Vec<_>>().join("\n")
+}
+
+/// Cuts `text` after `max_chars`, and marks the cut with `...`.
+pub fn shortened(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
 }
 
 /// `1 step`, `2 steps`.

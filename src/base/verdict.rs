@@ -27,10 +27,6 @@ impl Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Same => "same",
-            Self::Differs => "differs",
-            Self::Error => "error",
-        })
+        self.serialize(f)
     }
 }

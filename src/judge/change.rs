@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::comparison::Comparison;
-use super::detail::{Sign, changed_words, shortened};
+use super::detail::{Sign, changed_words};
 use super::difference::{Difference, DifferenceKind, MAX_LINES, RowChange, Side, Signature};
 use super::events::{changes_in, unique};
 use super::excerpt::MAX_ROWS;
 use super::line::MATCH;
 use crate::base::Sha256;
-use crate::base::text::{count, one_line};
+use crate::base::text::{count, one_line, shortened};
 
 const ID_DIGITS: usize = 8;
 

@@ -5,7 +5,7 @@ use similar::DiffTag;
 
 use super::Masks;
 use super::alignment::diff;
-use crate::base::text::one_line;
+use crate::base::text::{one_line, shortened};
 
 /// Unchanged lines shown around a changed one.
 const CONTEXT_LINES: usize = 2;
@@ -93,13 +93,6 @@ pub(super) fn changed_words<'a>(old: &'a str, new: &'a str) -> [&'a str; 2] {
     let (old, new) = (&old[start..], &new[start..]);
     let end = shared(&mut words(old).rev().zip(words(new).rev()));
     [&old[..old.len() - end], &new[..new.len() - end]]
-}
-
-pub(super) fn shortened(text: &str, max_chars: usize) -> String {
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 /// The lines that differ outside the masks, with some around them. Empty if there are none.

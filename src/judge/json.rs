@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use super::Masks;
 use super::alignment::diff;
-use super::detail::{DetailLine, Sign, from_first_change, replaced_lines, shortened};
+use super::detail::{DetailLine, Sign, from_first_change, replaced_lines};
+use crate::base::text::shortened;
 
 /// Of a value in a line.
 const MAX_VALUE_CHARS: usize = 150;

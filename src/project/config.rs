@@ -15,7 +15,7 @@ use super::sessions::{SessionConfig, WhenAllWorking};
 use crate::base::error::{Error, Result};
 use crate::base::{DifferenceKind, Label, Size, duration, text};
 
-pub const FILE_NAME: &str = "tuirec.toml";
+pub const CONFIG_FILE: &str = "tuirec.toml";
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, Deserialize)]

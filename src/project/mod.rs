@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-pub use config::{Config, FILE_NAME as CONFIG_FILE, Variant};
+pub use config::{CONFIG_FILE, Config, Variant};
 pub use sessions::{HostKind, SessionConfig, WhenAllWorking};
 pub use start::StartSettings;
 

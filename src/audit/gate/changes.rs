@@ -44,7 +44,7 @@ pub struct Changed {
 }
 
 /// One replacement of a baseline.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Acceptance {
     pub recording: String,
     /// `None` for a change that no entry made, which has none of the keys below.
@@ -214,11 +214,11 @@ impl LogReader {
 fn run_that_made<'a>(origin: &BaselineOrigin<'a>, entries: &'a [LoggedEntry]) -> Option<&'a Recording> {
     let entry = &origin.logged.entry;
     let own = entry.recordings.iter().find(|recording| recording.name == origin.baseline.name)?;
-    if entry.kind != Kind::Review.name() {
+    if !entry.is(Kind::Review) {
         return Some(own);
     }
     let accepted = own.new_cast?.sha256;
-    let replays = entries.iter().filter(|logged| logged.entry.kind == Kind::Replay.name());
+    let replays = entries.iter().filter(|logged| logged.entry.is(Kind::Replay));
     let mut runs = replays.flat_map(|logged| &logged.entry.recordings);
     // An accepted cast loses its replay's remarks, and then only the findings tell which run it was.
     let has_findings =
@@ -230,14 +230,13 @@ fn run_that_made<'a>(origin: &BaselineOrigin<'a>, entries: &'a [LoggedEntry]) ->
 fn state_at(entries: &[LoggedEntry], time: DateTime<Utc>) -> SuiteState<'_> {
     let mut recordings = BTreeMap::<_, KnownRecording<'_>>::new();
     for LoggedEntry { entry, .. } in entries.iter().filter(|logged| logged.entry.time <= time) {
-        if [Kind::Bisect, Kind::Explore].iter().any(|kind| entry.kind == kind.name()) || entry.stopped_early()
-        {
+        if entry.is(Kind::Bisect) || entry.is(Kind::Explore) || entry.stopped_early() {
             continue;
         }
         for recording in entry.recordings.iter().filter(|recording| recording.cast.is_some()) {
             let known = recordings.entry(recording.name.clone()).or_default();
             known.baseline = recording.cast.map(|cast| cast.sha256);
-            if recording.program.is_some() && entry.kind != Kind::Review.name() {
+            if recording.program.is_some() && !entry.is(Kind::Review) {
                 known.last = Some(recording);
             }
         }
@@ -260,14 +259,7 @@ fn acceptances_leading_to(
         next.filter(|baseline| ![old.baseline, old.file].contains(&Some(*baseline)) && seen.insert(*baseline))
     {
         let Some(origin) = provenance.origins(baseline).first() else {
-            found.push(Acceptance {
-                recording: name.to_owned(),
-                entry: None,
-                kind: None,
-                time: None,
-                who: None,
-                why: None,
-            });
+            found.push(Acceptance { recording: name.to_owned(), ..Acceptance::default() });
             break;
         };
         next = origin.baseline.replaced;

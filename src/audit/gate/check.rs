@@ -67,14 +67,28 @@ pub enum FailureKind {
     Unlogged,
 }
 
+/// The entry that counts, or why none does.
+type Evidence<'a> = Result<&'a LoggedEntry, CheckFailure>;
+
 impl RecordingStatus {
-    fn untested(name: String, detail: &str) -> Self {
-        let failure = CheckFailure { kind: FailureKind::Untested, entry: None, detail: detail.to_owned() };
-        Self { name, run: None, origin: None, failures: vec![failure] }
+    /// For a recording whose runs cannot be judged at all.
+    fn failed(name: String, kind: FailureKind, detail: &str) -> Self {
+        Self { name, run: None, origin: None, failures: vec![CheckFailure::without_entry(kind, detail)] }
+    }
+
+    fn of(name: String, run: Evidence<'_>, origin: Option<Evidence<'_>>) -> Self {
+        let id = |found: &Evidence<'_>| found.as_ref().ok().map(|logged| logged.id.clone());
+        let (run_id, origin_id) = (id(&run), origin.as_ref().and_then(id));
+        let failures = run.err().into_iter().chain(origin.and_then(Result::err)).collect();
+        Self { name, run: run_id, origin: origin_id, failures }
     }
 }
 
 impl CheckFailure {
+    fn without_entry(kind: FailureKind, detail: &str) -> Self {
+        Self { kind, entry: None, detail: detail.to_owned() }
+    }
+
     fn of(kind: FailureKind, logged: &LoggedEntry, what: impl std::fmt::Display) -> Self {
         Self { kind, entry: Some(logged.id.clone()), detail: format!("entry {} {what}", logged.id) }
     }
@@ -94,16 +108,17 @@ impl LogReader {
             committed_hashes: HashMap::new(),
         };
         let mut recordings = Vec::new();
-        let Suite { recordings: paths, elsewhere } = gate.committed.suite(project)?;
+        let Suite { recordings: paths, elsewhere, .. } = gate.committed.suite(project)?;
         for path in &paths {
-            recordings.push(gate.standing(project.recording_name(&project.root.join(path)), path)?);
+            recordings.push(gate.status(project.recording_name(&project.root.join(path)), path)?);
         }
         for folder in &elsewhere {
-            recordings.extend(gate.standings_elsewhere(project, folder)?);
+            recordings.extend(gate.statuses_elsewhere(project, folder)?);
         }
         for path in gate.committed.missing_variants(&paths)? {
             let name = project.recording_name(&project.root.join(path));
-            recordings.push(RecordingStatus::untested(name, "the commit has no baseline for this variant"));
+            let detail = "the commit has no baseline for this variant";
+            recordings.push(RecordingStatus::failed(name, FailureKind::Untested, detail));
         }
         let all_pass = !recordings.is_empty() && recordings.iter().all(|one| one.failures.is_empty());
         Ok(CommitCheck {
@@ -127,11 +142,10 @@ struct Gate<'a> {
 }
 
 impl<'a> Gate<'a> {
-    fn standing(&mut self, name: String, path: &str) -> Result<RecordingStatus> {
+    fn status(&mut self, name: String, path: &str) -> Result<RecordingStatus> {
         let Some(file) = self.committed.file(path)? else {
-            let detail = "it is a link to a file that the commit lacks".to_owned();
-            let failures = vec![CheckFailure { kind: FailureKind::Unlogged, entry: None, detail }];
-            return Ok(RecordingStatus { name, run: None, origin: None, failures });
+            let detail = "it is a link to a file that the commit lacks";
+            return Ok(RecordingStatus::failed(name, FailureKind::Unlogged, detail));
         };
         let cast_of = |run: &LoggedRun<'_>| run.recording.cast.map(|cast| cast.sha256);
         let baseline =
@@ -148,16 +162,12 @@ impl<'a> Gate<'a> {
 
         let run = self.passing_run(&runs, Some(baseline))?;
         let origin = self.origin(self.provenance.hash_of(&self.committed, &file)?)?;
-        let id =
-            |found: &Result<&LoggedEntry, CheckFailure>| found.as_ref().ok().map(|logged| logged.id.clone());
-        let (run_id, origin_id) = (id(&run), id(&origin));
-        let failures = [run.err(), origin.err()].into_iter().flatten().collect();
-        Ok(RecordingStatus { name, run: run_id, origin: origin_id, failures })
+        Ok(RecordingStatus::of(name, run, Some(origin)))
     }
 
     /// The recordings in a folder that the commit does not hold: those that are there now, and those that its runs
     /// found there. Another repository's log may have made them, so only their runs are judged.
-    fn standings_elsewhere(&mut self, project: &Project, folder: &str) -> Result<Vec<RecordingStatus>> {
+    fn statuses_elsewhere(&mut self, project: &Project, folder: &str) -> Result<Vec<RecordingStatus>> {
         let place = project.root.join(folder);
         let is_there =
             |name: &String| project.recording_path_from(&project.root, Path::new(name)).starts_with(&place);
@@ -169,30 +179,19 @@ impl<'a> Gate<'a> {
         if names.is_empty() && is_absent {
             let detail =
                 "it leads out of the commit, and no replay at this commit had a recording from there";
-            return Ok(vec![RecordingStatus::untested(folder.to_owned(), detail)]);
+            return Ok(vec![RecordingStatus::failed(folder.to_owned(), FailureKind::Untested, detail)]);
         }
-        let mut standings = Vec::new();
+        let mut statuses = Vec::new();
         for name in names {
             let runs: Vec<_> = self.runs.iter().filter(|run| run.recording.name == name).copied().collect();
             let latest = runs.iter().rev().find_map(|run| run.recording.cast).map(|cast| cast.sha256);
-            let run = self.passing_run(&runs, latest)?;
-            let id = run.as_ref().ok().map(|logged| logged.id.clone());
-            standings.push(RecordingStatus {
-                name,
-                run: id,
-                origin: None,
-                failures: Vec::from_iter(run.err()),
-            });
+            statuses.push(RecordingStatus::of(name, self.passing_run(&runs, latest)?, None));
         }
-        Ok(standings)
+        Ok(statuses)
     }
 
-    /// The newest run that counts, unless another differs. Else why the nearest miss does not count.
-    fn passing_run(
-        &mut self,
-        runs: &[LoggedRun<'a>],
-        baseline: Option<Sha256>,
-    ) -> Result<Result<&'a LoggedEntry, CheckFailure>> {
+    /// The newest run that counts, unless another differs. Else why the run that comes closest does not count.
+    fn passing_run(&mut self, runs: &[LoggedRun<'a>], baseline: Option<Sha256>) -> Result<Evidence<'a>> {
         let (mut clean_same, mut dirty_same, mut other) = (None, None, None);
         for run in runs.iter().rev() {
             let LoggedRun { logged, recording } = *run;
@@ -212,11 +211,9 @@ impl<'a> Gate<'a> {
                 }
             }
         }
-        Ok(Err(clean_same.or(dirty_same).or(other).unwrap_or_else(|| CheckFailure {
-            kind: FailureKind::Untested,
-            entry: None,
-            detail: "the log has no replay of it at this commit".to_owned(),
-        })))
+        let untested =
+            CheckFailure::without_entry(FailureKind::Untested, "the log has no replay of it at this commit");
+        Ok(Err(clean_same.or(dirty_same).or(other).unwrap_or(untested)))
     }
 
     /// A program that fails only now and then must not pass by being run until it does.
@@ -288,16 +285,13 @@ impl<'a> Gate<'a> {
             return Ok(Some(CheckFailure::of(FailureKind::Loosened, logged, what)));
         }
         if let Some(label) = self.demands.labels.iter().find(|label| !entry.labels.contains(label)) {
-            return Ok(Some(CheckFailure::of(
-                FailureKind::Unlabelled,
-                logged,
-                format!("lacks the label {label}"),
-            )));
+            let what = format!("lacks the label {label}");
+            return Ok(Some(CheckFailure::of(FailureKind::Unlabelled, logged, what)));
         }
         self.lack_of_signature(logged, "")
     }
 
-    fn origin(&mut self, baseline: Sha256) -> Result<Result<&'a LoggedEntry, CheckFailure>> {
+    fn origin(&mut self, baseline: Sha256) -> Result<Evidence<'a>> {
         let makers: Vec<_> = self.provenance.origins(baseline).iter().map(|origin| origin.logged).collect();
         let mut unsigned = None;
         for logged in makers.into_iter().rev() {
@@ -306,26 +300,17 @@ impl<'a> Gate<'a> {
                 failure => unsigned = unsigned.or(failure),
             }
         }
-        Ok(Err(unsigned.unwrap_or_else(|| CheckFailure {
-            kind: FailureKind::Unlogged,
-            entry: None,
-            detail: format!(
-                "its baseline {} comes from no logged record, edit, stabilize or acceptance",
-                baseline.short()
-            ),
-        })))
+        let detail = format!(
+            "its baseline {} comes from no logged record, edit, stabilize or acceptance",
+            baseline.short()
+        );
+        Ok(Err(unsigned.unwrap_or(CheckFailure::without_entry(FailureKind::Unlogged, &detail))))
     }
 
     fn lack_of_signature(&mut self, logged: &LoggedEntry, role: &str) -> Result<Option<CheckFailure>> {
         let distrust = if self.demands.signed { self.signatures.distrust_of(logged.sha256)? } else { None };
-        let failure = |why| {
-            CheckFailure::of(
-                FailureKind::Unsigned,
-                logged,
-                format!("{role}is not signed by a trusted key: {why}"),
-            )
-        };
-        Ok(distrust.map(failure))
+        let what = distrust.map(|why| format!("{role}is not signed by a trusted key: {why}"));
+        Ok(what.map(|what| CheckFailure::of(FailureKind::Unsigned, logged, what)))
     }
 }
 

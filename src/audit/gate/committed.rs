@@ -46,6 +46,10 @@ pub struct Suite {
     pub recordings: BTreeSet<String>,
     /// Submodules, and links that lead out of the commit. It cannot tell which recordings they hold.
     pub elsewhere: BTreeSet<String>,
+    /// The folders that were listed, after any links.
+    listed: Vec<PathBuf>,
+    /// Those of `recordings`, which a partial clone fetches in one request.
+    blobs: Vec<Oid>,
 }
 
 impl<'a> Committed<'a> {
@@ -54,26 +58,20 @@ impl<'a> Committed<'a> {
     }
 
     pub fn suite(&self, project: &Project) -> Result<Suite> {
-        let (mut suite, mut blobs) = (Suite::default(), Vec::new());
+        let mut suite = Suite::default();
         let top = project.relative(&project.recordings_folder()).display().to_string();
-        self.follow(top, &mut Vec::new(), &mut suite, &mut blobs)?;
-        self.repo.fetch_missing(blobs).map(|()| suite)
+        self.follow(top, &mut suite)?;
+        self.repo.fetch_missing(suite.blobs.iter().copied()).map(|()| suite)
     }
 
-    /// As in [`Project::recordings_in`], a link that leads into or above a `listed` folder is not followed.
-    fn follow(
-        &self,
-        path: String,
-        listed: &mut Vec<PathBuf>,
-        suite: &mut Suite,
-        blobs: &mut Vec<Oid>,
-    ) -> Result<()> {
+    /// As in [`Project::recordings_in`], a link that leads into or above a listed folder is not followed.
+    fn follow(&self, path: String, suite: &mut Suite) -> Result<()> {
         match self.find(&path)? {
             TreeItem::Folder(real, tree)
-                if !listed.iter().any(|it| it.starts_with(&real) || real.starts_with(it)) =>
+                if !suite.listed.iter().any(|it| it.starts_with(&real) || real.starts_with(it)) =>
             {
-                listed.push(real);
-                return self.list(&path, tree, listed, suite, blobs);
+                suite.listed.push(real);
+                return self.list(&path, tree, suite);
             }
             TreeItem::Elsewhere => _ = suite.elsewhere.insert(path),
             _ => {}
@@ -81,24 +79,17 @@ impl<'a> Committed<'a> {
         Ok(())
     }
 
-    fn list(
-        &self,
-        folder: &str,
-        tree: Oid,
-        listed: &mut Vec<PathBuf>,
-        suite: &mut Suite,
-        blobs: &mut Vec<Oid>,
-    ) -> Result<()> {
+    fn list(&self, folder: &str, tree: Oid, suite: &mut Suite) -> Result<()> {
         for item in &self.repo.tree(tree)? {
             let name = String::from_utf8_lossy(item.name_bytes());
             let path = format!("{folder}/{name}");
             if let Some(below) = as_folder(&item) {
-                self.list(&path, below, listed, suite, blobs)?;
+                self.list(&path, below, suite)?;
             } else if Project::is_recording_file(&name) {
                 suite.recordings.insert(path);
-                blobs.push(item.id());
+                suite.blobs.push(item.id());
             } else if [FileMode::Link, FileMode::Commit].map(i32::from).contains(&item.filemode()) {
-                self.follow(path, listed, suite, blobs)?;
+                self.follow(path, suite)?;
             }
         }
         Ok(())

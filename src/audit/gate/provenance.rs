@@ -54,16 +54,15 @@ pub fn made_by(entry: &Entry) -> Vec<ReplacedBaseline> {
         return entry.baselines.clone();
     }
     // A first recording replaces nothing, and entries of the first release have no such list.
-    let is = |kind: Kind| entry.kind == kind.name();
     let detail = |key| entry.details.as_ref()?.get(key)?.as_str()?.parse().ok();
     let mut made = Vec::new();
     for recording in &entry.recordings {
         let [cast, new_cast] = [recording.cast, recording.new_cast].map(|cast| cast.map(|cast| cast.sha256));
         let (sha256, replaced) = if recording.decision == Some(ReviewDecision::Accepted) {
             (new_cast, cast)
-        } else if is(Kind::Stabilize) {
+        } else if entry.is(Kind::Stabilize) {
             (detail("new_sha256"), detail("old_sha256"))
-        } else if (is(Kind::Record) && !entry.stopped_early()) || is(Kind::Session) {
+        } else if (entry.is(Kind::Record) && !entry.stopped_early()) || entry.is(Kind::Session) {
             (cast, None)
         } else {
             continue;

@@ -57,7 +57,7 @@ pub fn of_commit<'a>(store: &Store, entries: &'a [LoggedEntry], commit: Oid) -> 
     let mut equivalence = store.equivalence();
     let original = equivalence.original(commit)?;
     let mut runs = Vec::new();
-    for logged in entries.iter().filter(|logged| logged.entry.kind == Kind::Replay.name()) {
+    for logged in entries.iter().filter(|logged| logged.entry.is(Kind::Replay)) {
         if let Some(ran_at) = logged.entry.commit.as_deref().and_then(parse_oid)
             && equivalence.original(ran_at)? == original
         {

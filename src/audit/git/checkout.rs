@@ -60,16 +60,16 @@ impl CheckedOutBranch {
     /// takes them back unless `move_ref` gives true.
     pub fn add(
         &self,
-        turn: &WriteLock<'_>,
+        write_lock: &WriteLock<'_>,
         [old, new]: [Oid; 2],
         paths: Vec<String>,
         move_ref: impl FnOnce() -> Result<bool>,
     ) -> Result<bool> {
         self.refuse_unfinished_work()?;
         let claim = Claim { tuirec_is_adding: paths };
-        self.lock_index(turn, &claim)?;
-        let moved = self.stage(turn, [old, new], &claim).and_then(|()| move_ref());
-        let taken_back = if matches!(moved, Ok(true)) { Ok(()) } else { self.take_back(turn, &claim) };
+        self.lock_index(write_lock, &claim)?;
+        let moved = self.stage(write_lock, [old, new], &claim).and_then(|()| move_ref());
+        let taken_back = if matches!(moved, Ok(true)) { Ok(()) } else { self.take_back(write_lock, &claim) };
         let unlocked = self.unlock_index();
         moved.and_then(|moved| taken_back.and(unlocked).map(|()| moved))
     }
@@ -96,11 +96,11 @@ impl CheckedOutBranch {
         self.repo.place.git_folder.join("index")
     }
 
-    fn lock_index(&self, turn: &WriteLock<'_>, claim: &Claim) -> Result<()> {
+    fn lock_index(&self, write_lock: &WriteLock<'_>, claim: &Claim) -> Result<()> {
         let lock = lock_of(&self.index_file());
-        // It is our turn, so whichever tuirec wrote this claim is dead.
+        // We hold the write lock, so whichever tuirec wrote this claim is dead.
         if let Some(stale) = fs::read(&lock).ok().and_then(|text| serde_json::from_slice(&text).ok()) {
-            self.take_back(turn, &stale)?;
+            self.take_back(write_lock, &stale)?;
             self.unlock_index()?;
         }
         let text = serde_json::to_vec(claim).cannot("write JSON")?;
@@ -122,7 +122,7 @@ impl CheckedOutBranch {
         fs::remove_file(&lock).cannot_on("remove", &lock)
     }
 
-    fn stage(&self, turn: &WriteLock<'_>, [old, new]: [Oid; 2], claim: &Claim) -> Result<()> {
+    fn stage(&self, write_lock: &WriteLock<'_>, [old, new]: [Oid; 2], claim: &Claim) -> Result<()> {
         if !self.repo.git().args(["ls-files", "--unmerged"]).run()?.is_empty() {
             return Err(Error::system("the work tree has unresolved conflicts")
                 .with_hint("resolve them first, or use --audit-branch tuirec/audit or --no-audit"));
@@ -130,15 +130,15 @@ impl CheckedOutBranch {
         let files: Vec<_> = claim.tuirec_is_adding.iter().map(|path| self.folder.join(path)).collect();
         // git overwrites no file that it does not know, such as a cast that `git reset` left behind.
         if files.iter().any(|file| file.symlink_metadata().is_ok()) {
-            self.take_back(turn, claim)?;
+            self.take_back(write_lock, claim)?;
         }
         let (old, new) = (old.to_string(), new.to_string());
-        self.edit_index(turn, &["read-tree", "-m", "-u", "--no-recurse-submodules", &old, &new])?;
+        self.edit_index(write_lock, &["read-tree", "-m", "-u", "--no-recurse-submodules", &old, &new])?;
         durable::sync_all(&files)
     }
 
     /// Removes the claimed files that did not get into a commit.
-    fn take_back(&self, turn: &WriteLock<'_>, claim: &Claim) -> Result<()> {
+    fn take_back(&self, write_lock: &WriteLock<'_>, claim: &Claim) -> Result<()> {
         let head = self.repo.refs.resolve("HEAD")?.map(|head| self.repo.commit(head)).transpose()?;
         let mut paths = Vec::new();
         for path in &claim.tuirec_is_adding {
@@ -149,13 +149,13 @@ impl CheckedOutBranch {
             }
         }
         for paths in paths.chunks(PATHS_PER_COMMAND) {
-            self.edit_index(turn, &[&["update-index", "--force-remove", "--"], paths].concat())?;
+            self.edit_index(write_lock, &[&["update-index", "--force-remove", "--"], paths].concat())?;
         }
         Ok(())
     }
 
     /// Runs git on a copy of the index, and renames that into place.
-    fn edit_index(&self, turn: &WriteLock<'_>, arguments: &[&str]) -> Result<()> {
+    fn edit_index(&self, write_lock: &WriteLock<'_>, arguments: &[&str]) -> Result<()> {
         let (file, copy) = (self.index_file(), self.repo.place.git_folder.join("tuirec-index"));
         for leftover in [&copy, &lock_of(&copy)] {
             let _ = fs::remove_file(leftover);
@@ -166,7 +166,7 @@ impl CheckedOutBranch {
                 .and_then(|_| fs::File::open(&copy)?.set_modified(modified))
                 .cannot_on("write", &copy)?;
         }
-        turn.run(self.repo.git().env("GIT_INDEX_FILE", &copy).args(arguments))?;
+        write_lock.run(self.repo.git().env("GIT_INDEX_FILE", &copy).args(arguments))?;
         match fs::File::open(&copy) {
             // There was no index, and nothing to remove from it.
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),

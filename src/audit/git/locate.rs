@@ -25,27 +25,9 @@ pub enum Located {
     Unusable(String),
 }
 
-enum RevParsed {
-    Place(RepoPaths),
-    NoRepository,
-    Refused(String),
-}
-
-pub fn locate(folder: &Path) -> Result<Located> {
-    let place = match find_place(folder)? {
-        RevParsed::Place(place) => {
-            libgit2::trust_git();
-            place
-        }
-        RevParsed::NoRepository => return Ok(Located::Nothing),
-        RevParsed::Refused(reason) => return Ok(Located::Unusable(reason)),
-    };
-    Ok(Repo::open(place).map_or_else(|cause| Located::Unusable(cause.message().to_owned()), Located::Usable))
-}
-
 /// A hook has the `GIT_DIR` of its own repository, also after it has changed to another folder. So that
 /// variable counts only with a work tree that holds `folder`, or where `folder` has no repository.
-fn find_place(folder: &Path) -> Result<RevParsed> {
+pub fn locate(folder: &Path) -> Result<Located> {
     let named: Vec<(&str, PathBuf)> = ["GIT_DIR", "GIT_WORK_TREE"]
         .into_iter()
         .filter_map(|name| Some((name, Path::new(&env::var_os(name)?).canonicalize().ok()?)))
@@ -57,23 +39,23 @@ fn find_place(folder: &Path) -> Result<RevParsed> {
         }
         Some(_) => ask(folder, &[]),
         None => match ask(folder, &[])? {
-            RevParsed::NoRepository if !named.is_empty() => ask(folder, &named),
+            Located::Nothing if !named.is_empty() => ask(folder, &named),
             answer => Ok(answer),
         },
     }
 }
 
-fn ask(folder: &Path, variables: &[(&str, PathBuf)]) -> Result<RevParsed> {
+fn ask(folder: &Path, variables: &[(&str, PathBuf)]) -> Result<Located> {
     let mut git = git_in(folder);
     git.envs(variables.iter().cloned()).env("LC_ALL", "C");
     git.args(["rev-parse", "--is-inside-work-tree", "--git-dir", "--git-common-dir", "--show-cdup"]);
     let text = match printed(git.output().map_err(not_started)?) {
         Ok(text) => text,
-        Err(error) if error.message().contains("not a git repository") => return Ok(RevParsed::NoRepository),
+        Err(error) if error.message().contains("not a git repository") => return Ok(Located::Nothing),
         Err(error) => {
             let mut lines = error.message().lines();
             return match lines.find(|line| REFUSALS.iter().any(|words| line.contains(words))) {
-                Some(line) => Ok(RevParsed::Refused(line.trim_start_matches("fatal: ").to_owned())),
+                Some(line) => Ok(Located::Unusable(line.trim_start_matches("fatal: ").to_owned())),
                 None => Err(error),
             };
         }
@@ -85,9 +67,7 @@ fn ask(folder: &Path, variables: &[(&str, PathBuf)]) -> Result<RevParsed> {
         path.canonicalize().cannot_on("find", &path)
     };
     let (git_folder, common) = (next_path()?, next_path()?);
-    Ok(RevParsed::Place(RepoPaths {
-        git_folder,
-        common,
-        work_tree: has_work_tree.then(next_path).transpose()?,
-    }))
+    let place = RepoPaths { git_folder, common, work_tree: has_work_tree.then(next_path).transpose()? };
+    libgit2::trust_git();
+    Ok(Repo::open(place).map_or_else(|cause| Located::Unusable(cause.message().to_owned()), Located::Usable))
 }

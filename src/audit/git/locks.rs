@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use crate::base::error::{Context, Error, Result};
 
 /// Long enough for a queue of writers, or for one who is asked for a signing key's passphrase.
-const TURN_PATIENCE: Duration = Duration::from_secs(300);
+const FLOCK_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// git holds its own locks for milliseconds.
-const GIT_LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const GIT_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub fn lock_of(file: &Path) -> PathBuf {
     file.with_added_extension("lock")
@@ -25,7 +25,7 @@ pub fn wait_for_git_lock<T>(lock: &Path, mut attempt: impl FnMut() -> Result<Opt
         if let Some(done) = attempt()? {
             return Ok(done);
         }
-        if start.elapsed() > GIT_LOCK_PATIENCE {
+        if start.elapsed() > GIT_LOCK_TIMEOUT {
             return Err(Error::system(format!("another program holds the git lock {}", lock.display()))
                 .with_hint("try again when it has ended; if no git is running, remove that file"));
         }
@@ -45,7 +45,7 @@ pub fn wait_for_flock(path: &Path) -> Result<File> {
     // `flock` has no time-out of its own.
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || sender.send(file.lock().map(|()| file))).cannot("start a thread")?;
-    let locked = receiver.recv_timeout(TURN_PATIENCE).map_err(|_| {
+    let locked = receiver.recv_timeout(FLOCK_TIMEOUT).map_err(|_| {
         Error::system(format!("another tuirec has held {} for five minutes", path.display()))
             .with_hint("resume or end that tuirec")
     })?;

@@ -60,12 +60,12 @@ impl Repo {
         let mut found = BTreeSet::from([tree]);
         let others = others.iter().map(|other| self.tree(*other)).collect::<Result<Vec<_>>>()?;
         for item in &self.tree(tree)? {
-            let namesakes: Vec<_> =
+            let same_name: Vec<_> =
                 others.iter().filter_map(|it| it.get_name_bytes(item.name_bytes())).collect();
             match item.kind() {
-                _ if namesakes.iter().any(|other| other.id() == item.id()) => {}
+                _ if same_name.iter().any(|other| other.id() == item.id()) => {}
                 Some(ObjectType::Tree) => {
-                    let folders: Vec<_> = namesakes.iter().filter_map(as_folder).collect();
+                    let folders: Vec<_> = same_name.iter().filter_map(as_folder).collect();
                     found.extend(self.only_in(item.id(), &folders)?);
                 }
                 Some(ObjectType::Blob) => _ = found.insert(item.id()),

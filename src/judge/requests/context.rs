@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{RequestRules, counted_requests};
 use crate::base::text::one_line;
-use crate::judge::detail::shortened;
+use crate::base::text::shortened;
 use crate::judge::{DetailLine, Difference, DifferenceKind, Masks, Sign, Step, Totals};
 use crate::recording::cast::{Exchange, HttpEnd};
 use crate::recording::http::{Content, Conversation, texts_in, without_notes};

@@ -67,10 +67,8 @@ pub fn run(args: Args) -> Result<u8> {
         let found = bisect::search(workspace, &request, |version, finding| {
             output::notice(format_args!("{version}: {finding}"));
         })?;
-        match args.json {
-            true => output::print_json(&found.answer)?,
-            false => output::print_line(found.diff.clone().unwrap_or_default() + &found.sentence())?,
-        };
+        let text = found.diff.clone().unwrap_or_default() + &found.sentence() + "\n";
+        output::print_as(args.json, &found.answer, |_| text)?;
         found.log(workspace).map(Verdict::exit_code)
     })
 }

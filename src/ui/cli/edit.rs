@@ -70,8 +70,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let masks = args.masks.given();
-    if !masks.is_empty() || !args.masks.presets.is_empty() {
+    let MaskArgs { masks, presets } = &args.masks;
+    if !masks.is_empty() || !presets.is_empty() {
         if args.script.is_some() || args.from.is_some() || !args.replace.is_empty() || !args.insert.is_empty()
         {
             return Err(Error::invalid("one edit changes either the masks or the steps")
@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<u8> {
         }
         return args.audit.in_workspace(|workspace| {
             let paths = workspace.project.recordings_named(&args.recordings)?;
-            masking::add(workspace, &paths, &masks, &args.masks.presets, args.message.as_deref()).map(|()| 0)
+            masking::add(workspace, &paths, masks, presets, args.message.as_deref()).map(|()| 0)
         });
     }
     let script = args.script.as_deref().map(|path| Script::read(path)?.non_empty()).transpose()?;
@@ -101,11 +101,10 @@ pub fn run(args: Args) -> Result<u8> {
     let all = paths.clone();
     paths.retain(|path| workspace.project.variant_at(path).is_none_or(|(of, _)| !all.contains(&of)));
 
-    let (folder, message) = (current_folder()?, args.message.clone());
     let mut request = Request {
         change,
-        folder,
-        message,
+        folder: current_folder()?,
+        message: args.message,
         writable: args.writable.paths,
         interrupter: None,
         print: &mut steps::print,

@@ -9,9 +9,8 @@ use crate::project::Project;
 use crate::project::presets::Preset;
 
 /// The masks and presets that the flags give.
-#[derive(Default)]
 pub struct MaskArgs {
-    masks: Vec<Mask>,
+    pub masks: Vec<Mask>,
     pub presets: Vec<String>,
 }
 
@@ -65,13 +64,9 @@ struct MaskFlags {
 }
 
 impl MaskArgs {
-    pub fn given(&self) -> Vec<Mask> {
-        self.masks.clone()
-    }
-
     /// These masks and the project's.
     pub fn compile(&self, project: &Project) -> Result<Masks> {
-        Masks::of_project(project)?.with(self.given())?.with_presets(&self.presets)
+        Masks::of_project(project)?.with(self.masks.clone())?.with_presets(&self.presets)
     }
 
     fn of(flags: MaskFlags, matches: &ArgMatches) -> Result<Self> {

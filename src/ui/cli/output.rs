@@ -38,6 +38,11 @@ pub fn print_json(value: &impl Serialize) -> Result<StdoutState> {
     print_bytes(format!("{json}\n").as_bytes())
 }
 
+/// Prints `value` as JSON, or else as the text that `describe` makes of it.
+pub fn print_as<T: Serialize>(json: bool, value: &T, describe: impl FnOnce(&T) -> String) -> Result<()> {
+    if json { print_json(value) } else { print(describe(value)) }.map(drop)
+}
+
 fn write_result(mut stdout: impl Write, bytes: &[u8]) -> Result<StdoutState> {
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(StdoutState::Gone),
@@ -76,6 +81,6 @@ pub fn error(error: &Error) {
 
 fn tell(heading: &str, style: Style, text: impl Display) {
     let text = printable(&text.to_string());
-    // With stderr gone there is nobody left to tell.
+    // A failure to write to stderr cannot be reported anywhere.
     let _ = writeln!(anstream::stderr().lock(), "{style}{heading}{style:#}{text}");
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{IsTerminal, stdin, stdout};
+use std::ops::ControlFlow;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -97,12 +98,6 @@ struct PlayerTerminal {
     wants_bar: Option<bool>,
 }
 
-#[derive(PartialEq, Eq)]
-enum AfterKey {
-    GoOn,
-    Quit,
-}
-
 impl PlayerTerminal {
     fn open() -> Result<Self> {
         let (keyboard, window_changes, window) =
@@ -120,16 +115,16 @@ impl PlayerTerminal {
     fn watch(&mut self, player: &mut Player) -> Result<()> {
         let mut last_turn = Instant::now();
         while self.paint(player)? == StdoutState::Present && !player.is_over() {
-            let has_keys = self.wait(player.patience())?;
+            let has_keys = self.wait(player.time_to_redraw())?;
             player.pass(std::mem::replace(&mut last_turn, Instant::now()).elapsed())?;
             if signals::check_stop().is_err() {
                 break;
             }
             if has_keys {
-                if self.take_keys(player)? == AfterKey::Quit {
+                if self.take_keys(player)?.is_break() {
                     break;
                 }
-                // A long way back takes time, which is not the recording's.
+                // Seeking back takes time, which must not count as playing time.
                 last_turn = Instant::now();
             }
         }
@@ -151,7 +146,7 @@ impl PlayerTerminal {
     }
 
     /// Gives whether there are keys to read.
-    fn wait(&self, patience: Option<Duration>) -> Result<bool> {
+    fn wait(&self, timeout: Option<Duration>) -> Result<bool> {
         let keyboard = self.keyboard.as_ref().map(|_| rustix::stdio::stdin());
         let watched = [keyboard, Some(self.window_changes.as_fd()), signals::stop_descriptor()];
         let mut watched: Vec<_> = watched
@@ -159,7 +154,7 @@ impl PlayerTerminal {
             .flatten()
             .map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN))
             .collect();
-        let timeout = patience.and_then(|patience| Timespec::try_from(patience).ok());
+        let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
         match poll(&mut watched, timeout.as_ref()) {
             Ok(_) | Err(Errno::INTR) => self.window_changes.clear(),
             Err(cause) => return Err(cause).cannot("wait for a key"),
@@ -167,23 +162,23 @@ impl PlayerTerminal {
         Ok(keyboard.is_some() && !watched[0].revents().is_empty())
     }
 
-    fn take_keys(&mut self, player: &mut Player) -> Result<AfterKey> {
+    fn take_keys(&mut self, player: &mut Player) -> Result<ControlFlow<()>> {
         let mut buffer = [0; 1024];
         let length = match rustix::io::read(stdin(), &mut buffer) {
             Ok(length @ 1..) => length,
             Err(Errno::AGAIN | Errno::INTR) => 0,
             // The terminal is gone.
-            _ => return Ok(AfterKey::Quit),
+            _ => return Ok(ControlFlow::Break(())),
         };
         for (stroke, _) in strokes(&buffer[..length]) {
             let Stroke::Key(key) = stroke else { continue };
             match key.to_string().as_str() {
-                "q" | "Escape" | "Ctrl+C" => return Ok(AfterKey::Quit),
+                "q" | "Escape" | "Ctrl+C" => return Ok(ControlFlow::Break(())),
                 "b" => self.wants_bar = Some(!self.has_bar),
-                name => control(name).map_or(Ok(()), |control| player.obey(control))?,
+                name => control(name).map_or(Ok(()), |control| player.apply(control))?,
             }
         }
-        Ok(AfterKey::GoOn)
+        Ok(ControlFlow::Continue(()))
     }
 }
 
@@ -195,8 +190,8 @@ fn control(key: &str) -> Option<Control> {
         "Right" => Control::Step(Direction::On),
         "[" => Control::Marker(Direction::Back),
         "]" => Control::Marker(Direction::On),
-        "<" => Control::Leap(Direction::Back),
-        ">" => Control::Leap(Direction::On),
+        "<" => Control::Seek(Direction::Back),
+        ">" => Control::Seek(Direction::On),
         "Home" => Control::AllTheWay(Direction::Back),
         "End" => Control::AllTheWay(Direction::On),
         "-" => Control::Slower,

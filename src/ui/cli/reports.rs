@@ -8,7 +8,7 @@ use crate::base::error::{Context, Result};
 use crate::ui::report::{html, junit, markdown};
 use crate::workflows::replay::Outcome;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]
 pub struct ReportArgs {
     /// Write a page with the screens side by side: one file that works offline

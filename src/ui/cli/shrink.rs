@@ -62,10 +62,6 @@ pub fn run(args: Args) -> Result<u8> {
         let shrunk = shrink::run(workspace, request, &|steps| spinner.set_message(count(steps, "step")));
         spinner.finish_and_clear();
         let (saved, outcome) = shrunk?;
-        match args.json {
-            true => output::print_json(&saved.to_json(&outcome))?,
-            false => output::print(saved.render(&outcome))?,
-        };
-        Ok(0)
+        output::print_as(args.json, &saved.to_json(&outcome), |_| saved.render(&outcome)).map(|()| 0)
     })
 }

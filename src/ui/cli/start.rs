@@ -31,7 +31,7 @@ impl StartArgs {
         let settings = StartSettings {
             env: self.env.into_iter().collect(),
             when: Handler::from_pairs(&self.when),
-            masks: self.masks.given(),
+            masks: self.masks.masks,
             presets: self.masks.presets,
             ..self.settings
         };

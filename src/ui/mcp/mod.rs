@@ -53,7 +53,7 @@ pub fn serve(server: ServerContext) -> Result<()> {
         let service = McpServer::new(server).serve(rmcp::transport::stdio()).await;
         service.cannot("greet the MCP client")?.waiting().await.cannot("serve MCP").map(drop)
     });
-    // A tool that still waits for a screen has nobody left to answer.
+    // A tool that still waits for a screen is not waited for: its client is gone.
     runtime.shutdown_background();
     served
 }

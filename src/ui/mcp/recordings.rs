@@ -21,12 +21,12 @@ use crate::ui::report::suite;
 use crate::workflows::accept::Terms;
 use crate::workflows::edit::{self, Change, Edited};
 use crate::workflows::replay::Options;
-use crate::workflows::replay::command::{Replayed, Request};
+use crate::workflows::replay::command::{self, Replayed, Request};
 use crate::workflows::report::changes;
 use crate::workflows::report::terminal::{self, Detail};
 use crate::workflows::review::{self, Run, Selection};
 use crate::workflows::sessions::Cancellation;
-use crate::workflows::{Workspace, stabilize};
+use crate::workflows::{Workspace, masking, stabilize};
 
 const DEFAULT_ENTRIES: usize = 20;
 
@@ -47,9 +47,6 @@ pub struct ReplayParameters {
     /// With `update`: also store this run's command, if it is another.
     #[serde(default)]
     store_command: bool,
-    #[serde(default, rename = "keep_command")]
-    #[schemars(skip)]
-    _keep_command: bool,
     /// With `update`: accept also a crash, a hang, or a run that loses its way.
     #[serde(default)]
     force: bool,
@@ -84,9 +81,6 @@ pub struct ReviewParameters {
     /// Also store the command of a run that had another.
     #[serde(default)]
     store_command: bool,
-    #[serde(default, rename = "keep_command")]
-    #[schemars(skip)]
-    _keep_command: bool,
     /// Accept also a crash, a hang, or a run that lost its way.
     #[serde(default)]
     force: bool,
@@ -165,10 +159,8 @@ fn accept(
 
 impl ServerContext {
     fn edit(&self, steps: &str, replay: &ReplayParameters, cancellation: &Cancellation) -> Result<ToolReply> {
-        let ([recording], true) = (
-            &replay.recordings[..],
-            replay.flags.keys().all(|name| name == "writable") && replay.variants.is_empty(),
-        ) else {
+        let has_settings = replay.flags.keys().any(|name| name != "writable") || !replay.variants.is_empty();
+        let ([recording], false) = (&replay.recordings[..], has_settings) else {
             return Err(Error::invalid("`edit` takes one recording, and runs it with its own settings"));
         };
         let (script, mut workspace) =
@@ -199,12 +191,8 @@ impl ServerContext {
         let options = Options { interrupter, ..self.replay_flags.parse(&replay.flags)? };
         let consent = Consent::of(replay.force, options.keep_going);
         let update = replay.update.then_some(Terms { consent, store_command: replay.store_command });
-        let ran = crate::workflows::replay::command::run(
-            &mut workspace,
-            Request { paths, options, jobs: None, update },
-            |_| {},
-        )?;
-        // Nothing is replaced for a caller that has withdrawn.
+        let ran = command::run(&mut workspace, Request { paths, options, jobs: None, update }, |_| {})?;
+        // Nothing is replaced for a caller that has cancelled.
         cancellation.check()?;
         let Replayed { outcomes, failures } = ran.conclude(&mut workspace, |_| Ok(()));
         let mut text = terminal::without_colour(&suite::render(&outcomes, Detail::Screens));
@@ -232,7 +220,7 @@ impl ServerContext {
         cancellation.check()?;
         let mut text = terminal::without_colour(&changes::list(&review::changes_of(&runs)));
         let ids = request.mask.iter().cloned().collect();
-        crate::workflows::masking::mask_changes(&mut workspace, &mut runs, &ids, request.message.as_deref())?;
+        masking::mask_changes(&mut workspace, &mut runs, &ids, request.message.as_deref())?;
         let decided = if request.reject_all {
             review::reject(&mut workspace, &runs, request.message.as_deref())
         } else if decisions.contains(&true) {
@@ -272,9 +260,8 @@ impl ServerContext {
             let entry = serde_json::to_string(&logged).cannot("write JSON")?;
             return Ok(ToolReply::text(format!("{entry}\n{}", reader.diff(&logged)?.unwrap_or_default())));
         }
-        let limit = query.limit.or(Some(DEFAULT_ENTRIES));
-        let entries =
-            reader.list(&EntryFilter { labels: query.labels, limit, ..EntryFilter::default() })?.items;
+        let newest = EntryFilter::newest(query.limit.unwrap_or(DEFAULT_ENTRIES));
+        let entries = reader.list(&EntryFilter { labels: query.labels, ..newest })?.items;
         let lines = entries
             .iter()
             .map(|logged| format!("{} {} {}\n", logged.id, logged.entry.time, logged.entry.subject()));

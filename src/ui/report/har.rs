@@ -60,16 +60,15 @@ fn entry(exchange: &Exchange, start: DateTime<Utc>) -> Value {
     if !exchange.sent.is_empty() {
         entry["request"]["postData"] = content(&request.headers, &exchange.sent, "_encoding");
     }
-    match &exchange.end {
-        HttpEnd::Complete => {}
-        HttpEnd::Abandoned => entry["comment"] = "the program did not wait for its end".into(),
-        HttpEnd::Refused => entry["comment"] = "nothing listened there".into(),
-        HttpEnd::OwnServer => {
-            entry["comment"] = "a server of the program's own, which is not recorded".into()
-        }
-        HttpEnd::Failed(why) => entry["comment"] = format!("failed: {why}").into(),
-        HttpEnd::NotRecorded(why) => entry["comment"] = format!("not recorded: {why}").into(),
-    }
+    let comment = match &exchange.end {
+        HttpEnd::Complete => return entry,
+        HttpEnd::Abandoned => "the program did not wait for its end",
+        HttpEnd::Refused => "nothing listened there",
+        HttpEnd::OwnServer => "a server of the program's own, which is not recorded",
+        HttpEnd::Failed(why) => &format!("failed: {why}"),
+        HttpEnd::NotRecorded(why) => &format!("not recorded: {why}"),
+    };
+    entry["comment"] = comment.into();
     entry
 }
 

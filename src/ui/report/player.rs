@@ -16,7 +16,7 @@ const FRAME: Duration = Duration::from_millis(10);
 /// The time in the bar moves on this often while the screen stands still.
 const TICK: Duration = Duration::from_millis(100);
 
-const LEAP: Duration = Duration::from_secs(5);
+const SEEK: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Control {
@@ -24,7 +24,7 @@ pub enum Control {
     NextFrame,
     Step(Direction),
     Marker(Direction),
-    Leap(Direction),
+    Seek(Direction),
     AllTheWay(Direction),
     Faster,
     Slower,
@@ -103,10 +103,10 @@ impl Player {
     }
 
     /// How long until there is something new to show. `None` while paused.
-    pub fn patience(&self) -> Option<Duration> {
+    pub fn time_to_redraw(&self) -> Option<Duration> {
         let due = self.frames.due().filter(|_| !self.is_paused)?;
         let left = due.saturating_sub(self.position).div_f64(self.speed);
-        // Behind time, as in a flood, there is nothing to wait for.
+        // When drawing lags behind the recording, there is nothing to wait for.
         Some(if left.is_zero() { left } else { left.clamp(FRAME, TICK) })
     }
 
@@ -138,7 +138,7 @@ impl Player {
         }
     }
 
-    pub fn obey(&mut self, control: Control) -> Result<()> {
+    pub fn apply(&mut self, control: Control) -> Result<()> {
         let step = self.frames.step();
         let next_step = step + usize::from(self.frames.is_at_step());
         let mut markers = self.contents.markers.iter().map(|(step, _)| *step);
@@ -156,8 +156,8 @@ impl Player {
             Control::Marker(Direction::Back) => {
                 self.go_to_step(markers.rfind(|marker| *marker < step).unwrap_or(1))
             }
-            Control::Leap(Direction::On) => self.go_to_time(self.time() + LEAP),
-            Control::Leap(Direction::Back) => self.go_to_time(self.time().saturating_sub(LEAP)),
+            Control::Seek(Direction::On) => self.go_to_time(self.time() + SEEK),
+            Control::Seek(Direction::Back) => self.go_to_time(self.time().saturating_sub(SEEK)),
             Control::AllTheWay(Direction::On) => self.go_to_step(self.contents.steps),
             Control::AllTheWay(Direction::Back) => self.go_to_time(Duration::ZERO),
             Control::Faster | Control::Slower => {
@@ -246,7 +246,7 @@ mod tests {
     fn showings(speed: f64, idle_limit: Option<Duration>) -> Vec<(u128, String)> {
         let (mut player, _file) = player(speed, idle_limit);
         let (mut now, mut shown) = (Duration::ZERO, Vec::<(u128, String)>::new());
-        while let Some(wait) = player.patience() {
+        while let Some(wait) = player.time_to_redraw() {
             now += wait;
             player.pass(wait).unwrap();
             shown.push((now.as_millis(), player.screen().lines().concat()));
@@ -280,15 +280,15 @@ mod tests {
             (Marker(Direction::Back), "a", "paused  step 1 of 4, marker \"first\"  1.0s of 66.0s"),
             (Step(Direction::Back), "a", "paused  step 1 of 4, marker \"first\"  1.0s of 66.0s"),
             (PauseOrPlay, "a", "playing  step 1 of 4  1.0s of 66.0s"),
-            (Leap(Direction::On), "abc", "playing  step 3 of 4  6.0s of 66.0s"),
-            (Leap(Direction::On), "abc", "playing  step 3 of 4  11.0s of 66.0s"),
-            (Leap(Direction::Back), "abc", "playing  step 3 of 4  6.0s of 66.0s"),
+            (Seek(Direction::On), "abc", "playing  step 3 of 4  6.0s of 66.0s"),
+            (Seek(Direction::On), "abc", "playing  step 3 of 4  11.0s of 66.0s"),
+            (Seek(Direction::Back), "abc", "playing  step 3 of 4  6.0s of 66.0s"),
             (AllTheWay(Direction::Back), "", "playing  step 1 of 4  0.0s of 66.0s"),
             (AllTheWay(Direction::On), "abcd", "paused  step 4 of 4, the end  66.0s of 66.0s"),
             (Slower, "abcd", "paused  step 4 of 4, the end  66.0s of 66.0s  0.5x"),
             (PauseOrPlay, "", "playing  step 1 of 4  0.0s of 66.0s  0.5x"),
         ] {
-            player.obey(control).unwrap();
+            player.apply(control).unwrap();
             assert_eq!(
                 (&*player.screen().lines().concat(), &*player.status()),
                 (screen, status),
@@ -303,6 +303,6 @@ mod tests {
         let (mut player, _file) = player(1.0, None);
         player.pause_at(&"4.5s".parse().unwrap()).unwrap();
         player.pass(Duration::from_secs(100)).unwrap();
-        assert_eq!((player.screen().lines(), player.patience()), (vec!["ab"], None));
+        assert_eq!((player.screen().lines(), player.time_to_redraw()), (vec!["ab"], None));
     }
 }

@@ -1,11 +1,10 @@
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::flags::{self, AuditArgs};
+use super::flags::AuditArgs;
 use crate::audit::{Attachment, Draft, Kind, Log};
-use crate::base::error::{Context, Error, Result};
+use crate::base::error::{Error, Result};
 use crate::base::limits::MAX_ATTACHMENT_BYTES;
+use crate::base::text::read_within;
 use crate::project::Project;
 use crate::recording::secrets::Secrets;
 use crate::ui::cli::output;
@@ -45,26 +44,21 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
     draft.message = Some(secrets.redact(&args.message));
     draft.attachments = args.attach.iter().map(|path| attachment(path, &secrets)).collect::<Result<_>>()?;
     let appended = Log::open(project, &settings)?.append(draft)?;
-    flags::tell_of(&appended);
+    let json = serde_json::json!({ "id": appended.id, "sha256": appended.sha256 });
+    appended.into_notices().iter().for_each(output::notice);
     if args.json {
-        output::print_json(&serde_json::json!({ "id": appended.id, "sha256": appended.sha256 }))?;
+        output::print_json(&json)?;
     }
     Ok(0)
 }
 
 fn attachment(path: &Path, secrets: &Secrets) -> Result<Attachment> {
-    let mut content = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_ATTACHMENT_BYTES + 1).read_to_end(&mut content))
-        .cannot_on("read", path)?;
-    if content.len() as u64 > MAX_ATTACHMENT_BYTES {
-        return Err(Error::invalid(format!(
-            "the attachment is past the limit of {} MiB",
-            MAX_ATTACHMENT_BYTES >> 20
-        ))
-        .at(path.display())
-        .with_hint("keep it elsewhere, and put its SHA-256 in the note"));
-    }
+    let Some(content) = read_within(path, MAX_ATTACHMENT_BYTES)? else {
+        let limit = MAX_ATTACHMENT_BYTES >> 20;
+        return Err(Error::invalid(format!("the attachment is past the limit of {limit} MiB"))
+            .at(path.display())
+            .with_hint("keep it elsewhere, and put its SHA-256 in the note"));
+    };
     let name = secrets.redact(&path.file_name().unwrap_or_default().to_string_lossy());
     let redacted = secrets.redact_bytes(&content);
     if redacted != content {

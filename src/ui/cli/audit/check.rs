@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use super::flags::AuditArgs;
 use super::listing::verdict_style;
 use crate::audit::{CommitCheck, Demands, FailureKind};
@@ -36,19 +38,10 @@ pub struct Args {
 pub fn run(args: Args, project: &Project) -> Result<u8> {
     let demands = Demands { commit: args.commit, labels: args.audit.label_texts(), signed: args.signed };
     let checked = args.audit.reader(project)?.check(project, &demands)?;
-    if args.json {
-        output::print_json(&checked)?;
-    } else {
-        output::print(describe(&checked))?;
-    }
+    output::print_as(args.json, &checked, describe)?;
     let failures = checked.recordings.iter().flat_map(|recording| &recording.failures);
-    let mut hints = Vec::new();
-    for hint in failures.map(|failure| hint_for(failure.kind)) {
-        if !hints.contains(&hint) {
-            hints.push(hint);
-        }
-    }
-    hints.into_iter().for_each(output::hint);
+    let mut given = HashSet::new();
+    failures.map(|failure| hint_for(failure.kind)).filter(|hint| given.insert(*hint)).for_each(output::hint);
     Ok(u8::from(!checked.passed))
 }
 

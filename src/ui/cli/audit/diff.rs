@@ -34,7 +34,7 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
     let from = point(&reader, &args.from, time::parse_start)?;
     let changes = reader.changes(project, &from, &point(&reader, &args.to, time::parse_end)?)?;
     changes.warnings.iter().for_each(output::warning);
-    if args.json { output::print_json(&changes) } else { output::print(describe(&changes)) }.map(|_| 0)
+    output::print_as(args.json, &changes, describe).map(|()| 0)
 }
 
 /// A commit's name comes first, since `1234567` and a tag `2026-03-01` also read as times.

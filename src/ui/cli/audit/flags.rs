@@ -1,6 +1,6 @@
 //! What the commands that use the audit log share.
 
-use crate::audit::{Appended, AuditBranch, AuditSettings, LogReader};
+use crate::audit::{AuditBranch, AuditSettings, LogReader};
 use crate::base::Label;
 use crate::base::error::Result;
 use crate::project::Project;
@@ -100,11 +100,6 @@ fn without_secrets(mut settings: AuditSettings, project: &Project) -> Result<Aud
         *label = secrets.redact(&label.to_string()).parse()?;
     }
     Ok(settings)
-}
-
-pub fn tell_of(appended: &Appended) {
-    appended.notices.iter().for_each(output::notice);
-    output::notice(format_args!("Logged as {} on {}.", appended.id, appended.target));
 }
 
 /// Whether `text` could be the start of a commit's id, of which git takes four digits or more.

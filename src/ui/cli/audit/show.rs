@@ -63,7 +63,7 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
         let page = html::EntryPage::new(project, &reader, &shown.logged, text)?;
         return destination::write(file, |out| page.write(out)).map(|()| 0);
     }
-    if args.json { output::print_json(&shown) } else { output::print(describe(&shown)) }.map(|_| 0)
+    output::print_as(args.json, &shown, describe).map(|()| 0)
 }
 
 fn write_file(reader: &LogReader, logged: &LoggedEntry, start: &str) -> Result<()> {
@@ -103,10 +103,8 @@ fn describe(Shown { logged: LoggedEntry { id, sha256, entry }, diff, probes }: &
         |dirty| if dirty { format!("dirty: {}", entry.uncommitted.join(", ")) } else { "clean".to_owned() };
     page.fields("tree", entry.dirty.map(tree));
     let option = |(name, value): (&String, _)| {
-        format!(
-            "{name} {value}{}",
-            if entry.loosened_by.contains(name) { "  (can hide a fault)" } else { "" }
-        )
+        let remark = if entry.loosened_by.contains(name) { "  (can hide a fault)" } else { "" };
+        format!("{name} {value}{remark}")
     };
     page.fields("option", entry.options.iter().map(option));
     let written = |ReplacedBaseline { name, sha256, replaced }: &ReplacedBaseline| match replaced {
@@ -175,12 +173,8 @@ impl Page {
         let files = recording.program.iter().flat_map(|program| &program.files);
         self.fields("file", files.map(|file| format!("{}  {}", file.path, file.sha256.short())));
         let describe = |cast: Cast| {
-            format!(
-                "{}  {} bytes{}",
-                cast.sha256.short(),
-                cast.bytes,
-                if cast.stored { "" } else { ", hash only" }
-            )
+            let remark = if cast.stored { "" } else { ", hash only" };
+            format!("{}  {} bytes{remark}", cast.sha256.short(), cast.bytes)
         };
         self.fields("cast", recording.cast.map(describe));
         self.fields("new cast", recording.new_cast.map(describe));

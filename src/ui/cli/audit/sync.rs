@@ -33,10 +33,6 @@ pub fn run(args: Args, project: &Project) -> Result<u8> {
     let log = Log::open(project, &settings)?;
     log.notice().iter().for_each(output::notice);
     let synced = log.sync(&args.remote, args.accept_rewrite)?;
-    if args.json {
-        output::print_json(&synced)?;
-    } else {
-        output::print_line(format_args!("Received {}, sent {}.", entry_count(synced.received), synced.sent))?;
-    }
-    Ok(0)
+    let text = format!("Received {}, sent {}.\n", entry_count(synced.received), synced.sent);
+    output::print_as(args.json, &synced, |_| text).map(|()| 0)
 }

@@ -29,11 +29,7 @@ pub struct Args {
 pub fn run(args: Args, project: &Project) -> Result<u8> {
     args.audit.tell_of_idle_labels();
     let verification = args.audit.reader(project)?.verify(&args.anchor)?;
-    if args.json {
-        output::print_json(&verification)?;
-    } else {
-        output::print(describe(&verification))?;
-    }
+    output::print_as(args.json, &verification, describe)?;
     if !verification.verified {
         let branch = args.audit.target(project)?;
         output::hint(format_args!(

@@ -48,7 +48,7 @@ impl ProgramFlags {
             command: self.command,
             env: self.env,
             writable: self.writable.paths,
-            masks: masks.given(),
+            masks: masks.masks,
             presets: masks.presets,
             ..Options::default()
         })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::item::{ItemStatus, PageItem};
 use super::page::write_items;
-use crate::audit::{Cast, LogReader, LoggedEntry, Recording, ReviewDecision};
+use crate::audit::{Cast, Kind, LogReader, LoggedEntry, Recording, ReviewDecision};
 use crate::base::Verdict;
 use crate::base::error::{Context, Error, Result};
 use crate::base::held_folder::HeldFolder;
@@ -75,7 +75,7 @@ impl<'a> EntryPage<'a> {
                     recording.verdict,
                     recording.decision == Some(ReviewDecision::Accepted),
                 ),
-                is_replay: entry.kind == "replay",
+                is_replay: entry.is(Kind::Replay),
                 note: note.as_deref(),
                 finding: None,
             });
@@ -85,7 +85,7 @@ impl<'a> EntryPage<'a> {
 }
 
 impl RawOutcome {
-    /// A cast with nothing to hold against it. If it cannot be read, the page says so where its steps would be.
+    /// A cast with no other to compare it with. If it cannot be read, the page says so where its steps would be.
     fn of_one(path: PathBuf, masks: Masks) -> Self {
         let outline = Outline::of(&path).unwrap_or_default();
         let masks = masks.with_recording(&outline, None).unwrap_or_default().into();

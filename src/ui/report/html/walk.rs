@@ -69,7 +69,7 @@ enum StepStatus {
     Omitted,
     Unchecked,
     Unreached,
-    /// There is no run to hold against it.
+    /// There is no run to compare it with.
     Recorded,
 }
 
@@ -178,13 +178,8 @@ impl Builder<'_> {
         let state = match is {
             _ if !found.is_empty() => StepStatus::Differs,
             // The screens of a run that passed need not have been kept.
-            None if self.standing == ItemStatus::Same => {
-                if was.is_checkpoint() {
-                    StepStatus::Same
-                } else {
-                    StepStatus::Unchecked
-                }
-            }
+            None if self.standing == ItemStatus::Same && was.is_checkpoint() => StepStatus::Same,
+            None if self.standing == ItemStatus::Same => StepStatus::Unchecked,
             None if outcome.run.cast.is_none() => StepStatus::Recorded,
             None => StepStatus::Unreached,
             Some(_) if !is_checked => StepStatus::Unchecked,
@@ -206,7 +201,7 @@ impl Builder<'_> {
             };
             self.picture(screen, was.number, cells(&new), cells(&older))
         };
-        let stop = PageStep {
+        let step = PageStep {
             number: was.number,
             state,
             time: duration::brief(was.time),
@@ -217,11 +212,11 @@ impl Builder<'_> {
             actual: is.map(|is| picture(&is.screen, |change| &change.actual)),
             pairs: pairs.iter().copied().map(row_numbers).collect(),
         };
-        self.spend(STEP_BYTES + stop.last.len() + stop.keys.len() + 10 * stop.pairs.len());
+        self.spend(STEP_BYTES + step.last.len() + step.keys.len() + 10 * step.pairs.len());
         if !was.screen.text().trim().is_empty() {
             self.walk.last_with_text = was.number;
         }
-        self.walk.steps.push(stop);
+        self.walk.steps.push(step);
     }
 
     fn picture(&mut self, screen: &Screen, step: usize, changed: Vec<Cells>, older: Vec<Cells>) -> Picture {
