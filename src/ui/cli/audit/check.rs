@@ -1,6 +1,8 @@
+use std::collections::HashSet;
+
 use super::flags::AuditArgs;
 use super::listing::verdict_style;
-use crate::audit::{Checked, Demands, FailureKind};
+use crate::audit::{CommitCheck, Demands, FailureKind};
 use crate::base::Verdict;
 use crate::base::error::Result;
 use crate::base::text::{count, one_line};
@@ -36,23 +38,14 @@ pub struct Args {
 pub fn run(args: Args, project: &Project) -> Result<u8> {
     let demands = Demands { commit: args.commit, labels: args.audit.label_texts(), signed: args.signed };
     let checked = args.audit.reader(project)?.check(project, &demands)?;
-    if args.json {
-        output::print_json(&checked)?;
-    } else {
-        output::print(describe(&checked))?;
-    }
+    output::print_as(args.json, &checked, describe)?;
     let failures = checked.recordings.iter().flat_map(|recording| &recording.failures);
-    let mut hints = Vec::new();
-    for hint in failures.map(|failure| hint_for(failure.kind)) {
-        if !hints.contains(&hint) {
-            hints.push(hint);
-        }
-    }
-    hints.into_iter().for_each(output::hint);
+    let mut given = HashSet::new();
+    failures.map(|failure| hint_for(failure.kind)).filter(|hint| given.insert(*hint)).for_each(output::hint);
     Ok(u8::from(!checked.passed))
 }
 
-fn describe(Checked { passed, commit, problems, recordings }: &Checked) -> String {
+fn describe(CommitCheck { passed, commit, problems, recordings }: &CommitCheck) -> String {
     let mut lines: Vec<_> = problems.iter().map(|problem| one_line(&problem.to_string())).collect();
     for recording in recordings {
         let line = |detail| one_line(&format!("{}: {detail}", recording.name));
