@@ -136,8 +136,8 @@ impl Log {
         let root = &self.project.root;
         let work_tree = self.work_tree(draft.work_tree, !draft.recordings.is_empty());
         let loosening = draft.options.iter().filter(|option| option.loosens);
-        let mut labels = self.settings.label_texts();
-        for label in draft.labels {
+        let mut labels = Vec::new();
+        for label in self.settings.label_texts().into_iter().chain(draft.labels) {
             labels.extend((!labels.contains(&label)).then_some(label));
         }
         let entry = Entry {

@@ -19,7 +19,7 @@ pub struct LoggedRun<'a> {
 }
 
 /// The options that change what the program does. Masks only hide some of it.
-const CHANGING_OPTIONS: [&str; 5] = ["command", "env", "live", "confine", "when"];
+const CHANGING_OPTIONS: [&str; 6] = ["command", "wrap", "env", "live", "confine", "when"];
 
 impl LoggedRun<'_> {
     /// Whether it ran the same build as `plain`, in the same way. A build is known by its hashes, not by its path.

@@ -47,6 +47,9 @@ pub struct ReplayParameters {
     /// With `update`: also store this run's command, if it is another.
     #[serde(default)]
     store_command: bool,
+    #[serde(default, rename = "keep_command")]
+    #[schemars(skip)]
+    _keep_command: bool,
     /// With `update`: accept also a crash, a hang, or a run that loses its way.
     #[serde(default)]
     force: bool,
@@ -81,6 +84,9 @@ pub struct ReviewParameters {
     /// Also store the command of a run that had another.
     #[serde(default)]
     store_command: bool,
+    #[serde(default, rename = "keep_command")]
+    #[schemars(skip)]
+    _keep_command: bool,
     /// Accept also a crash, a hang, or a run that lost its way.
     #[serde(default)]
     force: bool,
@@ -206,6 +212,9 @@ impl ServerContext {
         let decisions = [!request.accept.is_empty(), request.accept_all, request.reject_all];
         if decisions.iter().filter(|is_given| **is_given).count() > 1 {
             return Err(Error::invalid("give only one of `accept`, `accept_all` and `reject_all`"));
+        }
+        if !request.mask.is_empty() && (request.accept_all || request.reject_all) {
+            return Err(Error::invalid("`mask` cannot be given with `accept_all` or `reject_all`"));
         }
         let mut workspace = self.workspace(&request.labels)?;
         let named = request.recordings.iter().map(|name| workspace.project.recording_path(name));
