@@ -1,4 +1,4 @@
-"""Measures how well sessions of agents replay. docs/claude-code.md has the figures.
+"""Measures how well sessions of agents replay. docs/benchmarks.md has the figures.
 
 It installs the agents from npm (2 GB), and runs them only in a network namespace that has nothing but loopback,
 with an emptied environment, a throwaway HOME and fake keys. It needs Linux, tuirec, npm, openssl, unshare and ip.

@@ -1,4 +1,4 @@
-//! The audit log: hash-chained entries, each in one git commit. docs/audit.md describes the format.
+//! The audit log: hash-chained entries, each in one git commit. docs/reference.md describes the format.
 
 mod append;
 mod draft;

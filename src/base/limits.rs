@@ -1,4 +1,4 @@
-//! Every limit on what tuirec takes in. docs/formats.md lists them for users.
+//! Every limit on what tuirec takes in. docs/reference.md lists them for users.
 
 /// Fewer columns cannot hold a wide character.
 pub const MIN_COLS: u16 = 2;

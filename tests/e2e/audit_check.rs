@@ -289,7 +289,7 @@ fn a_run_counts_for_its_own_recording_only_whatever_is_checked_out() {
 
 #[test]
 fn shards_add_up_to_the_step_of_the_documented_workflow() {
-    let workflow = include_str!("../../docs/ci.md");
+    let workflow = include_str!("../../docs/suite.md");
     let step = workflow
         .lines()
         .find(|line| line.contains("audit check"))
@@ -297,7 +297,7 @@ fn shards_add_up_to_the_step_of_the_documented_workflow() {
         .trim()
         .strip_prefix("run: ")
         .unwrap();
-    assert!(include_str!("../../docs/releases.md").contains(step));
+    assert!(include_str!("../../docs/audit.md").contains(step));
     let origin = project_with(&["a", "b"]);
     replay(&origin, &[]).succeeds();
     assert_eq!(failures(&origin, &["--label", "ci"]), ["a unlabelled", "b unlabelled"]);
@@ -342,7 +342,7 @@ fn the_action_installs_replays_reports_and_syncs() {
 
 #[test]
 fn the_documented_hook_lets_only_a_tested_commit_out() {
-    let page = include_str!("../../docs/releases.md");
+    let page = include_str!("../../docs/audit.md");
     let (hook, _) = page.split_once("#!/bin/sh\n").unwrap().1.split_once("```").unwrap();
     let project = project_with(&["a"]);
     git(&project, &["init", "-q", "--bare", "../remote.git"]);

@@ -70,7 +70,7 @@ fn the_official_mcp_client_records_breaks_reviews_and_accepts_a_test() {
 #[test]
 #[ignore = "needs actionlint"]
 fn the_workflow_in_the_docs_is_valid() {
-    let page = include_str!("../../docs/ci.md");
+    let page = include_str!("../../docs/suite.md");
     let (workflow, _) = page.split_once("```yaml\n").unwrap().1.split_once("```").unwrap();
     let scratch = Scratch::new();
     scratch.write(".github/workflows/tuirec.yml", workflow);

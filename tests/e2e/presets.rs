@@ -126,7 +126,7 @@ fn each_agents_preset_is_suggested_and_sets_up_a_home() {
 
 #[test]
 fn the_manuals_daily_job_replays_each_release_once() {
-    let page = include_str!("../../docs/claude-code.md");
+    let page = include_str!("../../docs/http.md");
     let job = page.split("```").find(|block| block.contains("npm view")).unwrap().strip_prefix("sh").unwrap();
     let (project, remote) = (Scratch::new(), Scratch::new());
     project.git(&["remote", "add", "origin", remote.root.to_str().unwrap()]).succeeds();

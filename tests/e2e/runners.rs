@@ -1,11 +1,11 @@
-//! The lines of docs/test-runners.md, each in its own runner.
+//! The lines of docs/scripting.md, each in its own runner.
 
 mod cargo;
 
 use crate::support::Scratch;
 
 fn documented(language: &str) -> &'static str {
-    let page = include_str!("../../docs/test-runners.md");
+    let page = include_str!("../../docs/scripting.md");
     page.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0
 }
 

@@ -1,4 +1,4 @@
-//! Recordings: asciicast v1, v2 and v3, and what tuirec adds to them. docs/formats.md has the format.
+//! Recordings: asciicast v1, v2 and v3, and what tuirec adds to them. docs/reference.md has the format.
 
 mod assertion;
 mod awaited;

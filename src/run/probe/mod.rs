@@ -1,4 +1,4 @@
-//! Probes: stand-ins that log how a program called another. docs/probes.md is their manual.
+//! Probes: stand-ins that log how a program called another. docs/record.md is their manual.
 
 mod arguments;
 mod listener;

@@ -1,4 +1,4 @@
-//! Steps: the one language of `--exec`, `--script`, named sessions and MCP. docs/steps.md describes it.
+//! Steps: the one language of `--exec`, `--script`, named sessions and MCP. docs/reference.md describes it.
 
 mod assertions;
 mod handler;

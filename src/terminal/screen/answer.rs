@@ -1,4 +1,4 @@
-//! What tuirec's own terminal answers. It claims only what it does; docs/terminal.md has the list.
+//! What tuirec's own terminal answers. It claims only what it does.
 
 use alacritty_terminal::term::TermMode;
 

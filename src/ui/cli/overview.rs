@@ -1,4 +1,4 @@
-//! The list of commands in `tuirec --help`, grouped by task as the README is.
+//! The list of commands in `tuirec --help`, grouped by task.
 
 use clap::Command;
 

@@ -1,4 +1,4 @@
-//! Named sessions: recorders with a control socket, each in a process of its own. docs/sessions.md describes them.
+//! Named sessions: recorders with a control socket, each in a process of its own. docs/scripting.md describes them.
 //!
 //! A file imports only from the groups after its own.
 

@@ -1,4 +1,4 @@
-//! Tells from `/proc` whether a program is busy, waiting or at rest. docs/pacing.md has the rules.
+//! Tells from `/proc` whether a program is busy, waiting or at rest. docs/architecture.md has the rules.
 
 mod calls;
 mod descriptors;

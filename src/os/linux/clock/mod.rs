@@ -1,4 +1,4 @@
-//! Clocks of their own for a program and its descendants. docs/clock.md has the mechanism, and its limits.
+//! Clocks of their own for a program and its descendants. docs/clock.md has their limits.
 //!
 //! A tracer process puts code into each process's vDSO, so reading the time needs no stop. It takes the time-outs
 //! and the timers away from the kernel, and ends them by the program's clock.
