@@ -37,6 +37,7 @@ mod http_answers;
 mod http_clients;
 mod layers;
 mod looping;
+mod manual;
 mod masks;
 mod modes;
 mod network;
