@@ -32,6 +32,9 @@ const MIN_KEPT_BYTES: u64 = 8 << 10;
 const MAX_OTHER_BYTES: u64 = 1 << 20;
 const FIRST_FILES: usize = 64;
 
+/// So many harmed files make the point.
+const MAX_HARMED: usize = 20;
+
 /// Left out wherever they are, unless `--files` names them. So is HOME, but for its settings.
 const SKIPPED: [&str; 2] = [".git", "__pycache__"];
 
@@ -49,6 +52,9 @@ pub struct FileWatch {
     compares_home: bool,
     named: Vec<Glob>,
     unnamed: Option<UnnamedFiles>,
+    /// It is a replay in a private view, and its recording would have noted a change to any file near by.
+    looks_for_harm: bool,
+    has_setup: bool,
     ignored: Vec<Glob>,
     /// It is compared in its own way.
     state_file: Option<PathBuf>,
@@ -87,6 +93,8 @@ impl FileWatch {
             root: root.to_owned(),
             folder: folder.to_owned(),
             real_folder: root.join(recipe.folder.clone().unwrap_or_default()),
+            looks_for_harm: reach.is_private() && recipe.watches_project,
+            has_setup: !recipe.setup.is_empty(),
             reach,
             fixture: recipe.fixture.as_ref().map(|fixture| root.join(fixture)),
             compares_home: recipe.compares_home,
@@ -227,7 +235,30 @@ impl FileWatch {
                 changes.insert(name(path), FileChange { before, after, step });
             }
         }
+        for (path, change) in self.harm(redact) {
+            changes.entry(name(&path)).or_insert(change);
+        }
         changes
+    }
+
+    /// What the run did to files that its recording left alone. The real ones tell how they were.
+    fn harm(&self, redact: Redact) -> Vec<(PathBuf, FileChange)> {
+        let harmed = self.unnamed.iter().filter(|_| self.looks_for_harm).flat_map(|it| it.harmed_since(self.started));
+        let change = |(path, real, now): (PathBuf, Metadata, Option<Metadata>)| {
+            // A removal has no date, so it may be the setup's.
+            if self.before.contains_key(&path) || self.is_left_out(&path) || self.has_setup && now.is_none() {
+                return None;
+            }
+            // Nobody has meant their text to be logged.
+            let hashed = |place: PathBuf, metadata: &Metadata| {
+                let content = described(&place, metadata).unwrap_or_else(|| read_content(&place, metadata.len(), redact));
+                self.file(Stamp::of(metadata), redacted(content, redact).hashed())
+            };
+            let before = Some(hashed(self.folder.join(&path), &real));
+            let after = now.map(|now| hashed(self.place(&path), &now));
+            (before != after).then_some((path, FileChange { before, after, step: None }))
+        };
+        harmed.filter_map(change).take(MAX_HARMED).collect()
     }
 
     /// With no fixture, keeps on this machine the earlier content that `changes` has only a hash of.

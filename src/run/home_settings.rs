@@ -37,12 +37,13 @@ pub fn may_hold_settings(path: &Path) -> bool {
     path.starts_with(HOME) && !path.iter().any(is_remembered)
 }
 
-/// A file is a setting if the user has put it in the `fixture`, or if it is where programs keep their settings.
+/// A file is a setting if the user has put it in the `fixture`, or if it is where programs keep their settings or data.
 pub fn is_setting(fixture: &Path, path: &Path) -> bool {
     let names: Vec<_> = path.iter().skip(1).map(|name| name.to_string_lossy()).collect();
     let is_in_usual_place = match &names[..] {
         [name] => name.starts_with('.') && (name.ends_with("rc") || name.ends_with(".conf")),
         [folder, _] | [folder, _, _] => folder == ".config",
+        [local, share, _, _] => local == ".local" && share == "share",
         _ => false,
     };
     may_hold_settings(path) && (is_in_usual_place || fixture.join(path).is_file())
@@ -58,12 +59,12 @@ mod tests {
             std::fs::write(fixture.path().join(given), "").unwrap();
         }
         let is_setting = |path: &str| super::is_setting(fixture.path(), format!(".home/{path}").as_ref());
-        for path in ["keys.toml", ".apprc", ".dialogrc", ".config/app.toml", ".config/app/templates.json"] {
+        for path in ["keys.toml", ".apprc", ".dialogrc", ".config/app.toml", ".config/app/templates.json", ".local/share/app/db"] {
             assert!(is_setting(path), "{path}");
         }
         let remembered =
             [".bash_history", "app.log", ".config/app/state.yml", ".config/app/logs", ".cache/apprc"];
-        for path in remembered.into_iter().chain([".local/share/app/db", ".config/app/buffers/a", ".other"]) {
+        for path in remembered.into_iter().chain([".local/share/app/history", ".config/app/buffers/a", ".other"]) {
             assert!(!is_setting(path), "{path}");
         }
     }

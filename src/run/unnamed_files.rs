@@ -1,13 +1,15 @@
 //! With no fixture: the files that are watched besides those of `--files`.
 //!
-//! A recording looks at the project, since it cannot know what will change. A replay looks only at what the
-//! recording changed. All paths are from the program's folder.
+//! A recording looks at the project, since it cannot know what will change. A replay looks at what the
+//! recording changed, and at its end for harm to the files near by. All paths are from the program's folder.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use super::stamp::Stamp;
 use super::view::Reach;
 use crate::recording::cast::FileChanges;
 
@@ -16,6 +18,9 @@ const MAX_ENTRIES: usize = 20_000;
 
 /// In the folders that the program creates.
 const MAX_NEW_ENTRIES: usize = 2000;
+
+/// Each replay looks for harm, so it has to be quick.
+const MAX_NEARBY_ENTRIES: usize = 1000;
 
 const SKIPPED: [&str; 4] = [".git", "node_modules", "__pycache__", "target"];
 
@@ -120,6 +125,28 @@ impl UnnamedFiles {
             watched.created.entry(parent.to_owned()).or_default().0.push(path.into());
         }
         watched
+    }
+
+    /// The real files in and below the program's folder that a run in a private view has removed or written to
+    /// since `started`. Each is as it really is, and as the run has it.
+    pub fn harmed_since(&self, started: SystemTime) -> Vec<(PathBuf, Metadata, Option<Metadata>)> {
+        let real = Self::new(&self.folder, Reach::default());
+        let (mut harmed, mut waiting, mut seen) = (Vec::new(), VecDeque::from([PathBuf::new()]), 0);
+        let is_recent = |metadata: &Metadata| Stamp::of(metadata).latest_change() >= started;
+        while let Some(folder) = waiting.pop_front().filter(|_| seen < MAX_NEARBY_ENTRIES) {
+            let (entries, place) = (real.entries(&folder), self.reach.destination(&self.folder.join(&folder)));
+            seen += entries.len();
+            for (path, metadata) in entries {
+                if metadata.is_dir() {
+                    waiting.push_back(path);
+                // Somebody else is at work on a real file that has just changed.
+                } else if metadata.is_file() && !is_recent(&metadata) {
+                    let now = place.join(path.file_name().unwrap_or_default()).symlink_metadata().ok();
+                    harmed.extend(now.as_ref().is_none_or(is_recent).then_some((path, metadata, now)));
+                }
+            }
+        }
+        harmed
     }
 
     /// Without `..`, which here only ever leads up from the program's folder.

@@ -272,3 +272,19 @@ fn format_2_is_stated_only_where_needed_and_format_1_gets_no_verdict_on_files() 
     scratch.write("recordings/r.cast", without_files.replace(r#""format":2"#, r#""format":1"#));
     replay(&scratch).succeeds();
 }
+
+#[test]
+fn with_no_fixture_harm_to_a_file_that_the_recording_left_alone_is_a_difference() {
+    let scratch = Scratch::new();
+    scratch.write("notes/other.txt", "kept\n");
+    scratch.script("app", "echo ready; read line");
+    scratch.record("r", "wait-for ready; line a; wait-exit", &["./app"]);
+    let findings = |harm: &str| {
+        scratch.script("app", &format!("echo ready; read line; {harm}"));
+        scratch.tuirec(&["replay", "--json"]).findings()
+    };
+    assert!(findings("rm -r notes").contains("the file notes/other.txt was removed"));
+    assert!(findings("echo junk > notes/other.txt").contains("the file notes/other.txt"));
+    assert_eq!(findings("echo kept > notes/other.txt; echo new > cache"), "");
+    assert_eq!(scratch.read("notes/other.txt"), "kept\n");
+}

@@ -102,6 +102,9 @@ pub struct Recipe {
     /// The settings in its fixture's HOME were watched.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub compares_home: bool,
+    /// With no fixture: the project's files were watched.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub watches_project: bool,
     /// With no fixture: names what HOME held at the start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub home_sha256: Option<Sha256>,

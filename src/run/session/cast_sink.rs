@@ -217,7 +217,10 @@ impl Session {
     /// Stores the keys that were just sent, with a gap for those that are a password.
     pub(super) fn record_keys(&mut self, now: Duration, keys: &[u8], tty: TtyMode, reading: Reading) {
         let sink = &mut self.sink;
-        if self.sent.types_secretly || tty == TtyMode::PASSWORD {
+        // A careless prompt leaves echo on.
+        let is_shown_password = tty == TtyMode::COOKED
+            && (sink.is_amid_hidden_keys() || reading == Reading::Waits && sink.finder.is_at_password_prompt());
+        if self.sent.types_secretly || tty == TtyMode::PASSWORD || is_shown_password {
             let was_amid = sink.is_amid_hidden_keys();
             sink.record_hidden_keys(now, keys, tty);
             // The keys of a password are one step in the cast.

@@ -105,6 +105,7 @@ impl Recorder {
         let time =
             if frontend == Frontend::Steps { TimeOptions::for_steps(date) } else { TimeOptions::default() };
         recipe.compares_home = recipe.fixture.is_some();
+        recipe.watches_project = recipe.fixture.is_none();
         recipe.watches_end = frontend == Frontend::Steps;
         let mut launch = Launch::prepare(&project.root, &recipe, &secrets, http, isolation.as_ref(), time)?;
         recipe.program_sha256 = cast.and_then(|_| launch.program_sha256());

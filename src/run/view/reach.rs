@@ -19,6 +19,10 @@ impl Reach {
         Self(Some(Arc::clone(namespace)))
     }
 
+    pub fn is_private(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Where this process finds what is at `path` for the run, which may be a link.
     pub fn file(&self, path: &Path) -> PathBuf {
         if self.0.is_some() { self.unresolved(&self.resolve(path)) } else { path.to_owned() }

@@ -2,7 +2,7 @@
 //!
 //! | Where | Known by | In |
 //! |---|---|---|
-//! | At a prompt that turns echo off, or with secret typing on | The terminal's mode | `hidden` |
+//! | At a prompt that turns echo off or asks for a password, or with secret typing on | The terminal's mode, and the prompt | `hidden` |
 //! | In a field of a program in raw mode | What the keys draw | `masked` |
 //! | Before a prompt turns echo off | The prompt that takes them | `ahead` |
 
@@ -57,6 +57,10 @@ impl PasswordFinder {
     /// Whether [`Self::type_keys`] will go by how the program reads. Finding that out takes time.
     pub fn needs_reading(&self, keys: &[u8], tty: TtyMode) -> bool {
         tty == TtyMode::COOKED && self.ahead.needs_reading(keys)
+    }
+
+    pub fn is_at_password_prompt(&mut self) -> bool {
+        is_at_password_prompt(&self.screen.now())
     }
 
     /// Takes the keys of one write, which is the session's step `step`. Gives the events that can go on.
