@@ -308,7 +308,7 @@ impl FileWatch {
                 let stored = redact(bytes);
                 // A replay would start from the text, and must not start from another one.
                 let content = match self.fixture.is_none() && stored != *bytes || self.is_private(path) {
-                    true => digest_of(&stored),
+                    true => Content::digest_of(&stored),
                     false => content_of(stored),
                 };
                 self.file(original.stamp, content)
@@ -374,12 +374,8 @@ fn content_of(bytes: Vec<u8>) -> Content {
         Ok(text) if text.len() <= MAX_TEXT_BYTES && !text.contains('\0') => {
             Content::Text { text: text.to_owned() }
         }
-        _ => digest_of(&bytes),
+        _ => Content::digest_of(&bytes),
     }
-}
-
-fn digest_of(bytes: &[u8]) -> Content {
-    Content::Data { size: bytes.len() as u64, sha256: Sha256::of(bytes) }
 }
 
 /// Bytes that are not UTF-8 become escapes, so that two names never become one.

@@ -24,10 +24,7 @@ pub struct FixtureCopy {
 impl FixtureCopy {
     pub fn of(fixture: &Path) -> Result<Self> {
         let contents = Contents::of(fixture)?;
-        let temporary = Self::parent()?;
-
-        let top = HeldFolder::temporary_in(&temporary).cannot_on("write in", &temporary)?;
-        let copy = Self { top };
+        let copy = Self { top: temporary_folder()? };
         let folder = copy.folder();
         for (place, item) in &contents.items {
             create(item, &folder.join(place)).cannot_on("copy", &fixture.join(place))?;
@@ -78,6 +75,12 @@ impl FixtureCopy {
     pub fn home(&self) -> PathBuf {
         self.folder().join(".home")
     }
+}
+
+/// A new folder where the copies of fixtures are.
+pub(super) fn temporary_folder() -> Result<HeldFolder> {
+    let parent = FixtureCopy::parent()?;
+    HeldFolder::temporary_in(&parent).cannot_on("write in", &parent)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

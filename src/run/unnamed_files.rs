@@ -24,6 +24,7 @@ const MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 pub type FileList = Vec<(PathBuf, Metadata)>;
 
+#[derive(Default)]
 pub struct UnnamedFiles {
     folder: PathBuf,
     reach: Reach,
@@ -46,18 +47,8 @@ pub struct UnnamedFiles {
 impl UnnamedFiles {
     fn new(folder: &Path, reach: Reach) -> Self {
         let streams = ["/dev/stdout", "/dev/stderr"].into_iter().flat_map(fs::metadata);
-        let (files, folders, old_folders, created, ours) = Default::default();
-        Self {
-            folder: folder.to_owned(),
-            reach,
-            files,
-            folders,
-            old_folders,
-            created,
-            ours,
-            streams: streams.map(|stream| (stream.dev(), stream.ino())).collect(),
-            home: std::env::home_dir(),
-        }
+        let streams = streams.map(|stream| (stream.dev(), stream.ino())).collect();
+        Self { folder: folder.to_owned(), reach, streams, home: std::env::home_dir(), ..Self::default() }
     }
 
     /// All of the project at `root`, and the files that the command's `arguments` name.
@@ -110,16 +101,13 @@ impl UnnamedFiles {
         let existing =
             watched.files.iter().filter(|path| watched.metadata(path).is_some_and(|it| it.is_dir()));
         watched.old_folders = existing.cloned().collect();
+        let mut created = BTreeMap::new();
         for (path, _) in recorded.iter().filter(|(_, change)| change.before.is_none()) {
             let parent = Path::new(path).parent().unwrap_or(Path::new(""));
-            if !watched.created.contains_key(parent) {
-                watched
-                    .created
-                    .insert(parent.to_owned(), (Vec::new(), watched.names_in(parent).into_iter().collect()));
-            }
-            watched.created.entry(parent.to_owned()).or_default().0.push(path.into());
+            let at_start = || (Vec::new(), watched.names_in(parent));
+            created.entry(parent.to_owned()).or_insert_with(at_start).0.push(path.into());
         }
-        watched
+        Self { created, ..watched }
     }
 
     /// Without `..`, which here only ever leads up from the program's folder.
@@ -135,7 +123,7 @@ impl UnnamedFiles {
         self.reach.file(&self.folder.join(path)).symlink_metadata().ok()
     }
 
-    fn names_in(&self, folder: &Path) -> Vec<PathBuf> {
+    fn names_in(&self, folder: &Path) -> HashSet<PathBuf> {
         let entries =
             fs::read_dir(self.reach.destination(&self.folder.join(folder))).into_iter().flatten().flatten();
         entries.map(|entry| folder.join(entry.file_name())).collect()

@@ -101,7 +101,7 @@ impl Assertion {
     }
 }
 
-/// For people: much as it was written, with no time-out.
+/// The step, with no quotes and no time-out. Listings add those, and are parsed again.
 impl fmt::Display for Assertion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,6 +1,8 @@
-//! What a program waited for before a step, which tells whether its screen was there to stay.
+//! What a program waited for before a step, which tells whether its screen had settled.
 
 use serde::{Deserialize, Serialize};
+
+use super::json::is_default;
 
 /// The most that was seen at once, between the step before and this one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,14 +35,10 @@ pub enum Found {
     Listening,
     /// Still at work, and never seen ready for a key since its last input or output.
     Busy,
-    /// Asleep with no eye on its terminal, or not looked at.
+    /// Asleep and not reading its terminal, or not sampled.
     #[default]
     #[serde(other)]
     Occupied,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Awaited {
@@ -56,7 +54,7 @@ impl Awaited {
         }
     }
 
-    /// Whether the screen was there to stay, however soon the step came.
+    /// Whether the screen had settled, however soon the step came.
     pub fn had_settled(self) -> bool {
         matches!(self.found, Found::AtRest | Found::Calm)
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
+#[serde(rename_all = "lowercase")]
 pub enum EndReason {
     /// The steps, or the caller, had no more to do.
     End,
@@ -20,43 +20,19 @@ pub enum EndReason {
     Suspend,
     Close,
     /// The pool needed the session's place.
+    #[serde(rename = "max_active")]
     CrowdedOut,
     /// The session's host died.
+    #[serde(rename = "crash")]
     HostLost,
     /// From a later tuirec.
+    #[serde(untagged)]
     Other(String),
 }
 
-/// The words that recordings store.
-const WORDS: [(EndReason, &str); 9] = [
-    (EndReason::End, "end"),
-    (EndReason::Quit, "quit"),
-    (EndReason::Signal, "signal"),
-    (EndReason::Failure, "failure"),
-    (EndReason::Replay, "replay"),
-    (EndReason::Suspend, "suspend"),
-    (EndReason::Close, "close"),
-    (EndReason::CrowdedOut, "max_active"),
-    (EndReason::HostLost, "crash"),
-];
-
-impl From<String> for EndReason {
-    fn from(word: String) -> Self {
-        WORDS.into_iter().find(|(_, known)| *known == word).map_or(Self::Other(word), |(reason, _)| reason)
-    }
-}
-
-impl From<EndReason> for String {
-    fn from(reason: EndReason) -> Self {
-        reason.to_string()
-    }
-}
-
+/// The word that recordings store.
 impl fmt::Display for EndReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Other(word) => f.write_str(word),
-            _ => WORDS.iter().filter(|(known, _)| known == self).try_for_each(|(_, word)| f.write_str(word)),
-        }
+        self.serialize(f)
     }
 }

@@ -118,7 +118,7 @@ impl Event {
             "b" => Self::Input(from_json(&text, || invalid("a list of parts"))?),
             "c" => Self::Shell(from_json(&text, || invalid("a command"))?),
             "d" => Self::Root(text),
-            "e" => Self::Ended(text.into()),
+            "e" => Self::Ended(serde_json::from_value(text.into()).map_err(|_| invalid("a reason"))?),
             "f" => Self::Changed(from_json(&text, || invalid("a list of files"))?),
             "y" => Self::Handled(text),
             "g" => Self::Wait(Duration::from_millis(

@@ -214,7 +214,7 @@ impl Exchange {
         self.end != HttpEnd::Complete || self.response.as_ref().is_none_or(is_passing)
     }
 
-    /// Whether the program heard how it ended.
+    /// Whether the program was still connected at its end.
     pub fn was_answered(&self) -> bool {
         self.end != HttpEnd::Abandoned
     }

@@ -81,13 +81,9 @@ impl Header {
         header
     }
 
-    pub(super) fn of_v1(cols: u64, rows: u64, other: Map<String, Value>) -> Result<Self> {
-        Ok(Self {
-            size: Size::stored(cols, rows)?,
-            lacks_size: cols == 0 || rows == 0,
-            other,
-            ..Self::default()
-        })
+    pub(super) fn with_size(cols: u64, rows: u64, other: Map<String, Value>) -> Result<Self> {
+        let (size, lacks_size) = (Size::stored(cols, rows)?, cols == 0 || rows == 0);
+        Ok(Self { size, lacks_size, other, ..Self::default() })
     }
 
     pub(super) fn parse(format: Format, line: &[u8]) -> Result<Self> {
@@ -112,14 +108,7 @@ impl Header {
             return Err(Error::invalid(message).with_hint("upgrade tuirec"));
         }
         let recipe = stored_recipe.map(serde_json::from_value).transpose().map_err(invalid)?;
-        Ok(Self {
-            format,
-            size: Size::stored(cols, rows)?,
-            lacks_size: cols == 0 || rows == 0,
-            recipe,
-            other,
-            other_of_term,
-        })
+        Ok(Self { format, recipe, other_of_term, ..Self::with_size(cols, rows, other)? })
     }
 
     pub(super) fn to_json(&self) -> serde_json::Result<String> {

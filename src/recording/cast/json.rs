@@ -12,6 +12,11 @@ pub fn cause(error: &serde_json::Error) -> String {
     text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).to_owned()
 }
 
+/// For `skip_serializing_if`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// A string that need not be whole. Half of a surrogate pair is three bytes in it, as in WTF-8.
 pub struct Fragment(pub Vec<u8>);
 

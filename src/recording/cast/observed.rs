@@ -62,12 +62,13 @@ impl Content {
         if let Self::Text { text } = self { Some(text) } else { None }
     }
 
+    pub fn digest_of(bytes: &[u8]) -> Self {
+        Self::Data { size: bytes.len() as u64, sha256: Sha256::of(bytes) }
+    }
+
     /// With a text's hash in its place.
     pub fn hashed(&self) -> Self {
-        match self.text() {
-            Some(text) => Self::Data { size: text.len() as u64, sha256: Sha256::of(text.as_bytes()) },
-            None => self.clone(),
-        }
+        self.text().map_or_else(|| self.clone(), |text| Self::digest_of(text.as_bytes()))
     }
 }
 

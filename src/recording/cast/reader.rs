@@ -212,7 +212,7 @@ impl Reader {
         }
     }
 
-    /// Gives only the events that a replay is held against. Call it before the first is read.
+    /// Gives only the events that a replay is compared with. Call it before the first is read.
     pub fn baseline(self) -> Self {
         Self { track: Track::Baseline, ..self }
     }

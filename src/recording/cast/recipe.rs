@@ -94,7 +94,7 @@ pub struct Recipe {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<ClockTime>,
     /// How long after the header's `timestamp`, which is in whole seconds, the program started.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "super::json::is_default")]
     pub start_ms: u16,
     /// After the last step, the program was watched for a failure before it was ended.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -116,10 +116,6 @@ fn names_or_flag<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String
         serde_json::Value::Bool(is_set) => Ok(Vec::from_iter(is_set.then(|| "claude-code".to_owned()))),
         names => Vec::deserialize(names).map_err(serde::de::Error::custom),
     }
-}
-
-fn is_zero(number: &u16) -> bool {
-    *number == 0
 }
 
 /// Replay waits at least this long before a step, from when the program has dealt with the one before.

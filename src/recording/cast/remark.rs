@@ -24,7 +24,7 @@ pub enum Remark {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         stays_busy: bool,
     },
-    /// The right screen has given way to this one.
+    /// The expected screen was shown, and then this one replaced it.
     StrayScreen,
     /// The run ends before the next step.
     Stopped { reason: StopReason },

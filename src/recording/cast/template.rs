@@ -24,7 +24,7 @@ pub enum Part {
     /// A variable's value without its first `skip` bytes, which were typed before it was known to be secret.
     Secret {
         secret: String,
-        #[serde(default, skip_serializing_if = "is_zero")]
+        #[serde(default, skip_serializing_if = "super::json::is_default")]
         skip: usize,
     },
     Root {
@@ -41,10 +41,6 @@ impl Part {
             Self::Secret { .. } | Self::Root { .. } => None,
         }
     }
-}
-
-fn is_zero(number: &usize) -> bool {
-    *number == 0
 }
 
 impl Template {

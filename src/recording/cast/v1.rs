@@ -4,7 +4,7 @@
 use std::fs::File;
 use std::io::{BufWriter, Read, Seek, Write};
 
-use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde_json::Map;
 
 use super::header::Header;
@@ -18,10 +18,9 @@ struct V1 {
     width: u64,
     height: u64,
     command: Option<String>,
-    stdout: Frames,
+    #[serde(deserialize_with = "copy_frames")]
+    stdout: File,
 }
-
-struct Frames(File);
 
 /// The header, and a file with the events.
 pub fn read(source: impl Read) -> Result<(Header, File)> {
@@ -35,25 +34,23 @@ pub fn read(source: impl Read) -> Result<(Header, File)> {
         return Err(Error::invalid("line 1: the header must stand on one line"));
     }
     let other = Map::from_iter(cast.command.map(|command| ("command".to_owned(), command.into())));
-    Ok((Header::of_v1(cast.width, cast.height, other)?, cast.stdout.0))
+    Ok((Header::with_size(cast.width, cast.height, other)?, cast.stdout))
 }
 
-impl<'de> Deserialize<'de> for Frames {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(FrameCopier)
-    }
+fn copy_frames<'de, D: Deserializer<'de>>(deserializer: D) -> Result<File, D::Error> {
+    deserializer.deserialize_seq(FrameCopier)
 }
 
 struct FrameCopier;
 
 impl<'de> Visitor<'de> for FrameCopier {
-    type Value = Frames;
+    type Value = File;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("a list of frames")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut frames: A) -> Result<Frames, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut frames: A) -> Result<File, A::Error> {
         let mut events = BufWriter::new(tempfile::tempfile().map_err(de::Error::custom)?);
         let mut joiner = Joiner::default();
         while let Some((delay, text)) = frames.next_element::<(f64, Fragment)>()? {
@@ -65,6 +62,6 @@ impl<'de> Visitor<'de> for FrameCopier {
         }
         let mut file = events.into_inner().map_err(de::Error::custom)?;
         file.rewind().map_err(de::Error::custom)?;
-        Ok(Frames(file))
+        Ok(file)
     }
 }

@@ -38,7 +38,7 @@ impl Writer {
         Ok(writer)
     }
 
-    /// Writes to a file that goes with the path.
+    /// Writes to a file that is removed when the path is dropped.
     pub fn temporary(header: &Header) -> Result<(Self, ScratchPath)> {
         let path = ScratchPath::new("cast")?;
         let file = File::options()

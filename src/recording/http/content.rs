@@ -78,16 +78,6 @@ pub fn rpc_messages(body: &Value) -> impl Iterator<Item = &Value> {
     body.as_array().map_or(std::slice::from_ref(body), Vec::as_slice).iter().filter(|message| is_rpc(message))
 }
 
-/// Each string in a JSON value.
-pub fn texts_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
-        Value::Object(fields) => fields.values().flat_map(texts_in).collect(),
-        _ => Vec::new(),
-    }
-}
-
 /// A number with more digits than 64 bits hold becomes a text. Rounded, it would equal its neighbours.
 fn exact_json(text: &[u8]) -> serde_json::Result<Value> {
     static LONG_DIGITS: LazyLock<Regex> =

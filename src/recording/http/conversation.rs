@@ -2,8 +2,6 @@
 
 use serde_json::Value;
 
-use super::content::texts_in;
-
 const LISTS: [&str; 4] = ["messages", "contents", "input", "history"];
 const PROMPTS: [&str; 4] = ["prompt", "question", "input", "inputs"];
 
@@ -51,7 +49,7 @@ impl<'a> Conversation<'a> {
                 true => !matches!(name, "role" | "type" | "status"),
                 false => name.ends_with("_id"),
             };
-            named_texts("", message, &is_wanted, &mut quoted);
+            quoted.extend(named_texts("", message, &is_wanted));
         }
         let ids = self.body.as_object().into_iter().flatten().filter(|(name, _)| name.ends_with("_id"));
         quoted.extend(ids.filter_map(|(_, id)| id.as_str()));
@@ -62,13 +60,8 @@ impl<'a> Conversation<'a> {
     pub fn tool_results(&self) -> Vec<(&'a str, String)> {
         let result = |item: &'a Value| {
             let content = ["content", "output"].iter().find_map(|name| item.get(name));
-            let mut texts = Vec::new();
-            named_texts(
-                "",
-                content.or(item.pointer("/functionResponse/response"))?,
-                &|name| name != "type",
-                &mut texts,
-            );
+            let content = content.or(item.pointer("/functionResponse/response"))?;
+            let texts = named_texts("", content, &|name| name != "type");
             Some((answered_call(item)?, texts.join("\n")))
         };
         let results = self.messages[self.reply.end..].iter().flat_map(|message| match result(message) {
@@ -137,28 +130,29 @@ fn answered_call(item: &Value) -> Option<&str> {
     id.iter().find_map(|at| item.pointer(at)).filter(|_| !is_from_model(item))?.as_str()
 }
 
-fn named_texts<'a>(name: &str, value: &'a Value, is_wanted: &dyn Fn(&str) -> bool, texts: &mut Vec<&'a str>) {
+fn named_texts<'a>(name: &str, value: &'a Value, is_wanted: &dyn Fn(&str) -> bool) -> Vec<&'a str> {
     match value {
-        Value::String(text) if is_wanted(name) => texts.push(text),
-        Value::Array(items) => items.iter().for_each(|item| named_texts(name, item, is_wanted, texts)),
-        Value::Object(fields) => {
-            fields.iter().for_each(|(name, value)| named_texts(name, value, is_wanted, texts))
-        }
-        _ => {}
+        Value::String(text) if is_wanted(name) => vec![text],
+        Value::Array(items) => items.iter().flat_map(|item| named_texts(name, item, is_wanted)).collect(),
+        Value::Object(all) => all.iter().flat_map(|(key, item)| named_texts(key, item, is_wanted)).collect(),
+        _ => Vec::new(),
     }
+}
+
+/// Each string in a JSON value.
+pub fn texts_in(value: &Value) -> Vec<&str> {
+    named_texts("", value, &|_| true)
 }
 
 /// Tools that ran at once report in the order in which they ended. This puts their results in that of their calls.
 pub(super) fn sort_results(body: &mut Value) {
     for messages in body.as_object_mut().into_iter().flatten().filter_map(|(_, list)| list.as_array_mut()) {
-        let Some(calls) = messages.iter().any(is_from_model).then(|| {
-            let replies = messages.iter().filter(|message| is_from_model(message));
-            replies.flat_map(texts_in).map(str::to_owned).collect::<Vec<_>>()
-        }) else {
-            sort_by_call(messages, &[]);
-            continue;
-        };
+        let replies = messages.iter().filter(|message| is_from_model(message));
+        let calls: Vec<_> = replies.flat_map(texts_in).map(str::to_owned).collect();
         sort_by_call(messages, &calls);
+        if !messages.iter().any(is_from_model) {
+            continue;
+        }
         for name in ["content", "parts"] {
             let parts = messages.iter_mut().filter_map(|message| message.get_mut(name)?.as_array_mut());
             parts.for_each(|parts| sort_by_call(parts, &calls));

@@ -1,5 +1,5 @@
 //! Redacts a value by the JSON that it is stored as, so that a field or an event that is added later is
-//! covered without a word here.
+//! covered with no change here.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::scanner::Scanner;
+use super::typing::is_border;
 use super::{Origin, SecretMatch, Secrets, in_context, shapes};
 use crate::base::error::Result;
 use crate::recording::cast::{Event, Reader, Timed};
@@ -148,7 +149,7 @@ impl StreamSearch {
 
 /// A row without its indent, and without the border of a box that it is in.
 fn without_frame(row: &str) -> &str {
-    row.trim_matches(|it: char| it.is_whitespace() || it == '|' || ('\u{2500}'..='\u{259f}').contains(&it))
+    row.trim_matches(|it: char| it.is_whitespace() || is_border(it))
 }
 
 /// The secrets in rows that are known by their shape or by the text before them. Places count through the rows'

@@ -9,7 +9,7 @@ use crate::recording::cast::{Event, Template, Timed};
 use crate::recording::probe::Argument;
 use crate::terminal::screen::Emulator;
 
-/// Events wait for a secret to go on or not, until this much output has piled up behind them.
+/// Events that may end in the start of a secret are held back until this much output is held.
 pub(super) const MAX_HELD_BYTES: usize = 4 << 20;
 
 /// Holds an event back, and all after it, while it ends in what may be the start of a secret.

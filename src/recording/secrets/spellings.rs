@@ -86,7 +86,7 @@ fn in_base64(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     })
 }
 
-/// That of a PIN would be a number like any other.
+/// Short forms are left out: the hex of a PIN would match ordinary numbers.
 fn in_hex(value: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     [hex::encode(value), hex::encode_upper(value)]
         .into_iter()

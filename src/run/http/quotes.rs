@@ -117,7 +117,7 @@ fn texts_of_line(line: &str) -> impl Iterator<Item = &str> {
             .expect("a valid regex")
     });
     let value = VALUE.captures(line).and_then(|found| found.get(1)).map(|value| value.as_str());
-    // One word of a line, such as the name of a tool, is as much the vendor's.
+    // One word of a line, such as the name of a tool, may also be in the client's own texts.
     let parts = BREAK.split(line).filter(|part| {
         part.trim().contains(|c: char| {
             c == ' ' || c.is_ascii_digit() || c.is_uppercase() && !part.contains(char::is_lowercase)

@@ -290,10 +290,6 @@ impl Traffic {
         self.proxy.ports()
     }
 
-    pub fn listens_at(&self, port: u16) -> bool {
-        self.ports().contains(&port)
-    }
-
     /// The same number at two looks means that the proxy slept all the while. `None` while it works.
     pub fn sleep(&self) -> Option<u64> {
         self.proxy.sleep()

@@ -76,7 +76,7 @@ impl Session {
         self.sent.steps += 1;
     }
 
-    /// The program has been given something to do.
+    /// Notes that the program got input, a resize, a signal or a side command.
     pub(super) fn stir(&mut self, now: Duration) {
         self.sent.last_input_at = Some(now);
         (self.pacing.took_input_at, self.pacing.has_taken_input) = (now, false);

@@ -1,4 +1,4 @@
-//! The way from a session to its cast: its clock, and the redaction of secrets.
+//! Writes a session's events to its cast, with their times and without secrets.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -91,7 +91,7 @@ impl CastSink {
         }
     }
 
-    /// Takes what the finder of passwords has let go.
+    /// Takes the events that the `PasswordFinder` has released.
     fn pass_on(&mut self, events: Vec<Timed>) {
         for timed in events {
             let events = self.hidden.pass(timed, &mut self.secrets);
@@ -165,7 +165,7 @@ impl CastSink {
         self.writer.iter_mut().for_each(Writer::flush);
     }
 
-    /// Gives when it is to be done again.
+    /// Redacts the cast again if a new secret is known. Gives when that is next due.
     fn keep_safe(&mut self, now: Duration) -> Option<Duration> {
         let (live, writer) = self.live.as_mut().zip(self.writer.as_mut())?;
         if live.due(&self.secrets).is_some() {
@@ -185,7 +185,7 @@ impl CastSink {
     }
 }
 
-/// The way of a redacted event to the cast.
+/// Writes a redacted event, unless the recording is paused.
 fn storing(
     pause: &mut RecordingPause,
     live: &mut Option<LiveCast>,
@@ -198,7 +198,7 @@ fn storing(
 }
 
 impl Session {
-    /// What `keys` are about to meet. Ask before they are sent.
+    /// Whether the program is waiting to read `keys`. Ask before they are sent.
     pub(super) fn reading(&mut self, keys: &[u8], tty: TtyMode) -> Reading {
         if !self.keeps_cast() || !self.sink.finder.needs_reading(keys, tty) {
             return Reading::Unknown;

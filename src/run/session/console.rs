@@ -23,6 +23,7 @@ pub enum ConsoleRequest {
     TerminalGone,
 }
 
+#[derive(Default)]
 pub struct Console {
     terminal: Option<UserTerminal>,
     window: Option<WindowChanges>,
@@ -49,10 +50,8 @@ impl Console {
             // Piped input starts once the program has settled, as a person's would.
             is_reading: terminal.is_some(),
             is_showing: true,
-            last_piped: None,
             terminal,
-            splitter: ReplySplitter::default(),
-            hotkeys: Hotkeys::default(),
+            ..Self::default()
         };
         if let Some(size) = UserTerminal::size().filter(|_| shows_on_terminal) {
             // The cast's screen starts empty, with the cursor at the top. Scrolling keeps what was there.
@@ -62,22 +61,13 @@ impl Console {
     }
 
     /// Takes keys, in raw mode until this is dropped, and shows nothing.
-    pub fn keys_only(lenders_keys: &'static [char]) -> Result<Self> {
-        Ok(Self {
-            terminal: UserTerminal::raw()?,
-            window: None,
-            query_filter: None,
-            shows_on_terminal: false,
-            is_reading: true,
-            is_showing: false,
-            last_piped: None,
-            splitter: ReplySplitter::default(),
-            hotkeys: Hotkeys::with_lenders_keys(lenders_keys),
-        })
+    pub fn keys_only(extra_keys: &'static [char]) -> Result<Self> {
+        let hotkeys = Hotkeys::with_extra_keys(extra_keys);
+        Ok(Self { terminal: UserTerminal::raw()?, is_reading: true, hotkeys, ..Self::default() })
     }
 
     pub fn take_hotkey(&mut self) -> Option<char> {
-        self.hotkeys.pressed_for_lender.take()
+        self.hotkeys.pressed_extra.take()
     }
 
     /// Whether a real terminal sees the queries and sends its replies to us.

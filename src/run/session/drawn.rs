@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::Size;
+use crate::terminal::input::{PASTE_END, PASTE_START};
 use crate::terminal::screen::{Row, Screen, Scrollback};
 
 /// How things stood when an input was sent.
@@ -37,7 +38,7 @@ impl BeforeInput {
         });
 
         // The input's first line shows where the cursor was, and each further one at the end of a line.
-        let text = self.input.replace("\x1b[200~", "").replace("\x1b[201~", "");
+        let text = self.input.replace(PASTE_START, "").replace(PASTE_END, "");
         let mut typed = text.split(['\r', '\n']).map(|line| if line.contains('\x1b') { "" } else { line });
         let (prompt, first) = (up_to_cursor(before), typed.next().unwrap_or_default());
         let echo = format!("{prompt}{first}");

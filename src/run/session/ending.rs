@@ -103,12 +103,8 @@ impl Session {
         changes.take(MAX_NAMED).map(|(path, _)| path.clone()).collect()
     }
 
-    /// Stops the program and ends the cast. `changed_files` names those of which the cast has no content.
-    pub fn finish(
-        &mut self,
-        reason: EndReason,
-        changed_files: impl FnOnce() -> Vec<String>,
-    ) -> Result<ExitStatus> {
+    /// Stops the program and ends the cast. `changed` names the files of which the cast has no content.
+    pub fn finish(&mut self, reason: EndReason, mut changed: Vec<String>) -> Result<ExitStatus> {
         let has_failed = reason == EndReason::Failure;
         let stopped = self.end_program(reason);
         let Stopped { at, ending, status, leftovers } = self.stopped.insert(stopped).clone();
@@ -118,7 +114,6 @@ impl Session {
             }
             console.close(&self.terminal.emulator);
         }
-        let mut changed = changed_files();
         changed.retain(|path| self.notes.files.as_ref().is_none_or(|recorded| !recorded.contains_key(path)));
         self.store_files(at);
         changed.extend(self.changed_files());

@@ -16,21 +16,14 @@ pub enum Typed {
 pub struct Hotkeys {
     /// The prefix as the terminal sent it, while the key after it is awaited.
     prefix: Option<Vec<u8>>,
-    can_detach: bool,
-    /// Nothing is read after that key.
-    pub has_detached: bool,
-    /// More keys, which whoever lent the keyboard deals with. Nothing more of that read is taken after one.
-    lenders_keys: &'static [char],
-    pub pressed_for_lender: Option<char>,
+    /// Keys that the caller deals with, such as `d` to detach. The rest of a read is dropped after one.
+    extra_keys: &'static [char],
+    pub pressed_extra: Option<char>,
 }
 
 impl Hotkeys {
-    pub fn with_detach_key() -> Self {
-        Self { can_detach: true, ..Self::default() }
-    }
-
-    pub fn with_lenders_keys(lenders_keys: &'static [char]) -> Self {
-        Self { lenders_keys, ..Self::default() }
+    pub fn with_extra_keys(extra_keys: &'static [char]) -> Self {
+        Self { extra_keys, ..Self::default() }
     }
 
     pub fn read(&mut self, keys: &[u8]) -> Vec<Typed> {
@@ -49,20 +42,14 @@ impl Hotkeys {
                 (Some(_), Stroke::Key(key)) if key.text() == Some('s') => Typed::ToggleSecret,
                 (Some(_), Stroke::Key(key)) if key.text() == Some('m') => Typed::Marker,
                 (Some(_), Stroke::Key(key))
-                    if key.text().is_some_and(|key| self.lenders_keys.contains(&key)) =>
+                    if key.text().is_some_and(|key| self.extra_keys.contains(&key)) =>
                 {
-                    self.pressed_for_lender = key.text();
+                    self.pressed_extra = key.text();
                     break;
                 }
                 // A named session is rebuilt from its cast, and an edited one is replayed: neither may have a gap.
-                (Some(_), Stroke::Key(key))
-                    if !self.can_detach && self.lenders_keys.is_empty() && key.text() == Some('p') =>
-                {
+                (Some(_), Stroke::Key(key)) if self.extra_keys.is_empty() && key.text() == Some('p') => {
                     Typed::TogglePause
-                }
-                (Some(_), Stroke::Key(key)) if self.can_detach && key.text() == Some('d') => {
-                    self.has_detached = true;
-                    break;
                 }
                 (prefix, _) => {
                     passed.extend(prefix.filter(|_| stroke != Stroke::Key(PREFIX)).unwrap_or_default());

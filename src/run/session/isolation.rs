@@ -21,7 +21,7 @@ impl Session {
 
     /// Those that a replay of `--http` was kept from.
     pub fn servers_refused(&self) -> Vec<String> {
-        if self.launch.forbids_servers { self.connections(Outside::Refused) } else { Vec::new() }
+        if self.launch.forbids_servers { self.servers_kept_from() } else { Vec::new() }
     }
 
     /// False once the run has reached a real server, where another run would do the same again.
@@ -33,10 +33,10 @@ impl Session {
 
     /// True where nothing keeps a key that meets another screen from the real files.
     pub fn must_stop_at_mismatch(&self) -> bool {
-        self.launch.view.as_ref().is_some_and(View::guards_nothing)
+        self.launch.view.as_ref().and_then(View::lack).is_some()
     }
 
-    /// What casts doubt on the run, whatever its verdict.
+    /// A warning that applies whatever the verdict is.
     pub fn isolation_warning(&self) -> Option<String> {
         let is_unguarded = self.launch.forbids_servers && self.launch.invocation.network.is_none();
         is_unguarded

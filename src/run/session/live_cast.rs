@@ -1,4 +1,4 @@
-//! Keeps a cast that is written in its place fit to be left there at any moment, since tuirec may be killed.
+//! Keeps secrets out of a cast while it is being written, since tuirec may be killed at any moment.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -76,7 +76,7 @@ impl LiveCast {
         header.recipe.get_or_insert_default().shows_secret = true;
         let place = self.exposed_in.take().map_or(Ok(path.clone()), |project| project.place_aside(&path))?;
         *writer = secrets::scrub(&path, &place, header, secrets)?;
-        remove_if_moved(&path, writer.path())
+        if writer.path() == path { Ok(()) } else { std::fs::remove_file(&path).cannot_on("remove", &path) }
     }
 
     /// Does the same for a sealed cast that is marked. Gives where it is then.
@@ -85,8 +85,4 @@ impl LiveCast {
         let kept = project.keep_aside(path, path);
         std::fs::remove_file(path).cannot_on("remove", path).and(kept)
     }
-}
-
-fn remove_if_moved(old: &Path, new: &Path) -> Result<()> {
-    if old == new { Ok(()) } else { std::fs::remove_file(old).cannot_on("remove", old) }
 }

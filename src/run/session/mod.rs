@@ -98,7 +98,7 @@ impl Session {
             launch,
             pacing: Pacing::default(),
             handlers: Handlers::default(),
-            sampler: WaitSampler::default(),
+            sampler: WaitSampler::start(),
             notes: Notes::default(),
             stopped: None,
             terminal: EmulatedTerminal::new(size),
@@ -186,7 +186,7 @@ impl Session {
         self.terminal.last_output_at
     }
 
-    /// When the program was last typed at, resized, or stirred by a side command.
+    /// When the program was last typed at, resized, or a side command began.
     pub fn last_input_at(&self) -> Option<Duration> {
         self.sent.last_input_at
     }

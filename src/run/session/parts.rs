@@ -96,7 +96,7 @@ pub struct Callers {
 pub struct Gathered {
     /// Each call so far, redacted, with the step that it came before.
     pub probes: Vec<(usize, Call)>,
-    /// What steps wrote, and the program is not to be blamed for.
+    /// The files that steps wrote, which do not count as the program's changes.
     pub own_files: Vec<PathBuf>,
     /// What steps have to tell besides their result.
     pub notices: Vec<String>,

@@ -22,12 +22,12 @@ use crate::terminal::screen::{Emulator, Scrollback};
 /// Piped input waits this long at most for the program to settle.
 const PIPE_PATIENCE: Duration = Duration::from_secs(1);
 
-/// What faces the session.
+/// Where the input of a session comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Frontend {
-    /// Nothing: steps alone drive it, so its time is virtual.
+    /// No console: steps alone drive it, so its time is virtual.
     Steps,
-    /// Nothing: a caller drives it, who may do other things between its steps.
+    /// No console: a caller drives it, who may do other things between its steps.
     Headless,
     /// Standard input and output. Nobody asks tuirec for the screen.
     Console,
@@ -210,7 +210,7 @@ impl Recorder {
         }
         let has_moved_head = self.git_log.as_ref().is_some_and(|(path, length)| length_of(path) != *length);
         let status =
-            self.session.finish(reason, || Vec::from_iter(has_moved_head.then(|| ".git".to_owned())))?;
+            self.session.finish(reason, Vec::from_iter(has_moved_head.then(|| ".git".to_owned())))?;
         let changed_files = self.session.changed_files();
         if let Some(home) = &self.home {
             let secrets = &self.session.sink.secrets;

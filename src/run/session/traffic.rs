@@ -76,7 +76,7 @@ impl Session {
         if has_news || sleep.is_none() || sleep != traffic.sleep() {
             return Activity::Busy;
         }
-        waits.sockets -= waits.local_peers.iter().filter(|port| traffic.listens_at(**port)).count();
+        waits.sockets -= waits.local_peers.iter().filter(|port| traffic.ports().contains(port)).count();
         waits.sockets += traffic.open_requests();
         let timer = |earliest: Duration| Timer { length: earliest.saturating_sub(self.now()), earliest };
         waits.timers.extend(traffic.next_piece_at().map(timer));

@@ -18,6 +18,7 @@ const MAX_LOOKS: u32 = 8;
 /// A timer further off than this is no part of a key's effect.
 const CALM: Duration = Duration::from_secs(1);
 
+#[derive(Default)]
 pub struct WaitSampler {
     /// Since the step before. `None` until the system has told anything.
     seen: Option<Awaited>,
@@ -29,19 +30,6 @@ pub struct WaitSampler {
     /// The last look found it at work, and none since the last traffic found it ready for a key.
     pub seems_busy: bool,
     pub next_look: Option<Duration>,
-}
-
-impl Default for WaitSampler {
-    fn default() -> Self {
-        Self {
-            seen: None,
-            stored: None,
-            calm_until: Duration::ZERO,
-            looks: 0,
-            seems_busy: false,
-            next_look: Some(FIRST_LOOK),
-        }
-    }
 }
 
 impl Awaited {
@@ -70,6 +58,10 @@ impl Awaited {
 }
 
 impl WaitSampler {
+    pub fn start() -> Self {
+        Self { next_look: Some(FIRST_LOOK), ..Self::default() }
+    }
+
     pub fn note_traffic(&mut self, now: Duration) {
         self.seen.iter_mut().for_each(|seen| (seen.found, seen.reads) = (Found::Occupied, false));
         (self.looks, self.next_look, self.seems_busy) = (0, Some(now + FIRST_LOOK), false);

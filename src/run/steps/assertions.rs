@@ -16,7 +16,7 @@ impl Step {
     /// What a replay is to hold the program to, once this step has succeeded.
     pub fn assertion(&self) -> Option<Assertion> {
         let stored = |text: &dyn ToString| Template::of(text.to_string().as_bytes());
-        // The default is no demand of the user's, so a replay goes by its own time-out.
+        // The user did not ask for the default time-out, so a replay uses its own.
         let ms = |timeout: &Duration| {
             (*timeout != super::waits::DEFAULT_TIMEOUT).then_some(timeout.as_millis() as u64)
         };
@@ -44,7 +44,7 @@ impl Step {
 }
 
 impl Runner<'_, '_> {
-    /// No screen need tell that a request is out, so it waits for one.
+    /// It waits, since the screen may not show when the request has been sent.
     pub fn expect_request(&mut self, pattern: &Pattern) -> Result<()> {
         let is_sent =
             |session: &mut Session| session.requests_since_input().iter().any(|sent| pattern.is_in(sent));

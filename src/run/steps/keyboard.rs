@@ -38,7 +38,7 @@ impl Runner<'_, '_> {
         drive::send(self.session, &self.context.masks, what, Author::User)
     }
 
-    /// A pager that blocks in `read` and knows no paste is spared the hold. A recording always gets
+    /// A pager that blocks in `read` and has no bracketed paste needs no hold. A recording always gets
     /// it, since a replay at the recorded pace can be no slower than the recording.
     fn may_see_a_paste(&mut self, typed: usize) -> bool {
         let modes = self.session.modes();

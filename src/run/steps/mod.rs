@@ -142,7 +142,7 @@ impl Script {
     }
 
     pub fn has_side_commands(&self) -> bool {
-        self.steps.iter().any(|(_, step)| matches!(step, Step::Shell(..) | Step::Check(..)))
+        self.steps.iter().any(|(_, step)| matches!(step, Step::SideCommand(..)))
     }
 
     /// Runs the steps, each a checkpoint if a cast is kept, and lets the program deal with the last of their input.

@@ -9,6 +9,7 @@ use crate::base::duration;
 use crate::base::error::{Error, Result};
 use crate::base::text::closest;
 use crate::judge::Pattern;
+use crate::run::session::SideStep;
 use crate::terminal::input::{Button, HeldKeys, Key};
 use crate::terminal::render::screenshot::ScreenshotFormat;
 
@@ -42,20 +43,15 @@ const STEPS: [(&str, &str, Parser); 29] = [
     ("wait-for", "REGEX [T]", |words| words.awaited(Step::WaitFor)),
     ("wait-gone", "REGEX [T]", |words| words.awaited(Step::WaitGone)),
     ("wait-output", "REGEX [T]", |words| words.awaited(Step::WaitOutput)),
-    ("wait-rest", "[T]", |words| {
-        Ok(Step::WaitRest(words.optional(duration::parse_stored)?.unwrap_or(DEFAULT_TIMEOUT)))
-    }),
+    ("wait-rest", "[T]", |words| words.duration_or(DEFAULT_TIMEOUT).map(Step::WaitRest)),
     ("wait-idle", "[QUIET [T]]", |words| {
-        let quiet = words.optional(duration::parse_stored)?.unwrap_or(DEFAULT_QUIET);
-        let timeout = words.optional(duration::parse_stored)?.unwrap_or(quiet + DEFAULT_TIMEOUT);
+        let quiet = words.duration_or(DEFAULT_QUIET)?;
+        let timeout = words.duration_or(quiet + DEFAULT_TIMEOUT)?;
         Ok(Step::WaitIdle { quiet, timeout })
     }),
     ("wait-exit", "[STATUS|any [T]]", |words| {
         let status = words.optional(status)?.flatten();
-        Ok(Step::WaitExit {
-            status,
-            timeout: words.optional(duration::parse_stored)?.unwrap_or(DEFAULT_TIMEOUT),
-        })
+        Ok(Step::WaitExit { status, timeout: words.duration_or(DEFAULT_TIMEOUT)? })
     }),
     ("expect", "REGEX", |words| words.pattern().map(Step::Expect)),
     ("expect-request", "REGEX", |words| words.pattern().map(Step::ExpectRequest)),
@@ -69,14 +65,8 @@ const STEPS: [(&str, &str, Parser); 29] = [
         Ok(Step::Screenshot { to, with_scrollback: extent.unwrap_or(false) })
     }),
     ("debug", "FILE|-", |words| words.required(sink).map(Step::Debug)),
-    ("shell", "[--timeout T] CMD", |words| {
-        let timeout = words.timeout_flag()?;
-        Ok(Step::Shell(words.command()?, timeout))
-    }),
-    ("check", "[--timeout T] CMD", |words| {
-        let timeout = words.timeout_flag()?;
-        Ok(Step::Check(words.command()?, timeout))
-    }),
+    ("shell", "[--timeout T] CMD", |words| words.side_command(SideStep::Shell)),
+    ("check", "[--timeout T] CMD", |words| words.side_command(SideStep::Check)),
     ("quit", "", |_| Ok(Step::Quit)),
 ];
 
@@ -150,6 +140,10 @@ impl<'a> StepWords<'a> {
         self.optional(parse)?.ok_or_else(|| self.missing())
     }
 
+    fn duration_or(&mut self, default: Duration) -> Parsed<Duration> {
+        Ok(self.optional(duration::parse_stored)?.unwrap_or(default))
+    }
+
     /// At least one word.
     fn all(&mut self) -> Parsed<&'a [Word]> {
         Some(std::mem::take(&mut self.rest)).filter(|words| !words.is_empty()).ok_or_else(|| self.missing())
@@ -217,11 +211,13 @@ impl<'a> StepWords<'a> {
     }
 
     /// Several words go to the shell as they were written, with their quotes.
-    fn command(&mut self) -> Parsed<String> {
-        Ok(match self.all()? {
+    fn side_command(&mut self, kind: SideStep) -> Parsed<Step> {
+        let timeout = self.timeout_flag()?;
+        let command = match self.all()? {
             [first, .., last] => self.source[first.source.start..last.source.end].to_owned(),
             only => only[0].cooked.clone(),
-        })
+        };
+        Ok(Step::SideCommand(kind, command, timeout))
     }
 }
 

@@ -26,7 +26,7 @@ impl Runner<'_, '_> {
         // The last input may still move the text.
         self.await_turn(self.wants_checkpoint())?;
         let (col, row) =
-            self.watch(DEFAULT_TIMEOUT, &format!("`{text}`"), |screen| find_text(screen, text))?;
+            self.watch(DEFAULT_TIMEOUT, &format!("`{text}`"), |session| find_text(&session.screen(), text))?;
         self.click(Point { col, row }, button)
     }
 

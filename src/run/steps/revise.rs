@@ -72,7 +72,7 @@ impl Revision<'_> {
         }
         let result = runner.run(step);
         runner.kept.clear();
-        // A derived wait is nobody's demand, so it does not become an assertion. Only the exit has to come.
+        // The user did not write a derived wait, so it does not become an assertion. Only the exit has to come.
         let derived = origin.filter(|line| line.is_derived);
         match (result, derived) {
             (Err(error), Some(line))
@@ -241,8 +241,7 @@ fn with_secrets(step: &Step, origin: Option<&ListedStep>, session: &mut Session)
         Pattern::new(&regex).map_err(|error: Error| secrets.redact_error(&error))
     };
     Ok(match step {
-        Step::Shell(command, timeout) => Step::Shell(filled(command), *timeout),
-        Step::Check(command, timeout) => Step::Check(filled(command), *timeout),
+        Step::SideCommand(kind, command, timeout) => Step::SideCommand(*kind, filled(command), *timeout),
         Step::Expect(old) => Step::Expect(pattern(old)?),
         Step::ExpectRequest(old) => Step::ExpectRequest(pattern(old)?),
         Step::WaitFor(old, timeout) => Step::WaitFor(pattern(old)?, *timeout),

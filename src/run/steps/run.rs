@@ -12,7 +12,7 @@ use crate::base::error::{Context as _, Error, ErrorKind, Result};
 use crate::project::output_file;
 use crate::recording::cast::{EndReason, Template};
 use crate::run::drive::Sending;
-use crate::run::session::{PresetHolds, Session, SideStep};
+use crate::run::session::{PresetHolds, Session};
 use crate::terminal::render::screenshot::{self, ScreenshotFormat};
 
 pub struct Runner<'a, 'b> {
@@ -84,13 +84,9 @@ impl<'a, 'b> Runner<'a, 'b> {
             Step::Mark(name) => self.reach_checkpoint().map(|()| self.session.mark(name)),
             Step::Screenshot { to, with_scrollback } => self.screenshot(to, *with_scrollback),
             Step::Debug(to) => self.debug(to),
-            Step::Shell(command, timeout) => {
+            Step::SideCommand(kind, command, timeout) => {
                 self.reach_checkpoint()?;
-                self.session.side_step(SideStep::Shell, &Template::of(command.as_bytes()), *timeout)
-            }
-            Step::Check(command, timeout) => {
-                self.reach_checkpoint()?;
-                self.session.side_step(SideStep::Check, &Template::of(command.as_bytes()), *timeout)
+                self.session.side_step(*kind, &Template::of(command.as_bytes()), *timeout)
             }
             Step::ExpectState { pointer, value } => self.expect_state(pointer, value),
             Step::Quit => self.reach_checkpoint().map(|()| self.session.stop(EndReason::Quit)),

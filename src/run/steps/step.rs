@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::base::{Signal, Size};
 use crate::judge::Pattern;
+use crate::run::session::SideStep;
 use crate::terminal::input::{Button, HeldKeys, Key};
 
 #[derive(Clone, Debug)]
@@ -32,11 +33,10 @@ pub enum Step {
     Expect(Pattern),
     ExpectRequest(Pattern),
     ExpectState { pointer: String, value: serde_json::Value },
-    Check(String, Duration),
     Mark(String),
     Screenshot { to: Sink, with_scrollback: bool },
     Debug(Sink),
-    Shell(String, Duration),
+    SideCommand(SideStep, String, Duration),
     Quit,
 }
 

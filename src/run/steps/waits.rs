@@ -72,31 +72,24 @@ impl Runner<'_, '_> {
     }
 
     pub fn wait_for(&mut self, pattern: &Pattern, timeout: Duration) -> Result<()> {
-        self.watch(timeout, &format!("`{pattern}`"), |screen| pattern.is_on(screen).then_some(()))
+        let is_shown = |session: &mut Session| pattern.is_on(&session.screen()).then_some(());
+        self.watch(timeout, &format!("`{pattern}`"), is_shown)
     }
 
     pub fn wait_gone(&mut self, pattern: &Pattern, timeout: Duration) -> Result<()> {
         // The text may be about to appear.
         self.catch_up()?;
-        self.watch(timeout, &format!("`{pattern}` to go"), |screen| (!pattern.is_on(screen)).then_some(()))
+        let is_gone = |session: &mut Session| (!pattern.is_on(&session.screen())).then_some(());
+        self.watch(timeout, &format!("`{pattern}` to go"), is_gone)
     }
 
     pub fn wait_output(&mut self, pattern: &Pattern, timeout: Duration) -> Result<()> {
         let is_drawn = |session: &mut Session| pattern.is_in(&session.drawn_since_input()).then_some(());
-        self.watch_session(timeout, &format!("`{pattern}` in new output"), is_drawn)
+        self.watch(timeout, &format!("`{pattern}` in new output"), is_drawn)
     }
 
-    /// Shows `find` each new screen, but no half-drawn frame, until it finds what is `awaited`.
+    /// Calls `find` at each new screen that is no half-drawn frame, until it finds what is `awaited`.
     pub fn watch<T>(
-        &mut self,
-        timeout: Duration,
-        awaited: &str,
-        find: impl Fn(&Screen) -> Option<T>,
-    ) -> Result<T> {
-        self.watch_session(timeout, awaited, |session| find(&session.screen()))
-    }
-
-    fn watch_session<T>(
         &mut self,
         timeout: Duration,
         awaited: &str,

@@ -15,7 +15,7 @@ pub use self::home::EarlierHome;
 use self::mirror::Mirror;
 pub use self::reach::Reach;
 pub use self::restore::keep_earlier_content;
-use super::fixture::FixtureCopy;
+use super::fixture::{FixtureCopy, temporary_folder};
 use crate::base::cleanup::drop_in_background;
 use crate::base::error::{Context, Error, Result};
 use crate::base::held_folder::HeldFolder;
@@ -67,7 +67,7 @@ pub struct View {
     /// With no links in them.
     writable: Vec<PathBuf>,
     root: PathBuf,
-    /// A TMPDIR for a run that cannot use the usual one.
+    /// A TMPDIR for a run that cannot use the usual one. In a fixture's copy, `ls -la` would show it as one more link.
     temporary: Option<HeldFolder>,
     store: Option<HeldFolder>,
 }
@@ -290,10 +290,6 @@ impl View {
         }
     }
 
-    pub fn guards_nothing(&self) -> bool {
-        matches!(self.protection, Protection::Neither(_))
-    }
-
     /// Why nothing keeps the run from the real files, unless the user has asked for that.
     pub fn lack(&self) -> Option<&str> {
         if let Protection::Neither(lack) = &self.protection { Some(lack) } else { None }
@@ -330,12 +326,6 @@ fn bare_layout() -> Result<(Layout, HeldFolder)> {
     let folder = without_links(&private_folder()?);
     let store = HeldFolder::temporary_in(&folder).cannot_on("write in", &folder)?;
     Ok((Layout { store: store.path().to_owned(), shared: vec![folder], ..Layout::default() }, store))
-}
-
-/// Beside a fixture's copy and not in it, where even `ls -la` would show one more link to a folder.
-fn temporary_folder() -> Result<HeldFolder> {
-    let parent = FixtureCopy::parent()?;
-    HeldFolder::temporary_in(&parent).cannot_on("write in", &parent)
 }
 
 fn home() -> Option<PathBuf> {

@@ -46,8 +46,34 @@ const NAMES: [(&str, KeyCode); 33] = [
     ("F5", Tilde(15)), ("F6", Tilde(17)), ("F7", Tilde(18)), ("F8", Tilde(19)),
     ("F9", Tilde(20)), ("F10", Tilde(21)), ("F11", Tilde(23)), ("F12", Tilde(24)),
 ];
+/// The first three are the names that are printed.
 const MODIFIERS: [(&str, u8); 5] =
     [("Ctrl", CTRL), ("Alt", ALT), ("Shift", SHIFT), ("Control", CTRL), ("Meta", ALT)];
+
+/// The modifier keys that are down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HeldKeys(pub(super) u8);
+
+impl HeldKeys {
+    /// Splits a word such as `Ctrl+Shift+left`.
+    pub fn before(word: &str) -> (Self, &str) {
+        let (mut bits, mut rest) = (0, word);
+        while let Some((name, after)) = rest.split_once('+').filter(|(_, after)| !after.is_empty())
+            && let Some((_, bit)) = MODIFIERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
+        {
+            (bits, rest) = (bits | bit, after);
+        }
+        (Self(bits), rest)
+    }
+}
+
+/// `Ctrl+Shift+`, or nothing.
+impl fmt::Display for HeldKeys {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut held = MODIFIERS[..3].iter().filter(|(_, bit)| self.0 & bit != 0);
+        held.try_for_each(|(name, _)| write!(f, "{name}+"))
+    }
+}
 
 impl Key {
     pub const ENTER: Self = Self::plain(Char('\r'));
@@ -112,13 +138,7 @@ impl FromStr for Key {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (mut rest, mut modifiers) = (text, 0);
-        while let Some((word, after)) = rest.split_once('+').filter(|(_, after)| !after.is_empty()) {
-            let Some((_, bit)) = MODIFIERS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) else {
-                break;
-            };
-            (rest, modifiers) = (after, modifiers | bit);
-        }
+        let (HeldKeys(modifiers), rest) = HeldKeys::before(text);
         let named = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(rest));
         match (named, rest.parse::<char>()) {
             (Some((_, code)), _) => Ok(Self { code: *code, modifiers }),
@@ -149,9 +169,7 @@ fn unknown_key(text: &str, name: &str) -> Error {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (name, _) in MODIFIERS[..3].iter().filter(|(_, bit)| self.modifiers & bit != 0) {
-            write!(f, "{name}+")?;
-        }
+        write!(f, "{}", HeldKeys(self.modifiers))?;
         match (NAMES.iter().find(|(_, code)| *code == self.code), self.code) {
             (Some((name, _)), _) => f.write_str(name),
             (_, Char(character)) if character.is_control() => write!(f, "{}", character.escape_default()),

@@ -11,7 +11,7 @@ mod report;
 mod tests;
 
 pub use decode::{Stroke, describe, strokes};
-pub use key::Key;
-pub use mouse::{Button, HeldKeys, Mouse, MouseAction};
+pub use key::{HeldKeys, Key};
+pub use mouse::{Button, Mouse, MouseAction};
 pub use recode::{PASTE_END, PASTE_START, Recoder, loses_click, pasted};
 pub use replies::{KeysOrReply, ReplySplitter};

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use super::key::HeldKeys;
 use super::report::{MODIFIER_BITS, MOTION_BIT, MouseReport};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::terminal::screen::{Modes, MouseTracking};
 
-/// The first three are the names that are printed.
-const MODIFIERS: [(&str, u32); 5] = [("Ctrl", 16), ("Alt", 8), ("Shift", 4), ("Control", 16), ("Meta", 8)];
+/// A report has the modifier bits of a key, this far to the left.
+const MODIFIER_SHIFT: u32 = 2;
 
 /// The values are the buttons' numbers in a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,31 +28,6 @@ pub enum MouseAction {
     Move,
 }
 
-/// The modifier keys that are down, as their bits in a report.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct HeldKeys(u32);
-
-impl HeldKeys {
-    /// Splits a word such as `Ctrl+Shift+left`.
-    pub fn before(word: &str) -> (Self, &str) {
-        let (mut bits, mut rest) = (0, word);
-        while let Some((name, after)) = rest.split_once('+')
-            && let Some((_, bit)) = MODIFIERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
-        {
-            (bits, rest) = (bits | bit, after);
-        }
-        (Self(bits), rest)
-    }
-}
-
-/// `Ctrl+Shift+`, or nothing.
-impl fmt::Display for HeldKeys {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut held = MODIFIERS[..3].iter().filter(|(_, bit)| self.0 & bit != 0);
-        held.try_for_each(|(name, _)| write!(f, "{name}+"))
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mouse {
     pub action: MouseAction,
@@ -69,8 +45,8 @@ impl Mouse {
             return Err(failed("the program has not turned mouse reports on"));
         }
         let motion = if self.action == MouseAction::Move { MOTION_BIT } else { 0 };
-        let (code, is_release) =
-            (self.button as u32 | self.held.0 | motion, self.action == MouseAction::Release);
+        let code = self.button as u32 | u32::from(self.held.0) << MODIFIER_SHIFT | motion;
+        let is_release = self.action == MouseAction::Release;
         let report = MouseReport { code, is_release, col: self.col, row: self.row };
         if !report.is_wanted(modes.mouse) {
             return Ok(None);
@@ -96,7 +72,8 @@ impl Mouse {
             _ if report.is_release => MouseAction::Release,
             _ => MouseAction::Press,
         };
-        Self { action, button, held: HeldKeys(report.code & MODIFIER_BITS), col: report.col, row: report.row }
+        let held = HeldKeys(((report.code & MODIFIER_BITS) >> MODIFIER_SHIFT) as u8);
+        Self { action, button, held, col: report.col, row: report.row }
     }
 
     pub fn is_click(self) -> bool {

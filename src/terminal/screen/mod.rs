@@ -106,21 +106,12 @@ impl Screen {
         #[derive(Serialize)]
         struct StyledRun<'a> {
             row: usize,
-            col: usize,
-            width: usize,
-            text: &'a str,
             #[serde(flatten)]
-            style: Style,
+            run: StyleRun<'a>,
         }
         let runs = self.rows.iter().enumerate().flat_map(|(row, cells)| {
             let styled = cells.runs().into_iter().filter(|run| run.style != Style::default());
-            styled.map(move |run| StyledRun {
-                row,
-                col: run.col,
-                width: run.width,
-                text: run.text,
-                style: run.style,
-            })
+            styled.map(move |run| StyledRun { row, run })
         });
         json!({
             "cols": self.size.cols(),

@@ -37,11 +37,12 @@ fn is_blank(text: &str) -> bool {
 }
 
 /// Neighbouring cells of one style.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct StyleRun<'a> {
-    pub text: &'a str,
     pub col: usize,
     pub width: usize,
+    pub text: &'a str,
+    #[serde(flatten)]
     pub style: Style,
 }
 

@@ -20,7 +20,7 @@ const ON_AT_FIRST: [u16; 3] = [7, 8, 25];
 const NEVER_UNDONE: [u16; 9] = [2, 3, 1010, 1035, 1036, 1039, 1046, 1048, 1070];
 
 /// A rectangle of cells, such as the margins. All four edges belong to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Area {
     pub top: usize,
     pub left: usize,
@@ -42,6 +42,7 @@ impl Area {
     }
 }
 
+#[derive(Default)]
 pub struct Tracked {
     pub size: Size,
     pub modes: Modes,
@@ -76,29 +77,7 @@ pub struct Tracked {
 
 impl Tracked {
     pub fn new(size: Size) -> Self {
-        Self {
-            size,
-            modes: Modes::default(),
-            switches: BTreeMap::new(),
-            saved_switches: BTreeMap::new(),
-            margins: Area::all_of(size),
-            origin: false,
-            charset: CharsetIndex::G0,
-            single_shift: None,
-            saved_with_cursor: (false, CharsetIndex::G0),
-            is_printing: false,
-            has_cursor_style: false,
-            cursor_blinks: false,
-            has_pointer_shape: false,
-            palette: Palette::default(),
-            recolored: BTreeSet::new(),
-            title: String::new(),
-            titles: Vec::new(),
-            bells: 0,
-            clipboard: None,
-            keyboard_stack: Vec::new(),
-            other_keyboard: (0, Vec::new()),
-        }
+        Self { size, margins: Area::all_of(size), ..Self::default() }
     }
 
     pub fn is_on(&self, private_mode: u16) -> bool {

@@ -196,7 +196,7 @@ impl<'a> RunningBuild<'a> {
 
     /// Ends the program and its cast.
     pub fn finish(&mut self) -> Result<()> {
-        self.session.finish(EndReason::End, Vec::new).map(drop)
+        self.session.finish(EndReason::End, Vec::new()).map(drop)
     }
 
     /// The cast of a finished run, which has passed the gate for secrets.

@@ -279,8 +279,8 @@ impl Shared {
             |window| self.change(|_| *viewer.lock().unwrap_or_else(PoisonError::into_inner) = window);
         thread::scope(|scope| {
             scope.spawn(|| {
-                let mut hotkeys = Hotkeys::with_detach_key();
-                while let Some(Ok(Some(request))) = (!hotkeys.has_detached).then(|| requests.next()) {
+                let mut hotkeys = Hotkeys::with_extra_keys(&['d']);
+                while let Some(Ok(Some(request))) = hotkeys.pressed_extra.is_none().then(|| requests.next()) {
                     match request {
                         HostRequest::Keys(keys) => {
                             let typed = hotkeys.read(&keys).into_iter().filter(|_| !read_only);

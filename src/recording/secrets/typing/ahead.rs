@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::held::{Held, KeyNumber};
 use super::prompts::{asks_for_password, is_at_password_prompt};
-use super::{is_erasing, text_of};
+use super::{ends_line, is_erasing, text_of};
 use crate::base::TtyMode;
 use crate::recording::cast::{Event, Template};
 use crate::recording::secrets::{MIN_SEARCHED_BYTES, Secrets};
@@ -70,10 +70,6 @@ struct TypedKey {
     step: usize,
     key: Key,
     bytes: Vec<u8>,
-}
-
-fn ends_line(key: Key) -> bool {
-    key == Key::ENTER || key == Key::ctrl('j')
 }
 
 impl TypedLine {
@@ -181,15 +177,9 @@ impl TypedAhead {
             self.echo_off.get_or_insert((time, held.output_bytes()));
         }
         if has_unread {
-            if self.is_echo_off
-                || self.last_line_end.is_some_and(|end| time.saturating_sub(end) >= READING_TIME)
-            {
-                self.lines
-                    .iter_mut()
-                    .rev()
-                    .filter(|line| line.has_ended)
-                    .take(1)
-                    .for_each(|line| line.is_proven = true);
+            let is_late = self.last_line_end.is_some_and(|end| time.saturating_sub(end) >= READING_TIME);
+            if let Some(line) = self.lines.iter_mut().rfind(|line| line.has_ended) {
+                line.is_proven |= self.is_echo_off || is_late;
             }
             // Echo was off for some other reason.
             if !self.is_echo_off && self.lines.len() == 1 {

@@ -17,6 +17,7 @@ pub struct HiddenTyping {
     open: Option<OpenPrompt>,
 }
 
+#[derive(Default)]
 struct OpenPrompt {
     since: Duration,
     value: Vec<u8>,
@@ -70,27 +71,13 @@ impl HiddenTyping {
     /// Starts a value with what was typed before echo went off.
     pub fn begin_with(&mut self, time: Duration, begun: Vec<u8>) {
         if self.open.is_none() && !begun.is_empty() {
-            self.open = Some(OpenPrompt {
-                since: time,
-                begun: begun.len(),
-                value: begun,
-                behind: Vec::new(),
-                behind_bytes: 0,
-            });
+            let open = OpenPrompt { since: time, begun: begun.len(), value: begun, ..OpenPrompt::default() };
+            self.open = Some(open);
         }
     }
 
     fn value(&mut self, since: Duration) -> &mut Vec<u8> {
-        &mut self
-            .open
-            .get_or_insert_with(|| OpenPrompt {
-                since,
-                value: Vec::new(),
-                begun: 0,
-                behind: Vec::new(),
-                behind_bytes: 0,
-            })
-            .value
+        &mut self.open.get_or_insert_with(|| OpenPrompt { since, ..OpenPrompt::default() }).value
     }
 
     pub fn is_open(&self) -> bool {
@@ -113,7 +100,7 @@ impl HiddenTyping {
         let Some(OpenPrompt { since, mut value, begun, behind, .. }) = self.open.take() else {
             return Vec::new();
         };
-        // Who sees a password show types it anew, and most prompts throw away what came before them.
+        // A user who sees the password echoed types it again, and most prompts throw away what came before them.
         if value.get(begun..).is_some_and(|rest| rest.starts_with(&value[..begun])) {
             value.drain(..begun);
         }

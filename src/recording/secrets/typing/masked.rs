@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::held::{Held, KeyNumber};
 use super::prompts::{asks_for_password, has_words, is_at_password_prompt, label_above, split_at_column};
-use super::{is_erasing, text_of};
+use super::{ends_line, is_erasing, text_of};
 use crate::recording::secrets::{MIN_SEARCHED_BYTES, Secrets};
 use crate::terminal::input::{Key, PASTE_END, PASTE_START, Stroke, strokes};
 use crate::terminal::screen::{Row, Screen};
@@ -376,12 +376,7 @@ impl Fields {
         self.see(screen);
         let is_still = time.saturating_sub(self.last_output_at.max(self.last_key_at)) >= DRAWING_TIME;
         if is_still && self.open_run().is_some_and(|run| run.has_field_gone()) {
-            self.end_run(End {
-                number: self.next_key,
-                is_enter: false,
-                before: screen.clone(),
-                is_drawn: true,
-            });
+            self.end_run_without_key(screen);
         }
         if is_still {
             self.decide(|_| true, held, secrets);
@@ -403,8 +398,7 @@ impl Fields {
                 Stroke::Silent | Stroke::Focus(_) => {}
                 Stroke::Mouse(mouse) if !mouse.is_click() => {}
                 _ => {
-                    let is_enter =
-                        matches!(stroke, Stroke::Key(key) if key == Key::ENTER || key == Key::ctrl('j'));
+                    let is_enter = matches!(stroke, Stroke::Key(key) if ends_line(key));
                     self.end_run(End { number, is_enter, before: Arc::clone(screen), is_drawn });
                     is_ahead = true;
                 }
@@ -445,6 +439,11 @@ impl Fields {
         }
     }
 
+    fn end_run_without_key(&mut self, screen: &Arc<Screen>) {
+        let before = Arc::clone(screen);
+        self.end_run(End { number: self.next_key, is_enter: false, before, is_drawn: true });
+    }
+
     /// Decides the runs that have ended, as far as `is_known` holds for each.
     fn decide(&mut self, is_known: impl Fn(&KeyRun) -> bool, held: &mut Held, secrets: &mut Secrets) {
         const MAX_WAITING_RUNS: usize = 16;
@@ -483,12 +482,7 @@ impl Fields {
 
     pub fn finish(&mut self, screen: &Arc<Screen>, held: &mut Held, secrets: &mut Secrets) {
         self.see(screen);
-        self.end_run(End {
-            number: self.next_key,
-            is_enter: false,
-            before: Arc::clone(screen),
-            is_drawn: true,
-        });
+        self.end_run_without_key(screen);
         self.decide(|_| true, held, secrets);
     }
 

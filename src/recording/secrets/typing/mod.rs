@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub use ahead::Reading;
 pub use hidden::HiddenTyping;
-pub use prompts::asks_for_password;
+pub use prompts::{asks_for_password, is_border};
 
 use self::ahead::TypedAhead;
 use self::held::Held;
@@ -189,6 +189,10 @@ impl LazyScreen {
         let screen = self.drawn.take().unwrap_or_else(|| Arc::new(self.emulator().screen()));
         Arc::clone(self.drawn.insert(screen))
     }
+}
+
+fn ends_line(key: Key) -> bool {
+    key == Key::ENTER || key == Key::ctrl('j')
 }
 
 /// Whether `key` takes text back: Backspace, Ctrl+H, Ctrl+U or Ctrl+W.

@@ -39,7 +39,7 @@ pub(super) fn has_words(text: &str) -> bool {
     text.contains(char::is_alphanumeric)
 }
 
-pub(super) fn is_border(character: char) -> bool {
+pub fn is_border(character: char) -> bool {
     ('\u{2500}'..='\u{259f}').contains(&character) || character == '|'
 }
 

@@ -52,7 +52,7 @@ impl Authority {
         &self.file
     }
 
-    /// Shakes hands as `host`, a name or an IP address.
+    /// The TLS settings to answer as `host`, a name or an IP address.
     pub fn server_config(&self, host: &str) -> Result<Arc<ServerConfig>> {
         let mut params = timeless(vec![host.to_owned()], "tuirec")?;
         // Python checks these from 3.13 on.

@@ -56,7 +56,7 @@ impl Proxy {
         guard: Option<Arc<NetworkGuard>>,
         env: &mut BTreeMap<OsString, OsString>,
     ) -> Result<Self> {
-        // A fixture empties the program's environment, but the way out is still the user's.
+        // A fixture empties the program's environment, but the user's proxy and certificates still apply.
         let setting = |name: &str| env.get(OsStr::new(name)).cloned().or_else(|| std::env::var_os(name));
         let trusted = trust::trusted(&setting, asks_servers);
         let authority = Authority::new(&trusted)?;

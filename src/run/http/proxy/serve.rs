@@ -134,12 +134,14 @@ impl Server {
         Box::pin(async move {
             let (server, origin) = (Arc::clone(&self), connection.origin.clone());
             let expects_request = Arc::new(AtomicBool::new(true));
-            let stream = TokioIo::new(FromProgram::new(stream, Arc::clone(&expects_request)));
+            let (reader, writer) = tokio::io::split(stream);
+            let reader = FromProgram::new(reader, Arc::clone(&expects_request));
+            let stream = TokioIo::new(tokio::io::join(reader, writer));
             let service = service_fn(move |request| {
                 Arc::clone(&server).route(request, connection.clone(), Arc::clone(&expects_request))
             });
             let mut options = http1::Builder::new();
-            options.title_case_headers(true).preserve_header_case(true).auto_date_header(false);
+            options.title_case_headers(true).preserve_header_case(true).auto_date_header(false).writev(false);
             let ended = options.serve_connection(stream, service).with_upgrades().await;
             if let Some(origin) = origin.filter(|_| ended.is_err_and(|error| error.is_parse())) {
                 self.refuse_connection(&origin, "it does not speak HTTP/1.1");

@@ -38,7 +38,7 @@ pub struct Opening {
 /// Who answers its messages.
 pub enum Peer {
     Server(OnUpgrade),
-    /// With the rest of the handshake's answer, which is what the server said unasked.
+    /// With the rest of the handshake's answer, which is what the server sent before the program's first message.
     Recording(Pieces),
 }
 

@@ -47,7 +47,7 @@ pub fn percent_encoded(target: &str) -> String {
         .collect()
 }
 
-/// The program's connection. It escapes what hyper refuses in a request's target, such as the `>` of `?q=size>5`.
+/// Reads from the program. It escapes what hyper refuses in a request's target, such as the `>` of `?q=size>5`.
 pub struct FromProgram<S> {
     stream: S,
     /// Set once a request has been read to its end.
@@ -92,24 +92,6 @@ impl<S: AsyncRead + Unpin> AsyncRead for FromProgram<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for FromProgram<S> {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write(context, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(context)
-    }
-}
-
 /// A connection for one request to a server, which gets the target as the program wrote it.
 pub struct ToServer<S> {
     stream: S,
@@ -128,7 +110,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for ToServer<S> {
         context: &mut Context<'_>,
         into: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        // Many servers close without TLS's goodbye. HTTP's own framing still tells a body that was cut.
+        // Many servers close without TLS's `close_notify`. HTTP's own framing still tells a body that was cut.
         match ready!(Pin::new(&mut self.stream).poll_read(context, into)) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Poll::Ready(Ok(())),
             read => Poll::Ready(read),

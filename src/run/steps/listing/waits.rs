@@ -75,7 +75,7 @@ impl WaitFinder<'_> {
                     derived.push(format!("wait-rest{timeout}"));
                 }
             } else if step.unsettled.is_some() && step.gap < DOUBLE_PRESS {
-                // The next key of a fast typist, who did not look.
+                // The key came too soon to be a reaction to the screen.
             } else if let Some(wait) = wait_for_sight(&step.screen, &passing, &masks) {
                 derived.push(wait + &timeout);
             } else {
@@ -116,37 +116,25 @@ impl WaitFinder<'_> {
     fn stored(&self, event: &Event, step: usize) -> Option<ListedStep> {
         let mut assertion = match event {
             Event::Wait(time) => return Some(ListedStep::new(format!("wait {}", millis(*time)), step..step)),
-            Event::Assertion(asserted) => asserted.assertion.clone(),
+            Event::Assertion(asserted) if !asserted.assertion.is_result() => asserted.assertion.clone(),
             _ => return None,
         };
-        let word = |template: &Template| quoted(&written(template, self.root));
-        let regex_word = |template: &Template| {
+        let (mut secrets, has_regex) = (Vec::new(), !matches!(assertion, Assertion::ExpectState { .. }));
+        for template in assertion.templates_mut() {
+            let mut word = written(template, self.root);
             // `${NAME}` itself is no valid regex.
-            let spelt = |text: String, name: &str| {
-                text.replace(&format!("${{{name}}}"), &format!("[$][{{]{name}[}}]"))
-            };
-            quoted(&template.secrets().fold(written(template, self.root), spelt))
-        };
-        let timeout = assertion.timeout().map(|timeout| format!(" {}", millis(timeout))).unwrap_or_default();
-        let text = match &assertion {
-            Assertion::Expect { regex } => format!("expect {}", regex_word(regex)),
-            Assertion::ExpectRequest { regex } => format!("expect-request {}", regex_word(regex)),
-            Assertion::WaitFor { regex, .. } => format!("wait-for {}", regex_word(regex)),
-            Assertion::WaitGone { regex, .. } => format!("wait-gone {}", regex_word(regex)),
-            Assertion::WaitOutput { regex, .. } => format!("wait-output {}", regex_word(regex)),
-            Assertion::WaitExit { status: Some(status), .. } => format!("wait-exit {status}"),
-            Assertion::WaitExit { status: None, .. } => "wait-exit any".to_owned(),
-            Assertion::ExpectState { pointer, json } => {
-                format!("expect-state {} {}", word(pointer), word(json))
+            for name in template.secrets().filter(|_| has_regex) {
+                word = word.replace(&format!("${{{name}}}"), &format!("[$][{{]{name}[}}]"));
             }
-            Assertion::Check { .. } | Assertion::ShellFailed { .. } => return None,
-        };
-        let templates = assertion.templates_mut();
-        let secrets = templates.iter().flat_map(|template| template.secrets()).map(str::to_owned).collect();
-        Some(ListedStep { secrets, ..ListedStep::new(text + &timeout, step..step) })
+            secrets.extend(template.secrets().map(str::to_owned));
+            *template = Template::of(quoted(&word).as_bytes());
+        }
+        let any = if matches!(assertion, Assertion::WaitExit { status: None, .. }) { " any" } else { "" };
+        let timeout = assertion.timeout().map(|timeout| format!(" {}", millis(timeout))).unwrap_or_default();
+        Some(ListedStep { secrets, ..ListedStep::new(format!("{assertion}{any}{timeout}"), step..step) })
     }
 
-    /// The time that carries meaning: a hold, or what keeps two presses from being a double one.
+    /// The pause that a script must keep: a hold, or what keeps two presses from being a double one.
     fn pause_before(&self, step: &Step, earlier: &[Step]) -> Duration {
         let holds = self.holds.iter().filter(|hold| hold.step == step.number);
         let hold = holds.map(|hold| Duration::from_millis(hold.ms).min(LONGEST_PAUSE)).max();

@@ -26,7 +26,7 @@ impl Attempt<'_> {
             session.remark(Remark::Cost { measured, beside: self.run_plan.cost_beside.clone() });
         }
         session.notes.files.clone_from(&outline.observed.files);
-        session.finish(reason, || outline.changed_files.clone())?;
+        session.finish(reason, outline.changed_files.clone())?;
         self.timing.note_end(session);
         let left_at = matches!(how, Next::Leave).then_some(last.number);
         if left_at.is_none() {

@@ -50,7 +50,7 @@ fn record(program: MemoryProgram, keys: &[(u64, &str)]) -> Recording {
     while session.now() < end && session.exit_status().is_none() {
         session.pump(Some(end)).unwrap();
     }
-    session.finish(EndReason::End, Vec::new).unwrap();
+    session.finish(EndReason::End, Vec::new()).unwrap();
     destination.publish().unwrap();
     Recording { project, path, _folder: folder }
 }
