@@ -58,11 +58,11 @@ pub struct FileWatch {
 
 struct Original {
     stamp: Stamp,
-    source: Source,
+    source: FirstContent,
 }
 
 /// Where a file's first content can be had.
-enum Source {
+enum FirstContent {
     Fixture,
     Kept(Vec<u8>),
     /// It is no regular file.
@@ -107,12 +107,15 @@ impl FileWatch {
             let cost = metadata.len().max(MIN_KEPT_BYTES);
             let limit = if index < named_count + FIRST_FILES { MAX_READ_BYTES } else { MAX_OTHER_BYTES };
             let source = match metadata.is_file() {
-                false => described(&watch.place(&path), &metadata).map_or(Source::Nowhere, Source::Described),
-                true if watch.fixture.is_some() && metadata.mtime() == FILE_TIME.tv_sec => Source::Fixture,
-                true if cost > room.min(limit) => Source::Nowhere,
+                false => described(&watch.place(&path), &metadata)
+                    .map_or(FirstContent::Nowhere, FirstContent::Described),
+                true if watch.fixture.is_some() && metadata.mtime() == FILE_TIME.tv_sec => {
+                    FirstContent::Fixture
+                }
+                true if cost > room.min(limit) => FirstContent::Nowhere,
                 true => {
                     room -= cost;
-                    fs::read(watch.place(&path)).map_or(Source::Nowhere, Source::Kept)
+                    fs::read(watch.place(&path)).map_or(FirstContent::Nowhere, FirstContent::Kept)
                 }
             };
             watch.before.insert(path, Original { stamp: Stamp::of(&metadata), source });
@@ -210,7 +213,7 @@ impl FileWatch {
             // A file that setup wrote a moment before the program did can have the same stamp.
             let is_recent = stamp.latest_change() >= self.started;
             let is_untouched = |original: &Original| {
-                original.stamp == stamp && !(is_recent && matches!(original.source, Source::Kept(_)))
+                original.stamp == stamp && !(is_recent && matches!(original.source, FirstContent::Kept(_)))
             };
             if original.is_some_and(is_untouched)
                 || own_files.iter().any(|own| own.starts_with(self.folder.join(path)))
@@ -234,7 +237,8 @@ impl FileWatch {
     pub fn keep_earlier_content(&self, changes: &FileChanges, holds_secret: impl Fn(&[u8]) -> bool) {
         for (path, change) in changes.iter().filter(|_| self.fixture.is_none()) {
             if let Some(File { content: Content::Data { sha256, .. }, .. }) = &change.before
-                && let Some(Original { source: Source::Kept(bytes), .. }) = self.before.get(Path::new(path))
+                && let Some(Original { source: FirstContent::Kept(bytes), .. }) =
+                    self.before.get(Path::new(path))
                 && !holds_secret(bytes)
             {
                 keep_earlier_content(&self.root, *sha256, bytes);
@@ -250,11 +254,11 @@ impl FileWatch {
             match (change.before.as_ref().map(|file| &file.content), found) {
                 (None, None) => true,
                 (Some(_), Some(_)) if change.after.is_none() => true,
-                (Some(Content::Text { text }), Some(Source::Kept(bytes))) => text.as_bytes() == bytes,
-                (Some(Content::Data { sha256, .. }), Some(Source::Kept(bytes))) => {
+                (Some(Content::Text { text }), Some(FirstContent::Kept(bytes))) => text.as_bytes() == bytes,
+                (Some(Content::Data { sha256, .. }), Some(FirstContent::Kept(bytes))) => {
                     Sha256::of(&redact(bytes)) == *sha256
                 }
-                (Some(before), Some(Source::Described(found))) => before == found,
+                (Some(before), Some(FirstContent::Described(found))) => before == found,
                 _ => false,
             }
         };
@@ -304,7 +308,7 @@ impl FileWatch {
         let is_as_copied =
             |copied: &PathBuf| copied.metadata().is_ok_and(|it| it.is_file() && it.len() == size);
         match (&original.source, in_fixture) {
-            (Source::Kept(bytes), _) => {
+            (FirstContent::Kept(bytes), _) => {
                 let stored = redact(bytes);
                 // A replay would start from the text, and must not start from another one.
                 let content = match self.fixture.is_none() && stored != *bytes || self.is_private(path) {
@@ -313,7 +317,7 @@ impl FileWatch {
                 };
                 self.file(original.stamp, content)
             }
-            (Source::Fixture, Some(copied)) if is_as_copied(&copied) => {
+            (FirstContent::Fixture, Some(copied)) if is_as_copied(&copied) => {
                 self.file(original.stamp, read_content(&copied, size, redact))
             }
             _ => self.without_content(original, redact),
@@ -322,7 +326,7 @@ impl FileWatch {
 
     fn without_content(&self, original: &Original, redact: Redact) -> File {
         let content = match &original.source {
-            Source::Described(content) => redacted(content.clone(), redact),
+            FirstContent::Described(content) => redacted(content.clone(), redact),
             _ => Content::Unread { size: original.stamp.size },
         };
         self.file(original.stamp, content)

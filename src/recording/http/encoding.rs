@@ -21,9 +21,9 @@ pub fn too_large() -> String {
 
 /// Collects what a coder writes, up to the limit of a body.
 #[derive(Default)]
-struct Sink(RefCell<Vec<u8>>);
+struct LimitedBuffer(RefCell<Vec<u8>>);
 
-impl Write for &Sink {
+impl Write for &LimitedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.0.borrow().len() + bytes.len() > MAX_HTTP_BODY_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
@@ -36,7 +36,7 @@ impl Write for &Sink {
     }
 }
 
-impl Sink {
+impl LimitedBuffer {
     /// Passes `body` through a coder that writes here, chunk by chunk. Each of `ends` becomes the end of what its
     /// chunk gave.
     fn fill(&self, coder: &mut dyn Write, body: &[u8], ends: &mut [usize]) -> io::Result<()> {
@@ -61,7 +61,7 @@ pub fn decoded(name: Option<&str>, body: &[u8], ends: &mut [usize]) -> Result<Ve
         io::ErrorKind::FileTooLarge => too_large(),
         _ => format!("its {name} body cannot be searched for secrets: {cause}"),
     };
-    let sink = Sink::default();
+    let sink = LimitedBuffer::default();
     let mut decoder: Box<dyn Write> = match name {
         "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(&sink)),
         "deflate" => Box::new(ZlibDecoder::new(&sink)),
@@ -76,7 +76,7 @@ pub fn decoded(name: Option<&str>, body: &[u8], ends: &mut [usize]) -> Result<Ve
 /// Each chunk can be decoded as soon as it has come. What closes the stream follows the last of `ends`.
 pub fn encoded(name: Option<&str>, plain: &[u8], ends: &mut [usize]) -> io::Result<Vec<u8>> {
     let Some(name) = name.filter(|_| !plain.is_empty()) else { return Ok(plain.to_vec()) };
-    let sink = Sink::default();
+    let sink = LimitedBuffer::default();
     let mut encoder: Box<dyn Write> = match name {
         "deflate" => Box::new(ZlibEncoder::new(&sink, Compression::fast())),
         "zstd" => Box::new(zstd::stream::write::Encoder::new(&sink, 1)?.auto_finish()),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::notice::Piece;
+use super::notice::ResponsePart;
 use super::served::{self, CallIds};
 use super::stand_ins::HiddenValues;
 use super::{Places, stored};
@@ -44,7 +44,7 @@ pub fn exchange(bytes: &[u8]) {
     assert_eq!(likeness.to(&likeness), 1.0);
     served::pieces(exchange, &later_places, &CallIds::default(), &mut secrets);
     if let Some(response) = exchange.response.as_ref().filter(|response| response.hidden.is_empty()) {
-        let data = |(_, piece)| if let Piece::Data(data) = piece { data } else { Vec::new() };
+        let data = |(_, piece)| if let ResponsePart::Data(data) = piece { data } else { Vec::new() };
         let pieces = served::pieces(exchange, &places, &CallIds::default(), &mut secrets);
         let served: Vec<_> = pieces.into_iter().flat_map(data).collect();
         let plain = decoded(encoding(&response.headers).as_deref(), &served, &mut []);

@@ -21,6 +21,6 @@ mod traffic;
 mod turns;
 
 pub use places::Places;
-pub use script::Script;
+pub use script::AnswerScript;
 pub use stored::{complete_recipe, uncompared_bodies};
-pub use traffic::{Source, StepTimes, Traffic, made_up_value};
+pub use traffic::{AnswerSource, StepTimes, Traffic, made_up_value};

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
-use super::notice::Notice;
+use super::notice::ProxyEvent;
 use crate::base::error::{Error, Result};
 use crate::os::NetworkGuard;
 use crate::recording::cast::Recipe;
@@ -27,7 +27,7 @@ impl Proxy {
         match *self {}
     }
 
-    pub fn notices(&self) -> Vec<Notice> {
+    pub fn notices(&self) -> Vec<ProxyEvent> {
         match *self {}
     }
 

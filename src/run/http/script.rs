@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::turns::{Question, Sources};
+use super::turns::{RequestMeaning, Sources};
 use crate::judge::{RequestRules, counted_requests, must_keep_order};
 use crate::recording::cast::{Exchange, Exchanges, own_servers};
 use crate::recording::http::{Content, Likeness, TypedLines};
 
 /// What a replay expects of the program, and answers it with.
 #[derive(Clone)]
-pub struct Script {
-    recorded: Arc<Recorded>,
+pub struct AnswerScript {
+    recorded: Arc<RecordedTraffic>,
     /// For each exchange, the number of the last request that it answered.
     used_by: Vec<Option<usize>>,
     /// For each, whether a faithful replay cannot lack it.
@@ -19,23 +19,23 @@ pub struct Script {
     answered: usize,
 }
 
-struct Recorded {
+struct RecordedTraffic {
     exchanges: Arc<Exchanges>,
-    entries: Vec<Entry>,
+    entries: Vec<RecordedRequest>,
     sources: Sources,
     rules: RequestRules,
 }
 
-struct Entry {
+struct RecordedRequest {
     likeness: Likeness,
-    question: Question,
+    question: RequestMeaning,
 }
 
-impl Script {
+impl AnswerScript {
     pub fn new(exchanges: Arc<Exchanges>, typed: TypedLines, rules: RequestRules) -> Self {
         let contents: Vec<_> = exchanges.iter().map(Content::of).collect();
         let sources = Sources::new(&exchanges, &contents, typed);
-        let entry = |content| Entry {
+        let entry = |content| RecordedRequest {
             likeness: Likeness::of(content),
             question: sources.question(content, &exchanges),
         };
@@ -44,7 +44,7 @@ impl Script {
         counted_requests(&exchanges, &rules).into_iter().for_each(|index| is_awaited[index] = true);
         let used_by = vec![None; exchanges.len()];
         Self {
-            recorded: Arc::new(Recorded { exchanges, entries, sources, rules }),
+            recorded: Arc::new(RecordedTraffic { exchanges, entries, sources, rules }),
             used_by,
             is_awaited,
             answered: 0,
@@ -82,7 +82,7 @@ impl Script {
 
     /// The index of the recorded exchange that answers a request.
     pub fn take(&mut self, request: &Exchange, step: usize) -> Option<usize> {
-        let Recorded { exchanges, entries, sources, rules } = &*self.recorded;
+        let RecordedTraffic { exchanges, entries, sources, rules } = &*self.recorded;
         let content = Content::of(request);
         let (likeness, question) = (Likeness::of(&content), sources.question(&content, exchanges));
         // A program's own server answers for itself, once it has started.
@@ -132,7 +132,7 @@ impl Script {
         &self,
         candidates: Vec<usize>,
         likeness: &Likeness,
-        asked: &Question,
+        asked: &RequestMeaning,
         step: usize,
     ) -> Option<usize> {
         let (unused, used): (Vec<_>, Vec<_>) =
@@ -216,7 +216,7 @@ mod tests {
         let mut typed = TypedLines::default();
         typed.add(&Template::of(keys.as_bytes()), 1);
         let rules = RequestRules::new(&Masks::default()).unwrap();
-        let mut script = Script::new(Arc::new(exchanges(recorded)), typed, rules);
+        let mut script = AnswerScript::new(Arc::new(exchanges(recorded)), typed, rules);
         for (request, (step, words, answer)) in exchanges(asked).iter().zip(asked) {
             let served = script.take(request, *step).map_or("none", |index| recorded[index].2);
             assert_eq!(served, *answer, "{words} at step {step}");

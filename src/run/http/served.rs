@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::notice::Piece;
+use super::notice::ResponsePart;
 use super::places::Places;
 use super::stand_ins;
 use super::streams::{Edit, edited};
@@ -68,7 +68,7 @@ pub fn pieces(
     places: &Places,
     ids: &CallIds,
     secrets: &mut Secrets,
-) -> VecDeque<(Position, Piece)> {
+) -> VecDeque<(Position, ResponsePart)> {
     let mut pieces = VecDeque::new();
     let mut ended = exchange.ended;
     if let Some(mut response) = exchange.response.clone() {
@@ -103,19 +103,19 @@ pub fn pieces(
         {
             ended = exchange.arrivals.last().map_or(exchange.began, |(at, _)| *at);
         }
-        pieces.push_back((head_at, Piece::Head(response)));
+        pieces.push_back((head_at, ResponsePart::Head(response)));
         let mut start = 0;
         for ((at, _), end) in exchange.arrivals.iter().zip(ends) {
             if let Some(chunk @ [_, ..]) = body.get(start..end) {
-                pieces.push_back((*at, Piece::Data(chunk.to_vec())));
+                pieces.push_back((*at, ResponsePart::Data(chunk.to_vec())));
                 start = end;
             }
         }
-        pieces.extend((!trailers.is_empty()).then_some((ended, Piece::Trailers(trailers))));
+        pieces.extend((!trailers.is_empty()).then_some((ended, ResponsePart::Trailers(trailers))));
     }
     // What the program gave up on stays open until it gives up again.
     if exchange.end != HttpEnd::Abandoned {
-        pieces.push_back((ended, Piece::End(exchange.end.clone())));
+        pieces.push_back((ended, ResponsePart::End(exchange.end.clone())));
     }
     pieces
 }

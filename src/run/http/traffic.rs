@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::notice::{Answerer, Notice, Piece};
+use super::notice::{Answerer, ProxyEvent, ResponsePart};
 use super::places::Places;
 use super::proxy::Proxy;
 use super::quotes::UsersFiles;
-use super::script::Script;
+use super::script::AnswerScript;
 use super::served::{self, CallIds};
 use super::stand_ins::HiddenValues;
 use super::stored::{self, Arriving};
@@ -29,17 +29,17 @@ const WAIT_FOR_EARLIER: Duration = Duration::from_secs(1);
 
 /// Where answers come from.
 #[derive(Clone, Default)]
-pub enum Source {
+pub enum AnswerSource {
     #[default]
     Servers,
     /// The servers, in a replay that knows what to expect.
-    Live(Script),
-    Recording(Script),
+    Live(AnswerScript),
+    Recording(AnswerScript),
 }
 
 pub struct Traffic {
     proxy: Proxy,
-    source: Source,
+    source: AnswerSource,
     places: Places,
     files: UsersFiles,
     hidden_values: HiddenValues,
@@ -76,7 +76,7 @@ pub struct StepTimes {
 struct Playing {
     answerer: Answerer,
     /// Each with its place in the recording.
-    held: VecDeque<(Position, Piece)>,
+    held: VecDeque<(Position, ResponsePart)>,
     /// Pieces that the proxy has been given, and has not passed on.
     in_flight: usize,
     /// The request's place in the recording, and its time in this run.
@@ -120,7 +120,7 @@ impl Traffic {
     /// are in `folder`.
     pub fn start(
         recipe: &Recipe,
-        source: Source,
+        source: AnswerSource,
         mut places: Places,
         folder: PathBuf,
         guard: Option<Arc<NetworkGuard>>,
@@ -129,11 +129,11 @@ impl Traffic {
         if !recipe.records_http() {
             return Ok(None);
         }
-        let proxy = Proxy::start(recipe, !matches!(source, Source::Recording(_)), guard, env)?;
-        if let Source::Live(script) | Source::Recording(script) = &source {
+        let proxy = Proxy::start(recipe, !matches!(source, AnswerSource::Recording(_)), guard, env)?;
+        if let AnswerSource::Live(script) | AnswerSource::Recording(script) = &source {
             places.add_recorded_root(script.exchanges().iter().find_map(|it| it.request.root.as_ref()));
         }
-        if let (Source::Recording(script), None) = (&source, &recipe.fixture) {
+        if let (AnswerSource::Recording(script), None) = (&source, &recipe.fixture) {
             // The program had these from its caller. No server checks them now.
             let sent = script.exchanges().iter().flat_map(|exchange| &exchange.request.credentials);
             for name in sent.filter(|name| !is_numbered(name)) {
@@ -166,10 +166,10 @@ impl Traffic {
         let mut events = Vec::new();
         for notice in self.proxy.notices() {
             events.extend(match notice {
-                Notice::Asked { id, request, body, answerer } => {
+                ProxyEvent::Asked { id, request, body, answerer } => {
                     self.asked(id, request, body, answerer, secrets)
                 }
-                Notice::Passed { id, piece } => self.passed(id, piece, secrets),
+                ProxyEvent::Passed { id, piece } => self.passed(id, piece, secrets),
             });
         }
         self.release();
@@ -195,13 +195,13 @@ impl Traffic {
             Some(self.files.quoted_in(&content)).filter(|quotes| !quotes.is_empty()).map(HttpPart::Quotes),
         );
         let recorded = match &mut self.source {
-            Source::Live(script) | Source::Recording(script) => {
+            AnswerSource::Live(script) | AnswerSource::Recording(script) => {
                 script.take(asked, self.step).map(|index| (index, &script.exchanges()[index]))
             }
-            Source::Servers => None,
+            AnswerSource::Servers => None,
         };
         let playing = answerer.map(|answerer| {
-            let unknown = Piece::End(HttpEnd::NotRecorded("the recording has no such request".into()));
+            let unknown = ResponsePart::End(HttpEnd::NotRecorded("the recording has no such request".into()));
             let held = recorded.map_or([(Position::default(), unknown)].into(), |(_, recorded)| {
                 self.call_ids.note(recorded, asked);
                 served::pieces(recorded, &self.places, &self.call_ids, secrets)
@@ -214,26 +214,26 @@ impl Traffic {
         self.keep(id, parts)
     }
 
-    fn passed(&mut self, id: u64, piece: Piece, secrets: &mut Secrets) -> Vec<HttpEvent> {
+    fn passed(&mut self, id: u64, piece: ResponsePart, secrets: &mut Secrets) -> Vec<HttpEvent> {
         let Some(open) = self.open.get_mut(&id) else { return Vec::new() };
         if let Some(playing) = &mut open.playing {
             playing.in_flight = playing.in_flight.saturating_sub(1);
         }
         let parts = match piece {
-            Piece::Head(head) => vec![open.response.add_head(head, &mut self.hidden_values, secrets)],
-            Piece::Data(data) => vec![open.response.add_data(&data)],
-            Piece::Trailers(trailers) => {
+            ResponsePart::Head(head) => vec![open.response.add_head(head, &mut self.hidden_values, secrets)],
+            ResponsePart::Data(data) => vec![open.response.add_data(&data)],
+            ResponsePart::Trailers(trailers) => {
                 open.response.add_trailers(trailers, secrets);
                 Vec::new()
             }
-            Piece::End(end) => {
+            ResponsePart::End(end) => {
                 let Open { response, .. } = self.open.remove(&id).unwrap_or_default();
                 response.end(end, &self.places, &mut self.hidden_values, secrets)
             }
         };
         let has_found_own_server = parts == [HttpPart::End(HttpEnd::OwnServer)];
         let events = self.keep(id, parts);
-        if let (true, Source::Live(script) | Source::Recording(script)) =
+        if let (true, AnswerSource::Live(script) | AnswerSource::Recording(script)) =
             (has_found_own_server, &mut self.source)
         {
             own_servers(&self.exchanges).into_iter().for_each(|host| script.forget_host(host));
@@ -243,7 +243,7 @@ impl Traffic {
 
     fn keep(&mut self, id: u64, parts: Vec<HttpPart>) -> Vec<HttpEvent> {
         let events: Vec<_> = parts.into_iter().map(|part| HttpEvent { id, part }).collect();
-        if !matches!(self.source, Source::Servers) {
+        if !matches!(self.source, AnswerSource::Servers) {
             for event in &events {
                 self.exchanges.add(Position { step: self.step, ..Position::default() }, event.clone());
             }
@@ -259,7 +259,7 @@ impl Traffic {
 
     fn release(&mut self) {
         for playing in self.open.values_mut().filter_map(|open| open.playing.as_mut()) {
-            if let Source::Recording(script) = &self.source {
+            if let AnswerSource::Recording(script) = &self.source {
                 let has_waited = self.now >= playing.asked_at + WAIT_FOR_EARLIER;
                 playing.is_ahead.take_if(|index| has_waited || !script.is_out_of_order(*index));
             }
@@ -298,8 +298,8 @@ impl Traffic {
     /// Whether the program has yet to make a request that the recording has right before the next step.
     pub fn lacks_request(&self) -> bool {
         match &self.source {
-            Source::Servers => false,
-            Source::Live(script) | Source::Recording(script) => script.lacks_request(self.step),
+            AnswerSource::Servers => false,
+            AnswerSource::Live(script) | AnswerSource::Recording(script) => script.lacks_request(self.step),
         }
     }
 
@@ -308,7 +308,7 @@ impl Traffic {
         self.proxy.stop();
         let mut events = self.take(self.now, secrets);
         for id in self.open.keys().copied().collect::<Vec<_>>() {
-            events.extend(self.passed(id, Piece::End(HttpEnd::Abandoned), secrets));
+            events.extend(self.passed(id, ResponsePart::End(HttpEnd::Abandoned), secrets));
         }
         events
     }

@@ -32,7 +32,7 @@ pub struct Sources {
 
 /// What a request asks.
 #[derive(Debug)]
-pub struct Question {
+pub struct RequestMeaning {
     /// `None` unless it is to a language model.
     pub turn: Option<Turn>,
     /// Of a turn, what the user's side has added. Of another request, the values of its query and body.
@@ -58,11 +58,11 @@ impl Sources {
         Self { answers: exchanges.iter().zip(contents).map(answer).collect(), typed }
     }
 
-    pub fn question(&self, content: &Content, exchanges: &[Exchange]) -> Question {
+    pub fn question(&self, content: &Content, exchanges: &[Exchange]) -> RequestMeaning {
         let Some(conversation) = Conversation::of(&content.body) else {
             let query = content.fields.iter().filter(|(name, _)| name.starts_with('?'));
             let values = query.map(|(_, value)| value).chain([&content.body]).flat_map(texts_in);
-            return Question { turn: None, texts: values.map(str::to_owned).collect() };
+            return RequestMeaning { turn: None, texts: values.map(str::to_owned).collect() };
         };
         let first_to_say = |text: &str| {
             let text = memmem::Finder::new(unescaped_start(text)?);
@@ -73,20 +73,27 @@ impl Sources {
                 .position(|(answer, exchange)| has(answer) && !has(&exchange.sent))
         };
         let follows = conversation.quoted_answer().into_iter().filter_map(first_to_say).max();
-        Question {
+        RequestMeaning {
             turn: Some(Turn { follows, length: conversation.length() }),
             texts: conversation.new_texts().into_iter().map(str::to_owned).collect(),
         }
     }
 
     /// Whether the answer to `recorded`, which was asked before `step`, holds for `asked`.
-    pub fn is_same(&self, recorded: &Question, step: usize, asked: &Question, masks: &Masks) -> bool {
+    pub fn is_same(
+        &self,
+        recorded: &RequestMeaning,
+        step: usize,
+        asked: &RequestMeaning,
+        masks: &Masks,
+    ) -> bool {
         if recorded.turn.as_ref().map(|turn| turn.follows) != asked.turn.as_ref().map(|turn| turn.follows) {
             return false;
         }
         let typed = self.typed.iter().filter(|(after, _)| *after <= step).map(|(_, line)| line);
         if recorded.turn.is_none() {
-            let has = |question: &Question, line: &str| question.texts.iter().any(|text| text.trim() == line);
+            let has =
+                |question: &RequestMeaning, line: &str| question.texts.iter().any(|text| text.trim() == line);
             return typed.filter(|line| line.len() > 2).all(|line| !has(recorded, line) || has(asked, line));
         }
         let (old, new) = (recorded.pieces(), asked.pieces());
@@ -108,7 +115,7 @@ impl Sources {
     }
 }
 
-impl Question {
+impl RequestMeaning {
     fn pieces(&self) -> Vec<&str> {
         self.texts.iter().flat_map(|text| TAG.split(text)).map(str::trim).collect()
     }

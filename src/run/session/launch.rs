@@ -19,7 +19,7 @@ use crate::recording::cast::{Recipe, Template};
 use crate::recording::secrets::Secrets;
 use crate::run::files::FileWatch;
 use crate::run::fixture::FixtureCopy;
-use crate::run::http::{Places, Source, Traffic};
+use crate::run::http::{AnswerSource, Places, Traffic};
 use crate::run::preset_setup::write_home_files;
 use crate::run::probe::Listener;
 use crate::run::probe::stand_in::StandIns;
@@ -58,7 +58,7 @@ impl Launch {
         root: &Path,
         recipe: &Recipe,
         secrets: &Secrets,
-        answers: Source,
+        answers: AnswerSource,
         isolation: Option<&Isolation>,
         time: TimeOptions,
     ) -> Result<Self> {
@@ -80,7 +80,7 @@ impl Launch {
             return Err(Error::invalid(format!("the program's folder {} does not exist", folder.display()))
                 .with_hint("create it, or run tuirec in the project that the recording belongs to"));
         }
-        let places = view::Places { root, folder: &folder, copy: sandbox.as_ref() };
+        let places = view::RunFolders { root, folder: &folder, copy: sandbox.as_ref() };
         let view = isolation.map(|isolation| View::open(isolation, recipe, places)).transpose()?;
         let pins_umask = sandbox.is_some();
         let invocation = Invocation {
@@ -93,8 +93,8 @@ impl Launch {
         let mut launch = Self {
             invocation,
             root: root.to_owned(),
-            forbids_servers: recipe.http && matches!(answers, Source::Recording(_)),
-            asks_servers: matches!(answers, Source::Live(_)),
+            forbids_servers: recipe.http && matches!(answers, AnswerSource::Recording(_)),
+            asks_servers: matches!(answers, AnswerSource::Live(_)),
             start_date: recipe.clock.or(time.date),
             has_fixed_clock: recipe.clock.is_some(),
             view,

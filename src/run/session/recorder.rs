@@ -15,7 +15,7 @@ use crate::os::Activity;
 use crate::project::Project;
 use crate::recording::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::recording::secrets::Secrets;
-use crate::run::http::Source;
+use crate::run::http::AnswerSource;
 use crate::run::view::{EarlierHome, Isolation};
 use crate::terminal::screen::{Emulator, Scrollback};
 
@@ -52,7 +52,7 @@ pub struct CastTarget {
 pub struct Setting {
     pub recipe: Recipe,
     pub secrets: Secrets,
-    pub http: Source,
+    pub http: AnswerSource,
     /// For a run of a recording. Without it, the program works on the real files.
     pub isolation: Option<Isolation>,
     /// What its wall clock reads at the start, if that is not the present time.
@@ -81,7 +81,7 @@ impl Recorder {
     ) -> Result<Self> {
         let (recipe, secrets) =
             options.recipe(project, frontend.has_console() && Console::is_a_terminal())?;
-        let setting = Setting { recipe, secrets, http: Source::Servers, isolation: None, date: None };
+        let setting = Setting { recipe, secrets, http: AnswerSource::Servers, isolation: None, date: None };
         let mut recorder =
             Self::start_in(project, setting, options.settings.size, frontend, cast, read_steps)?;
         let is_exposed =

@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::failed;
 use super::run::Runner;
-use super::step::Step;
+use super::step::ScriptStep;
 use crate::base::error::{Error, Result};
 use crate::judge::{Pattern, state_failure};
 use crate::recording::cast::{Assertion, Template};
 use crate::run::session::Session;
 
-impl Step {
+impl ScriptStep {
     /// What a replay is to hold the program to, once this step has succeeded.
     pub fn assertion(&self) -> Option<Assertion> {
         let stored = |text: &dyn ToString| Template::of(text.to_string().as_bytes());

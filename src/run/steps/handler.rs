@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::run::Runner;
-use super::step::Step;
+use super::step::ScriptStep;
 use super::{Checkpoints, Script, StepContext};
 use crate::base::error::{Error, Result};
 use crate::run::session::HandlerSteps;
@@ -24,8 +24,8 @@ pub fn read_handler(steps: &str) -> Result<HandlerSteps> {
     }))
 }
 
-fn is_allowed(step: &Step) -> bool {
-    use Step::*;
+fn is_allowed(step: &ScriptStep) -> bool {
+    use ScriptStep::*;
     matches!(
         step,
         Type(..) | Line(..) | Paste(..) | Keys(..) | Click(..) | ClickText(..) | Drag(..) | Scroll(..)

@@ -25,7 +25,7 @@ pub use self::listing::pieces::{Piece, PieceKind, split as pieces};
 pub use self::repairs::Repairs;
 pub use self::revision::Revision;
 use self::run::Runner;
-use self::step::Step;
+use self::step::ScriptStep;
 use self::tape::VhsTape;
 use self::words::ScriptPosition;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -38,7 +38,7 @@ use crate::run::session::{Recorder, Session, StartOptions};
 #[derive(Clone, Debug)]
 pub struct Script {
     source_name: String,
-    steps: Vec<(ScriptPosition, Step)>,
+    steps: Vec<(ScriptPosition, ScriptStep)>,
     /// Only a tape says how its program starts.
     start: Option<tape::TapeStart>,
 }
@@ -90,7 +90,7 @@ impl Script {
 
     /// The one step that types `text`, in which each kind of line end presses Enter once.
     pub fn typing(text: &str) -> Self {
-        let step = Step::Type(text.replace("\r\n", "\n"));
+        let step = ScriptStep::Type(text.replace("\r\n", "\n"));
         Self { source_name: "text".to_owned(), steps: vec![(ScriptPosition::START, step)], start: None }
     }
 
@@ -123,15 +123,15 @@ impl Script {
     /// The variables that `secret` steps type. The session's secrets must hold their values.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter_map(|(_, step)| match step {
-            Step::Secret(name) => Some(name.as_str()),
+            ScriptStep::Secret(name) => Some(name.as_str()),
             _ => None,
         })
     }
 
     /// Whether it sends input before any step has looked for something on the screen.
     pub fn starts_with_input(&self) -> bool {
-        use Step::*;
-        let is_input = |step: &Step| match step {
+        use ScriptStep::*;
+        let is_input = |step: &ScriptStep| match step {
             Type(..) | Line(..) | Paste(..) | Secret(..) | Keys(..) | Raw(..) | Click(..) | Drag(..) => {
                 Some(true)
             }
@@ -142,7 +142,7 @@ impl Script {
     }
 
     pub fn has_side_commands(&self) -> bool {
-        self.steps.iter().any(|(_, step)| matches!(step, Step::SideCommand(..)))
+        self.steps.iter().any(|(_, step)| matches!(step, ScriptStep::SideCommand(..)))
     }
 
     /// Runs the steps, each a checkpoint if a cast is kept, and lets the program deal with the last of their input.

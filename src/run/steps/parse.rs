@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::step::{MouseButton, Point, Sink, Step};
+use super::step::{MouseButton, Point, ScriptStep, Sink};
 use super::waits::{DEFAULT_QUIET, DEFAULT_TIMEOUT};
 use super::words::{Parsed, ScriptPosition, Word};
 use crate::base::duration;
@@ -13,61 +13,61 @@ use crate::run::session::SideStep;
 use crate::terminal::input::{Button, HeldKeys, Key};
 use crate::terminal::render::screenshot::ScreenshotFormat;
 
-type Parser = fn(&mut StepWords) -> Parsed<Step>;
+type Parser = fn(&mut StepWords) -> Parsed<ScriptStep>;
 
 /// Each step's name, its arguments as the docs write them, and how they are read.
 const STEPS: [(&str, &str, Parser); 29] = [
-    ("type", "TEXT", |words| words.text().map(Step::Type)),
-    ("line", "TEXT", |words| Ok(Step::Line(words.text().unwrap_or_default()))),
-    ("paste", "TEXT", |words| words.text().map(Step::Paste)),
-    ("secret", "VAR", |words| words.required(variable).map(Step::Secret)),
-    ("key", "NAME...", |words| words.keys().map(Step::Keys)),
-    ("raw", "BYTES", |words| words.required(super::raw::read).map(Step::Raw)),
-    ("move", "X Y", |words| words.point().map(Step::Move)),
+    ("type", "TEXT", |words| words.text().map(ScriptStep::Type)),
+    ("line", "TEXT", |words| Ok(ScriptStep::Line(words.text().unwrap_or_default()))),
+    ("paste", "TEXT", |words| words.text().map(ScriptStep::Paste)),
+    ("secret", "VAR", |words| words.required(variable).map(ScriptStep::Secret)),
+    ("key", "NAME...", |words| words.keys().map(ScriptStep::Keys)),
+    ("raw", "BYTES", |words| words.required(super::raw::read).map(ScriptStep::Raw)),
+    ("move", "X Y", |words| words.point().map(ScriptStep::Move)),
     ("click", "X Y [left|middle|right]", |words| {
-        Ok(Step::Click(words.point()?, words.optional(button)?.unwrap_or_default()))
+        Ok(ScriptStep::Click(words.point()?, words.optional(button)?.unwrap_or_default()))
     }),
     ("click-text", "TEXT", |words| {
         let button = words.last_button_with_keys().unwrap_or_default();
-        Ok(Step::ClickText(words.required_text(|text| !text.trim().is_empty())?, button))
+        Ok(ScriptStep::ClickText(words.required_text(|text| !text.trim().is_empty())?, button))
     }),
     ("drag", "X Y X Y [left|middle|right]", |words| {
-        Ok(Step::Drag(words.point()?, words.point()?, words.optional(button)?.unwrap_or_default()))
+        Ok(ScriptStep::Drag(words.point()?, words.point()?, words.optional(button)?.unwrap_or_default()))
     }),
     ("scroll", "up|down [N]", |words| {
-        Ok(Step::Scroll(words.required(wheel)?, words.optional(number)?.unwrap_or(1)))
+        Ok(ScriptStep::Scroll(words.required(wheel)?, words.optional(number)?.unwrap_or(1)))
     }),
-    ("resize", "COLSxROWS", |words| words.required(str::parse).map(Step::Resize)),
-    ("signal", "NAME", |words| words.required(str::parse).map(Step::Signal)),
-    ("wait", "T", |words| words.required(duration::parse_stored).map(Step::Wait)),
-    ("wait-for", "REGEX [T]", |words| words.awaited(Step::WaitFor)),
-    ("wait-gone", "REGEX [T]", |words| words.awaited(Step::WaitGone)),
-    ("wait-output", "REGEX [T]", |words| words.awaited(Step::WaitOutput)),
-    ("wait-rest", "[T]", |words| words.duration_or(DEFAULT_TIMEOUT).map(Step::WaitRest)),
+    ("resize", "COLSxROWS", |words| words.required(str::parse).map(ScriptStep::Resize)),
+    ("signal", "NAME", |words| words.required(str::parse).map(ScriptStep::Signal)),
+    ("wait", "T", |words| words.required(duration::parse_stored).map(ScriptStep::Wait)),
+    ("wait-for", "REGEX [T]", |words| words.awaited(ScriptStep::WaitFor)),
+    ("wait-gone", "REGEX [T]", |words| words.awaited(ScriptStep::WaitGone)),
+    ("wait-output", "REGEX [T]", |words| words.awaited(ScriptStep::WaitOutput)),
+    ("wait-rest", "[T]", |words| words.duration_or(DEFAULT_TIMEOUT).map(ScriptStep::WaitRest)),
     ("wait-idle", "[QUIET [T]]", |words| {
         let quiet = words.duration_or(DEFAULT_QUIET)?;
         let timeout = words.duration_or(quiet + DEFAULT_TIMEOUT)?;
-        Ok(Step::WaitIdle { quiet, timeout })
+        Ok(ScriptStep::WaitIdle { quiet, timeout })
     }),
     ("wait-exit", "[STATUS|any [T]]", |words| {
         let status = words.optional(status)?.flatten();
-        Ok(Step::WaitExit { status, timeout: words.duration_or(DEFAULT_TIMEOUT)? })
+        Ok(ScriptStep::WaitExit { status, timeout: words.duration_or(DEFAULT_TIMEOUT)? })
     }),
-    ("expect", "REGEX", |words| words.pattern().map(Step::Expect)),
-    ("expect-request", "REGEX", |words| words.pattern().map(Step::ExpectRequest)),
+    ("expect", "REGEX", |words| words.pattern().map(ScriptStep::Expect)),
+    ("expect-request", "REGEX", |words| words.pattern().map(ScriptStep::ExpectRequest)),
     ("expect-state", "POINTER JSON", |words| {
-        Ok(Step::ExpectState { pointer: words.required(json_pointer)?, value: words.json()? })
+        Ok(ScriptStep::ExpectState { pointer: words.required(json_pointer)?, value: words.json()? })
     }),
-    ("mark", "NAME", |words| words.required_text(|name| !name.is_empty()).map(Step::Mark)),
+    ("mark", "NAME", |words| words.required_text(|name| !name.is_empty()).map(ScriptStep::Mark)),
     ("screenshot", "FILE|- [screen|all]", |words| {
         let to = words.required(picture_sink)?;
         let extent = words.optional(|word| one_of(word, &[("screen", false), ("all", true)]))?;
-        Ok(Step::Screenshot { to, with_scrollback: extent.unwrap_or(false) })
+        Ok(ScriptStep::Screenshot { to, with_scrollback: extent.unwrap_or(false) })
     }),
-    ("debug", "FILE|-", |words| words.required(sink).map(Step::Debug)),
+    ("debug", "FILE|-", |words| words.required(sink).map(ScriptStep::Debug)),
     ("shell", "[--timeout T] CMD", |words| words.side_command(SideStep::Shell)),
     ("check", "[--timeout T] CMD", |words| words.side_command(SideStep::Check)),
-    ("quit", "", |_| Ok(Step::Quit)),
+    ("quit", "", |_| Ok(ScriptStep::Quit)),
 ];
 
 /// What other tools call these steps.
@@ -84,7 +84,7 @@ const OTHER_NAMES: [(&str, &str); 9] = [
 ];
 
 /// `words` is not empty, and was split from `source`.
-pub fn step(words: &[Word], source: &str) -> Parsed<Step> {
+pub fn step(words: &[Word], source: &str) -> Parsed<ScriptStep> {
     let Word { cooked: name, position, .. } = &words[0];
     let Some((name, form, parse)) = STEPS.iter().find(|(known, ..)| known == name) else {
         return Err((*position, unknown_step(name)));
@@ -183,7 +183,7 @@ impl<'a> StepWords<'a> {
     }
 
     /// A regex, and a last word that may be its time-out.
-    fn awaited(&mut self, step: fn(Pattern, Duration) -> Step) -> Parsed<Step> {
+    fn awaited(&mut self, step: fn(Pattern, Duration) -> ScriptStep) -> Parsed<ScriptStep> {
         let last = self.rest.last().filter(|_| self.rest.len() > 1);
         let timeout = last.and_then(|word| duration::parse_stored(&word.cooked).ok());
         if timeout.is_some() {
@@ -211,13 +211,13 @@ impl<'a> StepWords<'a> {
     }
 
     /// Several words go to the shell as they were written, with their quotes.
-    fn side_command(&mut self, kind: SideStep) -> Parsed<Step> {
+    fn side_command(&mut self, kind: SideStep) -> Parsed<ScriptStep> {
         let timeout = self.timeout_flag()?;
         let command = match self.all()? {
             [first, .., last] => self.source[first.source.start..last.source.end].to_owned(),
             only => only[0].cooked.clone(),
         };
-        Ok(Step::SideCommand(kind, command, timeout))
+        Ok(ScriptStep::SideCommand(kind, command, timeout))
     }
 }
 

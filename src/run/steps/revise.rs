@@ -7,7 +7,7 @@ use super::listing::ListedStep;
 use super::repairs::identity;
 use super::revision::{Planned, Revision};
 use super::run::Runner;
-use super::step::Step;
+use super::step::ScriptStep;
 use super::{StepContext, failed};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::judge::Pattern;
@@ -55,14 +55,14 @@ impl Revision<'_> {
         runner.catch_up()
     }
 
-    fn take(&self, runner: &mut Runner, step: &Step, origin: Option<&ListedStep>) -> Result<()> {
+    fn take(&self, runner: &mut Runner, step: &ScriptStep, origin: Option<&ListedStep>) -> Result<()> {
         if let Some(line) = origin {
             let recorded = &self.listing.steps[line.steps.start - 1];
             runner.session.reach_step(recorded.number);
             runner.session.set_date_at_next_step(recorded.clock.filter(|_| !line.steps.is_empty()));
             let kept = &self.listing.steps[line.steps.start - 1..line.steps.end - 1];
             runner.kept = kept.iter().map(|step| (step.gap, step.clock)).collect();
-            if let Step::Secret(_) = step {
+            if let ScriptStep::Secret(_) = step {
                 runner.await_turn(true)?;
                 let deadline = runner.session.now() + PATIENCE;
                 if !await_prompt(runner.session, &runner.context.masks, recorded, deadline)? {
@@ -76,7 +76,7 @@ impl Revision<'_> {
         let derived = origin.filter(|line| line.is_derived);
         match (result, derived) {
             (Err(error), Some(line))
-                if error.kind() == ErrorKind::StepFailed && !matches!(step, Step::WaitExit { .. }) =>
+                if error.kind() == ErrorKind::StepFailed && !matches!(step, ScriptStep::WaitExit { .. }) =>
             {
                 runner
                     .session
@@ -120,7 +120,7 @@ impl Revision<'_> {
     }
 
     /// Whether these are the next steps, if the waits before them are passed over.
-    fn goes_on_with(&self, steps: &[Step]) -> bool {
+    fn goes_on_with(&self, steps: &[ScriptStep]) -> bool {
         let is_wait = |planned: &&Planned| planned.origin.as_ref().is_some_and(|line| line.steps.is_empty());
         let is_derived = |planned: &&Planned| planned.origin.as_ref().is_some_and(|line| line.is_derived);
         let coming = || self.planned.iter().filter(|planned| !is_derived(planned));
@@ -131,11 +131,11 @@ impl Revision<'_> {
     }
 
     /// Whether a screen to insert at comes before what `step` waits for, which it may be holding up.
-    fn awaits_insertion(&self, runner: &mut Runner, step: &Step, are_showing: &[bool]) -> Result<bool> {
+    fn awaits_insertion(&self, runner: &mut Runner, step: &ScriptStep, are_showing: &[bool]) -> Result<bool> {
         let (awaited, timeout) = match step {
             _ if self.insertions.is_empty() => return Ok(false),
-            Step::WaitFor(pattern, timeout) => (Some(pattern), *timeout),
-            Step::WaitExit { timeout, .. } => (None, *timeout),
+            ScriptStep::WaitFor(pattern, timeout) => (Some(pattern), *timeout),
+            ScriptStep::WaitExit { timeout, .. } => (None, *timeout),
             _ => return Ok(false),
         };
         let has_come = |session: &mut Session| {
@@ -215,17 +215,17 @@ fn show(text: &str) {
     let _ = stdout().write_all(text.as_bytes()).and_then(|()| stdout().flush());
 }
 
-fn within(step: Step, limit: Duration) -> Step {
+fn within(step: ScriptStep, limit: Duration) -> ScriptStep {
     match step {
-        Step::WaitFor(pattern, timeout) => Step::WaitFor(pattern, timeout.min(limit)),
-        Step::WaitGone(pattern, timeout) => Step::WaitGone(pattern, timeout.min(limit)),
-        Step::WaitOutput(pattern, timeout) => Step::WaitOutput(pattern, timeout.min(limit)),
+        ScriptStep::WaitFor(pattern, timeout) => ScriptStep::WaitFor(pattern, timeout.min(limit)),
+        ScriptStep::WaitGone(pattern, timeout) => ScriptStep::WaitGone(pattern, timeout.min(limit)),
+        ScriptStep::WaitOutput(pattern, timeout) => ScriptStep::WaitOutput(pattern, timeout.min(limit)),
         other => other,
     }
 }
 
 /// With the values that the recording has gaps for. They become gaps again on their way to the cast.
-fn with_secrets(step: &Step, origin: Option<&ListedStep>, session: &mut Session) -> Result<Step> {
+fn with_secrets(step: &ScriptStep, origin: Option<&ListedStep>, session: &mut Session) -> Result<ScriptStep> {
     let Some(line) = origin.filter(|line| !line.secrets.is_empty()) else { return Ok(step.clone()) };
     let secrets = &*session.secrets();
     let filled = |text: &str| {
@@ -241,15 +241,18 @@ fn with_secrets(step: &Step, origin: Option<&ListedStep>, session: &mut Session)
         Pattern::new(&regex).map_err(|error: Error| secrets.redact_error(&error))
     };
     Ok(match step {
-        Step::SideCommand(kind, command, timeout) => Step::SideCommand(*kind, filled(command), *timeout),
-        Step::Expect(old) => Step::Expect(pattern(old)?),
-        Step::ExpectRequest(old) => Step::ExpectRequest(pattern(old)?),
-        Step::WaitFor(old, timeout) => Step::WaitFor(pattern(old)?, *timeout),
-        Step::WaitGone(old, timeout) => Step::WaitGone(pattern(old)?, *timeout),
-        Step::WaitOutput(old, timeout) => Step::WaitOutput(pattern(old)?, *timeout),
-        Step::ExpectState { pointer, value } => {
-            Step::ExpectState { pointer: filled(pointer), value: crate::judge::map_texts(value, &filled) }
+        ScriptStep::SideCommand(kind, command, timeout) => {
+            ScriptStep::SideCommand(*kind, filled(command), *timeout)
         }
+        ScriptStep::Expect(old) => ScriptStep::Expect(pattern(old)?),
+        ScriptStep::ExpectRequest(old) => ScriptStep::ExpectRequest(pattern(old)?),
+        ScriptStep::WaitFor(old, timeout) => ScriptStep::WaitFor(pattern(old)?, *timeout),
+        ScriptStep::WaitGone(old, timeout) => ScriptStep::WaitGone(pattern(old)?, *timeout),
+        ScriptStep::WaitOutput(old, timeout) => ScriptStep::WaitOutput(pattern(old)?, *timeout),
+        ScriptStep::ExpectState { pointer, value } => ScriptStep::ExpectState {
+            pointer: filled(pointer),
+            value: crate::judge::map_texts(value, &filled),
+        },
         other => other.clone(),
     })
 }

@@ -8,12 +8,12 @@ use similar::{Algorithm, DiffTag};
 use super::Script;
 use super::listing::{ListedStep, Listing};
 use super::repairs::{Repairs, identity, singly};
-use super::step::Step;
+use super::step::ScriptStep;
 use crate::base::error::{Error, Result};
 use crate::judge::Pattern;
 
 pub(super) struct Planned {
-    pub step: Step,
+    pub step: ScriptStep,
     /// For an error.
     pub place: String,
     /// `None` for a step that is new.
@@ -24,7 +24,7 @@ pub struct Revision<'a> {
     pub(super) listing: &'a Listing,
     /// Those that are still to run.
     pub(super) planned: VecDeque<Planned>,
-    pub(super) insertions: &'a [(Pattern, Vec<Step>)],
+    pub(super) insertions: &'a [(Pattern, Vec<ScriptStep>)],
     /// The recorded step before which the user gets the keyboard.
     pub(super) handover: Option<usize>,
     /// False while a repair has found nothing to do.
@@ -78,7 +78,7 @@ impl<'a> Revision<'a> {
             };
             revision.has_changed = true;
             let origin = old.origin.map(|line| ListedStep::new(line.text, line.steps));
-            let new = |step: &Step| Planned {
+            let new = |step: &ScriptStep| Planned {
                 step: step.clone(),
                 place: old.place.clone(),
                 origin: origin.clone(),
@@ -102,7 +102,7 @@ impl<'a> Revision<'a> {
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         let inserted = self.insertions.iter().flat_map(|(_, steps)| steps);
         self.planned.iter().map(|planned| &planned.step).chain(inserted).filter_map(|step| match step {
-            Step::Secret(name) => Some(name.as_str()),
+            ScriptStep::Secret(name) => Some(name.as_str()),
             _ => None,
         })
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::step::{Sink, Step};
+use super::step::{ScriptStep, Sink};
 use super::{Checkpoints, StepContext};
 use crate::base::ClockTime;
 use crate::base::error::{Context as _, Error, ErrorKind, Result};
@@ -51,45 +51,47 @@ impl<'a, 'b> Runner<'a, 'b> {
         if self.context.checkpoints == Checkpoints::BetweenInputs { self.settle() } else { Ok(()) }
     }
 
-    pub fn run(&mut self, step: &Step) -> Result<()> {
+    pub fn run(&mut self, step: &ScriptStep) -> Result<()> {
         match step {
-            Step::Type(text) => self.type_text(text),
-            Step::Line(text) => self.type_text(&format!("{text}\n")),
-            Step::Paste(text) => self.send_in_turn(Sending::Paste(text)),
-            Step::Secret(name) => self.send_in_turn(Sending::Secret(name)),
-            Step::Keys(keys) => keys.iter().try_for_each(|key| self.press(*key, self.wants_checkpoint())),
-            Step::Raw(bytes) => self.send_in_turn(Sending::Bytes(bytes)),
-            Step::Move(point) => self.hover(*point),
-            Step::Click(point, button) => self.click(*point, *button),
-            Step::ClickText(text, button) => self.click_text(text, *button),
-            Step::Drag(from, to, button) => self.drag(*from, *to, *button),
-            Step::Scroll(wheel, notches) => self.scroll(*wheel, *notches),
-            Step::Resize(size) => {
+            ScriptStep::Type(text) => self.type_text(text),
+            ScriptStep::Line(text) => self.type_text(&format!("{text}\n")),
+            ScriptStep::Paste(text) => self.send_in_turn(Sending::Paste(text)),
+            ScriptStep::Secret(name) => self.send_in_turn(Sending::Secret(name)),
+            ScriptStep::Keys(keys) => {
+                keys.iter().try_for_each(|key| self.press(*key, self.wants_checkpoint()))
+            }
+            ScriptStep::Raw(bytes) => self.send_in_turn(Sending::Bytes(bytes)),
+            ScriptStep::Move(point) => self.hover(*point),
+            ScriptStep::Click(point, button) => self.click(*point, *button),
+            ScriptStep::ClickText(text, button) => self.click_text(text, *button),
+            ScriptStep::Drag(from, to, button) => self.drag(*from, *to, *button),
+            ScriptStep::Scroll(wheel, notches) => self.scroll(*wheel, *notches),
+            ScriptStep::Resize(size) => {
                 self.await_turn(self.wants_checkpoint())?;
                 self.session.resize(*size)
             }
-            Step::Signal(signal) => {
+            ScriptStep::Signal(signal) => {
                 self.await_turn(self.wants_checkpoint())?;
                 self.session.signal(*signal)
             }
-            Step::Wait(duration) => self.wait(*duration),
-            Step::WaitOutput(pattern, timeout) => self.wait_output(pattern, *timeout),
-            Step::WaitRest(timeout) => self.wait_rest(*timeout),
-            Step::WaitFor(pattern, timeout) => self.wait_for(pattern, *timeout),
-            Step::WaitGone(pattern, timeout) => self.wait_gone(pattern, *timeout),
-            Step::WaitIdle { quiet, timeout } => self.wait_idle(*quiet, *timeout),
-            Step::WaitExit { status, timeout } => self.wait_exit(*status, *timeout),
-            Step::Expect(pattern) => self.expect(pattern),
-            Step::ExpectRequest(pattern) => self.expect_request(pattern),
-            Step::Mark(name) => self.reach_checkpoint().map(|()| self.session.mark(name)),
-            Step::Screenshot { to, with_scrollback } => self.screenshot(to, *with_scrollback),
-            Step::Debug(to) => self.debug(to),
-            Step::SideCommand(kind, command, timeout) => {
+            ScriptStep::Wait(duration) => self.wait(*duration),
+            ScriptStep::WaitOutput(pattern, timeout) => self.wait_output(pattern, *timeout),
+            ScriptStep::WaitRest(timeout) => self.wait_rest(*timeout),
+            ScriptStep::WaitFor(pattern, timeout) => self.wait_for(pattern, *timeout),
+            ScriptStep::WaitGone(pattern, timeout) => self.wait_gone(pattern, *timeout),
+            ScriptStep::WaitIdle { quiet, timeout } => self.wait_idle(*quiet, *timeout),
+            ScriptStep::WaitExit { status, timeout } => self.wait_exit(*status, *timeout),
+            ScriptStep::Expect(pattern) => self.expect(pattern),
+            ScriptStep::ExpectRequest(pattern) => self.expect_request(pattern),
+            ScriptStep::Mark(name) => self.reach_checkpoint().map(|()| self.session.mark(name)),
+            ScriptStep::Screenshot { to, with_scrollback } => self.screenshot(to, *with_scrollback),
+            ScriptStep::Debug(to) => self.debug(to),
+            ScriptStep::SideCommand(kind, command, timeout) => {
                 self.reach_checkpoint()?;
                 self.session.side_step(*kind, &Template::of(command.as_bytes()), *timeout)
             }
-            Step::ExpectState { pointer, value } => self.expect_state(pointer, value),
-            Step::Quit => self.reach_checkpoint().map(|()| self.session.stop(EndReason::Quit)),
+            ScriptStep::ExpectState { pointer, value } => self.expect_state(pointer, value),
+            ScriptStep::Quit => self.reach_checkpoint().map(|()| self.session.stop(EndReason::Quit)),
         }
     }
 

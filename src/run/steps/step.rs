@@ -9,7 +9,7 @@ use crate::run::session::SideStep;
 use crate::terminal::input::{Button, HeldKeys, Key};
 
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum ScriptStep {
     Type(String),
     Line(String),
     Paste(String),

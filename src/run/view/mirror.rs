@@ -12,7 +12,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::{Places, Reach, home, temporary_folder, without_links};
+use super::{Reach, RunFolders, home, temporary_folder, without_links};
 use crate::base::held_folder::HeldFolder;
 use crate::os::{Invocation, without_forks};
 use crate::recording::cast::Recipe;
@@ -46,7 +46,7 @@ pub struct Mirror {
 impl Mirror {
     /// The project is mirrored only if `changed` is given.
     pub fn of(
-        places: Places,
+        places: RunFolders,
         changed: Option<&Vec<PathBuf>>,
         recipe: &Recipe,
         writable: &[PathBuf],

@@ -74,14 +74,14 @@ pub struct View {
 
 /// The real places of a run.
 #[derive(Clone, Copy)]
-pub struct Places<'a> {
+pub struct RunFolders<'a> {
     pub root: &'a Path,
     pub folder: &'a Path,
     pub copy: Option<&'a FixtureCopy>,
 }
 
 impl View {
-    pub fn open(isolation: &Isolation, recipe: &Recipe, places: Places) -> Result<Self> {
+    pub fn open(isolation: &Isolation, recipe: &Recipe, places: RunFolders) -> Result<Self> {
         let writable = isolation.writable.iter().map(|path| real_writable(path)).collect::<Result<_>>()?;
         let (protection, root) = (Protection::Waived, places.root.to_owned());
         let mut view = Self { protection, mirror: None, writable, root, temporary: None, store: None };
@@ -130,7 +130,7 @@ impl View {
         &mut self,
         isolation: &Isolation,
         recipe: &Recipe,
-        places: Places,
+        places: RunFolders,
         changed: &[PathBuf],
     ) -> Result<Protection> {
         if self.is_writable(Path::new("/")) {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use super::plan::Plan;
 use crate::judge::{Difference, DifferenceKind};
 use crate::recording::cast::Outline;
-use crate::run::http::{Script, Source};
+use crate::run::http::{AnswerScript, AnswerSource};
 
 impl Plan<'_> {
-    pub(super) fn http_source(&self) -> Source {
+    pub(super) fn http_source(&self) -> AnswerSource {
         let Outline { exchanges, observed, .. } = &self.outline;
-        let script = Script::new(Arc::clone(exchanges), observed.typed.clone(), self.request_rules.clone());
-        if self.options.live { Source::Live(script) } else { Source::Recording(script) }
+        let script =
+            AnswerScript::new(Arc::clone(exchanges), observed.typed.clone(), self.request_rules.clone());
+        if self.options.live { AnswerSource::Live(script) } else { AnswerSource::Recording(script) }
     }
 
     /// What may explain a difference.

@@ -21,7 +21,7 @@ use crate::project::{HostKind, Project};
 use crate::recording::cast::{self, EndReason, Existing, Format, Outline, Reader, Recipe, Template};
 use crate::recording::secrets::{self, Secrets};
 use crate::run::fixture::FixtureCopy;
-use crate::run::http::Source;
+use crate::run::http::AnswerSource;
 use crate::run::session::{CastTarget, Frontend, Recorder, Setting};
 use crate::run::steps::{Checkpoints, StepContext, read_handler};
 use crate::terminal::render::screenshot;
@@ -120,7 +120,7 @@ impl Host {
         let frontend = if has_window { Frontend::SharedConsole } else { Frontend::Headless };
         let mut recorder = Recorder::start_in(
             &project,
-            Setting { recipe, secrets, http: Source::Servers, isolation: None, date: None },
+            Setting { recipe, secrets, http: AnswerSource::Servers, isolation: None, date: None },
             profile.size,
             frontend,
             Some(&target),

@@ -12,16 +12,16 @@ use hyper::body::{Body, Bytes, Frame, Incoming};
 use hyper::ext::ReasonPhrase;
 
 use super::headers::{listed, unlisted};
-use super::reporter::Report;
+use super::reporter::ExchangeLog;
 use super::wire::{bytes_of, text_of};
 use crate::recording::cast::{HttpEnd, Response, header};
-use crate::run::http::notice::Piece;
+use crate::run::http::notice::ResponsePart;
 
 pub type AnswerBody = Either<Either<Relay, Incoming>, Full<Bytes>>;
 pub type Answer = http::Response<AnswerBody>;
 
 /// What follows the head of a response.
-pub type Pieces = Pin<Box<dyn Stream<Item = Piece> + Send>>;
+pub type Pieces = Pin<Box<dyn Stream<Item = ResponsePart> + Send>>;
 
 /// A server's response, as a recording would give it.
 pub fn from_server(response: http::Response<Incoming>) -> (Response, Pieces) {
@@ -30,12 +30,12 @@ pub fn from_server(response: http::Response<Incoming>) -> (Response, Pieces) {
     let pieces = stream::unfold(Some(body), |body| async {
         let mut body = body?;
         Some(match body.frame().await.map(|frame| frame.map(Frame::into_data)) {
-            Some(Ok(Ok(data))) => (Piece::Data(data.into()), Some(body)),
+            Some(Ok(Ok(data))) => (ResponsePart::Data(data.into()), Some(body)),
             Some(Ok(Err(frame))) => {
-                (Piece::Trailers(listed(&frame.into_trailers().unwrap_or_default())), Some(body))
+                (ResponsePart::Trailers(listed(&frame.into_trailers().unwrap_or_default())), Some(body))
             }
-            Some(Err(cause)) => (Piece::End(HttpEnd::Failed(explained(&cause))), None),
-            None => (Piece::End(HttpEnd::Complete), None),
+            Some(Err(cause)) => (ResponsePart::End(HttpEnd::Failed(explained(&cause))), None),
+            None => (ResponsePart::End(HttpEnd::Complete), None),
         })
     });
     let head = Response {
@@ -67,7 +67,7 @@ pub fn refusal(status: StatusCode, why: &str) -> Answer {
 }
 
 /// Ends an exchange that has no response.
-pub fn failure(mut report: Report, end: HttpEnd) -> Answer {
+pub fn failure(mut report: ExchangeLog, end: HttpEnd) -> Answer {
     let answer = match &end {
         HttpEnd::Failed(why) | HttpEnd::NotRecorded(why) => refusal(StatusCode::BAD_GATEWAY, why),
         _ => refusal(StatusCode::BAD_GATEWAY, "there is no response"),
@@ -76,12 +76,12 @@ pub fn failure(mut report: Report, end: HttpEnd) -> Answer {
     answer
 }
 
-pub fn relayed(mut report: Report, head: Response, rest: Pieces, is_head_request: bool) -> Answer {
+pub fn relayed(mut report: ExchangeLog, head: Response, rest: Pieces, is_head_request: bool) -> Answer {
     let length = match is_head_request || matches!(head.status, 204 | 304) {
         true => Some(0),
         false => header(&head.headers, "content-length").and_then(|length| length.parse().ok()),
     };
-    report.passed(Piece::Head(head.clone()));
+    report.passed(ResponsePart::Head(head.clone()));
     with_head(head, Either::Left(Either::Left(Relay { report, rest, length, is_flushed: false })))
 }
 
@@ -93,7 +93,7 @@ pub fn explained(error: &(dyn Error + 'static)) -> String {
 
 /// A response's body, which reports each piece as it passes.
 pub struct Relay {
-    report: Report,
+    report: ExchangeLog,
     rest: Pieces,
     length: Option<usize>,
     is_flushed: bool,
@@ -113,18 +113,21 @@ impl Body for Relay {
             context.waker().wake_by_ref();
             return Poll::Pending;
         }
-        let piece = ready!(self.rest.poll_next_unpin(context)).unwrap_or(Piece::End(HttpEnd::Abandoned));
+        let piece =
+            ready!(self.rest.poll_next_unpin(context)).unwrap_or(ResponsePart::End(HttpEnd::Abandoned));
         self.is_flushed = false;
         self.report.passed(piece.clone());
         Poll::Ready(match piece {
-            Piece::Data(data) => Some(Ok(Frame::data(data.into()))),
+            ResponsePart::Data(data) => Some(Ok(Frame::data(data.into()))),
             // hyper asks for nothing after these.
-            Piece::Trailers(trailers) => {
+            ResponsePart::Trailers(trailers) => {
                 self.report.end(HttpEnd::Complete);
                 Some(Ok(Frame::trailers(unlisted(trailers))))
             }
-            Piece::End(HttpEnd::Complete) => None,
-            Piece::End(_) | Piece::Head(_) => Some(Err(io::ErrorKind::ConnectionAborted.into())),
+            ResponsePart::End(HttpEnd::Complete) => None,
+            ResponsePart::End(_) | ResponsePart::Head(_) => {
+                Some(Err(io::ErrorKind::ConnectionAborted.into()))
+            }
         })
     }
 }

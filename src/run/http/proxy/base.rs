@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::MAX_HTTP_BODY_BYTES;
 use crate::recording::cast::{HttpEnd, Response, header};
 use crate::recording::http::encoding::{decoded, encoded, encoding};
-use crate::run::http::notice::Piece;
+use crate::run::http::notice::ResponsePart;
 
 /// A variable of `--http-base`: the address that the program got, and the server that it stands for.
 #[derive(Clone)]
@@ -80,18 +80,18 @@ impl Base {
         let (mut body, mut rest) = (Vec::new(), Vec::new());
         while let Some(piece) = pieces.next().await {
             match piece {
-                Piece::Data(data) => body.extend(data),
+                ResponsePart::Data(data) => body.extend(data),
                 other => rest.push(other),
             }
         }
         let plain =
             decoded(encoding.as_deref(), &body, &mut []).ok().filter(|plain| self.urls.is_match(plain));
-        if let (Some(plain), [Piece::End(HttpEnd::Complete)]) = (plain, rest.as_slice()) {
+        if let (Some(plain), [ResponsePart::End(HttpEnd::Complete)]) = (plain, rest.as_slice()) {
             body = encoded(encoding.as_deref(), &self.with_own_urls(&plain), &mut []).unwrap_or(body);
             let lengths = head.headers.iter_mut().filter(|(name, _)| name == "content-length");
             lengths.for_each(|(_, length)| *length = body.len().to_string());
         }
-        Box::pin(stream::iter((!body.is_empty()).then_some(Piece::Data(body)).into_iter().chain(rest)))
+        Box::pin(stream::iter((!body.is_empty()).then_some(ResponsePart::Data(body)).into_iter().chain(rest)))
     }
 
     /// The end of a chunk waits for the next one while it may be the start of a URL.
@@ -99,7 +99,7 @@ impl Base {
         let (forms, mut held) = ([self.origin.clone(), self.origin.replace('/', r"\/")], Vec::new());
         Box::pin(pieces.flat_map(move |piece| {
             let (whole, other) = match piece {
-                Piece::Data(data) => {
+                ResponsePart::Data(data) => {
                     held.extend(data);
                     let may_start =
                         |at: &usize| forms.iter().any(|form| form.as_bytes().starts_with(&held[*at..]));
@@ -108,7 +108,7 @@ impl Base {
                 other => (None, Some(other)),
             };
             let data = self.with_own_urls(held.drain(..whole.unwrap_or(held.len())).as_slice());
-            stream::iter((!data.is_empty()).then_some(Piece::Data(data)).into_iter().chain(other))
+            stream::iter((!data.is_empty()).then_some(ResponsePart::Data(data)).into_iter().chain(other))
         }))
     }
 }
@@ -158,13 +158,15 @@ mod tests {
     fn a_url_is_found_across_chunks() {
         let chunks =
             [r#"["https://a.t"#, r#"est/2", "https:\/\/a.test"#, r#"\/3", "https://a.test"#, r#":8/"] h"#];
-        let pieces =
-            chunks.map(|chunk| Piece::Data(chunk.into())).into_iter().chain([Piece::End(HttpEnd::Complete)]);
+        let pieces = chunks
+            .map(|chunk| ResponsePart::Data(chunk.into()))
+            .into_iter()
+            .chain([ResponsePart::End(HttpEnd::Complete)]);
         let adapted: Vec<_> =
             base().adapt_stream(Box::pin(stream::iter(pieces))).collect().now_or_never().unwrap();
         let data = adapted
             .into_iter()
-            .flat_map(|piece| if let Piece::Data(data) = piece { data } else { Vec::new() });
+            .flat_map(|piece| if let ResponsePart::Data(data) = piece { data } else { Vec::new() });
         assert_eq!(
             String::from_utf8(data.collect()).unwrap(),
             r#"["http://127.0.0.1:9/2", "http:\/\/127.0.0.1:9\/3", "https://a.test:8/"] h"#

@@ -27,7 +27,7 @@ use self::base::Base;
 use self::reporter::Reporter;
 use self::serve::Server;
 use self::upstream::Upstream;
-use super::notice::Notice;
+use super::notice::ProxyEvent;
 use crate::base::error::{Context, Result};
 use crate::base::mailbox::Mailbox;
 use crate::os::{NetworkGuard, OwnThread};
@@ -40,7 +40,7 @@ const NO_PROXY_VARIABLES: [&str; 2] = ["no_proxy", "NO_PROXY"];
 /// Dropping it closes its sockets and removes its certificate.
 pub struct Proxy {
     server: Arc<Server>,
-    notices: Mailbox<Notice>,
+    notices: Mailbox<ProxyEvent>,
     ports: Vec<u16>,
     /// Known once it has started.
     own_thread: Arc<OnceLock<OwnThread>>,
@@ -125,7 +125,7 @@ impl Proxy {
         self.server.bases.iter().map(|base| (base.variable.as_str(), base.address.clone())).collect()
     }
 
-    pub fn notices(&self) -> Vec<Notice> {
+    pub fn notices(&self) -> Vec<ProxyEvent> {
         self.notices.take()
     }
 

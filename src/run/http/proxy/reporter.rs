@@ -7,28 +7,28 @@ use crate::base::limits::MAX_HTTP_BODY_BYTES;
 use crate::base::mailbox::Sender;
 use crate::recording::cast::{HttpEnd, Request};
 use crate::recording::http::encoding::too_large;
-use crate::run::http::notice::{Answerer, Notice, Piece};
+use crate::run::http::notice::{Answerer, ProxyEvent, ResponsePart};
 
 #[derive(Clone)]
 pub struct Reporter {
-    notices: Sender<Notice>,
+    notices: Sender<ProxyEvent>,
     last_id: Arc<AtomicU64>,
 }
 
 impl Reporter {
-    pub fn new(notices: Sender<Notice>) -> Self {
+    pub fn new(notices: Sender<ProxyEvent>) -> Self {
         Self { notices, last_id: Arc::default() }
     }
 
-    pub fn asked(&self, request: Request, body: Vec<u8>, answerer: Option<Answerer>) -> Report {
+    pub fn asked(&self, request: Request, body: Vec<u8>, answerer: Option<Answerer>) -> ExchangeLog {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        self.notices.send(Notice::Asked { id, request, body, answerer });
-        Report { reporter: self.clone(), id, bytes: 0, has_ended: false }
+        self.notices.send(ProxyEvent::Asked { id, request, body, answerer });
+        ExchangeLog { reporter: self.clone(), id, bytes: 0, has_ended: false }
     }
 }
 
 /// The report on one exchange. If it is dropped before its end, the program has hung up.
-pub struct Report {
+pub struct ExchangeLog {
     reporter: Reporter,
     id: u64,
     /// Of the response's body so far.
@@ -36,28 +36,28 @@ pub struct Report {
     has_ended: bool,
 }
 
-impl Report {
+impl ExchangeLog {
     /// A body that grows too large still reaches the program, and only its end is reported.
-    pub fn passed(&mut self, mut piece: Piece) {
-        if let Piece::Data(data) = &piece {
+    pub fn passed(&mut self, mut piece: ResponsePart) {
+        if let ResponsePart::Data(data) = &piece {
             self.bytes += data.len();
         }
         if self.bytes > MAX_HTTP_BODY_BYTES {
-            let Piece::End(end) = &mut piece else { return };
+            let ResponsePart::End(end) = &mut piece else { return };
             *end = HttpEnd::NotRecorded(too_large());
         }
         if !self.has_ended {
-            self.has_ended = matches!(piece, Piece::End(_));
-            self.reporter.notices.send(Notice::Passed { id: self.id, piece });
+            self.has_ended = matches!(piece, ResponsePart::End(_));
+            self.reporter.notices.send(ProxyEvent::Passed { id: self.id, piece });
         }
     }
 
     pub fn end(&mut self, end: HttpEnd) {
-        self.passed(Piece::End(end));
+        self.passed(ResponsePart::End(end));
     }
 }
 
-impl Drop for Report {
+impl Drop for ExchangeLog {
     fn drop(&mut self) {
         self.end(HttpEnd::Abandoned);
     }

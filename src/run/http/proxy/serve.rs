@@ -27,7 +27,7 @@ use super::answer::{Answer, explained, failure, from_server, refusal, relayed};
 use super::authority::Authority;
 use super::base::Base;
 use super::headers::{listed, passed_on};
-use super::reporter::{Report, Reporter};
+use super::reporter::{ExchangeLog, Reporter};
 use super::upstream::{Failure, Upstream, ask_directly};
 use super::websocket::{Opening, Peer};
 use super::wire::{FromProgram, bytes_of, text_of};
@@ -35,7 +35,7 @@ use crate::base::limits::MAX_HTTP_BODY_BYTES;
 use crate::os::NetworkGuard;
 use crate::recording::cast::{HttpEnd, Request};
 use crate::recording::http::encoding::too_large;
-use crate::run::http::notice::Piece;
+use crate::run::http::notice::ResponsePart;
 
 /// The first byte of a TLS handshake.
 const TLS_HANDSHAKE: u8 = 0x16;
@@ -57,7 +57,7 @@ pub struct Server {
 
 /// What is known of one of the program's connections.
 #[derive(Clone, Default)]
-struct Connection {
+struct ProgramConnection {
     /// Its requests are for this, unless they name another.
     origin: Option<String>,
     /// The program would have spoken HTTP/2 to its server.
@@ -120,7 +120,8 @@ impl Server {
             let base = self.bases.iter().find(|base| base.address == address);
             let origin = base.map(|base| origin("http", &base.address));
             tokio::spawn(
-                Arc::clone(&self).converse(stream, Connection { offers_http2: origin.is_some(), origin }),
+                Arc::clone(&self)
+                    .converse(stream, ProgramConnection { offers_http2: origin.is_some(), origin }),
             );
         }
     }
@@ -129,7 +130,7 @@ impl Server {
     fn converse(
         self: Arc<Self>,
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-        connection: Connection,
+        connection: ProgramConnection,
     ) -> Pin<Box<dyn Future<Output = ()> + Send>> {
         Box::pin(async move {
             let (server, origin) = (Arc::clone(&self), connection.origin.clone());
@@ -174,7 +175,7 @@ impl Server {
     async fn route(
         self: Arc<Self>,
         mut request: http::Request<Incoming>,
-        connection: Connection,
+        connection: ProgramConnection,
         expects_request: Arc<AtomicBool>,
     ) -> Routed {
         let uri = request.uri();
@@ -235,7 +236,9 @@ impl Server {
             return;
         }
         if !is_tls {
-            return self.converse(stream, Connection { origin: Some(origin), offers_http2: false }).await;
+            return self
+                .converse(stream, ProgramConnection { origin: Some(origin), offers_http2: false })
+                .await;
         }
         let name = host.rsplit_once(':').map_or(&*host, |(name, _)| name).trim_matches(['[', ']']);
         let config = match self.authority.server_config(name) {
@@ -249,7 +252,7 @@ impl Server {
         };
         match handshake.await {
             Ok((stream, offers_http2)) => {
-                self.converse(stream, Connection { origin: Some(origin), offers_http2 }).await
+                self.converse(stream, ProgramConnection { origin: Some(origin), offers_http2 }).await
             }
             Err(error) => match error.get_ref().and_then(|cause| cause.downcast_ref()) {
                 // The program hung up.
@@ -271,12 +274,14 @@ impl Server {
         let answerer = Box::new(move |piece| drop(sender.send(piece)));
         let report = self.reporter.asked(stored(&head, url), body.to_vec(), Some(answerer));
         let response = match pieces.recv().await {
-            Some(Piece::Head(response)) => response,
-            Some(Piece::End(end @ HttpEnd::Refused)) => return hang_up(report, end),
-            Some(Piece::End(end @ HttpEnd::NotRecorded(_))) if is_closed && head.method == Method::GET => {
+            Some(ResponsePart::Head(response)) => response,
+            Some(ResponsePart::End(end @ HttpEnd::Refused)) => return hang_up(report, end),
+            Some(ResponsePart::End(end @ HttpEnd::NotRecorded(_)))
+                if is_closed && head.method == Method::GET =>
+            {
                 return hang_up(report, end);
             }
-            Some(Piece::End(end)) => return Ok(failure(report, end)),
+            Some(ResponsePart::End(end)) => return Ok(failure(report, end)),
             _ => return Ok(failure(report, HttpEnd::Abandoned)),
         };
         let rest = Box::pin(stream::poll_fn(move |context| pieces.poll_recv(context)));
@@ -336,7 +341,7 @@ fn stored(head: &Parts, url: &str) -> Request {
     Request { method, url, headers: listed(&head.headers), ..Request::default() }
 }
 
-fn hang_up(mut report: Report, end: HttpEnd) -> Routed {
+fn hang_up(mut report: ExchangeLog, end: HttpEnd) -> Routed {
     report.end(end);
     Err(io::ErrorKind::ConnectionRefused.into())
 }

@@ -16,16 +16,16 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role};
 
 use super::answer::{Answer, Pieces, with_head};
-use super::reporter::{Report, Reporter};
+use super::reporter::{ExchangeLog, Reporter};
 use crate::recording::cast::{HttpEnd, MESSAGE, Request, Response};
-use crate::run::http::notice::Piece;
+use crate::run::http::notice::ResponsePart;
 
 /// The byte after each message in a stored body.
 const TEXT: u8 = b'\n';
 const BINARY: u8 = 0;
 const CLOSE: u8 = 4;
 
-type Socket = WebSocketStream<TokioIo<Upgraded>>;
+type WebSocket = WebSocketStream<TokioIo<Upgraded>>;
 
 /// The program's side of a WebSocket that it has asked for.
 pub struct Opening {
@@ -58,9 +58,9 @@ impl Opening {
         })
     }
 
-    pub fn accept(self, mut report: Report, mut head: Response, peer: Peer) -> Answer {
+    pub fn accept(self, mut report: ExchangeLog, mut head: Response, peer: Peer) -> Answer {
         head.headers.retain(|(name, _)| name != "sec-websocket-accept");
-        report.passed(Piece::Head(head.clone()));
+        report.passed(ResponsePart::Head(head.clone()));
         let mut answer = with_head(head, Either::Right(Full::default()));
         let own =
             [("connection", "Upgrade"), ("upgrade", "websocket"), ("sec-websocket-accept", &self.accept_key)];
@@ -84,7 +84,7 @@ impl Opening {
     }
 }
 
-async fn socket(upgrade: OnUpgrade, role: Role) -> Option<Socket> {
+async fn socket(upgrade: OnUpgrade, role: Role) -> Option<WebSocket> {
     Some(WebSocketStream::from_raw_socket(TokioIo::new(upgrade.await.ok()?), role, None).await)
 }
 
@@ -99,14 +99,14 @@ impl Messages {
     }
 
     /// Each side's pings are answered here.
-    async fn pass_on(self, mut program: Socket, mut server: Socket, mut report: Report) {
+    async fn pass_on(self, mut program: WebSocket, mut server: WebSocket, mut report: ExchangeLog) {
         loop {
             tokio::select! {
                 sent = program.next() => match sent {
                     Some(Ok(message @ (Message::Text(_) | Message::Binary(_)))) => {
                         report.end(HttpEnd::Complete);
                         report = self.reporter.asked(self.request(), message.clone().into_data().into(), None);
-                        report.passed(Piece::Head(Response { status: 200, ..Response::default() }));
+                        report.passed(ResponsePart::Head(Response { status: 200, ..Response::default() }));
                         let _ = server.send(message).await;
                     }
                     Some(Ok(Message::Close(frame))) => {
@@ -120,7 +120,7 @@ impl Messages {
                     Some(Ok(message)) => {
                         let Some(data) = stored(&message) else { continue };
                         let is_last = message.is_close();
-                        report.passed(Piece::Data(data));
+                        report.passed(ResponsePart::Data(data));
                         let _ = tokio::join!(program.send(message), server.flush());
                         if is_last {
                             report.end(HttpEnd::Complete);
@@ -133,7 +133,7 @@ impl Messages {
         }
     }
 
-    async fn serve(self, mut program: Socket, mut greeting: Pieces, report: Report) {
+    async fn serve(self, mut program: WebSocket, mut greeting: Pieces, report: ExchangeLog) {
         let (sender, mut pieces) = unbounded_channel();
         let (mut reports, mut count) = (HashMap::from([(0, report)]), 0_u64);
         loop {
@@ -157,22 +157,22 @@ impl Messages {
             };
             reports.get_mut(&number).into_iter().for_each(|report| report.passed(piece.clone()));
             match piece {
-                Piece::Data(data) => drop(program.send(message_of(data)).await),
-                Piece::End(HttpEnd::Complete) => drop(reports.remove(&number)),
-                Piece::End(HttpEnd::NotRecorded(why)) => {
+                ResponsePart::Data(data) => drop(program.send(message_of(data)).await),
+                ResponsePart::End(HttpEnd::Complete) => drop(reports.remove(&number)),
+                ResponsePart::End(HttpEnd::NotRecorded(why)) => {
                     let reason = format!("tuirec: {}", &why[..why.floor_char_boundary(100)]).into();
                     let _ = program.close(Some(CloseFrame { code: CloseCode::Error, reason })).await;
                     return await_close(program).await;
                 }
-                Piece::End(_) => return,
-                Piece::Head(_) | Piece::Trailers(_) => {}
+                ResponsePart::End(_) => return,
+                ResponsePart::Head(_) | ResponsePart::Trailers(_) => {}
             }
         }
     }
 }
 
 /// Closing the connection before the program has answered would reset it.
-async fn await_close(mut program: Socket) {
+async fn await_close(mut program: WebSocket) {
     while let Some(Ok(_)) = program.next().await {}
 }
 

@@ -12,7 +12,7 @@ use regex::{Captures, Regex};
 
 pub use self::start::TapeStart;
 use self::tokens::{TapeToken, TokenKind};
-use super::step::{Sink, Step};
+use super::step::{ScriptStep, Sink};
 use super::words::ScriptPosition;
 use crate::base::duration;
 use crate::base::error::{Error, Result};
@@ -59,7 +59,7 @@ const COMMANDS: [&str; 15] = [
 ];
 
 pub struct VhsTape {
-    pub steps: Vec<(ScriptPosition, Step)>,
+    pub steps: Vec<(ScriptPosition, ScriptStep)>,
     pub start: TapeStart,
     typing_speed: Duration,
     wait_timeout: Duration,
@@ -109,35 +109,38 @@ impl VhsTape {
         self.read(&read_file(&path)?, &path, Some(position))
     }
 
-    fn command(&mut self, name: &str, rest: &mut TapeTokens) -> Result<Vec<Step>> {
+    fn command(&mut self, name: &str, rest: &mut TapeTokens) -> Result<Vec<ScriptStep>> {
         match name {
             "Type" => {
                 let (pause, text) = (rest.speed()?.unwrap_or(self.typing_speed), rest.text()?);
                 // Each step waits for the screen to settle, which would slow such typing down.
                 if pause < SETTLE {
-                    return Ok(vec![Step::Type(text)]);
+                    return Ok(vec![ScriptStep::Type(text)]);
                 }
                 return Ok(text
                     .chars()
-                    .flat_map(|key| [Step::Type(key.into()), Step::Wait(pause)])
+                    .flat_map(|key| [ScriptStep::Type(key.into()), ScriptStep::Wait(pause)])
                     .collect());
             }
             _ if KEYS.contains(&name) || MODIFIERS.contains(&name) => {
                 let (key, pause) = (rest.key(name)?, rest.speed()?.unwrap_or(self.typing_speed));
                 return Ok((0..rest.repeats()?)
-                    .flat_map(|_| [Step::Keys(vec![key]), Step::Wait(pause)])
+                    .flat_map(|_| [ScriptStep::Keys(vec![key]), ScriptStep::Wait(pause)])
                     .collect());
             }
-            "Sleep" => return Ok(vec![Step::Wait(rest.time()?)]),
+            "Sleep" => return Ok(vec![ScriptStep::Wait(rest.time()?)]),
             "Wait" => return self.wait(rest).map(|step| vec![step]),
-            "Hide" => return Ok(vec![Step::Mark(HIDE_MARKER.to_owned())]),
-            "Show" => return Ok(vec![Step::Mark(SHOW_MARKER.to_owned())]),
+            "Hide" => return Ok(vec![ScriptStep::Mark(HIDE_MARKER.to_owned())]),
+            "Show" => return Ok(vec![ScriptStep::Mark(SHOW_MARKER.to_owned())]),
             // VHS types the clipboard, key by key.
-            "Paste" => return Ok(vec![Step::Type(self.clipboard.clone())]),
+            "Paste" => return Ok(vec![ScriptStep::Type(self.clipboard.clone())]),
             "Screenshot" => {
                 let path = Path::new(rest.value()?);
                 ScreenshotFormat::of_path(path)?;
-                return Ok(vec![Step::Screenshot { to: Sink::File(path.into()), with_scrollback: false }]);
+                return Ok(vec![ScriptStep::Screenshot {
+                    to: Sink::File(path.into()),
+                    with_scrollback: false,
+                }]);
             }
             "Copy" => self.clipboard = rest.text()?,
             "Env" => self.start.env.push((rest.value()?.to_owned(), rest.value()?.to_owned())),
@@ -155,14 +158,14 @@ impl VhsTape {
         Ok(Vec::new())
     }
 
-    fn wait(&self, rest: &mut TapeTokens) -> Result<Step> {
+    fn wait(&self, rest: &mut TapeTokens) -> Result<ScriptStep> {
         let scope = if rest.take_sign("+") { rest.value()? } else { "Line" };
         let timeout = rest.speed()?.unwrap_or(self.wait_timeout);
         let pattern = rest.take(|token| token.kind == TokenKind::Regex).map(go_pattern).transpose()?;
         let pattern = pattern.unwrap_or_else(|| self.wait_pattern.clone());
         match scope {
-            "Line" => Ok(Step::WaitFor(pattern.for_the_cursors_row(), timeout)),
-            "Screen" => Ok(Step::WaitFor(pattern, timeout)),
+            "Line" => Ok(ScriptStep::WaitFor(pattern.for_the_cursors_row(), timeout)),
+            "Screen" => Ok(ScriptStep::WaitFor(pattern, timeout)),
             _ => Err(Error::invalid("`Wait+` takes Line or Screen")),
         }
     }

@@ -2,14 +2,14 @@ use std::path::Path;
 
 use super::VhsTape;
 use crate::run::session::StartOptions;
-use crate::run::steps::step::Step;
+use crate::run::steps::step::ScriptStep;
 
 fn steps(tape: &str) -> String {
-    let word = |(_, step): &(_, Step)| match step {
-        Step::Type(text) => format!("{text:?}"),
-        Step::Keys(keys) => keys[0].to_string(),
-        Step::Wait(time) => format!("{time:?}"),
-        Step::WaitFor(pattern, time) => format!("/{pattern}/{time:?}"),
+    let word = |(_, step): &(_, ScriptStep)| match step {
+        ScriptStep::Type(text) => format!("{text:?}"),
+        ScriptStep::Keys(keys) => keys[0].to_string(),
+        ScriptStep::Wait(time) => format!("{time:?}"),
+        ScriptStep::WaitFor(pattern, time) => format!("/{pattern}/{time:?}"),
         other => format!("{other:?}"),
     };
     VhsTape::parse(tape, Path::new("t")).unwrap().steps.iter().map(word).collect::<Vec<_>>().join(" ")
