@@ -28,11 +28,18 @@ fn ignored_among(paths: &[&str], folder: &Path) -> HashSet<String> {
     if paths.is_empty() || !folder.ancestors().any(|above| above.join(".git").exists()) {
         return HashSet::new();
     }
+    if let Some(ignored) = check_ignore(paths, folder) {
+        return ignored;
+    }
+    // Where git cannot read the repository, as in one of another owner, any file may be ignored.
+    if check_ignore(&[], folder).is_none() {
+        return paths.iter().copied().map(str::to_owned).collect();
+    }
     // One path that is outside the repository, or beyond a link, makes git give up on all.
-    check_ignore(paths, folder).unwrap_or_else(|| match paths {
+    match paths {
         [_] => HashSet::new(),
         _ => paths.chunks(paths.len().div_ceil(2)).flat_map(|half| ignored_among(half, folder)).collect(),
-    })
+    }
 }
 
 fn check_ignore(paths: &[&str], folder: &Path) -> Option<HashSet<String>> {
@@ -51,4 +58,16 @@ fn check_ignore(paths: &[&str], folder: &Path) -> Option<HashSet<String>> {
             .map(|path| path.strip_prefix("./").unwrap_or(path).to_owned())
             .collect(),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_files_count_as_ignored_where_git_cannot_tell() {
+        let project = tempfile::tempdir().unwrap();
+        std::fs::write(project.path().join(".git"), "gitdir: gone\n").unwrap();
+        assert_eq!(ignored_among(&[".env", "notes"], project.path()).len(), 2);
+    }
 }
