@@ -12,7 +12,7 @@ use crate::base::{ClockTime, Glob, Interval, Mask, Size, StepSet, duration};
 use crate::judge::{Masks, Pattern, find_text, json_changes};
 use crate::project::{Config, Project};
 use crate::recording::cast::{Event, Timed};
-use crate::recording::probe::{Call, Message, Side};
+use crate::recording::probe::{Call, McpSide, Message};
 use crate::recording::secrets::{Redactor, Secrets};
 use crate::run::steps::{Script, read_handler};
 use crate::terminal::screen::Emulator;
@@ -114,8 +114,10 @@ pub fn entry(bytes: &[u8]) {
 
 /// Any line of an MCP client can be answered, and stored in a call that can be read again.
 pub fn message(bytes: &[u8]) {
-    let call =
-        Call { message: Some(Message::of(Side::Client, bytes)), ..Call::now("p".as_ref(), [].into_iter()) };
+    let call = Call {
+        message: Some(Message::of(McpSide::Client, bytes)),
+        ..Call::now("p".as_ref(), [].into_iter())
+    };
     crate::run::probe::mcp::answer(bytes, &call);
     serde_json::from_slice::<Call>(&call.to_line()).unwrap();
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::rules::is_all_masked;
 use crate::judge::json::{brief, masked_at, replaced_texts};
 use crate::judge::{DetailLine, JsonChange, Masks, Sign, json_changes, text_diff};
-use crate::recording::http::Content;
+use crate::recording::http::RequestContent;
 
 pub struct Change {
     /// The same for the same change in another request, wherever in an array it is there.
@@ -14,7 +14,7 @@ pub struct Change {
     pub texts: Vec<(String, String)>,
 }
 
-pub fn changes(old: &Content, new: &Content, masks: &Masks) -> Vec<Change> {
+pub fn changes(old: &RequestContent, new: &RequestContent, masks: &Masks) -> Vec<Change> {
     let titles = [old, new].map(|content| Value::from(content.title.as_str()));
     let mut found = json_changes(&titles[0], &titles[1], masks);
     let added = new.fields.keys().filter(|name| !old.fields.contains_key(*name));
@@ -60,7 +60,7 @@ fn spelt_out(change: &JsonChange, masks: &Masks) -> Change {
 }
 
 /// The query and the body of a request that only one run has.
-pub fn summary(content: &Content, sign: Sign) -> Vec<DetailLine> {
+pub fn summary(content: &RequestContent, sign: Sign) -> Vec<DetailLine> {
     let query = content.fields.iter().filter(|(name, _)| name.starts_with('?'));
     let mut lines: Vec<_> = query.map(|(name, value)| format!("{name}: {}", brief(Some(value)))).collect();
     if content.body != "" && !content.body.is_null() {

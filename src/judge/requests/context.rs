@@ -9,8 +9,8 @@ use crate::base::text::one_line;
 use crate::judge::detail::shortened;
 use crate::judge::{DetailLine, Difference, DifferenceKind, Masks, Sign, Step, Totals};
 use crate::recording::cast::{Exchange, HttpEnd};
-use crate::recording::http::{Content, Conversation, texts_in, without_notes};
-use crate::recording::probe::Side;
+use crate::recording::http::{Conversation, RequestContent, texts_in, without_notes};
+use crate::recording::probe::McpSide;
 
 /// Shorter texts are in a request by chance.
 const LEAST_TYPED_BYTES: usize = 4;
@@ -21,7 +21,7 @@ const ANSWER_START_BYTES: usize = 300;
 /// A request, as far as it matters here.
 struct Sent {
     step: usize,
-    content: Content,
+    content: RequestContent,
     /// All its texts, with single spaces between their words.
     text: String,
     masked_text: OnceCell<String>,
@@ -33,7 +33,7 @@ struct Sent {
 
 impl Sent {
     fn of(exchange: &Exchange) -> Self {
-        let content = Content::of(exchange);
+        let content = RequestContent::of(exchange);
         let text = spaced(&texts_in(&content.body).join(" "));
         let turn = Conversation::of(&content.body);
         let (is_turn, has_tools) = (turn.is_some(), turn.is_some_and(|turn| turn.has_tools()));
@@ -116,7 +116,7 @@ pub fn context_differences(
     }
     let mut returned = Vec::new();
     for (_, call) in recorded.probes {
-        let answer = call.message.as_ref().filter(|message| message.from == Side::Server);
+        let answer = call.message.as_ref().filter(|message| message.from == McpSide::Server);
         let texts = answer.and_then(|message| message.json.get("result")).into_iter().flat_map(texts_in);
         for line in texts
             .flat_map(str::lines)

@@ -7,21 +7,21 @@ use serde_json::Value;
 use super::RequestRules;
 use super::pairing::Asked;
 use super::rules::is_all_masked;
-use crate::recording::http::Content;
-use crate::recording::probe::{Call, Side};
+use crate::recording::http::RequestContent;
+use crate::recording::probe::{Call, McpSide};
 
 /// How many of these come depends on time alone.
 const TIMED: [&str; 2] = ["ping", "notifications/progress"];
 
 /// Each message that counts, without the numbers that tie it to others.
 pub fn counted(calls: &[(usize, Call)], rules: &RequestRules) -> Vec<Asked> {
-    let mut methods: HashMap<(u32, Side, String), String> = HashMap::new();
+    let mut methods: HashMap<(u32, McpSide, String), String> = HashMap::new();
     let mut counted = Vec::new();
     for (step, call) in calls {
         let Some(message) = &call.message else { continue };
         let (direction, other_side) = match message.from {
-            Side::Client => ("to", Side::Server),
-            Side::Server => ("from", Side::Client),
+            McpSide::Client => ("to", McpSide::Server),
+            McpSide::Server => ("from", McpSide::Client),
         };
         let batch = message.json.as_array().map_or(std::slice::from_ref(&message.json), Vec::as_slice);
         for json in batch {
@@ -40,7 +40,11 @@ pub fn counted(calls: &[(usize, Call)], rules: &RequestRules) -> Vec<Asked> {
                 counted.push(Asked {
                     step: *step,
                     index: counted.len(),
-                    content: Content { title, body: without_numbers(json), ..Content::default() },
+                    content: RequestContent {
+                        title,
+                        body: without_numbers(json),
+                        ..RequestContent::default()
+                    },
                 });
             }
         }

@@ -19,7 +19,7 @@ pub use self::rules::RequestRules;
 use super::{DetailLine, Difference, DifferenceKind, Sign, Step};
 use crate::base::text::one_line;
 use crate::recording::cast::{Exchange, own_servers};
-use crate::recording::http::Content;
+use crate::recording::http::RequestContent;
 use crate::recording::probe::Call;
 use crate::recording::secrets::is_numbered;
 
@@ -32,8 +32,9 @@ pub fn counted_requests(exchanges: &[Exchange], rules: &RequestRules) -> Vec<usi
         if rules.leaves_out(&exchange.title()) || own.contains(exchange.host()) {
             continue;
         }
-        let earlier =
-            latest.insert(rules.identity(&Content::of(exchange)), index).map(|index| &exchanges[index]);
+        let earlier = latest
+            .insert(rules.identity(&RequestContent::of(exchange)), index)
+            .map(|index| &exchanges[index]);
         let is_repeat = earlier.is_some_and(|earlier| {
             // A request that Escape broke off, and that a later key sends again, is no retry.
             let is_retry =
@@ -63,7 +64,7 @@ pub fn request_differences(
         let asked = |index: usize| Asked {
             step: exchanges[index].began.step,
             index,
-            content: Content::of(&exchanges[index]),
+            content: RequestContent::of(&exchanges[index]),
         };
         counted.map(asked).collect::<Vec<_>>()
     });

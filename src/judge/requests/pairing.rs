@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::RequestRules;
-use crate::recording::http::{Content, Likeness};
+use crate::recording::http::{Likeness, RequestContent};
 
 /// Among very many changed requests of one kind, each is held only against this many on either side.
 const REACH: usize = 200;
@@ -13,7 +13,7 @@ pub struct Asked {
     pub step: usize,
     /// Its place among all of its run.
     pub index: usize,
-    pub content: Content,
+    pub content: RequestContent,
 }
 
 pub type Pair<'a> = (Option<&'a Asked>, Option<&'a Asked>);
@@ -43,7 +43,8 @@ pub fn pairs<'a>(expected: &'a [Asked], actual: &'a [Asked], rules: &RequestRule
 
 fn most_alike<'a>(old: Vec<&'a Asked>, new: Vec<&'a Asked>, rules: &RequestRules) -> Vec<Pair<'a>> {
     let likeness = |asked: &&Asked| {
-        let content = Content { title: rules.masks().apply(&asked.content.title), ..asked.content.clone() };
+        let content =
+            RequestContent { title: rules.masks().apply(&asked.content.title), ..asked.content.clone() };
         Likeness::of(&content)
     };
     let [old_likeness, new_likeness] = [&old, &new].map(|side| side.iter().map(likeness).collect::<Vec<_>>());

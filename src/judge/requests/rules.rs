@@ -6,7 +6,7 @@ use crate::base::Mask;
 use crate::base::error::Result;
 use crate::judge::Masks;
 use crate::judge::json::masked_at;
-use crate::recording::http::Content;
+use crate::recording::http::RequestContent;
 
 /// A secret has another length in another run, and may keep a prefix such as `sk-`.
 const HIDDEN_SECRET: &str = r"[0-9A-Za-z_-]*\*{4,}";
@@ -37,7 +37,7 @@ impl RequestRules {
     }
 
     /// Equal for requests that are equal outside the masks.
-    pub fn identity(&self, content: &Content) -> String {
+    pub fn identity(&self, content: &RequestContent) -> String {
         let mut identity = self.masks.apply(&content.title);
         for (name, value) in &content.fields {
             self.describe(name, value, &mut identity);

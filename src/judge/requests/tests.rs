@@ -45,7 +45,7 @@ fn changed_lines(old: Value, new: Value, masks: &Masks) -> Vec<String> {
         vec![Asked {
             step: 1,
             index: 0,
-            content: Content { title: "POST http://h/".into(), body, ..Content::default() },
+            content: RequestContent { title: "POST http://h/".into(), body, ..RequestContent::default() },
         }]
     });
     let (end, rules) = (Step::unrecorded(1, Screen::drawn("9x2", "")), RequestRules::new(masks).unwrap());

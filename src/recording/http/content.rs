@@ -18,7 +18,7 @@ use crate::recording::cast::{Exchange, MESSAGE};
 const MAX_WORDED_BYTES: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Content {
+pub struct RequestContent {
     /// The method, and the URL without its query.
     pub title: String,
     /// The query as `?name`, and the headers as `header name`.
@@ -27,7 +27,7 @@ pub struct Content {
     pub body: Value,
 }
 
-impl Content {
+impl RequestContent {
     pub fn of(exchange: &Exchange) -> Self {
         let headers = &exchange.request.headers;
         let BodyType { is_form, boundary, .. } = BodyType::of(headers);
@@ -150,7 +150,7 @@ pub struct Likeness {
 }
 
 impl Likeness {
-    pub fn of(content: &Content) -> Self {
+    pub fn of(content: &RequestContent) -> Self {
         let parts = content.title.split('/').enumerate();
         // The first three parts are the method with the scheme, nothing, and the host.
         let parts = parts.map(|(index, part)| match index {
@@ -242,7 +242,7 @@ mod tests {
             let request =
                 Request { headers: vec![("content-type".into(), kind.into())], ..Request::default() };
             let sent = b"--x1y2\r\n\r\ntext\r\n--x1y2--".to_vec();
-            let content = Content::of(&Exchange { request, sent, ..Exchange::default() });
+            let content = RequestContent::of(&Exchange { request, sent, ..Exchange::default() });
             assert_eq!(content.body, "--{boundary}\r\n\r\ntext\r\n--{boundary}--");
         }
     }
@@ -256,7 +256,7 @@ mod tests {
             ("cookie", "********"),
         ];
         let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        let content = Content::of(&Exchange {
+        let content = RequestContent::of(&Exchange {
             request: Request { headers, ..Request::default() },
             ..Exchange::default()
         });

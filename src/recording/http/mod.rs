@@ -8,7 +8,7 @@ mod names;
 mod typed;
 
 pub use body_type::BodyType;
-pub use content::{Content, Likeness, rpc_messages};
+pub use content::{Likeness, RequestContent, rpc_messages};
 pub use conversation::{Conversation, texts_in, without_notes};
 pub use names::{hidden, is_id};
 pub use typed::TypedLines;

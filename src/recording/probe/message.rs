@@ -10,20 +10,20 @@ use crate::base::limits::MAX_MCP_MESSAGE_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Side {
+pub enum McpSide {
     Client,
     Server,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
-    pub from: Side,
+    pub from: McpSide,
     /// A line that is not JSON is a string here.
     pub json: Value,
 }
 
 impl Message {
-    pub fn of(from: Side, line: &[u8]) -> Self {
+    pub fn of(from: McpSide, line: &[u8]) -> Self {
         let mut json: Value = serde_json::from_slice(line)
             .unwrap_or_else(|_| String::from_utf8_lossy(line.trim_ascii_end()).into());
         if line.len() > MAX_MCP_MESSAGE_BYTES {
@@ -46,7 +46,7 @@ impl Message {
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let arrow = if self.from == Side::Client { "<-" } else { "->" };
+        let arrow = if self.from == McpSide::Client { "<-" } else { "->" };
         write!(f, "{arrow} {}", crate::base::text::one_line(&self.json.to_string()))
     }
 }

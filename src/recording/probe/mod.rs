@@ -4,4 +4,4 @@ mod call;
 mod message;
 
 pub use call::{Argument, Call};
-pub use message::{Message, Side};
+pub use message::{McpSide, Message};

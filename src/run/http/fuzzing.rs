@@ -8,7 +8,7 @@ use super::stand_ins::HiddenValues;
 use super::{Places, stored};
 use crate::recording::cast::{Exchanges, Headers, HttpEnd, HttpEvent, Position, Request, Response};
 use crate::recording::http::encoding::{decoded, encoded, encoding};
-use crate::recording::http::{Content, Likeness};
+use crate::recording::http::{Likeness, RequestContent};
 use crate::recording::secrets::Secrets;
 
 const SECRET: &str = "hunter-22";
@@ -40,7 +40,7 @@ pub fn exchange(bytes: &[u8]) {
     for text in [exchange.request.url.as_bytes(), &exchange.sent, &exchange.received] {
         assert!(memchr::memmem::find(text, SECRET.as_bytes()).is_none(), "{}", text.escape_ascii());
     }
-    let likeness = Likeness::of(&Content::of(exchange));
+    let likeness = Likeness::of(&RequestContent::of(exchange));
     assert_eq!(likeness.to(&likeness), 1.0);
     served::pieces(exchange, &later_places, &CallIds::default(), &mut secrets);
     if let Some(response) = exchange.response.as_ref().filter(|response| response.hidden.is_empty()) {

@@ -9,7 +9,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
 use crate::recording::cast::Quotes;
-use crate::recording::http::{Content, texts_in};
+use crate::recording::http::{RequestContent, texts_in};
 
 const MAX_FILES: usize = 2000;
 const MAX_FILE_BYTES: u64 = 256 << 10;
@@ -42,7 +42,7 @@ impl UsersFiles {
     }
 
     /// The texts that this stored request is the first to hold.
-    pub fn quoted_in(&mut self, request: &Content) -> Quotes {
+    pub fn quoted_in(&mut self, request: &RequestContent) -> Quotes {
         let mut quotes = Quotes::new();
         let sent = texts_in(&request.body).join("\n");
         if sent.len() < LEAST_QUOTE_BYTES {
@@ -145,7 +145,8 @@ mod tests {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
         let sent = br##"{"a": "# Rules\nKeep answers short.", "b": ["- tidy: Tidies the folder", "UserPromptSubmit: It is Friday, ada"]}"##;
-        let request = Content { body: serde_json::from_slice(sent).unwrap(), ..Content::default() };
+        let request =
+            RequestContent { body: serde_json::from_slice(sent).unwrap(), ..RequestContent::default() };
         let mut files = UsersFiles::under(folder.path().to_owned());
         assert_eq!(
             serde_json::json!(files.quoted_in(&request)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::turns::{RequestMeaning, Sources};
 use crate::judge::{RequestRules, counted_requests, must_keep_order};
 use crate::recording::cast::{Exchange, Exchanges, own_servers};
-use crate::recording::http::{Content, Likeness, TypedLines};
+use crate::recording::http::{Likeness, RequestContent, TypedLines};
 
 /// What a replay expects of the program, and answers it with.
 #[derive(Clone)]
@@ -33,7 +33,7 @@ struct RecordedRequest {
 
 impl AnswerScript {
     pub fn new(exchanges: Arc<Exchanges>, typed: TypedLines, rules: RequestRules) -> Self {
-        let contents: Vec<_> = exchanges.iter().map(Content::of).collect();
+        let contents: Vec<_> = exchanges.iter().map(RequestContent::of).collect();
         let sources = Sources::new(&exchanges, &contents, typed);
         let entry = |content| RecordedRequest {
             likeness: Likeness::of(content),
@@ -83,7 +83,7 @@ impl AnswerScript {
     /// The index of the recorded exchange that answers a request.
     pub fn take(&mut self, request: &Exchange, step: usize) -> Option<usize> {
         let RecordedTraffic { exchanges, entries, sources, rules } = &*self.recorded;
-        let content = Content::of(request);
+        let content = RequestContent::of(request);
         let (likeness, question) = (Likeness::of(&content), sources.question(&content, exchanges));
         // A program's own server answers for itself, once it has started.
         let is_own = own_servers(exchanges).contains(request.host());
@@ -100,7 +100,7 @@ impl AnswerScript {
             // A mask may cover the whole prompt.
             let identity = rules.identity(&content);
             candidates.extend(
-                of_kind().filter(|index| rules.identity(&Content::of(&exchanges[*index])) == identity),
+                of_kind().filter(|index| rules.identity(&RequestContent::of(&exchanges[*index])) == identity),
             );
         }
         let index = match question.turn {

@@ -20,7 +20,7 @@ use crate::os::NetworkGuard;
 use crate::recording::cast::{
     Exchange, Exchanges, HttpEnd, HttpEvent, HttpPart, Position, Recipe, Request, own_servers,
 };
-use crate::recording::http::{Content, texts_in};
+use crate::recording::http::{RequestContent, texts_in};
 use crate::recording::secrets::{Secrets, is_numbered};
 
 /// How long the answer to a request waits for one that came before it in the recording. A program that makes the two
@@ -104,7 +104,7 @@ impl Playing {
 }
 
 /// The request much as it was sent, and then the strings of its body without their escapes.
-fn searchable(Exchange { request, sent, .. }: &Exchange, content: &Content) -> String {
+fn searchable(Exchange { request, sent, .. }: &Exchange, content: &RequestContent) -> String {
     let headers: String = request.headers.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
     let (body, texts) = (String::from_utf8_lossy(sent), texts_in(&content.body).join("\n"));
     format!("{} {}\n{headers}\n{body}\n{texts}", request.method, request.url)
@@ -189,7 +189,7 @@ impl Traffic {
         let mut alone = Exchanges::default();
         parts.iter().for_each(|part| alone.add(Position::default(), HttpEvent { id, part: part.clone() }));
         let asked = &alone[0];
-        let content = Content::of(asked);
+        let content = RequestContent::of(asked);
         self.new_requests.push(searchable(asked, &content));
         parts.extend(
             Some(self.files.quoted_in(&content)).filter(|quotes| !quotes.is_empty()).map(HttpPart::Quotes),

@@ -12,7 +12,7 @@ use regex::Regex;
 use super::streams::Strand;
 use crate::judge::Masks;
 use crate::recording::cast::Exchange;
-use crate::recording::http::{Content, Conversation, TypedLines, is_id, texts_in, without_notes};
+use crate::recording::http::{Conversation, RequestContent, TypedLines, is_id, texts_in, without_notes};
 
 /// A prompt of this many words that nobody typed is the client's own, as for a summary. It may be reworded.
 const WORDS_OF_A_TEMPLATE: usize = 40;
@@ -47,8 +47,8 @@ pub struct Turn {
 }
 
 impl Sources {
-    pub fn new(exchanges: &[Exchange], contents: &[Content], typed: TypedLines) -> Self {
-        let answer = |(exchange, content): (&Exchange, &Content)| match &exchange.response {
+    pub fn new(exchanges: &[Exchange], contents: &[RequestContent], typed: TypedLines) -> Self {
+        let answer = |(exchange, content): (&Exchange, &RequestContent)| match &exchange.response {
             Some(response) if Conversation::of(&content.body).is_some() => {
                 let strands = Strand::all_of(&response.headers, &exchange.received);
                 strands.iter().flat_map(|strand| strand.text(&exchange.received)).collect()
@@ -58,7 +58,7 @@ impl Sources {
         Self { answers: exchanges.iter().zip(contents).map(answer).collect(), typed }
     }
 
-    pub fn question(&self, content: &Content, exchanges: &[Exchange]) -> RequestMeaning {
+    pub fn question(&self, content: &RequestContent, exchanges: &[Exchange]) -> RequestMeaning {
         let Some(conversation) = Conversation::of(&content.body) else {
             let query = content.fields.iter().filter(|(name, _)| name.starts_with('?'));
             let values = query.map(|(_, value)| value).chain([&content.body]).flat_map(texts_in);

@@ -11,11 +11,11 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::Signals;
 
 use crate::os::end_with_caller;
-use crate::recording::probe::Side;
+use crate::recording::probe::McpSide;
 
 /// Runs `server` to its end, passes signals on to it, and ends as it did. `log` gets each line before
 /// the other side does.
-pub fn relay(server: &mut Command, log: impl Fn(Side, &[u8]) + Send + Sync + 'static) -> io::Result<u8> {
+pub fn relay(server: &mut Command, log: impl Fn(McpSide, &[u8]) + Send + Sync + 'static) -> io::Result<u8> {
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     let mut server = end_with_caller(server).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (pid, log) = (Pid::from_child(&server), Arc::new(log));
@@ -26,11 +26,11 @@ pub fn relay(server: &mut Command, log: impl Fn(Side, &[u8]) + Send + Sync + 'st
     });
     if let Some(input) = server.stdin.take() {
         let log = Arc::clone(&log);
-        thread::spawn(move || copy_lines(io::stdin(), input, |line| log(Side::Client, line)));
+        thread::spawn(move || copy_lines(io::stdin(), input, |line| log(McpSide::Client, line)));
     }
     if let Some(output) = server.stdout.take() {
         // A client that has gone is the server's to notice.
-        let _ = copy_lines(output, io::stdout(), |line| log(Side::Server, line));
+        let _ = copy_lines(output, io::stdout(), |line| log(McpSide::Server, line));
     }
     let status = server.wait()?;
     if let Some(signal) = status.signal() {
