@@ -18,7 +18,7 @@ use crate::recording::cast::{Exchange, MESSAGE};
 const MAX_WORDED_BYTES: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Content {
+pub struct RequestContent {
     /// The method, and the URL without its query.
     pub title: String,
     /// The query as `?name`, and the headers as `header name`.
@@ -27,7 +27,7 @@ pub struct Content {
     pub body: Value,
 }
 
-impl Content {
+impl RequestContent {
     pub fn of(exchange: &Exchange) -> Self {
         let headers = &exchange.request.headers;
         let BodyType { is_form, boundary, .. } = BodyType::of(headers);
@@ -76,16 +76,6 @@ fn is_rpc(message: &Value) -> bool {
 /// The JSON-RPC messages in a body: itself, or those of its batch.
 pub fn rpc_messages(body: &Value) -> impl Iterator<Item = &Value> {
     body.as_array().map_or(std::slice::from_ref(body), Vec::as_slice).iter().filter(|message| is_rpc(message))
-}
-
-/// Each string in a JSON value.
-pub fn texts_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
-        Value::Object(fields) => fields.values().flat_map(texts_in).collect(),
-        _ => Vec::new(),
-    }
 }
 
 /// A number with more digits than 64 bits hold becomes a text. Rounded, it would equal its neighbours.
@@ -160,7 +150,7 @@ pub struct Likeness {
 }
 
 impl Likeness {
-    pub fn of(content: &Content) -> Self {
+    pub fn of(content: &RequestContent) -> Self {
         let parts = content.title.split('/').enumerate();
         // The first three parts are the method with the scheme, nothing, and the host.
         let parts = parts.map(|(index, part)| match index {
@@ -252,7 +242,7 @@ mod tests {
             let request =
                 Request { headers: vec![("content-type".into(), kind.into())], ..Request::default() };
             let sent = b"--x1y2\r\n\r\ntext\r\n--x1y2--".to_vec();
-            let content = Content::of(&Exchange { request, sent, ..Exchange::default() });
+            let content = RequestContent::of(&Exchange { request, sent, ..Exchange::default() });
             assert_eq!(content.body, "--{boundary}\r\n\r\ntext\r\n--{boundary}--");
         }
     }
@@ -266,7 +256,7 @@ mod tests {
             ("cookie", "********"),
         ];
         let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        let content = Content::of(&Exchange {
+        let content = RequestContent::of(&Exchange {
             request: Request { headers, ..Request::default() },
             ..Exchange::default()
         });

@@ -15,19 +15,19 @@ use crate::os::Activity;
 use crate::project::Project;
 use crate::recording::cast::{Destination, EndReason, Existing, Format, Header, Recipe};
 use crate::recording::secrets::Secrets;
-use crate::run::http::Source;
+use crate::run::http::AnswerSource;
 use crate::run::view::{EarlierHome, Isolation};
 use crate::terminal::screen::{Emulator, Scrollback};
 
 /// Piped input waits this long at most for the program to settle.
 const PIPE_PATIENCE: Duration = Duration::from_secs(1);
 
-/// What faces the session.
+/// Where the input of a session comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Frontend {
-    /// Nothing: steps alone drive it, so its time is virtual.
+    /// No console: steps alone drive it, so its time is virtual.
     Steps,
-    /// Nothing: a caller drives it, who may do other things between its steps.
+    /// No console: a caller drives it, who may do other things between its steps.
     Headless,
     /// Standard input and output. Nobody asks tuirec for the screen.
     Console,
@@ -52,7 +52,7 @@ pub struct CastTarget {
 pub struct Setting {
     pub recipe: Recipe,
     pub secrets: Secrets,
-    pub http: Source,
+    pub http: AnswerSource,
     /// For a run of a recording. Without it, the program works on the real files.
     pub isolation: Option<Isolation>,
     /// What its wall clock reads at the start, if that is not the present time.
@@ -81,7 +81,7 @@ impl Recorder {
     ) -> Result<Self> {
         let (recipe, secrets) =
             options.recipe(project, frontend.has_console() && Console::is_a_terminal())?;
-        let setting = Setting { recipe, secrets, http: Source::Servers, isolation: None, date: None };
+        let setting = Setting { recipe, secrets, http: AnswerSource::Servers, isolation: None, date: None };
         let mut recorder =
             Self::start_in(project, setting, options.settings.size, frontend, cast, read_steps)?;
         let is_exposed =
@@ -211,7 +211,7 @@ impl Recorder {
         }
         let has_moved_head = self.git_log.as_ref().is_some_and(|(path, length)| length_of(path) != *length);
         let status =
-            self.session.finish(reason, || Vec::from_iter(has_moved_head.then(|| ".git".to_owned())))?;
+            self.session.finish(reason, Vec::from_iter(has_moved_head.then(|| ".git".to_owned())))?;
         let changed_files = self.session.changed_files();
         if let Some(home) = &self.home {
             let secrets = &self.session.sink.secrets;
