@@ -1,4 +1,4 @@
-//! What speaks against making a run the new baseline, and what it takes to do so anyway.
+//! The reasons not to make a run the new baseline, and which option overrides each.
 
 use serde::{Deserialize, Serialize};
 
@@ -97,7 +97,7 @@ impl Consent {
         }
     }
 
-    /// The refusal is of kind [`ErrorKind::StepFailed`], and its hint is the way out.
+    /// The refusal is of kind [`ErrorKind::StepFailed`], and its hint says what to do instead.
     pub fn covers(self, concerns: &[Concern]) -> Result<()> {
         let needs_force = concerns.iter().any(|concern| concern.needs() == Some(Self::Force));
         let hint = match concerns.iter().find(|concern| concern.needs().is_none()) {

@@ -32,7 +32,7 @@ impl Arrivals {
         self.drawn_from.is_some()
     }
 
-    /// Ends the time before a step, whose screen is `last`. The answer is never too late.
+    /// Ends the time before a step, whose screen is `last`. The time that it gives may be early, and is never late.
     pub fn first_shown(&mut self, last: &Screen, masks: &Masks) -> Duration {
         let Self { screens, drawn_from } = std::mem::take(self);
         let earlier = screens.iter().find(|(_, screen)| masks.same_screen(screen, last));

@@ -1,4 +1,4 @@
-//! Shows the judge two casts.
+//! Compares two casts, by giving the judge their steps in pairs.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ struct Casts {
     side_command: Option<(Step, usize)>,
 }
 
-/// `visit` sees each pair of steps. The second is absent once `actual` has ended or gone its own way.
+/// `visit` sees each pair of steps. The second is absent once `actual` has ended or has other input.
 pub fn compare_casts(
     expected: Reader,
     actual: Reader,
@@ -48,12 +48,12 @@ pub fn compare_casts(
         visit(&step, None);
     }
     let mut comparison = casts.finish(&last, masks)?;
-    // A run that stopped says why. Any other cast that goes its own way is a difference by that.
+    // A run that stopped says why. In any other cast, other input is itself the difference.
     if !(last.is_end() && other.is_end())
         && comparison.stopped.is_none()
         && !comparison.has(DifferenceKind::Exit)
     {
-        comparison.add([parting(&last, &other)]);
+        comparison.add([divergence(&last, &other)]);
     }
     Ok(comparison)
 }
@@ -109,7 +109,7 @@ impl Casts {
         }
     }
 
-    /// The second cast's own result counts, if it has one. Otherwise the step's screen has to tell.
+    /// The second cast's own result counts, if it has one. Otherwise it is judged by the step's screen.
     fn assertion_results(&self, was: &Step, is: &Step) -> Vec<Asserted> {
         let (recorded, now) = (&self.old.observed, &self.new.observed);
         let on_screen = |assertion: &Assertion| {
@@ -145,7 +145,7 @@ pub fn sight<'a>(step: &'a Step, observed: &'a Observed) -> Sight<'a> {
 }
 
 /// For two recordings that do not do the same at this step.
-fn parting(was: &Step, is: &Step) -> Difference {
+fn divergence(was: &Step, is: &Step) -> Difference {
     let describe = |action: &Action| match action {
         Action::End(ending) => ending.to_string(),
         Action::Marker(name) => format!("marker {name:?}"),

@@ -16,7 +16,7 @@ const ID_DIGITS: usize = 8;
 /// Of each text that a summary quotes.
 const MAX_QUOTED_CHARS: usize = 60;
 
-/// From the worst to the least. A kind that is not here comes after those before the text.
+/// From the worst to the least. `""` stands for any kind that is not listed.
 const KINDS: [&str; 14] = [
     "exit",
     "timeout",
@@ -100,11 +100,8 @@ impl Change {
 
     /// For a run that is known to differ, in a way that its cast does not show.
     pub fn unseen_in(recording: &str) -> Self {
-        let difference = Difference::at_step(
-            DifferenceKind::Text,
-            1,
-            "the run differed, and its cast does not show how".into(),
-        );
+        let message = "the run differed, and its cast does not show how";
+        let difference = Difference::at_step(DifferenceKind::Text, 1, message.into());
         Self::new(&difference, &["unseen", recording], difference.message.clone())
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::difference::{Difference, DifferenceKind, RowChange, Signature};
 use super::excerpt::{cursor_difference, redesigned, row_difference};
-use super::line::Line;
+use super::line::{Line, wordings};
 use super::masks::Masks;
 use super::modes::ModeComparer;
 use super::scrolled::View;
@@ -99,7 +99,7 @@ impl Comparer {
         news
     }
 
-    /// Gives the shorter account of a step: `in_place`, or the one in which rows that came or went moved the rest.
+    /// Gives `in_place`, unless fewer changes are left when rows that came or went are taken to have moved the rest.
     fn shorter_account(&mut self, in_place: Findings, expected: View, actual: View) -> Findings {
         let has_history = expected.scrolled.is_some() && actual.scrolled.is_some();
         if in_place.count() == 0 || !has_history {
@@ -147,12 +147,9 @@ impl Comparer {
             && is_known(self.cursor_change((expected.screen, &old), (actual.screen, &new)))
             && lines_match(&old, &new)
             && expected.scrolled.zip(actual.scrolled).is_none_or(|(old, new)| {
-                let same_rows = old.rows == new.rows
-                    || lines_match(
-                        &self.masks.scrolled_lines(&old.rows),
-                        &self.masks.scrolled_lines(&new.rows),
-                    );
-                same_rows && old.same_overflow(new)
+                let lines = |rows| self.masks.scrolled_lines(rows);
+                (old.rows == new.rows || lines_match(&lines(&old.rows), &lines(&new.rows)))
+                    && old.same_overflow(new)
             })
     }
 
@@ -206,11 +203,8 @@ impl Comparer {
         if !reworded.is_empty() {
             let screens = redesigned(&reworded, expected.screen, actual.screen);
             let is_blank = actual.screen.text().trim().is_empty();
-            differences.push(Difference {
-                screens,
-                is_blank,
-                ..row_difference(DifferenceKind::Text, step, &reworded, &old)
-            });
+            let difference = row_difference(DifferenceKind::Text, step, &reworded, &old);
+            differences.push(Difference { screens, is_blank, ..difference });
         }
         if !restyled.is_empty() {
             differences.push(row_difference(DifferenceKind::Style, step, &restyled, &old));
@@ -250,8 +244,7 @@ impl Comparer {
 
     /// Whether most of the recorded screen's words are gone, so that the next key would be typed blind.
     pub fn has_lost_step(&self, expected: &Screen, actual: &Screen) -> bool {
-        let [old, new] = [expected, actual]
-            .map(|screen| self.masks.lines(screen).iter().map(Line::wording).collect::<Vec<_>>());
+        let [old, new] = [expected, actual].map(|screen| wordings(&self.masks.lines(screen)));
         let words = |rows: &[String]| -> HashSet<String> {
             let words = rows.iter().flat_map(|row| row.split(|c: char| !c.is_alphanumeric()));
             words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
@@ -270,12 +263,11 @@ impl Comparer {
 
     /// Whether a secret would go to the same prompt. No known difference counts here.
     pub fn same_prompt(&self, expected: &Screen, actual: &Screen) -> bool {
+        let [was, is] = [expected, actual].map(|screen| wordings(&self.masks.lines(screen)));
         // From the cursor up to the first row with a word in it, since a field may be an empty box.
-        let prompt = |screen: &Screen| {
-            let lines = self.masks.lines(screen);
+        let prompt = |to_cursor: &[String]| {
             let mut rows = Vec::new();
-            for (distance, wording) in lines[..=screen.cursor.row].iter().rev().map(Line::wording).enumerate()
-            {
+            for (distance, wording) in to_cursor.iter().rev().cloned().enumerate() {
                 let has_word = wording.contains(char::is_alphanumeric);
                 let is_last = has_word || distance == 0 && wording.contains(|it: char| it.is_ascii_graphic());
                 rows.extend((!wording.is_empty()).then_some((distance == 0, wording)));
@@ -286,9 +278,6 @@ impl Comparer {
             rows
         };
         // A hidden cursor may be anywhere. Then the rows that ask for a password count too, or else all rows.
-        let [was, is] =
-            [expected, actual].map(|screen| self.masks.lines(screen).iter().map(Line::wording).collect());
-        let [was, is]: [Vec<String>; 2] = [was, is];
         let asking = |rows: &[String]| -> Vec<String> {
             rows.iter().filter(|row| crate::recording::secrets::asks_for_password(row)).cloned().collect()
         };
@@ -297,6 +286,6 @@ impl Comparer {
             labels if labels.is_empty() => was == is,
             labels => labels == asking(&is),
         };
-        is_same_field && prompt(expected) == prompt(actual)
+        is_same_field && prompt(&was[..=expected.cursor.row]) == prompt(&is[..=actual.cursor.row])
     }
 }

@@ -115,7 +115,7 @@ impl Comparison {
         self.differences.iter().any(|difference| difference.kind == kind)
     }
 
-    /// A pass needs proof: a difference stands without one.
+    /// Fails a run that has no difference only because nothing was checked.
     pub fn require_proof(&self, recording: &Outline, name: &str) -> Result<()> {
         let never_still = |message| {
             let hint = format!("`tuirec stabilize {}` masks a spinner or a clock", shell_words::quote(name));
@@ -124,10 +124,9 @@ impl Comparison {
         match self {
             _ if !self.differences.is_empty() => Ok(()),
             Self { has_hidden_step: true, has_seen_text: false, .. } => {
+                let hint = "narrow the masks, or limit them with --mask-steps, --mask-rows or --mask-cols";
                 Err(Error::invalid("nothing was checked: the masks hide all the text on every screen")
-                    .with_hint(
-                        "narrow the masks, or limit them with --mask-steps, --mask-rows or --mask-cols",
-                    ))
+                    .with_hint(hint))
             }
             _ if self.has_hidden_step || recording.is_assert_only() => Ok(()),
             Self { checked_inputs: 0, .. } if recording.inputs > 0 => {

@@ -10,7 +10,7 @@ use super::detail::{DetailLine, Sign};
 pub use crate::base::DifferenceKind;
 use crate::base::text::count;
 use crate::base::{ExitStatus, Mask, Subject};
-use crate::terminal::screen::Row;
+use crate::terminal::screen::{Cell, Row};
 
 /// Detail lines kept in one difference.
 pub(super) const MAX_LINES: usize = 20_000;
@@ -196,6 +196,24 @@ pub struct Side {
     pub row: Row,
     /// The columns that changed.
     pub changed: Vec<Range<usize>>,
+}
+
+impl RowChange {
+    /// `None` for a row that came or went.
+    pub fn both_sides(&self) -> Option<(&Side, &Side)> {
+        self.expected.as_ref().zip(self.actual.as_ref())
+    }
+}
+
+impl Side {
+    pub fn is_changed_at(&self, col: usize) -> bool {
+        self.changed.iter().any(|cols| cols.contains(&col))
+    }
+
+    /// Those that are not blank.
+    pub fn changed_cells(&self) -> impl Iterator<Item = Cell<'_>> {
+        self.row.cells().filter(|cell| !cell.is_blank() && self.is_changed_at(cell.col))
+    }
 }
 
 fn as_text<S: Serializer>(row: &Row, serializer: S) -> Result<S::Ok, S::Error> {

@@ -28,7 +28,7 @@ const MAX_ON_ONE_SCREEN: usize = 3;
 /// More changes after such an event are taken to follow from it, as are more in one row at one key after another.
 const MAX_FOLLOWING: usize = 2;
 
-/// A person takes in so many changes at a glance.
+/// A list of up to so many changes is short enough to keep them apart.
 const SHORT_LIST: usize = 5;
 
 /// A difference, with its place among all.
@@ -97,11 +97,10 @@ fn ending(at_step: &mut Vec<Numbered>) -> Option<Change> {
     taken.extend(
         at_step.extract_if(.., |(_, one)| is_on_screen(one) || matches!(one.kind, Assertion | Mode | State)),
     );
-    let (difference, cause) =
-        (taken[0].1, cause(&rows_of(&taken)).map(|cause| format!(": {}", quoted(&cause))));
+    let difference = taken[0].1;
     let summary = match &difference.exit {
         Some(status) if difference.is_crash() => {
-            format!("the program crashed ({status}){}", cause.unwrap_or_default())
+            format!("the program crashed ({status}){}", cause(&rows_of(&taken)))
         }
         Some(_) => "the program exits before its input ends".to_owned(),
         None => difference.message.clone(),
@@ -120,12 +119,13 @@ fn text_of(side: Option<&Side>) -> &str {
     side.map_or("", |side| side.row.text().trim_matches([' ', '│', '┃', '║']))
 }
 
-fn cause(rows: &[&RowChange]) -> Option<String> {
+/// What a stack trace in the new rows says, to follow a summary. Empty if there is none.
+fn cause(rows: &[&RowChange]) -> String {
     let mut found = rows.iter().rev().filter_map(|row| CAUSE.find(text_of(row.actual.as_ref())));
-    found.next().map(|cause| cause.as_str().trim().to_owned())
+    found.next().map(|cause| format!(": {}", quoted(cause.as_str().trim()))).unwrap_or_default()
 }
 
-/// What the differences of one screen come to.
+/// Sums up the differences of one screen.
 fn screen_changes(numbered: &[Numbered]) -> Vec<Change> {
     let (rows, all) = (rows_of(numbered), unique(numbered.iter().copied().flat_map(pieces).collect()));
     let shows = |side: SideOf| {
@@ -135,7 +135,7 @@ fn screen_changes(numbered: &[Numbered]) -> Vec<Change> {
         return vec![event(numbered, &["blank"], "the screen is blank".to_owned())];
     }
     if shows(NOW) && !shows(RECORDED) {
-        let cause = cause(&rows).map(|cause| format!(": {}", quoted(&cause))).unwrap_or_default();
+        let cause = cause(&rows);
         return vec![event(numbered, &["trace", &cause], format!("a stack trace shows{cause}"))];
     }
     let dialog = Dialog::among(&rows, [NOW, RECORDED], "is new")
@@ -219,8 +219,7 @@ fn row_changes(
 fn is_replaced(row: &RowChange) -> bool {
     let is_mostly_changed = |side: &Side| {
         let letters = side.row.cells().filter(|cell| has_word(cell.text));
-        let (changed, kept): (Vec<_>, Vec<_>) =
-            letters.partition(|cell| side.changed.iter().any(|cols| cols.contains(&cell.col)));
+        let (changed, kept): (Vec<_>, Vec<_>) = letters.partition(|cell| side.is_changed_at(cell.col));
         changed.len() > 2 * kept.len()
     };
     let [was, is] = [&row.expected, &row.actual].map(|side| text_of(side.as_ref()));
@@ -247,8 +246,7 @@ impl Dialog {
     fn among(changes: &[&RowChange], [side, other]: [SideOf; 2], what: &str) -> Option<Self> {
         let sides: Vec<_> = changes.iter().filter_map(|row| side(row)).collect();
         let corner = |side: &Side, glyphs: &str| {
-            let mut cells = side.row.cells().filter(|cell| !cell.is_blank() && glyphs.contains(cell.text));
-            cells.find(|cell| side.changed.iter().any(|cols| cols.contains(&cell.col))).map(|cell| cell.col)
+            Some(side.changed_cells().find(|cell| glyphs.contains(cell.text))?.col)
         };
         let (top, left) = sides.iter().find_map(|side| Some((side, corner(side, "┌╭╔┏")?)))?;
         let right = top.row.cells().find(|cell| cell.col > left && "┐╮╗┓".contains(cell.text))?.col;
@@ -276,7 +274,7 @@ impl Dialog {
     }
 }
 
-/// Text that is drawn wrongly at each key changes one row again and again.
+/// Joins the changes of one row at successive steps, as when text is drawn wrongly at each key.
 fn with_chains_joined(changes: Vec<Change>, differences: &[Difference]) -> Vec<Change> {
     let row = |change: &Change| match differences[change.differences[0]].rows.as_slice() {
         [only] if !change.is_major => Some(only.recorded_row),

@@ -20,16 +20,9 @@ const MIN_REDESIGNED_ROWS: usize = 4;
 
 /// Both screens' rows, if most of the text on each has changed. Marks on what changed would only be noise then.
 pub fn redesigned(changes: &[RowChange], expected: &Screen, actual: &Screen) -> Option<[Vec<Row>; 2]> {
-    let written =
-        |row: &Row| row.cells().filter(|cell| !cell.is_blank()).map(|cell| cell.col).collect::<Vec<_>>();
     let is_mostly_changed = |screen: &Screen, sides: Vec<&Side>| {
-        let changed = sides.iter().map(|side| {
-            written(&side.row)
-                .iter()
-                .filter(|col| side.changed.iter().any(|cols| cols.contains(*col)))
-                .count()
-        });
-        2 * changed.sum::<usize>() > screen.rows.iter().map(|row| written(row).len()).sum::<usize>()
+        let written = screen.rows.iter().flat_map(Row::cells).filter(|cell| !cell.is_blank());
+        2 * sides.into_iter().flat_map(Side::changed_cells).count() > written.count()
     };
     let is_redesigned = changes.len() >= MIN_REDESIGNED_ROWS
         && is_mostly_changed(expected, changes.iter().flat_map(|change| &change.expected).collect())
@@ -46,14 +39,8 @@ pub fn redesigned(changes: &[RowChange], expected: &Screen, actual: &Screen) -> 
 pub fn cursor_difference(step: &Step, was: (Cursor, &[Line]), is: (Cursor, &[Line])) -> Difference {
     let [(from, expected), (to, actual)] = [was, is].map(|(Cursor { row, col, visible }, lines)| {
         let words = if visible { format!("row {row}, column {col}") } else { "hidden".to_owned() };
-        (
-            words,
-            Side {
-                index: row,
-                row: lines[row].row.clone(),
-                changed: Vec::from_iter(visible.then_some(col..col + 1)),
-            },
-        )
+        let changed = Vec::from_iter(visible.then_some(col..col + 1));
+        (words, Side { index: row, row: lines[row].row.clone(), changed })
     });
     let mut difference = Difference::new(DifferenceKind::Cursor, step, format!("cursor {from} -> {to}"));
     difference.rows = vec![RowChange {
@@ -77,15 +64,10 @@ pub fn row_difference(
             format!("text differs in {}", count(changes.len(), "scrolled-off line"))
         }
         DifferenceKind::Style => {
-            let mut descriptions: Vec<_> =
+            let descriptions: BTreeSet<_> =
                 changes.iter().filter_map(|change| change.style.as_deref()).collect();
-            descriptions.sort_unstable();
-            descriptions.dedup();
-            format!(
-                "style differs in {}: {}",
-                count(changes.len(), "row"),
-                descriptions[..descriptions.len().min(3)].join("; ")
-            )
+            let first = Vec::from_iter(descriptions.into_iter().take(3)).join("; ");
+            format!("style differs in {}: {first}", count(changes.len(), "row"))
         }
         _ => format!("text differs in {}", count(changes.len(), "row")),
     };

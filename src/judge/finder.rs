@@ -11,11 +11,19 @@ use crate::base::error::{Error, Result};
 /// A regex with a group of this name covers only that group. It stands in for look-around, which the crate lacks.
 const GROUP: &str = "mask";
 
+pub const MULTI_LINE: &str = "(?m)";
+
 /// A user's regex.
-pub fn compile(pattern: &str) -> Result<Regex> {
+fn compile(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|cause| {
         Error::invalid(format!("`{pattern}` is not a valid regex:\n{cause}")).caused_by(cause)
     })
+}
+
+/// The same, with `^` and `$` matching at each line.
+pub fn compile_multi_line(pattern: &str) -> Result<Regex> {
+    // Compiled as it was written for the error, which quotes it.
+    compile(&format!("{MULTI_LINE}{pattern}")).or_else(|error| compile(pattern).and(Err(error)))
 }
 
 #[derive(Clone, Debug)]
@@ -31,19 +39,11 @@ impl Finder {
         Ok(Self { has_group: regex.capture_names().any(|name| name == Some(GROUP)), regex, cover })
     }
 
-    pub fn of(pattern: &str) -> Result<Self> {
-        Self::new(pattern, Cover::Match)
-    }
-
     /// The covered bytes of `text`.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         if !self.has_group {
-            return self
-                .regex
-                .find_iter(text)
-                .map(|found| found.range())
-                .filter(|bytes| !bytes.is_empty())
-                .collect();
+            let matches = self.regex.find_iter(text).filter(|found| !found.is_empty());
+            return matches.map(|found| found.range()).collect();
         }
         let (mut covered, mut from) = (Vec::new(), 0);
         while from < text.len()

@@ -14,7 +14,7 @@ use super::leftovers::leftover_differences;
 use super::probes::probe_difference;
 use super::requests::{RequestRules, context_differences, message_differences, request_differences};
 use super::state::StateComparer;
-use super::{Action, Comparer, Comparison, Difference, DifferenceKind, Masks, Step, Stop, View};
+use super::{Comparer, Comparison, Difference, DifferenceKind, Masks, Step, Stop, View};
 use crate::base::duration::brief;
 use crate::base::{LeftBehind, TtyMode};
 use crate::recording::cast::{
@@ -24,7 +24,7 @@ use crate::recording::http::TypedLines;
 use crate::recording::probe::Call;
 use crate::terminal::screen::{DrawingCounts, Modes, Screen};
 
-/// It tells of a lasting difference once.
+/// A difference that lasts over several steps is reported once.
 #[derive(Clone)]
 pub struct Judge {
     masks: Arc<Masks>,
@@ -57,11 +57,11 @@ pub struct Totals<'a> {
     pub tty: Option<TtyMode>,
     pub probes: &'a [(usize, Call)],
     pub exchanges: &'a [Exchange],
-    /// Only the recording's count.
+    /// Only those of the recording are used.
     pub typed: Option<&'a TypedLines>,
     /// `None` if they were not watched.
     pub files: Option<&'a FileChanges>,
-    /// Only the recording's counts. That of a run is among its remarks.
+    /// Only that of the recording is used. That of a run is among its remarks.
     pub cost: Option<&'a Cost>,
     pub remarks: &'a [Remark],
 }
@@ -122,11 +122,8 @@ impl Judge {
             Hang::Stuck => ", and nothing is under way that would make it".to_owned(),
         };
         if !std::mem::replace(&mut self.has_hung, true) {
-            self.comparison.add([Difference::new(
-                DifferenceKind::Timeout,
-                step,
-                format!("the program did not {what}{how}"),
-            )]);
+            let message = format!("the program did not {what}{how}");
+            self.comparison.add([Difference::new(DifferenceKind::Timeout, step, message)]);
         }
     }
 
@@ -164,12 +161,8 @@ impl Judge {
                     self.comparison.stopped = Some(Stop { step: last.number, reason: *reason });
                 }
                 Remark::Cost { measured, beside } => {
-                    self.comparison.add(cost_differences(
-                        recorded.cost,
-                        beside.as_ref(),
-                        measured,
-                        &self.masks,
-                    ));
+                    let found = cost_differences(recorded.cost, beside.as_ref(), measured, &self.masks);
+                    self.comparison.add(found);
                 }
                 Remark::TypedBlind => self.comparison.typed_blind = true,
                 _ => {}
@@ -191,11 +184,10 @@ impl Judge {
 
     /// The exit, and what was left behind at one that is as recorded.
     pub fn ending(&mut self, last: &Step, recorded: &Totals, run: &Totals) {
-        let is_at_end = matches!(last.action, Action::End(_));
         let was = match (recorded.ending, run.ending) {
-            (_, Ending::Exited(_)) if !is_at_end => "still running".to_owned(),
+            (_, Ending::Exited(_)) if !last.is_end() => "still running".to_owned(),
             (Ending::Exited(_), Ending::Ended(_)) if self.has_hung || self.is_assert_only => return,
-            (was, is) if is_at_end && !same_ending(was, is, last.is_foreign) => was.to_string(),
+            (was, is) if last.is_end() && !same_ending(was, is, last.is_foreign) => was.to_string(),
             (Ending::Exited(_), Ending::Exited(_)) => {
                 let (old, new) = (&recorded.left_behind, &run.left_behind);
                 return self.comparison.add(leftover_differences(last, old, new, &self.masks));
@@ -225,7 +217,7 @@ impl Judge {
         }
         comparison.add(probe_difference(last, recorded.probes, run.probes, &self.masks));
 
-        let is_whole = matches!(last.action, Action::End(_)) && comparison.stopped.is_none();
+        let is_whole = last.is_end() && comparison.stopped.is_none();
         let Some((old, new)) = recorded.files.zip(run.files).filter(|_| is_whole && !self.is_assert_only)
         else {
             return;

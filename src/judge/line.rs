@@ -24,6 +24,10 @@ pub struct Span {
     pub cover: Cover,
 }
 
+pub fn cover_at(spans: &[Span], col: usize) -> Option<Cover> {
+    spans.iter().filter(|span| span.cols.contains(&col)).map(|span| span.cover).max()
+}
+
 pub struct Line<'a> {
     pub row: &'a Row,
     pub spans: Vec<Span>,
@@ -61,14 +65,14 @@ pub enum Spacing {
 
 impl<'a> Line<'a> {
     pub fn cover_at(&self, col: usize) -> Option<Cover> {
-        self.spans.iter().filter(|span| span.cols.contains(&col)).map(|span| span.cover).max()
+        cover_at(&self.spans, col)
     }
 
     pub fn width(&self) -> usize {
         self.row.cells().last().map_or(0, |cell| cell.col + cell.width)
     }
 
-    /// Of a match that starts with blanks, whose own style lacks the colour of text.
+    /// The style of the first text in a match that starts with blanks, since a blank has no text colour.
     fn first_style_from(&self, col: usize) -> Style {
         let matched = self.row.cells().filter(|cell| cell.col >= col);
         let mut matched = matched.take_while(|cell| self.cover_at(cell.col) == Some(Cover::Match));
@@ -142,11 +146,15 @@ impl<'a> Line<'a> {
     }
 }
 
+pub fn wordings(lines: &[Line]) -> Vec<String> {
+    lines.iter().map(Line::wording).collect()
+}
+
 pub fn all_alike(ours: &[Glyph], theirs: &[Glyph]) -> bool {
     ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.text == b.text && a.has_style_of(b))
 }
 
-/// Makes one of the parts of a match that runs over several rows.
+/// Joins the parts of a match that runs over several rows.
 pub fn join<'a>(glyphs: impl Iterator<Item = Glyph<'a>>) -> Vec<Glyph<'a>> {
     let mut joined = Vec::new();
     glyphs.for_each(|glyph| push_joined(&mut joined, glyph));

@@ -392,12 +392,8 @@ impl Masks {
     ) -> bool {
         let masked = |rows| self.lines_but_for_forms([], rows);
         let is_in = |forms, screen: &Screen| {
-            DrawnForms::allow_cursor(
-                forms,
-                screen.cursor,
-                &self.lines_but_for_forms([], &screen.rows),
-                masked,
-            )
+            let lines = self.lines_but_for_forms([], &screen.rows);
+            DrawnForms::allow_cursor(forms, screen.cursor, &lines, masked)
         };
         self.hides_cursor()
             || same_cursor((a.cursor, a_lines), (b.cursor, b_lines))

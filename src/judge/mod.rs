@@ -1,4 +1,4 @@
-//! The one judge, the rule for reruns, and what speaks against accepting a run. It runs nothing.
+//! The one judge, the rule for reruns, and the reasons not to accept a run. It runs nothing.
 
 mod acceptance;
 mod alignment;
@@ -58,11 +58,11 @@ pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, RunCount, Side, TextChange};
 pub use events::{STACK_TRACES, changes_in};
 pub use files::{file_mismatches, same_file};
-pub use finder::Finder;
+pub use finder::{Finder, compile_multi_line};
 pub use inputs::recoded;
 pub use json::{JsonChange, json_changes, map_texts};
 pub use judgement::{Judge, Totals, WaitEnd, same_ending};
-pub use line::{Cover, Span};
+pub use line::{Cover, Span, cover_at};
 pub use masks::Masks;
 pub use modes::is_lost_click;
 pub use pattern::{Pattern, find_text};

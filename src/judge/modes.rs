@@ -34,10 +34,8 @@ impl ModeChange {
     }
 
     fn masked(&self, masks: &Masks) -> Self {
-        Self {
-            texts: self.texts.iter().map(|(sign, text)| (*sign, masks.apply(text))).collect(),
-            ..self.clone()
-        }
+        let texts = self.texts.iter().map(|(sign, text)| (*sign, masks.apply(text))).collect();
+        Self { texts, ..self.clone() }
     }
 }
 
@@ -55,13 +53,9 @@ impl ModeComparer {
         actual: &Screen,
         masks: &Masks,
     ) -> Vec<Difference> {
-        let mut differences = Vec::new();
-        for change in changes(expected, actual, masks) {
-            if self.known.insert(change.masked(masks)) {
-                differences.push(difference(step, change));
-            }
-        }
-        differences
+        let all = changes(expected, actual, masks).into_iter();
+        let new = all.filter(|change| self.known.insert(change.masked(masks)));
+        new.map(|change| difference(step, change)).collect()
     }
 
     /// The difference, the first time that a recorded click finds the mouse off.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use regex::Regex;
 
-use super::finder::compile;
+use super::finder::{MULTI_LINE, compile_multi_line};
 use super::lookalikes::{plain, widened};
 use crate::base::error::Result;
 use crate::terminal::screen::{Row, Screen};
@@ -18,18 +18,10 @@ pub struct Pattern {
     reads_one_row: bool,
 }
 
-const MULTI_LINE: &str = "(?m)";
-
 impl Pattern {
     pub fn new(regex: &str) -> Result<Self> {
-        let multi_line = |regex: &str| compile(&format!("{MULTI_LINE}{regex}"));
-        // Compiled as it was written for the error, which quotes it.
-        let exact = multi_line(regex).or_else(|error| compile(regex).and(Err(error)))?;
-        Ok(Self {
-            exact,
-            by_looks: widened(regex).and_then(|regex| multi_line(&regex).ok()),
-            reads_one_row: false,
-        })
+        let by_looks = widened(regex).and_then(|regex| compile_multi_line(&regex).ok());
+        Ok(Self { exact: compile_multi_line(regex)?, by_looks, reads_one_row: false })
     }
 
     pub fn for_the_cursors_row(self) -> Self {

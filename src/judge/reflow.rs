@@ -5,8 +5,11 @@ use crate::terminal::screen::Cursor;
 
 /// Whether the rows look the same, as they are or unwrapped.
 pub fn all_same(expected: &[Line], actual: &[Line]) -> bool {
-    (expected.len() == actual.len() && expected.iter().zip(actual).all(|(a, b)| a.looks_like(b)))
-        || same_rows(expected, actual)
+    same_as_they_are(expected, actual) || same_rows(expected, actual)
+}
+
+fn same_as_they_are(old: &[Line], new: &[Line]) -> bool {
+    old.len() == new.len() && old.iter().zip(new).all(|(a, b)| a.looks_like(b))
 }
 
 /// The rows of each line, without the empty ones at the bottom.
@@ -32,7 +35,7 @@ fn unwrapped<'a>(paragraph: &[Line<'a>]) -> Vec<Glyph<'a>> {
 pub fn same_rows(old: &[Line], new: &[Line]) -> bool {
     let is_same = |(old, new): (&&[Line], &&[Line])| match can_reflow(old) || can_reflow(new) {
         true => all_alike(&unwrapped(old), &unwrapped(new)),
-        false => old.len() == new.len() && old.iter().zip(*new).all(|(a, b)| a.looks_like(b)),
+        false => same_as_they_are(old, new),
     };
     (has_reflow(old) || has_reflow(new)) && {
         let (old, new) = (paragraphs(old), paragraphs(new));

@@ -1,4 +1,4 @@
-//! The one rule over all runs of a replay: whether to run again, and what the runs come to.
+//! The one rule over all runs of a replay: whether to run again, and which differences count.
 //!
 //! A mismatch that shows in two runs is a difference, and so is a crash in any run. A mismatch is excused only if
 //! seven later runs lack it.
@@ -35,7 +35,7 @@ pub enum Next {
     Rule,
 }
 
-/// What all runs come to.
+/// The result of all runs together.
 #[derive(Debug)]
 pub struct Ruling {
     /// The run to show, and to accept.
@@ -130,7 +130,7 @@ pub fn next(runs: &[Trial], repeat: usize) -> Next {
     let Some(last) = runs.last() else { return Next::Run { until: None } };
     let Tally { confirmed, open, .. } = Tally::of(runs, repeat);
     let is_settled = match last.differs() {
-        // Only a run that knew where not to wait is fit to be accepted, so it has to have nothing new.
+        // A run waits in vain at each new mismatch, which upsets its timing. So only one with none is fit to be accepted.
         true => last.places().is_subset(&confirmed) && open.iter().all(|place| last.has_reached(*place)),
         false => open.is_empty() && (runs.len() >= repeat || !confirmed.is_empty()),
     };

@@ -4,7 +4,7 @@ use similar::DiffTag;
 
 use super::alignment::{Pair, align, diff, with_old_rows};
 use super::difference::{RowChange, Side, Signature};
-use super::line::{Glyph, Line, Spacing};
+use super::line::{Glyph, Line, Spacing, wordings};
 use super::masks::Masks;
 use super::reflow::all_same;
 use crate::terminal::screen::Screen;
@@ -19,7 +19,7 @@ pub(super) fn changes(expected: &[Line], actual: &[Line]) -> Vec<RowChange> {
     if all_same(expected, actual) {
         return Vec::new();
     }
-    let [old, new] = [expected, actual].map(|lines| lines.iter().map(Line::wording).collect::<Vec<_>>());
+    let [old, new] = [expected, actual].map(wordings);
     let pairs = with_old_rows(&align(&old, &new)).into_iter();
     pairs.flat_map(|(pair, recorded_row)| changes_of_pair(pair, recorded_row, expected, actual)).collect()
 }

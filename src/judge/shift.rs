@@ -4,7 +4,7 @@
 use super::alignment::{Pair, align_from_bottom, with_old_rows};
 use super::cursor::same_col;
 use super::difference::{RowChange, Signature};
-use super::line::Line;
+use super::line::wordings;
 use super::rows::changes_of_pair;
 use super::transcript::Transcript;
 
@@ -33,8 +33,7 @@ pub struct Shift {
 impl Shift {
     /// `has_history` is false where the lines above the screens are unknown.
     pub fn between(old: &Transcript, new: &Transcript, has_history: bool) -> Self {
-        let [old_text, new_text] =
-            [old, new].map(|side| side.used_lines().iter().map(Line::wording).collect::<Vec<_>>());
+        let [old_text, new_text] = [old, new].map(|side| wordings(side.used_lines()));
         let pairs = align_from_bottom(&old_text, &new_text);
         let is_unpaired = |(a, b): &&Pair| a.is_none() || b.is_none();
         let off_the_top = if has_history { 0 } else { pairs.iter().take_while(is_unpaired).count() };
@@ -79,11 +78,8 @@ fn gap_at(text: &[String], row: usize, is_new: bool, earlier: &[ShiftedRow]) -> 
 fn cursor_change(old: &Transcript, new: &Transcript, pairs: &[Pair]) -> Option<Signature> {
     let (was, is) = (old.cursor, new.cursor);
     if !was.visible || !is.visible {
-        return (was.visible != is.visible).then_some(Signature::Cursor {
-            rows: 0,
-            cols: 0,
-            visible: is.visible,
-        });
+        let change = Signature::Cursor { rows: 0, cols: 0, visible: is.visible };
+        return (was.visible != is.visible).then_some(change);
     }
     let same_row = pairs.iter().find(|(a, _)| *a == Some(was.row)).and_then(|(_, b)| *b);
     let row = same_row.unwrap_or(was.row - old.screen_from + new.screen_from);

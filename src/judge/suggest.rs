@@ -16,17 +16,13 @@ static COMPILED: LazyLock<Vec<(Mask, Masks)>> = LazyLock::new(|| {
 /// The general masks (times, pids, temporary paths) that cover some changed cell on both sides.
 pub fn general_masks(changes: &[RowChange]) -> Vec<Mask> {
     let pairs: Vec<_> =
-        changes.iter().filter(|change| change.style.is_none()).filter_map(both_sides).collect();
+        changes.iter().filter(|change| change.style.is_none()).filter_map(RowChange::both_sides).collect();
     if pairs.is_empty() {
         return Vec::new();
     }
     let covering =
         COMPILED.iter().filter(|(_, masks)| pairs.iter().any(|(old, new)| explains(masks, old, new)));
     covering.map(|(mask, _)| mask.clone()).collect()
-}
-
-fn both_sides(change: &RowChange) -> Option<(&Side, &Side)> {
-    change.expected.as_ref().zip(change.actual.as_ref())
 }
 
 /// Whether `masks` match on both sides, and there cover a change.

@@ -53,7 +53,7 @@ pub struct Step {
     /// In a replay's run, the one that the wait for it ended with.
     pub screen: Screen,
     pub wait_end: WaitEnd,
-    /// Those that the action met.
+    /// The terminal's modes when the action was taken.
     pub modes: Modes,
     /// Why `screen` is no checkpoint, if it is none.
     pub unsettled: Option<Unsettled>,
@@ -64,7 +64,7 @@ pub struct Step {
     pub reaction: Option<Duration>,
     /// How long after the step before `screen` first showed, at the least.
     pub first_shown: Duration,
-    /// What `wait` steps made of the gap.
+    /// How much of the gap came from `wait` steps.
     pub wait: Duration,
     /// What the program waited for meanwhile, if the recorder could tell.
     pub awaited: Option<Awaited>,
@@ -144,9 +144,8 @@ impl Action {
     pub fn describe<'a>(actions: impl IntoIterator<Item = &'a Self>) -> String {
         let (mut words, mut typed) = (Vec::new(), Vec::new());
         let mut flush_before = |typed: &mut Vec<u8>, word: Option<String>| {
-            words.extend(
-                [describe(&std::mem::take(typed))].into_iter().chain(word).filter(|word| !word.is_empty()),
-            );
+            let keys = describe(&std::mem::take(typed));
+            words.extend([keys].into_iter().chain(word).filter(|word| !word.is_empty()));
         };
         for action in actions {
             let word = match action {
@@ -341,7 +340,7 @@ impl Timeline {
         Ok(Some(self.step(now, Action::End(ending), flagged)))
     }
 
-    /// One that comes between two steps.
+    /// Takes in an event that is not a step.
     fn take_event(&mut self, time: Duration, event: Event) {
         match event {
             Event::Output(text) => self.take_output(time, text),

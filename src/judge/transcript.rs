@@ -66,13 +66,10 @@ impl<'a> Transcript<'a> {
             .map(|paragraphs| paragraphs.iter().map(|rows| rows.len()).sum::<usize>());
         // Any further scrolling is the program's own doing.
         let scrolled_apart = (self.screen_from + their_top).abs_diff(other.screen_from + our_top);
-        let same_cursor = || match self.cursor_below(our_top).zip(other.cursor_below(their_top)) {
-            Some((ours, theirs)) => same_cursor(ours, theirs),
-            None => false,
-        };
+        let cursors = self.cursor_below(our_top).zip(other.cursor_below(their_top));
         scrolled_apart <= reflowed_rows
             && reflow::same_rows(&self.lines[our_top..], &other.lines[their_top..])
-            && (masks.hides_cursor() || same_cursor())
+            && (masks.hides_cursor() || cursors.is_some_and(|(ours, theirs)| same_cursor(ours, theirs)))
     }
 
     /// How many of the last paragraphs have a row that no checkpoint has compared.

@@ -23,7 +23,7 @@ pub struct Terms {
 pub struct Accepted {
     baseline: Baseline,
     cast: PathBuf,
-    /// What the user has to know once it has, each after the recording's name.
+    /// Printed after the recording's name, once the recording is replaced.
     warnings: Vec<String>,
 }
 
@@ -38,7 +38,7 @@ impl Accepted {
         let (old, new) = (Outline::of(&baseline.path)?, Outline::of(cast)?);
         let command = |outline: &Outline| outline.header.own_recipe().map(|recipe| recipe.argv.clone());
         if command(&old) != command(&new) {
-            return Err(refusal("it would change the command"));
+            return Err(Error::new(ErrorKind::StepFailed, "it would change the command"));
         }
         require_every_step(&old, &new).map(|()| Self::new_recording(baseline, cast))
     }
@@ -95,11 +95,7 @@ impl Accepted {
     }
 }
 
-fn refusal(message: &str) -> Error {
-    Error::new(ErrorKind::StepFailed, message)
-}
-
-/// By the casts themselves, so that it also holds for a run that an earlier release has left pending.
+/// Reads the casts themselves, so that it also holds for a run that an earlier release has left pending.
 fn require_every_step(old: &Outline, new: &Outline) -> Result<()> {
     if new.steps < old.steps || new.observed.assertion_count() < old.observed.assertion_count() {
         return Consent::Force.covers(&[Concern::CutShort]);

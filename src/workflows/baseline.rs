@@ -44,7 +44,7 @@ impl Baseline {
 pub struct Replacements {
     project: Project,
     /// Keeps other writers out from the first check to the last rename.
-    turn: Option<File>,
+    lock: Option<File>,
     planned: Vec<Accepted>,
     /// The same for the entry, by which `audit check` knows that tuirec wrote these files.
     written: Vec<audit::ReplacedBaseline>,
@@ -59,7 +59,7 @@ pub struct Logged {
 
 impl Replacements {
     pub fn new(project: &Project) -> Self {
-        Self { project: project.clone(), turn: None, planned: Vec::new(), written: Vec::new() }
+        Self { project: project.clone(), lock: None, planned: Vec::new(), written: Vec::new() }
     }
 
     /// Checks all that can be known before the entry is written.
@@ -71,9 +71,9 @@ impl Replacements {
             let name = self.project.relative(&baseline.path).display();
             return Err(secrets::shown_in_pieces(&format!("it cannot become {name}")));
         }
-        if self.turn.is_none() {
+        if self.lock.is_none() {
             // On a file system that has no locks, the check just before the rename is what remains.
-            self.turn = File::open(&self.project.root).ok().filter(|root| root.lock().is_ok());
+            self.lock = File::open(&self.project.root).ok().filter(|root| root.lock().is_ok());
         }
         baseline.require_unchanged(&self.project)?;
         // This also finds out whether the place can be written to.
@@ -102,7 +102,7 @@ impl Logged {
         let publish = |accepted: &Accepted| {
             let (baseline, cast) = (accepted.baseline(), accepted.cast());
             let destination = Destination::holding(&baseline.path, cast)?;
-            // An editor or `git checkout` takes no turn.
+            // An editor or `git checkout` does not take the lock.
             baseline.require_unchanged(project)?;
             destination.publish()?;
             accepted.tell(workspace);
@@ -110,11 +110,16 @@ impl Logged {
         };
         planned.iter().map(publish).collect()
     }
+
+    /// The same, with the first failure as the result.
+    pub fn publish_all(self, workspace: &mut Workspace) -> Result<()> {
+        self.publish(workspace).into_iter().collect()
+    }
 }
 
 /// Replaces one baseline, under the entry `draft`.
 pub fn replace(workspace: &mut Workspace, accepted: Accepted, draft: Draft) -> Result<()> {
     let mut replacements = Replacements::new(&workspace.project);
     replacements.add(accepted)?;
-    replacements.log(workspace, draft)?.publish(workspace).into_iter().collect()
+    replacements.log(workspace, draft)?.publish_all(workspace)
 }

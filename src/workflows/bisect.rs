@@ -151,12 +151,8 @@ fn finding(outcome: &Result<Outcome>, judge: &dyn Fn(&Outcome) -> Finding) -> Fi
 
 impl UnloggedBisection {
     pub fn sentence(&self) -> String {
-        let later = self.answer.worst.as_ref().map(|worst| {
-            format!(
-                ". The worst change came with {}: {}",
-                worst.answer.candidates.join(" or "),
-                worst.summary
-            )
+        let later = self.answer.worst.as_deref().map(|LaterChange { summary, answer }| {
+            format!(". The worst change came with {}: {summary}", answer.candidates.join(" or "))
         });
         one_line(&(in_words(&self.answer) + &later.unwrap_or_default()))
     }
@@ -210,11 +206,9 @@ fn replay_version(
             (checkout.place_of(project, &options.folder), checkout.place_of(project, &path));
     }
     request.prepare.iter().try_for_each(|line| prepare(line, version, &options.folder))?;
-    options
-        .command
-        .iter_mut()
-        .chain(&mut options.program)
-        .for_each(|word| *word = with_version(word, version));
+    for word in options.command.iter_mut().chain(&mut options.program) {
+        *word = with_version(word, version);
+    }
     for (_, value) in &mut options.env {
         *value = with_version(OsStr::new(value), version).to_string_lossy().into_owned();
     }
@@ -230,10 +224,8 @@ fn in_words(answer: &Answer) -> String {
     match (&answer.first_different, answer.candidates.as_slice()) {
         (Some(first), [_]) => format!("{first} is the first version that differs; {last_same}"),
         (Some(first), candidates) => {
-            format!(
-                "the change came with one of {}: only {first} could be tested; {last_same}",
-                candidates.join(", ")
-            )
+            let candidates = candidates.join(", ");
+            format!("the change came with one of {candidates}: only {first} could be tested; {last_same}")
         }
         (None, []) => "no version differs".into(),
         (None, _) if answer.last_same.is_none() => "no version could be tested".into(),

@@ -39,7 +39,7 @@ pub fn close(workspace: &mut Workspace, session: Closing, existing: Existing) ->
     let logged = replacements.log(workspace, draft).inspect_err(|_| {
         workspace.inform(format!("{name} is suspended, and can be closed again."));
     })?;
-    logged.publish(workspace).into_iter().collect::<Result<()>>()?;
+    logged.publish_all(workspace)?;
     for ((_, recorded), baseline) in &kept {
         record::tell_of(workspace, recorded, &baseline.path);
     }

@@ -18,14 +18,13 @@ pub fn resolve(workspace: &mut Workspace, paths: &[PathBuf]) -> Result<()> {
         let baseline = Baseline::as_it_is(path);
         let Some(sides) = std::fs::read(path).ok().and_then(|bytes| sides(&bytes)) else { continue };
         let (name, ours) = (workspace.project.recording_name(path), ScratchPath::holding("cast", &sides[0])?);
-        let [mut our, mut their] = sides.map(|side| Reader::new(Cursor::new(side), path));
-        let (our, their) =
-            (our.as_mut().map_err(|error| error.clone())?, their.as_mut().map_err(|error| error.clone())?);
-        if steps(our)? != steps(their)? {
+        let [our, their] = sides.map(|side| Reader::new(Cursor::new(side), path));
+        let (mut our, mut their) = (our?, their?);
+        if steps(&mut our)? != steps(&mut their)? {
             return Err(other_steps(workspace.project.relative(path)));
         }
-        let mut header = our.header.clone();
-        if let Some((recipe, other)) = header.recipe.as_mut().zip(their.header.recipe.take()) {
+        let mut header = our.header;
+        if let Some((recipe, other)) = header.recipe.as_mut().zip(their.header.recipe) {
             let added: Vec<_> = other.masks.into_iter().filter(|mask| !recipe.masks.contains(mask)).collect();
             recipe.masks.extend(added);
         }

@@ -22,8 +22,7 @@ const ENTRIES_SEARCHED: usize = 200;
 pub fn fetch_entry(workspace: &mut Workspace, log: &LogReader, id: &str) -> Result<Vec<PathBuf>> {
     let logged =
         log.find(id).map_err(|error| error.with_hint("`tuirec audit sync` fetches the entries of others"))?;
-    let runs: Vec<_> = open_runs(&logged).collect();
-    if runs.is_empty() {
+    if open_runs(&logged).next().is_none() {
         return Err(Error::invalid(format!(
             "entry {} has no replay that differs and is not accepted",
             logged.id
@@ -31,7 +30,7 @@ pub fn fetch_entry(workspace: &mut Workspace, log: &LogReader, id: &str) -> Resu
         .with_hint("`tuirec audit log --verdict differs` lists those that do"));
     }
     let mut fetched = Vec::new();
-    for recording in runs {
+    for recording in open_runs(&logged) {
         match fetch(&workspace.project, log, recording) {
             Ok(path) => fetched.push(path),
             Err(error) => {
@@ -86,12 +85,11 @@ pub fn fetch_changes(
         let before = done.len();
         let mut changes = open_runs(&logged).flat_map(findings).flat_map(|findings| findings.changes);
         // All runs of that entry, since the next change to be accepted may be in the others.
-        let is_wanted = changes.any(|change| ids.contains(&&change.id));
+        if !changes.any(|change| ids.contains(&&change.id)) {
+            continue;
+        }
         for recording in open_runs(&logged) {
-            if is_wanted
-                && !done.contains(&recording.name)
-                && fetch(&workspace.project, log, recording).is_ok()
-            {
+            if !done.contains(&recording.name) && fetch(&workspace.project, log, recording).is_ok() {
                 done.insert(recording.name.clone());
             }
         }

@@ -7,7 +7,7 @@ use super::Workspace;
 use super::accept::Accepted;
 use super::baseline::{Baseline, Replacements};
 use super::replay::Pending;
-use super::replay::stabilize::masks_for_changes;
+use super::replay::stabilize::{mask_lines, masks_for_changes};
 use super::review::Run;
 use crate::audit::{Draft, Kind, RecordingDraft};
 use crate::base::error::{Error, Result};
@@ -28,6 +28,9 @@ pub(super) struct Masked<'a> {
 
 /// Replaces each under one entry. A mask weakens a check, so the log tells who added it.
 pub(super) fn store(workspace: &mut Workspace, all: &[Masked], reason: Option<&str>) -> Result<()> {
+    if all.is_empty() {
+        return Ok(());
+    }
     let (mut replacements, mut draft) = (Replacements::new(&workspace.project), Draft::new(Kind::Stabilize));
     let mut message: String = reason.iter().map(|reason| format!("{reason}\n")).collect();
     for Masked { baseline, cast, lines } in all {
@@ -42,14 +45,7 @@ pub(super) fn store(workspace: &mut Workspace, all: &[Masked], reason: Option<&s
         message += lines;
         draft.recordings.push(RecordingDraft { name, ..RecordingDraft::default() });
     }
-    if all.is_empty() {
-        return Ok(());
-    }
-    replacements
-        .log(workspace, Draft { message: Some(message), ..draft })?
-        .publish(workspace)
-        .into_iter()
-        .collect()
+    replacements.log(workspace, Draft { message: Some(message), ..draft })?.publish_all(workspace)
 }
 
 fn with_masks(workspace: &Workspace, path: &Path, masks: &[Mask], presets: &[String]) -> Result<ScratchPath> {
@@ -66,10 +62,6 @@ fn with_masks(workspace: &Workspace, path: &Path, masks: &[Mask], presets: &[Str
     cast::copy_with_header(path, &header)
 }
 
-fn lines_of(masks: &[Mask]) -> String {
-    masks.iter().map(|mask| format!("{}\n", one_line(&mask.to_string()))).collect()
-}
-
 /// Adds these to each recording, and runs nothing.
 pub fn add(
     workspace: &mut Workspace,
@@ -80,7 +72,7 @@ pub fn add(
 ) -> Result<()> {
     Masks::of_project(&workspace.project)?.with(masks.iter().cloned())?.with_presets(presets)?;
     let lines =
-        lines_of(masks) + &presets.iter().map(|name| format!("--preset {name}\n")).collect::<String>();
+        mask_lines(masks) + &presets.iter().map(|name| format!("--preset {name}\n")).collect::<String>();
     let mut copies = Vec::new();
     for path in paths {
         copies.push((Baseline::as_it_is(path), with_masks(workspace, path, masks, presets)?));
@@ -117,13 +109,12 @@ pub fn mask_changes(
         // The run gets them too, since it may yet be accepted.
         let [recording, cast] =
             [&run.path, &cast].map(|path| with_masks(workspace, path, &lesson.masks(), &[]));
-        let baseline = Baseline { path: run.path.clone(), sha256: Some(run.pending.baseline) };
-        plans.push((index, baseline, recording?, cast?, lesson, covered));
+        plans.push((index, run.baseline(), recording?, cast?, lesson, covered));
     }
     let all = plans.iter().map(|(_, baseline, cast, _, lesson, _)| Masked {
         baseline,
         cast,
-        lines: lines_of(&lesson.masks()),
+        lines: mask_lines(&lesson.masks()),
     });
     store(workspace, &Vec::from_iter(all), reason)?;
     for (index, _, _, cast, lesson, covered) in plans.iter().rev() {

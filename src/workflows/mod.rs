@@ -10,7 +10,6 @@ pub mod replay;
 pub mod report;
 pub mod self_check;
 pub mod text_form;
-mod variants;
 mod workspace;
 
 // The Rust API needs none of these.

@@ -43,17 +43,11 @@ pub fn record(
         let target = CastTarget { existing: Existing::Refuse, ..target.clone() };
         let mut run = Run::of(workspace, Some(&target), options, input)?;
         if let Some(aside) = run.recorded.moved_to.clone() {
-            return run
-                .log(workspace, path, &aside)
-                .and_then(|recorded| recorded.require_in_place().map(|()| (recorded, None)));
+            let recorded = run.log(workspace, path, &aside)?;
+            return recorded.require_in_place().map(|()| (recorded, None));
         }
         let checked = run.check(workspace, path, check)?;
-        if run
-            .driven
-            .as_ref()
-            .err()
-            .is_none_or(|error| !run.is_scripted && error.kind() == ErrorKind::Interrupted)
-        {
+        if run.is_whole {
             tell_of(workspace, &run.recorded, path);
         } else {
             let name = workspace.project.relative(path).display();
@@ -123,7 +117,8 @@ pub fn run(workspace: &mut Workspace, options: StartOptions, input: Input) -> Re
 
 struct Run {
     recorded: Recorded,
-    is_scripted: bool,
+    /// It is not marked as failed.
+    is_whole: bool,
     driven: Result<()>,
     work_tree: Option<WorkTree>,
     has_daemons: bool,
@@ -168,22 +163,17 @@ impl Run {
         for notice in std::mem::take(&mut recorder.session.gathered.notices) {
             workspace.warn(notice);
         }
-        let recorded = recorder.finish(match &driven {
+        let reason = match &driven {
             Ok(()) => EndReason::End,
             // What a person typed up to a signal is whole. Steps that were cut short are not.
             Err(error) if error.kind() == ErrorKind::Interrupted && !is_scripted => EndReason::Signal,
             Err(_) => EndReason::Failure,
-        })?;
+        };
+        let is_whole = reason != EndReason::Failure;
+        let recorded = recorder.finish(reason)?;
         let daemons = daemons.map(DaemonWatch::finish).unwrap_or_default();
         workspace.tell_of_daemons(&daemons);
-        Ok(Self {
-            recorded,
-            is_scripted,
-            driven,
-            work_tree,
-            has_daemons: !daemons.is_empty(),
-            mask_lines: None,
-        })
+        Ok(Self { recorded, is_whole, driven, work_tree, has_daemons: !daemons.is_empty(), mask_lines: None })
     }
 
     /// Adds what the check learns to the run's own `cast`, which is not logged yet, and so is nobody's baseline.

@@ -117,6 +117,11 @@ impl Run {
         self.changes().iter().all(|change| ids.contains(&change.id))
     }
 
+    /// The recording as it was when the run was compared with it.
+    pub(super) fn baseline(&self) -> Baseline {
+        Baseline { path: self.path.clone(), sha256: Some(self.pending.baseline) }
+    }
+
     /// Never empty.
     pub fn changes(&self) -> &[Change] {
         &self.pending.findings.changes
@@ -133,14 +138,8 @@ impl Run {
             .with(findings.masks.clone())?
             .with_presets(&findings.presets)?
             .with_only(&findings.only);
-        let mut outcome = Outcome::of_casts(
-            project,
-            &self.path,
-            &self.pending.cast(project),
-            masks,
-            findings.kept_steps.as_ref(),
-            &Secrets::default(),
-        );
+        let (cast, kept) = (self.pending.cast(project), findings.kept_steps.as_ref());
+        let mut outcome = Outcome::of_casts(project, &self.path, &cast, masks, kept, &Secrets::default());
         if self.pending.leaks_secret {
             outcome.amend(RawOutcome::withhold);
         }
@@ -164,8 +163,7 @@ pub fn accept(workspace: &mut Workspace, runs: &[Run], terms: Terms, reason: Opt
         (Replacements::new(&project), Vec::new(), Vec::new());
     for run in runs {
         let mut outcome = run.compare_to_decide(&project)?;
-        let baseline = Baseline { path: run.path.clone(), sha256: Some(run.pending.baseline) };
-        match Accepted::run(&project, &baseline, &mut outcome, &run.pending.findings, terms) {
+        match Accepted::run(&project, &run.baseline(), &mut outcome, &run.pending.findings, terms) {
             Err(refusal) if refusal.kind() == ErrorKind::StepFailed => {
                 workspace.warn(format!("{} is not accepted: {}", run.name, refusal.message()));
                 workspace.hint(refusal.hint().unwrap_or_default());

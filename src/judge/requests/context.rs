@@ -91,8 +91,8 @@ pub fn context_differences(
     let runs = Runs { old, new: actual.iter().map(Sent::of).collect(), masks: rules.masks() };
 
     let mut losses: BTreeMap<String, Loss> = BTreeMap::new();
-    let mut note = |source: String, text: &str, lost: Option<(&Sent, bool)>| {
-        let Some((sent, is_later)) = lost else { return };
+    let mut note = |source: String, text: &str, lost: Option<&Sent>, is_later: bool| {
+        let Some(sent) = lost else { return };
         let new = Loss { step: sent.step, is_to_model: sent.is_turn, is_later, texts: Vec::new() };
         let loss = losses.entry(source).or_insert(new);
         loss.is_later &= is_later;
@@ -100,34 +100,22 @@ pub fn context_differences(
     };
     for (file, texts) in recorded.exchanges.iter().flat_map(|exchange| &exchange.quotes) {
         for text in texts {
-            let lost = runs.lost(text).map(|sent| (sent, false));
-            note(one_line(file), text, lost.or_else(|| runs.lost_later(text).map(|sent| (sent, true))));
+            let lost = runs.lost(text);
+            note(one_line(file), text, lost.or_else(|| runs.lost_later(text)), lost.is_none());
         }
     }
-    for (step, line) in recorded
-        .typed
-        .iter()
-        .flat_map(|typed| typed.iter())
-        .filter(|(_, line)| line.len() >= LEAST_TYPED_BYTES)
-    {
+    let typed = recorded.typed.iter().flat_map(|typed| typed.iter());
+    for (step, line) in typed.filter(|(_, line)| line.len() >= LEAST_TYPED_BYTES) {
         // The vendor may name its own commands.
         let lost = runs.lost(line).filter(|sent| sent.step >= step && sent.is_turn && !line.starts_with('/'));
-        note(format!("the prompt {:?}", shortened(line, 40)), line, lost.map(|sent| (sent, false)));
+        note(format!("the prompt {:?}", shortened(line, 40)), line, lost, false);
     }
-    let mut returned = Vec::new();
     for (_, call) in recorded.probes {
         let answer = call.message.as_ref().filter(|message| message.from == Side::Server);
         let texts = answer.and_then(|message| message.json.get("result")).into_iter().flat_map(texts_in);
-        for line in texts
-            .flat_map(str::lines)
-            .filter(|line| line.len() >= LEAST_RETURNED_BYTES && !is_protocol_word(line))
-        {
-            let lost = runs.lost(line).inspect(|_| returned.push(line));
-            note(
-                format!("what the MCP server {} said", one_line(&call.name)),
-                line,
-                lost.map(|sent| (sent, false)),
-            );
+        let lines = texts.flat_map(str::lines).filter(|line| line.len() >= LEAST_RETURNED_BYTES);
+        for line in lines.filter(|line| !is_protocol_word(line)) {
+            note(format!("what the MCP server {} said", one_line(&call.name)), line, runs.lost(line), false);
         }
     }
     let quoted: Vec<_> = losses.values().flat_map(|loss| loss.texts.clone()).collect();

@@ -11,11 +11,12 @@ mod tests;
 
 use std::collections::{HashMap, HashSet};
 
-use self::changes::{Change, changes};
+use self::changes::{changes, summary};
 pub use self::context::context_differences;
 pub use self::order::must_keep_order;
 use self::pairing::{Asked, Pair, pairs};
 pub use self::rules::RequestRules;
+use self::rules::is_all_masked;
 use super::{DetailLine, Difference, DifferenceKind, Sign, Step};
 use crate::base::text::one_line;
 use crate::recording::cast::{Exchange, own_servers};
@@ -29,7 +30,7 @@ pub fn counted_requests(exchanges: &[Exchange], rules: &RequestRules) -> Vec<usi
     let mut latest: HashMap<String, usize> = HashMap::new();
     let (mut counted, own) = (Vec::new(), own_servers(exchanges));
     for (index, exchange) in exchanges.iter().enumerate() {
-        if rules.leaves_out(&exchange.title()) || own.contains(exchange.host()) {
+        if is_all_masked(&exchange.title(), rules.masks()) || own.contains(exchange.host()) {
             continue;
         }
         let earlier =
@@ -123,26 +124,21 @@ fn differences(last: &Step, noun: &str, mut pairs: Vec<Pair>, rules: &RequestRul
     let (mut told, mut differences) = (HashSet::new(), Vec::new());
     for (was, is) in pairs {
         let Some(Asked { step, content, .. }) = was.or(is) else { continue };
-        let mut texts = Vec::new();
-        let (what, lines) = match was.zip(is) {
+        let (what, lines, texts) = match was.zip(is) {
             Some((was, is)) => {
                 let mut changes = changes(&was.content, &is.content, rules.masks());
-                changes
-                    .retain(|change: &Change| told.insert((content.title.clone(), change.identity.clone())));
+                changes.retain(|change| told.insert((content.title.clone(), change.identity.clone())));
                 if changes.is_empty() {
                     continue;
                 }
-                texts.extend(changes.iter().flat_map(|change| change.texts.clone()));
-                ("changed", changes.into_iter().flat_map(|change| change.lines).collect())
+                let texts = changes.iter().flat_map(|change| change.texts.clone()).collect();
+                ("changed", changes.into_iter().flat_map(|change| change.lines).collect(), texts)
             }
-            None if was.is_some() => ("is missing", changes::summary(content, Sign::Removed)),
-            None => ("is new", changes::summary(content, Sign::Added)),
+            None if was.is_some() => {
+                ("is missing", summary(content, Sign::Removed), vec![(content.title.clone(), String::new())])
+            }
+            None => ("is new", summary(content, Sign::Added), vec![(String::new(), content.title.clone())]),
         };
-        if was.is_none() || is.is_none() {
-            let [old, new] =
-                [was, is].map(|side| side.map(|asked| asked.content.title.clone()).unwrap_or_default());
-            texts.push((old, new));
-        }
         let title = one_line(&content.title);
         let difference = Difference::new(DifferenceKind::Request, last, format!("a {noun} {what}: {title}"));
         let difference = difference.with_texts(&crate::base::Subject::Requests, texts);

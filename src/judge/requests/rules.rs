@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::base::Mask;
 use crate::base::error::Result;
+use crate::base::{Mask, Subject};
 use crate::judge::Masks;
 use crate::judge::json::masked_at;
 use crate::recording::http::Content;
@@ -20,20 +20,12 @@ impl RequestRules {
     /// The masks of the screen apply to requests too, and presets add their own.
     pub fn new(masks: &Masks) -> Result<Self> {
         let of_presets = masks.presets().flat_map(|preset| preset.requests.masks.iter().cloned());
-        Ok(Self {
-            masks: masks
-                .about(crate::base::Subject::Requests)
-                .with(of_presets.chain([Mask::Regex(HIDDEN_SECRET.into())]))?,
-        })
+        let added = of_presets.chain([Mask::Regex(HIDDEN_SECRET.into())]);
+        Ok(Self { masks: masks.about(Subject::Requests).with(added)? })
     }
 
     pub fn masks(&self) -> &Masks {
         &self.masks
-    }
-
-    /// A mask that covers a whole title takes such requests out of the comparison.
-    pub(super) fn leaves_out(&self, title: &str) -> bool {
-        is_all_masked(title, &self.masks)
     }
 
     /// Equal for requests that are equal outside the masks.
@@ -68,6 +60,7 @@ impl RequestRules {
     }
 }
 
+/// A request or a message whose whole title is masked is left out of the comparison.
 pub(super) fn is_all_masked(text: &str, masks: &Masks) -> bool {
     masks.apply(text).chars().all(|character| character == '\0')
 }

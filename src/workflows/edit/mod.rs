@@ -18,6 +18,7 @@ use super::baseline::{self, Baseline};
 use super::record::{put_aside, tell_of};
 use super::replay::command as replay;
 use crate::audit::{Draft, Kind, WorkTree};
+use crate::base::ExitStatus;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::scratch::ScratchPath;
 use crate::base::text::{one_line, read_file};
@@ -27,7 +28,7 @@ use crate::recording::cast::{self, Assertion, EndReason, Existing, HttpEnd, Mome
 use crate::recording::secrets::Secrets;
 use crate::run::session::{Answers, CastTarget, Frontend, Recorded, Recorder};
 use crate::run::steps::{Checkpoints, Listing, Repairs, Revision, Script, StepContext, read_handler};
-use crate::workflows::replay::{Findings, Options, Outcome, Pending, Rerun, variant};
+use crate::workflows::replay::{Findings, Options, Outcome, Pending, Plan, variant};
 use crate::workflows::report::terminal::{self, Detail};
 
 /// Where the new steps come from.
@@ -101,26 +102,22 @@ pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut Request) -> Re
         interrupter: request.interrupter.clone(),
         ..Options::default()
     };
-    let (baseline, rerun) = (Baseline::as_it_is(path), Rerun::new(&project, path, &options)?);
+    let (baseline, plan) = (Baseline::as_it_is(path), Plan::new(&project, path, &options)?);
     let (draft, name) = (DraftFile::of(&project, &baseline), project.recording_name(path));
     let listing = match request.change {
         Change::Repairs(repairs) => Listing::for_repairs(&project, path, repairs)?,
         _ => Listing::of(&project, path)?,
     };
-    let job = Job { project: &project, baseline, rerun, draft };
+    let job = Job { project: &project, baseline, plan, listing: &listing, draft };
     let edited = match request.change {
-        Change::Script(script) => {
-            job.run(workspace, Revision::of_script(&listing, script)?, &listing, request)
-        }
-        Change::Repairs(repairs) => {
-            job.run(workspace, Revision::of_repairs(&listing, repairs)?, &listing, request)
-        }
+        Change::Script(script) => job.run(workspace, Revision::of_script(&listing, script)?, request),
+        Change::Repairs(repairs) => job.run(workspace, Revision::of_repairs(&listing, repairs)?, request),
         Change::Keyboard(moment) => {
             let step = step_at(moment, &listing)?;
             let split = Listing::split_at(&project, path, step)?;
-            job.run(workspace, Revision::with_handover(&split, step)?, &listing, request)
+            job.run(workspace, Revision::with_handover(&split, step)?, request)
         }
-        Change::Editor(open) => job.run_from_editor(workspace, open, &listing, request),
+        Change::Editor(open) => job.run_from_editor(workspace, open, request),
     };
     match (&edited, request.change) {
         (Ok(Some(edited)), _) if edited.outcome.updated => job.draft.remove(),
@@ -141,7 +138,9 @@ pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut Request) -> Re
 struct Job<'a> {
     project: &'a Project,
     baseline: Baseline,
-    rerun: Rerun<'a>,
+    plan: Plan<'a>,
+    /// The recording's steps before the edit.
+    listing: &'a Listing,
     draft: DraftFile,
 }
 
@@ -150,10 +149,9 @@ impl Job<'_> {
         &self,
         workspace: &mut Workspace,
         open: &dyn Fn(&Path) -> Result<()>,
-        listing: &Listing,
         request: &mut Request,
     ) -> Result<Option<Edited>> {
-        let (path, recorded) = (&self.draft.path, listing.to_string());
+        let (path, recorded) = (&self.draft.path, self.listing.to_string());
         if !path.exists() {
             self.draft.write(self.project, &recorded)?;
         }
@@ -163,14 +161,13 @@ impl Job<'_> {
             return Ok(None);
         }
         let script = Script::parse(&text, &self.project.relative(path).display().to_string())?;
-        self.run(workspace, Revision::of_script(listing, &script)?, listing, request)
+        self.run(workspace, Revision::of_script(self.listing, &script)?, request)
     }
 
     fn run(
         &self,
         workspace: &mut Workspace,
         mut revision: Revision,
-        listing: &Listing,
         request: &mut Request,
     ) -> Result<Option<Edited>> {
         if !revision.needs_run() {
@@ -183,8 +180,7 @@ impl Job<'_> {
             return Ok(None);
         }
         let message = request.message.clone().unwrap_or_else(|| "edited".to_owned());
-        let stored =
-            driven.and_then(|()| self.store(workspace, &cast, recorded, listing, message, work_tree));
+        let stored = driven.and_then(|()| self.store(workspace, &cast, recorded, message, work_tree));
         if stored.is_err() {
             put_aside(workspace, &cast, path);
         }
@@ -197,29 +193,28 @@ impl Job<'_> {
         stored.map(Some)
     }
 
-    /// Makes the run in `cast` the recording, whose steps were those of `listing`, or else leaves it pending.
+    /// Makes the run in `cast` the recording, or else leaves it pending.
     fn store(
         &self,
         workspace: &mut Workspace,
         cast: &Path,
         mut recorded: Recorded,
-        listing: &Listing,
         message: String,
         work_tree: Option<WorkTree>,
     ) -> Result<Edited> {
         let run = Outline::of(cast)?;
-        require_replayable(self.rerun.outline(), &run)?;
+        require_replayable(&self.plan.outline, &run)?;
         let (path, new) = (&self.baseline.path, Listing::of(self.project, cast)?);
-        let numbering = Numbering::new(&listing.steps, &new.steps);
+        let numbering = Numbering::new(&self.listing.steps, &new.steps);
         let dropped = numbering.apply_to(&mut recorded.recipe)?;
         // A title or a theme that somebody gave the recording stays.
-        let mut header = self.rerun.outline().header.clone();
+        let mut header = self.plan.outline.header.clone();
         header.recipe = Some(recorded.recipe.clone());
         // The old header and the old steps may hold a value that only this run knows to be a secret.
         recorded.secrets.redact_header(&mut header);
-        let steps = recorded.secrets.redact(&changed_steps(listing, &new));
+        let steps = recorded.secrets.redact(&changed_steps(self.listing, &new));
         cast::replace_header(cast, &header)?;
-        let mut outcome = self.rerun.compare(cast, &numbering.kept_steps(), &recorded.secrets)?;
+        let mut outcome = self.plan.compare(cast, &numbering.kept_steps(), &recorded.secrets)?;
         let mut findings = Findings {
             kept_steps: Some(numbering.kept_steps()),
             ..Findings::of(&outcome, &Options::default())
@@ -229,27 +224,14 @@ impl Job<'_> {
             findings.concerns.retain(|concern| *concern != Concern::Crash);
         }
         if !outcome.differences().is_empty() && !self.old_steps_pass(workspace, &recorded)? {
-            return self.leave_pending(cast, outcome, findings).map(|outcome| Edited {
-                steps,
-                outcome,
-                variants: Vec::new(),
-            });
+            let outcome = self.leave_pending(cast, outcome, findings)?;
+            return Ok(Edited { steps, outcome, variants: Vec::new() });
         }
         // Other steps may rightly lead to another output of a `check`, or to no exit.
         findings.concerns.retain(|concern| !matches!(concern, Concern::FailedAssertion | Concern::Hang));
+        let crash = run.ending.status().filter(|_| findings.concerns == [Concern::Crash]);
         let accepted = Accepted::run(self.project, &self.baseline, &mut outcome, &findings, Terms::default())
-            .map_err(|refusal| {
-                match run.ending.status().filter(|_| findings.concerns == [Concern::Crash]) {
-                    Some(status) => {
-                        Error::new(ErrorKind::StepFailed, format!("the program crashed ({status})"))
-                            .with_hint(format!(
-                                "if that is intended, end the steps with `wait-exit {}`",
-                                status.code()
-                            ))
-                    }
-                    None => refusal,
-                }
-            })?;
+            .map_err(|refusal| crash.map_or(refusal, crashed))?;
         let draft = Draft::of_session(Kind::Edit, &recorded, self.project, path, accepted.cast());
         baseline::replace(workspace, accepted, Draft { message: Some(message), work_tree, ..draft })?;
         for mask in dropped {
@@ -263,13 +245,13 @@ impl Job<'_> {
     /// If so, what differs comes from the edit, and not from the build.
     fn old_steps_pass(&self, workspace: &Workspace, edited: &Recorded) -> Result<bool> {
         let _orphans = workspace.supervise()?;
-        Ok(!edited.has_reached_server && self.rerun.old_steps_pass())
+        Ok(!edited.has_reached_server && self.plan.old_steps_pass())
     }
 
     fn leave_pending(&self, cast: &Path, mut outcome: Outcome, findings: Findings) -> Result<Outcome> {
         outcome.hint(match Consent::Plain.covers(&findings.concerns) {
             Ok(()) => "the build may have caused this, and not the edit; if it is intended, accept it with `tuirec review`".into(),
-            Err(refusal) => format!("{}; {}", refusal.message(), refusal.hint().unwrap_or_default()),
+            Err(refusal) => replay::in_one_line(&refusal),
         });
         let recording =
             (&*self.baseline.path, self.baseline.sha256.ok_or_else(|| Error::invalid("it is no file"))?);
@@ -286,7 +268,7 @@ impl Job<'_> {
         cast: &Path,
         request: &mut Request,
     ) -> Result<(Recorded, Result<()>)> {
-        let (outline, mut setting) = (self.rerun.outline(), self.rerun.setting());
+        let (outline, mut setting) = (&self.plan.outline, self.plan.setting());
         let new_secrets = revision.secrets().filter(|name| setting.secrets.value(name).is_none());
         for (name, value) in Secrets::from_environment(new_secrets)?.values() {
             setting.secrets.insert(&name, value);
@@ -307,6 +289,11 @@ impl Job<'_> {
         }
         Ok((recorder.finish(if driven.is_ok() { EndReason::End } else { EndReason::Failure })?, driven))
     }
+}
+
+fn crashed(status: &ExitStatus) -> Error {
+    Error::new(ErrorKind::StepFailed, format!("the program crashed ({status})"))
+        .with_hint(format!("if that is intended, end the steps with `wait-exit {}`", status.code()))
 }
 
 fn require_replayable(old: &Outline, new: &Outline) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::base::{Mask, Scope, StepSet};
 use crate::judge::{Action, KeptSteps, Masks, Step};
 use crate::recording::cast::{Cost, Hold, Recipe};
 
-/// Ever weaker reasons to take two steps for the same. The screen tells which of several equal keys is which,
+/// The keys by which steps are paired, the strictest first. The screen tells which of several equal keys is which,
 /// and which key has been renamed.
 const LIKENESSES: [fn(&Step) -> String; 3] =
     [|step| words(step) + &step.screen.text(), words, |step| step.screen.text()];
@@ -68,7 +68,7 @@ impl<'a> Numbering<'a> {
                 continue;
             };
             let anytime = Masks::new([unlimited.clone().within(Scope { steps: None, ..scope.clone() })?])?;
-            match steps.renumbered(&self.numbers, self.heirs(steps, &anytime)) {
+            match steps.renumbered(&self.numbers, self.successors(steps, &anytime)) {
                 Some(steps) => recipe.masks.push(unlimited.within(Scope { steps: Some(steps), ..scope })?),
                 None => dropped.push(mask),
             }
@@ -89,16 +89,16 @@ impl<'a> Numbering<'a> {
 
     /// A step that is put in or cut out leaves its screen to the step beside it. These are the new steps that
     /// find the screen of one of `steps`, and cannot do without its mask.
-    fn heirs(&self, steps: &StepSet, mask: &Masks) -> Vec<usize> {
-        let mut heirs = Vec::new();
+    fn successors(&self, steps: &StepSet, mask: &Masks) -> Vec<usize> {
+        let mut successors = Vec::new();
         for was in self.old.iter().filter(|was| steps.contains(was.number, was.number == self.old.len())) {
             let after = self.numbers.range(..was.number).next_back().map_or(0, |(_, new)| *new);
             let is = &self.new[after];
             let is_needed = was.screen.rows != is.screen.rows || was.screen.cursor != is.screen.cursor;
             if is_needed && mask.same_screen(&was.screen, &is.screen) {
-                heirs.push(is.number);
+                successors.push(is.number);
             }
         }
-        heirs
+        successors
     }
 }

@@ -66,7 +66,7 @@ impl Finding {
     }
 
     pub fn of(outcome: &Outcome, only: Option<DifferenceKind>) -> Self {
-        // A program that was off its course has not made its later calls, which is no change in them.
+        // A run that stopped or lost step has not made its later calls, which is no change in them.
         let is_off_course = outcome.comparison.stopped.is_some() || outcome.comparison.typed_blind;
         let counts = |difference: &Difference| {
             difference.kind != DifferenceKind::Probe || !is_off_course || !difference.extra_calls.is_empty()

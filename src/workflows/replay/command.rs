@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::audit::{AuditSettings, Draft, WorkTree, last_logged_changes};
 use crate::base::Verdict;
@@ -12,10 +12,11 @@ use crate::project::Project;
 use crate::workflows::accept::{Accepted, OtherCommand, Terms};
 use crate::workflows::baseline::{Baseline, Replacements};
 use crate::workflows::replay::{
-    ClockKind, Findings, Options, Outcome, Pace, Pending, passed, replay_suite, variant,
+    ClockKind, Findings, Options, Outcome, Pace, Pending, for_each_recording, overall_verdict, passed,
+    replay, variant,
 };
 use crate::workflows::report::entry;
-use crate::workflows::{Workspace, conflicts, text_form, variants};
+use crate::workflows::{Workspace, conflicts, text_form};
 
 pub struct Request {
     pub paths: Vec<PathBuf>,
@@ -62,15 +63,18 @@ pub fn run(
     let seeds: Vec<_> =
         paths.iter().map(|path| update.and_then(|_| variant::seed(project, path).ok()?)).collect();
     let unseeded = paths.iter().zip(&seeds).filter(|(_, seed)| seed.is_none()).map(|(path, _)| path.clone());
+    let work = |path: &Path, options: &Options| replay(project, path, options);
     let mut replays =
-        replay_suite(project, &Vec::from_iter(unseeded), options, *jobs, &mut on_done).into_iter();
+        for_each_recording(project, &Vec::from_iter(unseeded), options, *jobs, work, &mut on_done)
+            .into_iter();
     let seed_paths: Vec<_> = seeds.iter().flatten().map(|seed| seed.to_path_buf()).collect();
-    let seed_options = variants::options_for_seeds(options);
-    let mut first_runs = replay_suite(project, &seed_paths, &seed_options, *jobs, on_done).into_iter();
+    let seed_options = variant::options_for_seeds(options);
+    let mut first_runs =
+        for_each_recording(project, &seed_paths, &seed_options, *jobs, work, on_done).into_iter();
 
     let outcomes = baselines.iter().zip(&seeds).filter_map(|(baseline, seed)| match seed {
         Some(_) => first_runs.next().map(|mut outcome| {
-            outcome.amend(|raw| variants::as_first_run(project, &baseline.path, raw));
+            outcome.amend(|raw| variant::as_first_run(project, &baseline.path, raw));
             outcome
         }),
         None => replays.next(),
@@ -91,8 +95,8 @@ impl Ran {
         let is_real = |outcome: &Outcome| outcome.course.timing.clock == Some(ClockKind::Real);
         if request.options.pace == Pace::Fast && outcomes.iter().any(is_real) {
             workspace.inform(
-                "The program could not be traced, so time was real. That is slower: a pause is skipped only if nothing can happen in it.".to_owned(),
-            );
+                "The program could not be traced, so time was real. That is slower: a pause is skipped only if nothing can happen in it.",
+);
         }
         if outcomes.iter().any(|outcome| outcome.course.timing.was_blind) {
             workspace.warn(
@@ -160,8 +164,8 @@ impl Ran {
 impl Replayed {
     /// The worst verdict that still stands.
     pub fn verdict(&self) -> Verdict {
-        let left = self.outcomes.iter().filter(|outcome| !outcome.updated).map(Outcome::verdict);
-        if self.failures.is_empty() { left.max().unwrap_or(Verdict::Same) } else { Verdict::Error }
+        let left = self.outcomes.iter().filter(|outcome| !outcome.updated);
+        if self.failures.is_empty() { overall_verdict(left) } else { Verdict::Error }
     }
 }
 
@@ -204,7 +208,7 @@ fn update(
     Ok(())
 }
 
-fn in_one_line(refusal: &Error) -> String {
+pub fn in_one_line(refusal: &Error) -> String {
     format!("{}; {}", refusal.message(), refusal.hint().unwrap_or_default())
 }
 

@@ -2,51 +2,38 @@
 
 use std::path::Path;
 
+use super::Outcome;
 use super::plan::Plan;
 use super::start::start_on_pty;
-use super::{Options, Outcome};
 use crate::base::Verdict;
 use crate::base::error::Result;
 use crate::judge::{KeptSteps, Stop};
-use crate::project::Project;
-use crate::recording::cast::{Outline, StopReason};
+use crate::recording::cast::StopReason;
 use crate::recording::secrets::Secrets;
 use crate::run::session::Setting;
 
-pub struct Rerun<'a>(Plan<'a>);
-
-impl<'a> Rerun<'a> {
-    pub fn new(project: &'a Project, path: &Path, options: &'a Options) -> Result<Self> {
-        Plan::new(project, path, options).map(Self)
-    }
-
-    pub fn outline(&self) -> &Outline {
-        &self.0.outline
-    }
-
+impl Plan<'_> {
     pub fn setting(&self) -> Setting {
         Setting {
-            recipe: self.0.recipe.clone(),
-            secrets: self.0.secrets.clone(),
-            http: self.0.http_source(),
-            isolation: Some(self.0.isolation()),
-            date: self.0.outline.header.start_date(),
+            recipe: self.recipe.clone(),
+            secrets: self.secrets.clone(),
+            http: self.http_source(),
+            isolation: Some(self.isolation()),
+            date: self.outline.header.start_date(),
         }
     }
 
     /// How the run in `cast` differs at the steps that it has kept.
     pub fn compare(&self, cast: &Path, kept: &KeptSteps, secrets: &Secrets) -> Result<Outcome> {
-        let Plan { project, masks, path, .. } = &self.0;
+        let Self { project, masks, path, .. } = self;
         Outcome::of_casts(project, path, cast, (**masks).clone(), Some(kept), secrets).into_result()
     }
 
     pub fn old_steps_pass(&self) -> bool {
-        self.0.replay(&mut start_on_pty).verdict() == Verdict::Same
+        self.replay(&mut start_on_pty).verdict() == Verdict::Same
     }
-}
 
-impl Plan<'_> {
-    /// For a replay that has lost its way.
+    /// For a replay that stopped at a screen that its next input was not meant for.
     pub(super) fn hint_at_edit(&self, stop: Option<Stop>) -> Option<String> {
         let step =
             stop.filter(|stop| matches!(stop.reason, StopReason::LostStep | StopReason::WrongPrompt))?.step;

@@ -9,7 +9,6 @@ use super::outcome::{RawOutcome, Run};
 use crate::audit::was_withheld_from_log;
 use crate::base::error::{Error, Result};
 use crate::base::pipes;
-use crate::judge::Difference;
 use crate::project::Project;
 use crate::recording::cast;
 use crate::recording::secrets::{self, Secrets};
@@ -119,9 +118,8 @@ impl RawOutcome {
         if std::mem::replace(&mut self.secrecy.is_withheld, true) {
             return;
         }
-        self.comparison.differences = self.comparison.differences.iter().map(Difference::withheld).collect();
-        self.comparison.notices = self.comparison.notices.iter().map(Difference::withheld).collect();
-        self.course.first_run = self.course.first_run.iter().map(Difference::withheld).collect();
+        let differences = self.comparison.differences.iter_mut().chain(&mut self.comparison.notices);
+        differences.chain(&mut self.course.first_run).for_each(|one| *one = one.withheld());
         self.hints
             .push("a secret shows on a screen, so screens are left out, and only hashes are logged".into());
     }
@@ -131,7 +129,7 @@ impl RawOutcome {
 mod tests {
     use super::super::outcome::Handled;
     use super::*;
-    use crate::judge::DifferenceKind;
+    use crate::judge::{Difference, DifferenceKind};
 
     const SECRET: &str = "hunter2-and-more";
 

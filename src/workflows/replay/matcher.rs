@@ -1,4 +1,4 @@
-//! Holds the live screen against one recorded step, for as long as the driver waits for it.
+//! Compares the live screen with one recorded step, for as long as the driver waits for it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use super::Pace;
 use super::plan::Plan;
 use super::upcoming::Upcoming;
 use crate::base::error::Result;
-use crate::judge::{Comparer, Masks, RowChange, SETTLE, Step, View, changed_rows};
+use crate::judge::{Comparer, Masks, RowChange, SETTLE, Side, Step, View, changed_rows};
 use crate::recording::cast::{Found, Remark};
 use crate::run::drive::{Fit, Target};
 use crate::run::session::Session;
@@ -15,7 +15,7 @@ use crate::terminal::screen::Screen;
 
 /// What stays the same from step to step.
 pub struct ScreenMatcher<'a> {
-    pub plan: &'a Plan<'a>,
+    plan: &'a Plan<'a>,
     /// Recorded probe calls that were waited for in vain.
     pub missing_calls: usize,
     upcoming: Upcoming,
@@ -110,10 +110,6 @@ impl StepWait<'_, '_> {
         calls.or(session.lacks_traffic().then_some("a request or its answer"))
     }
 
-    fn matches(&self, session: &Session, screen: &Screen, has_exited: bool) -> bool {
-        (has_exited || !self.step.awaits_exit()) && self.comparer.matches(self.expected, session.view(screen))
-    }
-
     /// The wrong screen that showed has given way to another.
     fn close_wrong_screen(&mut self, now: Duration) {
         let WrongScreens { current, closest, stray, .. } = &mut self.wrong;
@@ -127,25 +123,16 @@ impl StepWait<'_, '_> {
         }
     }
 
-    fn measured(&self, screen: Arc<Screen>, from: Duration, is_stray: bool) -> WrongScreen {
-        let changes = changed_rows(&self.step.screen, &screen, &self.masks);
-        WrongScreen {
-            distance: changes.iter().map(distance).sum::<usize>()
-                + usize::from(screen.cursor.visible != self.step.screen.cursor.visible),
-            screen,
-            from,
-            is_stray,
-        }
+    fn distance_to(&self, screen: &Screen) -> usize {
+        let rows: usize = changed_rows(&self.step.screen, screen, &self.masks).iter().map(distance).sum();
+        rows + usize::from(screen.cursor.visible != self.step.screen.cursor.visible)
     }
 }
 
 /// How much of a recorded row is missing. Other text in its place is closer than none.
 fn distance(change: &RowChange) -> usize {
-    let [missing, instead] = [&change.expected, &change.actual].map(|side| {
-        let Some(side) = side else { return 0 };
-        let is_changed = |col| side.changed.iter().any(|columns| columns.contains(&col));
-        side.row.cells().filter(|cell| !cell.is_blank() && is_changed(cell.col)).count()
-    });
+    let [missing, instead] =
+        [&change.expected, &change.actual].map(|side| side.iter().flat_map(Side::changed_cells).count());
     1 + missing + usize::from(instead == 0)
 }
 
@@ -159,7 +146,8 @@ impl Target for StepWait<'_, '_> {
                 *matched
             }
             _ => {
-                let matches = self.matches(session, &screen, has_exited);
+                let matches = (has_exited || !self.step.awaits_exit())
+                    && self.comparer.matches(self.expected, session.view(&screen));
                 let is_gone = |shown: &WrongScreen| {
                     matches
                         || !screen.modes.synchronized_update && !self.masks.same_cells(&shown.screen, &screen)
@@ -191,7 +179,8 @@ impl Target for StepWait<'_, '_> {
             if is_stray {
                 session.remark(Remark::StrayScreen);
             }
-            self.wrong.current = Some(self.measured(screen, from, is_stray));
+            self.wrong.current =
+                Some(WrongScreen { distance: self.distance_to(&screen), screen, from, is_stray });
         }
         Ok(Fit::Off(self.wrong.current.as_ref().map(|shown| shown.distance)))
     }

@@ -29,12 +29,11 @@ mod upcoming;
 pub mod variant;
 
 pub use build::Build;
-pub use edited::Rerun;
 pub use gate::Outcome;
 pub use options::{Options, Pace, Viewer};
 pub use outcome::{AsRecorded, NewCast, RawOutcome, overall_verdict};
 pub use pending::{Findings, Pending};
-pub use plan::recorded_recipe;
+pub use plan::{Plan, recorded_recipe};
 pub use run::replay;
-pub use suite::{Shard, for_each_recording, replay_suite};
+pub use suite::{Shard, for_each_recording};
 pub use timing::ClockKind;

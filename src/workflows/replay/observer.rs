@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use super::goals::answer_due;
 use super::plan::Plan;
-use crate::judge::{Condition, DifferenceKind, Judge, Sight, Step, same_file, sight};
-use crate::recording::cast::{Asserted, Assertion, Observed, Template};
-
 use crate::base::Subject;
 use crate::base::error::Result;
+use crate::judge::{Condition, DifferenceKind, Judge, Sight, Step, same_file, sight};
+use crate::recording::cast::{Asserted, Assertion, Observed, Template};
 use crate::run::drive::{self, Goal};
 use crate::run::session::{Session, SideStep};
 
@@ -29,14 +28,6 @@ pub struct Observer<'a> {
     has_failed: bool,
 }
 
-/// When to give up waiting.
-#[derive(Clone, Copy)]
-struct Limit {
-    deadline: Duration,
-    /// From then on, waiting longer for a program at rest cannot change anything.
-    answer_due: Duration,
-}
-
 impl<'a> Observer<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Self {
         Self {
@@ -48,13 +39,12 @@ impl<'a> Observer<'a> {
         }
     }
 
-    fn limit(&self, step: &Step, is_short: bool) -> Limit {
-        let due = self.since + step.gap;
+    fn deadline(&self, step: &Step, is_short: bool) -> Duration {
         let patience = if is_short { SHORT_WAIT.min(self.plan.timeout) } else { self.plan.timeout };
-        Limit { deadline: due + patience, answer_due: answer_due(step, self.since) }
+        self.since + step.gap + patience
     }
 
-    /// Under `--assert-only` no screen is compared, so a failed assertion is the only sign of a lost way.
+    /// Under `--assert-only` no screen is compared, so only a failed assertion shows that the run has left the recorded screens.
     pub fn has_lost_way(&self) -> bool {
         self.has_failed && self.plan.recipe.assert_only && !self.plan.options.keep_going
     }
@@ -75,11 +65,11 @@ impl<'a> Observer<'a> {
                 let needs_answer = step.reaction.is_some();
                 drive::reach(session, &self.plan.masks, &Goal { needs_answer, ..Goal::default() })?;
             }
-            let mut limit = self.limit(step, self.has_failed);
-            if let Some(timeout) = assertion.timeout().filter(|_| !self.has_failed) {
-                limit.deadline = session.now() + timeout;
-            }
-            asserted.failure = self.await_condition(session, &condition, limit)?;
+            let deadline = match assertion.timeout() {
+                Some(timeout) if !self.has_failed => session.now() + timeout,
+                _ => self.deadline(step, self.has_failed),
+            };
+            asserted.failure = self.await_condition(session, step, &condition, deadline)?;
             self.has_failed |= asserted.failure.is_some();
             self.pending.push((asserted, None));
         }
@@ -101,8 +91,8 @@ impl<'a> Observer<'a> {
         let mut results = Vec::new();
         for (mut asserted, condition) in std::mem::take(&mut self.pending) {
             if let Some(condition) = condition {
-                asserted.failure =
-                    self.await_condition(session, &condition, self.limit(step, self.has_failed))?;
+                let deadline = self.deadline(step, self.has_failed);
+                asserted.failure = self.await_condition(session, step, &condition, deadline)?;
             }
             self.has_failed |= asserted.failure.is_some();
             session.store_assertion(asserted.clone());
@@ -115,10 +105,10 @@ impl<'a> Observer<'a> {
     fn judge_state(&mut self, session: &mut Session, judge: &mut Judge, step: &Step) -> Result<()> {
         let Some(recorded) = self.recorded.state_at(step.number) else { return Ok(()) };
         let masks = self.plan.masks.at(step.number);
-        let mut limit = self.limit(step, judge.comparison.has(DifferenceKind::State));
+        let deadline = self.deadline(step, judge.comparison.has(DifferenceKind::State));
         // The screen is there, so the program has had the time that it needs for this step.
-        limit.deadline = limit.deadline.max(session.now() + SHORT_WAIT);
-        self.await_until(session, limit, |session| {
+        let deadline = deadline.max(session.now() + SHORT_WAIT);
+        self.await_until(session, deadline, answer_due(step, self.since), |session| {
             session
                 .whole_state()
                 .is_none_or(|state| judge.states.matches(recorded, state.as_ref().ok(), &masks))
@@ -129,26 +119,29 @@ impl<'a> Observer<'a> {
         Ok(())
     }
 
+    /// From `answer_due` on, the wait ends as soon as the program is at rest.
     fn await_until(
         &self,
         session: &mut Session,
-        limit: Limit,
+        deadline: Duration,
+        answer_due: Duration,
         mut holds: impl FnMut(&mut Session) -> bool,
     ) -> Result<()> {
-        let sight = drive::Sight::Asserted { deadline: limit.deadline, answer_due: limit.answer_due };
+        let sight = drive::Sight::Asserted { deadline, answer_due };
         let goal = Goal { sight, skips_readiness: true, ..Goal::default() };
         drive::reach_watched(session, &self.plan.masks, &goal, &mut holds).map(drop)
     }
 
-    /// Gives what is there instead, if the condition has not come to hold within the limit.
+    /// Gives what is there instead, if the condition has not come to hold by the deadline.
     fn await_condition(
         &self,
         session: &mut Session,
+        step: &Step,
         condition: &Condition,
-        limit: Limit,
+        deadline: Duration,
     ) -> Result<Option<String>> {
         let mut has_held = false;
-        self.await_until(session, limit, |session| {
+        self.await_until(session, deadline, answer_due(step, self.since), |session| {
             has_held |= !session.modes().synchronized_update && failure_of(condition, session).is_none();
             has_held
         })?;
@@ -165,25 +158,18 @@ impl<'a> Observer<'a> {
         let written_by = self.since + step.gap.min(SHORT_WAIT);
         let mut awaited: Vec<_> = files.filter(|(_, change)| change.step == Some(step.number)).collect();
         let mut are_there = |session: &mut Session| {
-            awaited.retain(|(path, change)| match session.file(path) {
-                Some((file, _))
-                    if same_file(
-                        change.after.as_ref(),
-                        Some(&file),
-                        &masks.about(Subject::File((*path).clone())),
-                    ) =>
-                {
-                    false
-                }
-                Some((_, true)) => session.now() < written_by,
-                _ => true,
+            awaited.retain(|(path, change)| {
+                let Some((file, is_written)) = session.file(path) else { return true };
+                let masks = masks.about(Subject::File((*path).clone()));
+                !same_file(change.after.as_ref(), Some(&file), &masks)
+                    && (!is_written || session.now() < written_by)
             });
             awaited.is_empty()
         };
         if are_there(session) {
             return Ok(());
         }
-        self.await_until(session, Limit { deadline: latest, answer_due: latest }, are_there)
+        self.await_until(session, latest, latest, are_there)
     }
 
     /// Takes a `shell` or a `check` step.

@@ -20,7 +20,7 @@ use crate::recording::probe::Call;
 use crate::recording::secrets::Secrets;
 use crate::run::session::HashedProgram;
 
-/// A result while it is put together. It may hold secrets, so no report takes it: [`Self::publish`] makes one fit.
+/// A result while it is put together. It may hold secrets, so no report takes it: [`Self::publish`] redacts it first.
 #[derive(Debug, Default)]
 pub struct RawOutcome {
     /// The recording, as a `REC` argument names it.
@@ -203,6 +203,6 @@ impl Outcome {
 }
 
 /// The worst verdict.
-pub fn overall_verdict(outcomes: &[Outcome]) -> Verdict {
-    outcomes.iter().map(Outcome::verdict).max().unwrap_or(Verdict::Same)
+pub fn overall_verdict<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> Verdict {
+    outcomes.into_iter().map(Outcome::verdict).max().unwrap_or(Verdict::Same)
 }

@@ -1,21 +1,18 @@
 //! Which recordings passed their last replay in this clone. One that was never replayed here has not.
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::Outcome;
-use crate::base::{Sha256, Verdict};
+use super::pending::key_of;
+use crate::base::Verdict;
 use crate::project::Project;
 
 const FOLDER: &str = "passed";
 
 /// An empty file for each, so that two replays at once need no lock.
 fn mark(project: &Project, recording: &Path) -> PathBuf {
-    project
-        .local_folder()
-        .join(FOLDER)
-        .join(Sha256::of(project.relative(recording).as_os_str().as_bytes()).short())
+    project.local_folder().join(FOLDER).join(key_of(project, recording))
 }
 
 pub fn has_passed(project: &Project, recording: &Path) -> bool {

@@ -49,11 +49,15 @@ pub struct Findings {
     pub concerns: Vec<Concern>,
 }
 
+/// Stands for a recording in the name of a local file.
+pub(super) fn key_of(project: &Project, recording: &Path) -> String {
+    Sha256::of(project.relative(recording).as_os_str().as_bytes()).short()
+}
+
 /// The note's path. The cast is beside it.
 fn place(project: &Project, recording: &Path) -> PathBuf {
-    let key = Sha256::of(project.relative(recording).as_os_str().as_bytes()).short();
     let name = recording.file_stem().unwrap_or_default().to_string_lossy();
-    Pending::folder(project).join(format!("{name:.60}-{key}.json"))
+    Pending::folder(project).join(format!("{name:.60}-{}.json", key_of(project, recording)))
 }
 
 impl Findings {
@@ -62,10 +66,9 @@ impl Findings {
             masks: options.masks.clone(),
             presets: options.presets.clone(),
             only: options.only.clone(),
-            kept_steps: None,
-            labels: Vec::new(),
             changes: outcome.changes(),
             concerns: outcome.concerns(),
+            ..Self::default()
         }
     }
 }
@@ -93,7 +96,7 @@ impl Pending {
             leaks_secret,
             accepted: HashSet::new(),
         };
-        // Not synced, which would take longer than a short replay: the hashes give a damaged run away.
+        // Not synced, which would take longer than a short replay: a damaged run is found by its hash.
         fs::create_dir_all(Self::folder(project)).cannot_on("write", &note)?;
         fs::copy(cast, pending.cast(project)).cannot_on("write", &pending.cast(project))?;
         pending.save(project).map(|()| pending)
@@ -108,15 +111,10 @@ impl Pending {
     pub fn discard(project: &Project, recording: &Path) -> Result<()> {
         use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied, ReadOnlyFilesystem};
         let note = place(project, recording);
+        let is_harmless =
+            |kind| matches!(kind, NotFound | NotADirectory | PermissionDenied | ReadOnlyFilesystem);
         [note.with_extension("cast"), note].iter().try_for_each(|path| match fs::remove_file(path) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    NotFound | NotADirectory | PermissionDenied | ReadOnlyFilesystem
-                ) =>
-            {
-                Ok(())
-            }
+            Err(error) if is_harmless(error.kind()) => Ok(()),
             removed => removed.cannot_on("remove", path),
         })
     }

@@ -152,12 +152,8 @@ impl Plan<'_> {
         if let Some(run) =
             outcome.run.cast.as_ref().and_then(|cast| Reader::open(cast.path()).ok()?.header.recipe)
         {
-            outcome.hints.extend(likely_causes(
-                self.project,
-                &self.outline,
-                &run,
-                &outcome.comparison.differences,
-            ));
+            let causes = likely_causes(self.project, &self.outline, &run, &outcome.comparison.differences);
+            outcome.hints.extend(causes);
         }
         outcome.hint_at_masks();
         outcome.hints.extend(self.request_hints(&outcome.comparison.differences));

@@ -30,18 +30,12 @@ pub struct Opened {
 }
 
 pub fn start_on_pty(plan: &Plan, time: TimeOptions) -> Result<Started> {
-    let isolation = plan.isolation();
-    let mut launch = Launch::prepare(
-        &plan.project.root,
-        &plan.recipe,
-        &plan.secrets,
-        plan.http_source(),
-        Some(&isolation),
-        time,
-    )?;
+    let (root, isolation) = (&plan.project.root, plan.isolation());
+    let mut launch =
+        Launch::prepare(root, &plan.recipe, &plan.secrets, plan.http_source(), Some(&isolation), time)?;
     let file = launch.with_real_paths(launch.invocation.program.display().to_string());
     let path = plan.project.relative(file.as_ref()).display().to_string();
-    let files = named_files(&plan.project.root, &plan.recipe, &plan.secrets);
+    let files = named_files(root, &plan.recipe, &plan.secrets);
     // A large program is hashed while it starts.
     let program = launch.spawn(plan.outline.header.size)?;
     let identity = HashedProgram { path, sha256: launch.program_sha256(), files };
@@ -51,8 +45,6 @@ pub fn start_on_pty(plan: &Plan, time: TimeOptions) -> Result<Started> {
 impl Plan<'_> {
     pub(super) fn isolation(&self) -> Isolation {
         let has_no_fixture = self.recipe.fixture.is_none();
-        let recorded_files = self.outline.observed.files.clone().filter(|_| has_no_fixture);
-        let changed_files = if has_no_fixture { self.outline.changed_files.clone() } else { Vec::new() };
         Isolation {
             writable: self.options.writable_in(self.project),
             is_strict: self.options.confine,
@@ -61,8 +53,8 @@ impl Plan<'_> {
             needs_privileges: self.conflict.get() == Some(&Conflict::Privileges),
             expects_probes: !self.outline.probes.is_empty(),
             shows_root: self.outline.printed_root.is_some(),
-            recorded_files,
-            changed_files,
+            recorded_files: self.outline.observed.files.clone().filter(|_| has_no_fixture),
+            changed_files: if has_no_fixture { self.outline.changed_files.clone() } else { Vec::new() },
         }
     }
 

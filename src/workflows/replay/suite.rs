@@ -8,7 +8,7 @@ use std::sync::{Arc, mpsc};
 
 use rustix::process::{Resource, getrlimit};
 
-use super::{Options, Outcome, replay};
+use super::Options;
 use crate::base::error::{Error, Result};
 use crate::project::Project;
 use crate::recording::cast::Reader;
@@ -40,18 +40,7 @@ impl Shard {
     }
 }
 
-/// Gives the outcomes in the order of `paths`. `on_done` gets each as it comes.
-pub fn replay_suite(
-    project: &Project,
-    paths: &[PathBuf],
-    options: &Options,
-    jobs: Option<NonZeroUsize>,
-    on_done: impl FnMut(&Outcome),
-) -> Vec<Outcome> {
-    for_each_recording(project, paths, options, jobs, |path, options| replay(project, path, options), on_done)
-}
-
-/// The same for any work that replays a recording.
+/// Gives the results of `work` in the order of `paths`. `on_done` gets each as it comes.
 pub fn for_each_recording<T: Send + 'static>(
     project: &Project,
     paths: &[PathBuf],
@@ -79,7 +68,7 @@ pub fn for_each_recording<T: Send + 'static>(
                 scope.spawn(move || {
                     let _ends = LaneEnd(&sender);
                     for index in lane {
-                        let _ = sender.send(News::Done(index, Box::new(work(&paths[index], &options))));
+                        let _ = sender.send(News::Done(index, work(&paths[index], &options)));
                     }
                 });
                 started += 1;
@@ -92,7 +81,7 @@ pub fn for_each_recording<T: Send + 'static>(
                 News::Waiting(false) => waiting -= 1,
                 News::Done(index, outcome) => {
                     on_done(&outcome);
-                    outcomes.insert(index, *outcome);
+                    outcomes.insert(index, outcome);
                 }
                 News::LaneEnded => started -= 1,
             }
@@ -104,7 +93,7 @@ pub fn for_each_recording<T: Send + 'static>(
 enum News<T> {
     /// A recording that only waits holds no job slot.
     Waiting(bool),
-    Done(usize, Box<T>),
+    Done(usize, T),
     LaneEnded,
 }
 
@@ -125,7 +114,7 @@ fn most_at_once(slots: usize) -> usize {
     (PER_SLOT * slots.max(2)).min((descriptors / DESCRIPTORS_EACH) as usize).max(slots)
 }
 
-/// The recordings of one lane run one at a time: they would meet in the real files of their folder.
+/// The recordings of one lane run one at a time: they would write to the same real files.
 fn lanes(project: &Project, paths: &[PathBuf], options: &Options) -> Vec<Vec<usize>> {
     let (mut shared, mut alone) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     let (writable, has_view) = (options.writable_in(project), paths.len() > 1 && View::is_available());

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use super::{Options, RawOutcome};
 use crate::base::Sha256;
 use crate::base::error::{Context, Error, Result};
 use crate::base::scratch::ScratchPath;
+use crate::judge::{Difference, DifferenceKind};
 use crate::project::{Project, Variant};
 use crate::recording::cast::{self, Event, Header, Outline, Reader, Recipe, Template};
 
@@ -42,6 +44,25 @@ pub fn seed(project: &Project, path: &Path) -> Result<Option<ScratchPath>> {
     let Some((recording, variant)) = project.variant_at(path) else { return Ok(None) };
     let header = header_for(&recording, variant)?;
     lack(project, path, &header)?.map(|_| cast::copy_with_header(&recording, &header)).transpose()
+}
+
+/// The recording's screens are not the variant's, so that a mismatch is nothing to stop at or to confirm.
+pub fn options_for_seeds(options: &Options) -> Options {
+    Options { keep_going: true, no_retry: true, ..options.clone() }
+}
+
+/// Turns the replay of a seed into the outcome of the variant at `path`. What is wrong in any variant stays:
+/// a crash, a hang and a failed assertion.
+pub fn as_first_run(project: &Project, path: &Path, outcome: &mut RawOutcome) {
+    let differences = &mut outcome.comparison.differences;
+    differences.retain(|difference| {
+        matches!(difference.kind, DifferenceKind::Exit | DifferenceKind::Timeout | DifferenceKind::Assertion)
+    });
+    let message = "the variant had no baseline for this input";
+    differences.insert(0, Difference::at_step(DifferenceKind::Text, 1, message.into()));
+    (outcome.comparison.omitted, outcome.comparison.typed_blind) = (0, false);
+    outcome.hints.clear();
+    (outcome.name, outcome.path) = (project.recording_name(path), path.to_owned());
 }
 
 fn lack(project: &Project, path: &Path, wanted: &Header) -> Result<Option<&'static str>> {

@@ -84,11 +84,8 @@ pub fn news(changes: &[SharedChange]) -> Option<String> {
 
 /// For a terminal.
 pub fn list(changes: &[SharedChange]) -> String {
-    format!(
-        "{BOLD}{}{BOLD:#}\n{}",
-        count(changes.len(), "change"),
-        String::from_iter(changes.iter().map(SharedChange::line))
-    )
+    let lines = String::from_iter(changes.iter().map(SharedChange::line));
+    format!("{BOLD}{}{BOLD:#}\n{lines}", count(changes.len(), "change"))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use super::{changes, details};
 use crate::audit::{CastFile, Clearance, Draft, GivenOption, Kind, RecordingDraft, ReviewDecision};
 use crate::base::Verdict;
 use crate::recording::secrets::Secrets;
-use crate::workflows::replay::{Options, Outcome, Pace};
+use crate::workflows::replay::{Options, Outcome, Pace, overall_verdict};
 
 /// A mistyped name is left out: nothing ran, and there is no recording to tell of.
 pub fn replay_draft(outcomes: &[Outcome], options: &Options) -> Draft {
@@ -90,7 +90,7 @@ pub fn audit_draft<'a>(kind: Kind, outcomes: impl IntoIterator<Item = &'a Outcom
     outcomes.iter().for_each(|outcome| secrets.add(&outcome.secrecy.secrets));
     Draft {
         secrets,
-        verdict: Some(outcomes.iter().map(|outcome| outcome.verdict()).max().unwrap_or(Verdict::Same)),
+        verdict: Some(overall_verdict(outcomes.iter().copied())),
         diff: Some(diff).filter(|diff| !diff.is_empty()),
         probes: outcomes.iter().flat_map(|outcome| outcome.run.probes.clone()).collect(),
         recordings: outcomes.into_iter().map(recording_draft).collect(),

@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use similar::{Algorithm, DiffTag};
-
-use super::style_words::in_words;
 use unicode_width::UnicodeWidthStr;
 
+use super::style_words::in_words;
 use crate::base::Sha256;
 use crate::base::text::count;
-use crate::judge::{Cover, Masks, Span};
+use crate::judge::{Cover, Masks, Span, cover_at};
 use crate::terminal::screen::{Cursor, Row, Screen, Style, StyleRun};
 
 const MASKED: &str = "<masked>";
@@ -34,11 +33,9 @@ impl ScreenText {
     pub fn write(&mut self, out: &mut String, screen: &Screen, scrolled: &[Row], masks: &Masks) {
         let (start, usual) = (out.len(), usual_style(screen));
         if std::mem::replace(&mut self.usual_style, usual) != usual {
-            let _ = writeln!(out, "  mostly {}", words(usual));
+            let _ = writeln!(out, "  mostly {}", in_words(usual));
         }
-        let above = scrolled
-            .iter()
-            .map(|row| masks.apply(row.trimmed()).replace('\0', MASKED) + &styles(row, &[], usual));
+        let above = scrolled.iter().map(|row| masked(masks, row.trimmed()) + &styles(row, &[], usual));
         let rows = screen.rows.iter().zip(masks.spans(screen));
         let mut lines: Vec<_> =
             above.chain(rows.map(|(row, spans)| text(row, &spans) + &styles(row, &spans, usual))).collect();
@@ -71,8 +68,8 @@ impl ScreenText {
     }
 }
 
-fn words(style: Style) -> String {
-    if style == Style::default() { "plain".to_owned() } else { in_words(style) }
+pub fn masked(masks: &Masks, text: &str) -> String {
+    masks.apply(text).replace('\0', MASKED)
 }
 
 /// A theme's colours, which are not worth naming in each row.
@@ -81,10 +78,6 @@ fn usual_style(screen: &Screen) -> Style {
     screen.rows.iter().flat_map(Row::runs).for_each(|run| *widths.entry(run.style).or_default() += run.width);
     let cells = usize::from(screen.size.cols()) * screen.rows.len();
     widths.into_iter().find(|(_, width)| 2 * width > cells).map_or(Style::default(), |(style, _)| style)
-}
-
-fn cover_at(spans: &[Span], col: usize) -> Option<Cover> {
-    spans.iter().filter(|span| span.cols.contains(&col)).map(|span| span.cover).max()
 }
 
 fn text(row: &Row, spans: &[Span]) -> String {
@@ -129,20 +122,17 @@ fn styles(row: &Row, spans: &[Span], usual: Style) -> String {
                     Some(word) if !is_masked && run.text.trim() != row.text().trim() => {
                         let more =
                             if word == run.text.trim() && run.width <= run.text.width() { "" } else { "…" };
-                        format!("{}: \"{word}{more}\"", words(run.style))
+                        format!("{}: \"{word}{more}\"", in_words(run.style))
                     }
-                    _ => words(run.style),
+                    _ => in_words(run.style),
                 }
             };
             runs.iter().map(part).collect::<Vec<_>>().join("; ")
         }
         _ => {
-            let all: Vec<_> = runs.iter().map(|run| words(run.style)).collect();
-            format!(
-                "{}; … #{}",
-                all[..MAX_NAMED].join("; "),
-                &Sha256::of(all.join(";").as_bytes()).short()[..4]
-            )
+            let all: Vec<_> = runs.iter().map(|run| in_words(run.style)).collect();
+            let digest = Sha256::of(all.join(";").as_bytes()).short();
+            format!("{}; … #{}", all[..MAX_NAMED].join("; "), &digest[..4])
         }
     };
     format!("  {{{named}}}")

@@ -4,6 +4,9 @@ use crate::terminal::screen::{Color, Style};
 
 /// `bold red on blue`
 pub fn in_words(style: Style) -> String {
+    if style == Style::default() {
+        return "plain".to_owned();
+    }
     let attributes = (style.attributes != Style::default().attributes).then(|| style.attributes.to_string());
     let colours = [("", style.fg), ("on ", style.bg), ("underlined in ", style.underline_color)];
     let colours = colours.into_iter().filter(|(_, colour)| *colour != Color::Default);
@@ -11,7 +14,7 @@ pub fn in_words(style: Style) -> String {
     attributes.into_iter().chain(words).collect::<Vec<_>>().join(" ")
 }
 
-/// One that has no name of its own gets that of its hue, and its value, by which it differs from its kin.
+/// One that has no name of its own gets that of its hue, and its value to tell it from similar ones.
 fn colour_name(colour: Color) -> String {
     const HUES: [(f32, &str); 8] = [
         (15.0, "red"),

@@ -10,8 +10,7 @@ use crate::base::text::{count, one_line, printable};
 use crate::base::{Verdict, duration};
 use crate::judge::{DetailLine, Difference, DifferenceKind, RowChange, Side, Sign};
 use crate::terminal::screen::Row;
-use crate::workflows::replay::ClockKind;
-use crate::workflows::replay::Outcome;
+use crate::workflows::replay::{ClockKind, Outcome};
 
 /// Differences printed for one recording, besides the first of each kind. The first ones tell the cause.
 const MAX_DIFFERENCES: usize = 8;
@@ -21,6 +20,7 @@ const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const OLD: Style = AnsiColor::Red.on_default();
 const NEW: Style = AnsiColor::Green.on_default();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const NOTE: Style = AnsiColor::Cyan.on_default();
 
 /// How much of each difference to print.
@@ -47,7 +47,7 @@ pub fn plain_diff(outcome: &Outcome) -> String {
     without_colour(&findings(outcome, Detail::Screens))
 }
 
-/// One recording's verdict, its differences, the changes that they come to, and what to run next.
+/// One recording's verdict, its differences, the changes that sum them up, and what to run next.
 pub fn outcome(outcome: &Outcome, detail: Detail) -> String {
     let changes = changes::of(std::slice::from_ref(outcome));
     let list = if changes.is_empty() { String::new() } else { changes::list(&changes) };
@@ -91,16 +91,12 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     let (word, style) = match outcome.verdict() {
         Verdict::Same => ("same", NEW.bold()),
         Verdict::Differs => ("DIFFERS", OLD.bold()),
-        Verdict::Error => ("ERROR", AnsiColor::Yellow.on_default().bold()),
+        Verdict::Error => ("ERROR", WARNING),
     };
     write!(out, "{style}{word:<7}{style:#} {BOLD}{}{BOLD:#}", one_line(&outcome.name))?;
     if outcome.recorded.steps > 0 {
-        write!(
-            out,
-            "  {DIM}{} of {} checked",
-            outcome.comparison.checked,
-            count(outcome.recorded.steps, "step")
-        )?;
+        let steps = count(outcome.recorded.steps, "step");
+        write!(out, "  {DIM}{} of {steps} checked", outcome.comparison.checked)?;
         if !outcome.course.elapsed.is_zero() {
             write!(out, " in {}", duration::brief(outcome.course.elapsed))?;
         }
@@ -116,8 +112,7 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     }
     writeln!(out)?;
     for warning in &outcome.warnings {
-        let style = AnsiColor::Yellow.on_default().bold();
-        writeln!(out, "  {style}Warning:{style:#} {}", one_line(warning))?;
+        writeln!(out, "  {WARNING}Warning:{WARNING:#} {}", one_line(warning))?;
     }
     if let Some(error) = &outcome.error {
         printable(error.message()).lines().try_for_each(|line| writeln!(out, "  {line}"))?;
@@ -133,27 +128,18 @@ fn write_findings(out: &mut String, outcome: &Outcome, detail: Detail) -> fmt::R
     outcome.comparison.stopped.iter().try_for_each(|stop| writeln!(out, "  {stop}"))?;
     write_notices(out, &outcome.comparison.notices, detail)?;
     if outcome.updated {
-        writeln!(out, "  {NEW}updated:{NEW:#} this run is now the recording")
-    } else {
-        Ok(())
+        writeln!(out, "  {NEW}updated:{NEW:#} this run is now the recording")?;
     }
+    Ok(())
 }
 
 fn write_notices(out: &mut String, notices: &[Difference], detail: Detail) -> fmt::Result {
     let kinds: BTreeSet<_> = notices.iter().map(|notice| notice.kind.to_string()).collect();
     if !kinds.is_empty() {
-        let kinds = Vec::from_iter(kinds).join(", ");
-        writeln!(
-            out,
-            "  {DIM}{} that the verdict leaves out: {kinds}{DIM:#}",
-            count(notices.len(), "notice")
-        )?;
+        let (number, kinds) = (count(notices.len(), "notice"), Vec::from_iter(kinds).join(", "));
+        writeln!(out, "  {DIM}{number} that the verdict leaves out: {kinds}{DIM:#}")?;
     }
-    if matches!(detail, Detail::Screens | Detail::Whole) {
-        write_differences(out, notices, 0, detail)
-    } else {
-        Ok(())
-    }
+    if detail == Detail::OneLine { Ok(()) } else { write_differences(out, notices, 0, detail) }
 }
 
 /// The differences alone, with their screens.
@@ -181,13 +167,8 @@ fn write_differences(
     });
     for (_, difference) in &printed {
         if detail == Detail::OneLine {
-            writeln!(
-                out,
-                "  step {}: {}{}",
-                difference.step,
-                one_line(&difference.message),
-                how_often(difference)
-            )?;
+            let message = one_line(&difference.message);
+            writeln!(out, "  step {}: {message}{}", difference.step, how_often(difference))?;
             continue;
         }
         if last_step.replace(difference.step) != Some(difference.step) {
@@ -344,11 +325,7 @@ impl RowPrinter<'_> {
 
 /// The row's text, with its changed cells in inverse.
 fn highlighted(side: &Side, style: Style) -> String {
-    let cells: Vec<_> = side
-        .row
-        .cells()
-        .map(|cell| (side.changed.iter().any(|cols| cols.contains(&cell.col)), cell.text))
-        .collect();
+    let cells: Vec<_> = side.row.cells().map(|cell| (side.is_changed_at(cell.col), cell.text)).collect();
     let runs = cells.chunk_by(|a, b| a.0 == b.0).map(|run| {
         let style = if run[0].0 { style.invert() } else { Style::new() };
         format!("{style}{}{style:#}", run.iter().map(|(_, text)| *text).collect::<String>())

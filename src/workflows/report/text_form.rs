@@ -5,14 +5,14 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::screen_text::ScreenText;
+use super::screen_text::{ScreenText, masked};
 use crate::base::error::{Context, Result};
 use crate::base::text::{count, one_line};
 use crate::judge::{Action, Masks, Sign, Step, Timeline, map_texts, text_diff};
 use crate::recording::cast::{Assertion, Content, Exchange, FileChange, Header, Outline, Reader};
 
 /// It tells a text form from one in an earlier layout.
-pub const FIRST_LINE: &str = "# A recording of tuirec. Each screen has only the rows that are new on it.";
+const FIRST_LINE: &str = "# A recording of tuirec. Each screen has only the rows that are new on it.";
 
 /// These are others in each run, or only serve the replay.
 const UNLISTED_SETTINGS: [&str; 7] =
@@ -32,7 +32,7 @@ pub fn write(path: &Path, outline: &Outline, masks: Masks, out: &mut dyn Write) 
     let mut exchanges = outline.exchanges.iter().peekable();
     while let Some(step) = timeline.next_step()? {
         let (assertions, masks) = (observed.assertions_before(step.number), masks.at(step.number));
-        let masked = |text: &str| masks.apply(text).replace('\0', "<masked>");
+        let masked = |text: &str| masked(&masks, text);
         let is_shown = step.is_checkpoint() && !is_amid_typing(actions.last(), &step)
             || step.name().is_some()
             || !assertions.is_empty();
@@ -64,11 +64,9 @@ pub fn write(path: &Path, outline: &Outline, masks: Masks, out: &mut dyn Write) 
         }
         if let Action::End(ending) = &step.action {
             let _ = writeln!(text, "{ending}");
-            observed
-                .files
-                .iter()
-                .flatten()
-                .for_each(|(path, change)| write_file(&mut text, path, change, &masked));
+            for (path, change) in observed.files.iter().flatten() {
+                write_file(&mut text, path, change, &masked);
+            }
         }
         actions.push(step.action);
         out.write_all(std::mem::take(&mut text).as_bytes()).cannot("write the steps")?;
@@ -108,10 +106,6 @@ fn settings(header: &Header) -> Result<String> {
     Ok(text + "\n")
 }
 
-fn write_lines(text: &mut String, lines: &str) {
-    text.extend(lines.lines().map(|line| format!("  |{}\n", one_line(line))));
-}
-
 /// Bodies are for `show --format har`.
 fn exchange_line(exchange: &Exchange) -> String {
     let status =
@@ -123,32 +117,26 @@ fn write_assertion(text: &mut String, assertion: &Assertion, masked: &dyn Fn(&st
     match assertion {
         Assertion::Check { status, output } => {
             let _ = writeln!(text, "check: exit status {status}");
-            write_lines(text, &masked(output));
+            text.extend(masked(output).lines().map(|line| format!("  |{}\n", one_line(line))));
         }
         Assertion::ShellFailed { .. } => *text += "the side command failed\n",
         other => *text += &format!("asserts: {}\n", one_line(&other.to_string())),
     }
 }
 
-fn write_file(
-    text: &mut String,
-    path: &str,
-    FileChange { before, after, .. }: &FileChange,
-    masked: &dyn Fn(&str) -> String,
-) {
-    let what = if before.is_none() {
-        "created"
-    } else if after.is_none() {
-        "removed"
-    } else {
-        "changed"
+fn write_file(text: &mut String, path: &str, change: &FileChange, masked: &dyn Fn(&str) -> String) {
+    let FileChange { before, after, .. } = change;
+    let what = match (before, after) {
+        (None, _) => "created",
+        (_, None) => "removed",
+        _ => "changed",
     };
     let _ = writeln!(text, "file {what}: {}", one_line(&masked(path)));
     let Some(after) = after else { return };
     let _ = writeln!(text, "  mode {}", after.mode);
     let _ = match (before.as_ref().map(|file| &file.content), &after.content) {
         (old, Content::Text { text: new }) => {
-            let old = if let Some(Content::Text { text }) = old { text } else { "" };
+            let old = old.and_then(Content::text).unwrap_or_default();
             write!(text, "{}", changed_lines(&masked(old), &masked(new)))
         }
         (_, Content::Data { size, sha256 }) => writeln!(text, "  {size} bytes, SHA-256 {}", sha256.short()),

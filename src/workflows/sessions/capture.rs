@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use crate::base::error::{Error, Result};
+use crate::judge::compile_multi_line;
 use crate::recording::cast::{Event, Part, Reader, Template};
 use crate::terminal::screen::{Emulator, History, Row};
 
@@ -16,11 +17,6 @@ const PAUSE: Duration = Duration::from_millis(10);
 /// A regex for each name.
 pub type Captures = BTreeMap<String, String>;
 
-fn compile(regex: &str) -> Result<Regex> {
-    let compiled = RegexBuilder::new(regex).multi_line(true).build();
-    compiled.map_err(|cause| Error::invalid(format!("`{regex}` is not a valid regex:\n{cause}")))
-}
-
 fn is_named_in(command: &[Template], name: &str) -> bool {
     command.iter().any(|word| word.to_string().contains(&format!("{{{name}}}")))
 }
@@ -28,7 +24,7 @@ fn is_named_in(command: &[Template], name: &str) -> bool {
 /// A mistake is better known at the start than at the first resume.
 pub fn check(captures: &Captures, command: &[Template]) -> Result<()> {
     for (name, regex) in captures {
-        compile(regex)?;
+        compile_multi_line(regex)?;
         if !is_named_in(command, name) {
             return Err(Error::invalid(format!("the captured value {name} is not used"))
                 .with_hint(format!("write {{{name}}} in the command to resume with")));
@@ -46,7 +42,7 @@ pub fn fill(
 ) -> Result<Result<Vec<Template>, String>> {
     let mut command = command.to_vec();
     for (name, regex) in captures {
-        let regex = compile(regex)?;
+        let regex = compile_multi_line(regex)?;
         let mut values = casts.iter().rev().filter_map(|cast| last_match(cast, &regex).transpose());
         let Some(value) = values.next().transpose()? else { return Ok(Err(name.clone())) };
         let filled = |part: &Part| match part {

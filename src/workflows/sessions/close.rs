@@ -37,17 +37,10 @@ pub fn begin_closing(name: &Name) -> Result<Closing> {
     crash_cleanup::clear(&place, false)?;
     let (_, profile) = Profile::latest(&place)
         .map_err(|error| error.with_hint(format!("remove {} to free the name", place.folder.display())))?;
-    let project = Project::containing(&profile.root)?;
+    let Profile { root, audit, keep_files, pane, .. } = profile;
+    let project = Project::containing(&root)?;
     let runs = place.casts().iter().map(|cast| as_recording(cast)).collect::<Result<_>>()?;
-    Ok(Closing {
-        project,
-        audit: profile.audit,
-        runs,
-        kept_files: profile.keep_files,
-        place,
-        pane: profile.pane,
-        _turn,
-    })
+    Ok(Closing { project, audit, runs, kept_files: keep_files, place, pane, _turn })
 }
 
 impl Closing {

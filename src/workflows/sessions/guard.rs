@@ -5,8 +5,6 @@ use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
 use super::crash_cleanup;
 use super::store::SessionFolder;
 use super::wire::{self, CallerEnvironment, GuardRequest, Receiver};
@@ -25,9 +23,7 @@ pub fn guard() -> Result<()> {
     };
     match messages.next::<Option<CallerEnvironment>>() {
         Ok(Some(Some(inheritance))) => {
-            let socket = place.guard_socket()?;
-            let _ = std::fs::remove_file(&socket);
-            let listener = UnixListener::bind(&socket).cannot_on("listen at", &socket)?;
+            let listener = wire::listen(&place.guard_socket()?)?;
             wire::send(&host, &()).cannot("answer the host")?;
             keep(&place, &listener, &inheritance)
         }
@@ -42,13 +38,10 @@ pub fn guard() -> Result<()> {
 }
 
 fn keep(place: &SessionFolder, listener: &UnixListener, inheritance: &CallerEnvironment) -> Result<()> {
-    let timeout = Timespec::try_from(BETWEEN_LOOKS).ok();
     while place.folder.exists() {
-        let wait = || poll(&mut [PollFd::new(listener, PollFlags::IN)], timeout.as_ref());
-        if rustix::io::retry_on_intr(wait).cannot("wait for a resume")? == 0 {
+        let Some(caller) = wire::accept_within(listener, BETWEEN_LOOKS).cannot("wait for a resume")? else {
             continue;
-        }
-        let (caller, _) = listener.accept().cannot("wait for a resume")?;
+        };
         match Receiver::new(&caller).next() {
             Ok(Some(GuardRequest::Ask)) => drop(wire::send(&caller, inheritance)),
             Ok(Some(GuardRequest::Dismiss)) => return Ok(()),

@@ -23,23 +23,18 @@ pub struct Job {
     /// The caller's, for the paths in steps.
     folder: PathBuf,
     secrets: Vec<(String, OsString)>,
-    /// Prints the settled screen after the steps, with or without the scrollback.
-    look: Option<(ScreenshotFormat, bool)>,
-    #[serde(default)]
-    tells_highlights: bool,
+    /// Prints the settled screen after the steps.
+    look: Option<ScreenRequest>,
     /// Typed as it is, before the steps.
-    #[serde(default)]
     text: String,
     /// Prints what side commands print.
-    #[serde(default)]
     relays_side_output: bool,
     /// The look includes the program's own state, if it has one.
-    #[serde(default)]
     pub with_state: bool,
 }
 
 /// How to show a screen.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct ScreenRequest {
     pub format: ScreenshotFormat,
     pub with_scrollback: bool,
@@ -61,13 +56,8 @@ impl Job {
         })
     }
 
-    pub fn then_look(
-        self,
-        ScreenRequest { format, with_scrollback, with_highlights }: ScreenRequest,
-    ) -> Self {
-        let tells_highlights =
-            with_highlights && matches!(format, ScreenshotFormat::Text | ScreenshotFormat::Ansi);
-        Self { look: Some((format, with_scrollback)), tells_highlights, ..self }
+    pub fn then_look(self, look: ScreenRequest) -> Self {
+        Self { look: Some(look), ..self }
     }
 
     /// Types `text` before the steps, and prints what their side commands print.
@@ -120,10 +110,12 @@ impl Job {
 
     /// The screen as it is now, if the job asks for one.
     pub(super) fn look_at(&self, session: &mut Session) -> Result<Vec<u8>> {
-        let Some((format, with_scrollback)) = self.look else { return Ok(Vec::new()) };
+        let Some(ScreenRequest { format, with_scrollback, with_highlights }) = self.look else {
+            return Ok(Vec::new());
+        };
         let (screen, scrollback) = session.shown_screen(with_scrollback);
         let mut shown = screenshot::render(&screen, scrollback.as_ref(), format)?;
-        if self.tells_highlights {
+        if with_highlights && matches!(format, ScreenshotFormat::Text | ScreenshotFormat::Ansi) {
             shown.extend(highlights::describe(&screen).bytes());
         }
         Ok(match session.whole_state().filter(|_| self.with_state) {

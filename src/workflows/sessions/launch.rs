@@ -1,11 +1,9 @@
 //! Starts a host process, wherever it is to live, and sends it its `HostSetup`.
 
 use std::ffi::OsString;
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::net::UnixListener;
 use std::process::Stdio;
 use std::time::Duration;
-
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::client::await_answer;
 use super::helper_programs::detach;
@@ -43,7 +41,9 @@ pub fn launch(
     }
     let new_pane = profile.pane.clone().filter(|_| matches!(beginning, StartKind::Fresh(_)));
     let order = HostSetup { place: place.clone(), profile, inheritance, beginning };
-    let started = accept(rendezvous.as_file()).and_then(|host| {
+    let host = wire::accept_within(rendezvous.as_file(), ARRIVAL).cannot("wait for the session's host");
+    let started = host.and_then(|host| {
+        let host = host.ok_or_else(|| Error::system("the session's host did not start"))?;
         wire::send(&host, &order).cannot("start the session's host")?;
         match await_answer(&mut Receiver::new(&host), &mut |_| Ok(()))? {
             true => Ok(()),
@@ -60,14 +60,4 @@ pub fn launch(
         let _ = std::fs::remove_dir(&place.folder);
     }
     started
-}
-
-fn accept(listener: &UnixListener) -> Result<UnixStream> {
-    let timeout = Timespec::try_from(ARRIVAL).ok();
-    let ready =
-        rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(listener, PollFlags::IN)], timeout.as_ref()));
-    match ready.cannot("wait for the session's host")? {
-        0 => Err(Error::system("the session's host did not start")),
-        _ => listener.accept().map(|(stream, _)| stream).cannot("reach the session's host"),
-    }
 }

@@ -46,6 +46,8 @@ impl ListedSession {
         let ending =
             (!is_running).then(|| Outline::of(&recording).map(|outline| outline.ending)).transpose()?;
         let recipe = header.recipe.unwrap_or_default();
+        let mut folder = profile.root;
+        folder.extend(recipe.fixture.iter().chain(&recipe.folder));
         Ok(Self {
             name: place.name.clone(),
             state: ending.as_ref().map_or(SessionState::Running, SessionState::after),
@@ -57,11 +59,7 @@ impl ListedSession {
             pinned: profile.pinned,
             command: recipe.command(),
             title: recipe.title,
-            folder: recipe
-                .fixture
-                .iter()
-                .chain(&recipe.folder)
-                .fold(profile.root, |path, part| path.join(part)),
+            folder,
             labels: profile.audit.map(|audit| audit.labels).unwrap_or_default(),
             last_used: place.last_used().into(),
             recording,

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::fd::OwnedFd;
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
@@ -118,14 +118,9 @@ impl Host {
         }
         let target = CastTarget { path: place.next_cast(), existing: Existing::Refuse, format: Format::V3 };
         let frontend = if has_window { Frontend::SharedConsole } else { Frontend::Headless };
-        let mut recorder = Recorder::start_in(
-            &project,
-            Setting { recipe, secrets, http: Source::Servers, isolation: None, date: None },
-            profile.size,
-            frontend,
-            Some(&target),
-            read_handler,
-        )?;
+        let setting = Setting { recipe, secrets, http: Source::Servers, isolation: None, date: None };
+        let mut recorder =
+            Recorder::start_in(&project, setting, profile.size, frontend, Some(&target), read_handler)?;
         cleanup.program = recorder.session.pid().and_then(Stray::of);
         if profile.keep_files {
             cleanup.kept_copy = recorder.keep_fixture_copy();
@@ -135,10 +130,7 @@ impl Host {
     }
 
     fn listen(mut self) -> Result<(Self, Arc<Shared>, mpsc::Receiver<Task>)> {
-        let socket = self.place.socket()?;
-        // A host that was killed leaves its socket.
-        let _ = fs::remove_file(&socket);
-        let listener = UnixListener::bind(&socket).cannot_on("listen at", &socket)?;
+        let listener = wire::listen(&self.place.socket()?)?;
         let follows_viewers = self.profile.host == HostKind::Builtin && self.profile.size.is_none();
         let (shared, tasks) = Shared::answer(listener, &mut self.recorder.session, follows_viewers)?;
         // The first input then finds a checkpoint, however soon it comes.

@@ -59,8 +59,7 @@ pub enum SessionState {
 impl SessionState {
     pub fn after(ending: &Ending) -> Self {
         match ending {
-            Ending::Exited(_) => Self::Exited,
-            Ending::Ended(EndReason::Quit) => Self::Exited,
+            Ending::Exited(_) | Ending::Ended(EndReason::Quit) => Self::Exited,
             _ => Self::Suspended,
         }
     }
@@ -126,7 +125,7 @@ impl SessionFolder {
         Ok(private_folder()?.join(format!("keeper-{}", self.key())))
     }
 
-    pub fn cast(&self, number: usize) -> PathBuf {
+    fn cast(&self, number: usize) -> PathBuf {
         self.folder.join(format!("{number}.cast"))
     }
 

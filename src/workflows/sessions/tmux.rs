@@ -34,13 +34,8 @@ pub fn open(
     }
     let has_server = output_of(Command::new("tmux").arg("has-session")).is_ok();
     let mut tmux = Command::new("tmux");
-    tmux.args([
-        if has_server { "new-window" } else { "new-session" },
-        "-d",
-        "-P",
-        "-F",
-        "#{pane_id} #{socket_path}",
-    ]);
+    tmux.arg(if has_server { "new-window" } else { "new-session" });
+    tmux.args(["-d", "-P", "-F", "#{pane_id} #{socket_path}"]);
     let printed = output_of(tmux.args(["-n", &literal(title), "--"]).args(command))
         .map_err(|error| error.with_hint("--host builtin needs nothing installed"))?;
     let (id, socket) =
@@ -50,12 +45,8 @@ pub fn open(
         output_of(pane.tmux("set-option").arg("-p").args(option))?;
     }
     if let Some(size) = size {
-        output_of(pane.tmux("resize-window").args([
-            "-x",
-            &size.cols().to_string(),
-            "-y",
-            &size.rows().to_string(),
-        ]))?;
+        let [cols, rows] = [size.cols(), size.rows()].map(|number| number.to_string());
+        output_of(pane.tmux("resize-window").args(["-x", &cols, "-y", &rows]))?;
     }
     Ok(pane)
 }

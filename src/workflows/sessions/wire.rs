@@ -2,9 +2,11 @@
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::net::UnixStream;
-use std::time::SystemTime;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +14,7 @@ use super::job::Job;
 use super::profile::Profile;
 use super::store::SessionFolder;
 use crate::base::Size;
-use crate::base::error::{Error, ErrorKind};
+use crate::base::error::{Context, Error, ErrorKind};
 use crate::base::limits::MAX_SOCKET_MESSAGE_BYTES;
 use crate::recording::cast::{EndReason, Template};
 use crate::run::session::StartOptions;
@@ -90,10 +92,8 @@ pub struct HostStatus {
     pub attached: usize,
     /// Steps are running.
     pub is_busy: bool,
-    #[serde(default)]
     pub program_load: Load,
     /// Of output that answered no input.
-    #[serde(default)]
     pub last_output: Option<SystemTime>,
 }
 
@@ -146,6 +146,19 @@ impl Reply {
     pub fn printed(bytes: &[u8]) -> impl Iterator<Item = Self> {
         bytes.chunks(1 << 20).map(|piece| Self::Printed(piece.to_vec()))
     }
+}
+
+pub fn listen(socket: &Path) -> crate::Result<UnixListener> {
+    // A process that was killed leaves its socket.
+    let _ = std::fs::remove_file(socket);
+    UnixListener::bind(socket).cannot_on("listen at", socket)
+}
+
+/// `None` if nobody connects in time.
+pub fn accept_within(listener: &UnixListener, timeout: Duration) -> io::Result<Option<UnixStream>> {
+    let timeout = Timespec::try_from(timeout).ok();
+    let wait = || poll(&mut [PollFd::new(listener, PollFlags::IN)], timeout.as_ref());
+    (rustix::io::retry_on_intr(wait)? > 0).then(|| Ok(listener.accept()?.0)).transpose()
 }
 
 fn too_long() -> io::Error {

@@ -10,7 +10,7 @@ use super::screens::{hides_most, in_rows, rectangle};
 use super::trust::Trust;
 use super::values::LineForms;
 use crate::base::error::Result;
-use crate::judge::Masks;
+use crate::judge::{Masks, cover_at};
 use crate::recording::cast::{Event, Playback, Reader, Unsettled};
 use crate::terminal::screen::{Row, Style};
 
@@ -35,7 +35,7 @@ struct Movement {
 
 impl Movement {
     /// The steps before which it changed again and again.
-    fn restless_steps(&self) -> impl Iterator<Item = usize> {
+    fn moving_steps(&self) -> impl Iterator<Item = usize> {
         let by_step = self.changes.chunk_by(|a, b| a.1 == b.1);
         by_step.filter(|changes| changes.len() >= MIN_CHANGES).map(|changes| changes[0].1)
     }
@@ -81,11 +81,9 @@ fn movements(reference: &Reference) -> Result<Vec<Movement>> {
                         open.entry((row, col)).or_insert(Movement { row, col, changes: Vec::new() });
                     if movement.changes.last().is_some_and(|(last, ..)| time - *last > SLOWEST_FRAME) {
                         let changes = std::mem::take(&mut movement.changes);
-                        closed.extend((changes.len() >= MIN_CHANGES).then_some(Movement {
-                            row,
-                            col,
-                            changes,
-                        }));
+                        if changes.len() >= MIN_CHANGES {
+                            closed.push(Movement { row, col, changes });
+                        }
                     }
                     movement.changes.push((time, step, is.clone()));
                 }
@@ -99,7 +97,7 @@ fn movements(reference: &Reference) -> Result<Vec<Movement>> {
         }
     }
     closed.extend(open.into_values());
-    closed.retain(|movement| movement.restless_steps().next().is_some());
+    closed.retain(|movement| movement.moving_steps().next().is_some());
     Ok(closed)
 }
 
@@ -111,15 +109,12 @@ pub fn animations(reference: &Reference, facts: &Facts) -> Result<Lesson> {
         let (first, last) = (changes[0].0, changes[changes.len() - 1].0);
         let interval = (last - first) / (changes.len() as u32 - 1);
         let is_running =
-            movement.restless_steps().any(|step| steps[step - 1].unsettled == Some(Unsettled::Changing));
+            movement.moving_steps().any(|step| steps[step - 1].unsettled == Some(Unsettled::Changing));
         let (is_counter, is_cycle) = (movement.is_counter(), movement.is_cycle());
         let is_amid = |time: Duration| (first..=last + interval).contains(&time);
         for step in steps.iter().filter(|step| is_amid(step.time) && !step.awaits_exit()) {
             let Some(shown) = step.screen.rows.get(*row) else { continue };
-            if reference.masks.at(step.number).spans(&step.screen)[*row]
-                .iter()
-                .any(|span| span.cols.contains(col))
-            {
+            if cover_at(&reference.masks.at(step.number).spans(&step.screen)[*row], *col).is_some() {
                 continue;
             }
             if !is_counter && is_cycle {

@@ -42,7 +42,7 @@ pub fn masks_for_changes(
     let named = changes.iter().filter(|(id, _)| ids.contains(id));
     let ids = &named.flat_map(|(_, words)| words.iter().cloned()).collect::<HashSet<_>>();
     let left = |lesson: &Lesson| -> Result<_> {
-        Ok(ids_of(&reference.left_of(&samples[0], &Arc::new((**masks).clone().with(lesson.masks())?))?))
+        Ok(ids_of(&reference.left_of(&samples[0], &Arc::new(lesson.added_to(masks)?))?))
     };
     let mut lesson = study(&reference, &samples, Trust::AnyChange, &Facts::default())?.lesson;
     for index in (0..lesson.masks().len()).rev() {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use chrono::{DateTime, Datelike, Local, NaiveDateTime, TimeDelta, Timelike, Utc};
 use regex::Regex;
 
-use crate::judge::Finder;
+use crate::judge::{Cover, Finder};
 use crate::project::presets::GENERAL;
 
 pub struct KnownKind {
@@ -27,8 +27,8 @@ const DISK_SPACE: &str =
 pub static KINDS: LazyLock<Vec<KnownKind>> = LazyLock::new(|| {
     let presets = GENERAL.iter().flat_map(|preset| preset.masks.iter().map(|regex| (preset.name, *regex)));
     let all = presets.chain([(TERMINAL, r"\bpts/(?<mask>\d+)"), (DISK, DISK_SPACE)]);
-    all.map(|(name, regex)| KnownKind { name, regex, finder: Finder::of(regex).expect("the regex is valid") })
-        .collect()
+    let finder = |regex| Finder::new(regex, Cover::Match).expect("the regex is valid");
+    all.map(|(name, regex)| KnownKind { name, regex, finder: finder(regex) }).collect()
 });
 
 /// Words before a duration that say that it was measured.
@@ -43,7 +43,7 @@ const CLOCK_SLACK: TimeDelta = TimeDelta::seconds(3);
 /// How far a figure on the screen may be from the disk's.
 const DISK_TOLERANCE: f64 = 0.03;
 
-/// What was so when the recording was made, by which a value is known for what it is.
+/// What was so when the recording was made, to tell a clock or the disk space from other values.
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     /// From the recording's start to its end. `None` under `--clock`, where no run has another.

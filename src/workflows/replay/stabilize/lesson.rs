@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::text::count;
+use crate::base::error::Result;
+use crate::base::text::{count, one_line};
 use crate::base::{Mask, Scope, Subject};
+use crate::judge::Masks;
 
 /// More are counted in the summary.
 const MAX_NAMED: usize = 4;
@@ -22,6 +24,11 @@ struct LearntMask {
 
 pub fn limited(mask: Mask, scope: Scope) -> Mask {
     mask.within(scope).expect("each mask gets only the limits that fit it")
+}
+
+/// One line for each.
+pub fn mask_lines(masks: &[Mask]) -> String {
+    masks.iter().map(|mask| format!("{}\n", one_line(&mask.to_string()))).collect()
 }
 
 impl Lesson {
@@ -62,12 +69,14 @@ impl Lesson {
     pub fn masks(&self) -> Vec<Mask> {
         let at_steps = |LearntMask { mask, steps, .. }: &LearntMask| {
             let (mask, scope) = mask.clone().into_parts();
-            limited(
-                mask,
-                Scope { steps: (!steps.is_empty()).then(|| steps.iter().copied().collect()), ..scope },
-            )
+            let steps = (!steps.is_empty()).then(|| steps.iter().copied().collect());
+            limited(mask, Scope { steps, ..scope })
         };
         self.0.iter().map(at_steps).collect()
+    }
+
+    pub fn added_to(&self, masks: &Masks) -> Result<Masks> {
+        masks.clone().with(self.masks())
     }
 
     /// `Ignoring the pid in row 23, and a number in log.txt. Step 4 may show one of a few screens.`
@@ -115,7 +124,7 @@ impl Lesson {
 
 fn subject_in_words(subject: &Subject) -> String {
     match subject {
-        Subject::File(path) => return crate::base::text::one_line(path),
+        Subject::File(path) => return one_line(path),
         Subject::Scrollback => "lines that scrolled off",
         Subject::FileNames => "a file's name",
         Subject::State => "the state",

@@ -17,14 +17,14 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 pub use self::changes::masks_for_changes;
-pub use self::lesson::Lesson;
+pub use self::lesson::{Lesson, mask_lines};
 pub(super) use self::runs::Checker;
 use super::plan::Plan;
 use super::start::start_on_pty;
 use super::{Options, Outcome};
 use crate::base::error::{Error, Result};
 use crate::base::scratch::ScratchPath;
-use crate::base::text::{count, one_line};
+use crate::base::text::count;
 use crate::project::Project;
 
 /// How many replays have to agree, unless the user says otherwise.
@@ -50,7 +50,7 @@ pub struct Unexplained {
 impl Checked {
     /// One line for each mask.
     pub fn mask_lines(&self) -> String {
-        self.lesson.masks().iter().map(|mask| format!("{}\n", one_line(&mask.to_string()))).collect()
+        mask_lines(&self.lesson.masks())
     }
 
     /// What it has learnt, in a sentence or two.

@@ -1,4 +1,4 @@
-//! The runs that a check makes. What they show is for [`study`] to say.
+//! The runs that a check makes. [`study`] works out the masks from them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -100,14 +100,15 @@ impl<'a, 'b> Checker<'a, 'b> {
 
     /// At least `fewest` runs agree with what it gives, unless something is left unexplained.
     pub fn check(mut self, fewest: usize) -> Result<Checked> {
-        let (name, mut reference) = (self.plan.path.clone(), self.reference(&self.plan.path.clone())?);
+        let name = self.plan.path.clone();
+        let mut reference = self.reference()?;
         let kept = self.finish_screens(&reference)?;
         if self.casts.is_empty() {
             let run = self.survey(BTreeSet::new(), Duration::ZERO)?;
             self.casts.push(run.cast);
         }
         // Both the recording and what is known of the clock may be others by now.
-        reference = self.reference(&self.plan.path.clone())?;
+        reference = self.reference()?;
         let mut samples = Vec::new();
         for cast in &self.casts {
             samples.push(self.sample(&reference, cast)?);
@@ -137,9 +138,8 @@ impl<'a, 'b> Checker<'a, 'b> {
             let run = self.run(&RunPlan::default())?;
             replays += 1;
             let Some(first) = run.comparison.differences.first().map(Difference::step) else {
-                let proof = run
-                    .comparison
-                    .require_proof(&self.plan.outline, &self.plan.project.recording_name(&name));
+                let shown_name = self.plan.project.recording_name(&name);
+                let proof = run.comparison.require_proof(&self.plan.outline, &shown_name);
                 self.cost = run.cost.filter(|_| self.trust == Trust::JustRecorded);
                 let mut checked = self.conclude(&name, found)?;
                 let no_proof = |error: Error| Error::invalid(error.message()).with_hint(NEVER_STILL);
@@ -161,13 +161,14 @@ impl<'a, 'b> Checker<'a, 'b> {
         self.evident.has(THE_TIME) || !self.plan.recipe.setup.is_empty()
     }
 
-    /// The cast at `path`, under the masks that it needs on its own evidence.
-    fn reference(&mut self, path: &Path) -> Result<Reference> {
+    /// The plan's recording, under the masks that it needs on its own evidence.
+    fn reference(&mut self) -> Result<Reference> {
+        let path = &self.plan.path;
         let plain = Reference::of(path, &self.own_masks)?;
         if self.plan.recipe.assert_only {
             return Ok(plain);
         }
-        let with = |lesson: &Lesson| (*self.own_masks).clone().with(lesson.masks()).map(Arc::new);
+        let with = |lesson: &Lesson| lesson.added_to(&self.own_masks).map(Arc::new);
         let mut evident = animations(&plain, &self.facts)?;
         let mut reference = if evident.is_empty() { plain } else { Reference::of(path, &with(&evident)?)? };
         evident.extend(&lasting_values(&reference.steps, &reference.masks, &self.facts));
@@ -180,12 +181,12 @@ impl<'a, 'b> Checker<'a, 'b> {
     /// A request that differs may get no answer, and then the screens after it say nothing.
     fn sample(&self, reference: &Reference, cast: &Path) -> Result<Sample> {
         let sample = reference.sample(cast, None)?;
-        let is_request = |one: &&Difference| one.kind == DifferenceKind::Request;
-        if !sample.differences.iter().any(|one| is_request(&one)) {
+        let is_request = |one: &Difference| one.kind == DifferenceKind::Request;
+        if !sample.differences.iter().any(is_request) {
             return Ok(sample);
         }
         let left = reference.left_of(&sample, &self.plan.masks)?;
-        reference.sample(cast, left.iter().find(is_request).map(Difference::step))
+        reference.sample(cast, left.into_iter().find(is_request).map(|one| one.step))
     }
 
     /// For the next run. What differs off the screen in `samples` is masked for it too, so that it gets its answers.
@@ -193,7 +194,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         let (mut lesson, runs) =
             (lesson.clone(), Vec::from_iter(samples.iter().map(|it| it.differences.clone())));
         learn_lines(&runs, Trust::AnyChange, &self.facts, &mut lesson);
-        self.plan.set_masks((*reference.masks).clone().with(lesson.masks())?)
+        self.plan.set_masks(lesson.added_to(&reference.masks)?)
     }
 
     fn survey(&mut self, unhurried: BTreeSet<usize>, shift: Duration) -> Result<Finished> {
@@ -305,7 +306,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             samples.push(rest.sample(&runs[1], None)?);
             // Values are masked, and forms are not: what is left at one step in both runs is no chance.
             let values = study(rest, &samples, Trust::SameFiles, &self.facts)?.lesson;
-            masks = Arc::new((*rest.masks).clone().with(values.masks())?);
+            masks = Arc::new(values.added_to(&rest.masks)?);
             let again = rest.left_of(&samples[1], &masks)?;
             steady = rest.left_of(&samples[0], &masks)?;
             steady.retain(|one| {

@@ -1,4 +1,4 @@
-//! A recording and the runs that are held against it, as the judge sees them.
+//! A recording and the runs that are compared with it, as the judge sees them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ pub struct Reference {
 /// One run.
 pub struct Sample {
     cast: PathBuf,
-    /// From this step on, the run may have gone its own way because of an earlier difference.
+    /// From this step on, the run may show other screens only because of an earlier difference.
     derailed_at: usize,
     /// Of each step that was compared: its screen, if that is not the recorded one.
     screens: BTreeMap<usize, Option<Screen>>,

@@ -5,23 +5,16 @@ use std::ops::Range;
 
 use super::known_kinds::Facts;
 use super::lesson::{Lesson, limited};
-use super::samples::{Reference, Sample};
+use super::study::Learner;
 use super::trust::{Trust, tells_of_error};
 use super::values::{A_PHRASE, LineForms, Proposal};
 use crate::base::error::Result;
 use crate::base::{Form, Interval, Mask, Scope};
-use crate::judge::{Masks, Step, changed_rows};
+use crate::judge::{Masks, RowChange, Step, changed_rows, cover_at};
 use crate::terminal::screen::Screen;
 
 /// More rows than these are no small place that varies.
 const MAX_COVERED_ROWS: usize = 3;
-
-pub struct ScreenLearner<'a> {
-    pub reference: &'a Reference,
-    pub samples: &'a [Sample],
-    pub trust: Trust,
-    pub facts: &'a Facts,
-}
 
 /// What the screens of some runs have shown.
 #[derive(Default)]
@@ -82,7 +75,7 @@ pub fn lasting_values(steps: &[Step], masks: &Masks, facts: &Facts) -> Lesson {
             for proposal in known.entry(recorded).or_insert_with(|| line().proposals()) {
                 let col =
                     row.cells().find(|cell| cell.offset == proposal.bytes.start).map_or(0, |cell| cell.col);
-                if !masks.spans(&step.screen)[index].iter().any(|span| span.cols.contains(&col)) {
+                if cover_at(&masks.spans(&step.screen)[index], col).is_none() {
                     lesson.add(in_rows(proposal, &(index..index + 1)), Some(step.number), proposal.what);
                 }
             }
@@ -97,14 +90,14 @@ pub fn hides_most(masks: &Masks, step: &Step) -> bool {
     for (row, spans) in step.screen.rows.iter().zip(masks.at(step.number).spans(&step.screen)) {
         for cell in row.cells().filter(|cell| !cell.is_blank()) {
             written += 1;
-            hidden += usize::from(spans.iter().any(|span| span.cols.contains(&cell.col)));
+            hidden += usize::from(cover_at(&spans, cell.col).is_some());
         }
     }
     2 * hidden > written && hidden > usize::from(step.screen.size.cols())
 }
 
-impl ScreenLearner<'_> {
-    pub fn learn(&self) -> Result<ScreenLesson> {
+impl Learner<'_> {
+    pub fn learn_screens(&self) -> Result<ScreenLesson> {
         let differing =
             self.reference.steps.iter().filter(|step| self.samples.iter().any(|run| run.differs_at(step)));
         let differing: Vec<_> = differing.collect();
@@ -114,7 +107,7 @@ impl ScreenLearner<'_> {
             differing.into_iter().partition(|step| hides_most(&own, step));
         found.mostly_hidden = hidden.first().map(|step| step.number);
         hidden.iter().for_each(|step| found.lesson.forget_step(step.number));
-        let masks = (*self.reference.masks).clone().with(found.lesson.masks())?;
+        let masks = found.lesson.added_to(&self.reference.masks)?;
         for step in shown {
             self.rest(step, &masks.at(step.number), &mut found);
         }
@@ -132,12 +125,10 @@ impl ScreenLearner<'_> {
             let (masks, screens) = (self.reference.masks.at(step.number), self.screens(step));
             let mut lines = BTreeMap::new();
             for (run, screen) in screens.iter().enumerate() {
-                for change in
-                    changed_rows(&step.screen, screen, &masks).iter().filter(|it| it.style.is_none())
+                let changes = changed_rows(&step.screen, screen, &masks);
+                for (old, new) in
+                    changes.iter().filter(|it| it.style.is_none()).filter_map(RowChange::both_sides)
                 {
-                    let Some((old, new)) = change.expected.as_ref().zip(change.actual.as_ref()) else {
-                        continue;
-                    };
                     let (rows, text) = line_at(&step.screen, old.index);
                     let (_, forms) =
                         lines.entry(rows.start).or_insert_with(|| (rows, vec![text; 1 + screens.len()]));
@@ -147,14 +138,8 @@ impl ScreenLearner<'_> {
             for (rows, forms) in lines.into_values() {
                 let proposals = known.entry(forms.clone()).or_insert_with(|| {
                     let runs = forms[1..].iter().map(String::as_str).collect();
-                    LineForms {
-                        recorded: &forms[0],
-                        runs,
-                        trust: self.trust,
-                        facts: self.facts,
-                        has_row: true,
-                    }
-                    .proposals()
+                    let Self { trust, facts, .. } = *self;
+                    LineForms { recorded: &forms[0], runs, trust, facts, has_row: true }.proposals()
                 });
                 for one in proposals.iter().map(|it| (rows.clone(), forms[0].clone(), it.clone())) {
                     if !found.contains(&one) {

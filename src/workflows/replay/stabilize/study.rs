@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::known_kinds::Facts;
 use super::lesson::Lesson;
 use super::samples::{Reference, Sample, is_beyond_masks};
-use super::screens::{ScreenLearner, ScreenLesson};
-use super::texts::{FileLearner, learn_lines};
+use super::screens::ScreenLesson;
+use super::texts::learn_lines;
 use super::trust::Trust;
 use crate::base::Mask;
 use crate::base::error::Result;
@@ -31,23 +31,31 @@ pub struct Study {
     pub wanted_runs: usize,
 }
 
+/// `screens.rs` and `texts.rs` have its methods.
+pub struct Learner<'a> {
+    pub reference: &'a Reference,
+    pub samples: &'a [Sample],
+    pub trust: Trust,
+    pub facts: &'a Facts,
+}
+
 pub fn study(reference: &Reference, samples: &[Sample], trust: Trust, facts: &Facts) -> Result<Study> {
     let mut left: Vec<_> = samples.iter().map(|sample| sample.differences.clone()).collect();
-    let ScreenLesson { mut lesson, mut has_forms, has_rare_form, mostly_hidden } =
-        ScreenLearner { reference, samples, trust, facts }.learn()?;
-    let (files, varies) = (FileLearner { reference, samples, trust }, left.iter().any(|run| !run.is_empty()));
+    let learner = Learner { reference, samples, trust, facts };
+    let ScreenLesson { mut lesson, mut has_forms, has_rare_form, mostly_hidden } = learner.learn_screens()?;
+    let varies = left.iter().any(|run| !run.is_empty());
     let mut judged = Lesson::default();
     let mut judge_anew = |lesson: &Lesson, left: &mut Vec<Vec<Difference>>| -> Result<bool> {
         if std::mem::replace(&mut judged, lesson.clone()) == *lesson {
             return Ok(false);
         }
-        let masks = Arc::new((*reference.masks).clone().with(lesson.masks())?);
+        let masks = Arc::new(lesson.added_to(&reference.masks)?);
         for (sample, left) in samples.iter().zip(left).filter(|(_, left)| !left.is_empty()) {
             *left = reference.left_of(sample, &masks)?;
         }
         Ok(true)
     };
-    files.try_mask(&Mask::Order, &mut lesson)?;
+    learner.try_file_mask(&Mask::Order, &mut lesson)?;
     judge_anew(&lesson, &mut left)?;
     for _ in 0..TEXT_ROUNDS {
         let sound = Vec::from_iter(left.iter().filter(|run| !run.iter().any(is_beyond_masks)).cloned());
@@ -56,8 +64,8 @@ pub fn study(reference: &Reference, samples: &[Sample], trust: Trust, facts: &Fa
             break;
         }
     }
-    files.try_mask(&Mask::Order, &mut lesson)?;
-    files.try_mask(&Mask::Content, &mut lesson)?;
+    learner.try_file_mask(&Mask::Order, &mut lesson)?;
+    learner.try_file_mask(&Mask::Content, &mut lesson)?;
     judge_anew(&lesson, &mut left)?;
 
     let is_in = |one: &Difference, run: &Vec<Difference>| {

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::known_kinds::Facts;
 use super::lesson::{Lesson, limited};
-use super::samples::{Reference, Sample};
+use super::study::Learner;
 use super::trust::{Trust, tells_of_error};
 use super::values::LineForms;
 use crate::base::error::Result;
 use crate::base::{Mask, Scope, Subject};
-use crate::judge::{Difference, DifferenceKind, Masks, TextChange, file_mismatches};
+use crate::judge::{Difference, DifferenceKind, Masks, RowChange, TextChange, file_mismatches};
 use crate::recording::cast::{Content, File};
 
 fn about(mask: Mask, subject: Subject) -> Mask {
@@ -27,12 +27,9 @@ fn outline(name: &str) -> Vec<char> {
 fn changes_in(differences: &[Difference]) -> Vec<(Option<usize>, TextChange)> {
     let (mut changes, mut new_names) = (Vec::new(), Vec::new());
     for difference in differences {
-        for change in difference
-            .rows
-            .iter()
-            .filter(|it| difference.kind == DifferenceKind::Scrollback && it.style.is_none())
-        {
-            let Some((old, new)) = change.expected.as_ref().zip(change.actual.as_ref()) else { continue };
+        let is_scrolled_text =
+            |row: &&RowChange| difference.kind == DifferenceKind::Scrollback && row.style.is_none();
+        for (old, new) in difference.rows.iter().filter(is_scrolled_text).filter_map(RowChange::both_sides) {
             let [recorded, now] = [old, new].map(|side| side.row.trimmed().to_owned());
             changes.push((Some(difference.step), TextChange { subject: Subject::Scrollback, recorded, now }));
         }
@@ -88,13 +85,7 @@ pub fn learn_lines(runs: &[Vec<Difference>], trust: Trust, facts: &Facts, lesson
     has_forms
 }
 
-pub struct FileLearner<'a> {
-    pub reference: &'a Reference,
-    pub samples: &'a [Sample],
-    pub trust: Trust,
-}
-
-impl FileLearner<'_> {
+impl Learner<'_> {
     /// For each file that some run left otherwise under `masks`: as it was recorded, and then as each run left it.
     fn versions(&self, masks: &Masks) -> BTreeMap<String, Vec<Option<File>>> {
         let (steps, mut versions) = (self.reference.steps.len(), BTreeMap::new());
@@ -111,8 +102,8 @@ impl FileLearner<'_> {
     }
 
     /// Adds `mask` for each file that varies, and that it makes the same in all runs.
-    pub fn try_mask(&self, mask: &Mask, lesson: &mut Lesson) -> Result<()> {
-        let masks = (*self.reference.masks).clone().with(lesson.masks())?;
+    pub fn try_file_mask(&self, mask: &Mask, lesson: &mut Lesson) -> Result<()> {
+        let masks = lesson.added_to(&self.reference.masks)?;
         for (path, versions) in self.versions(&masks) {
             let contents: Vec<_> = versions.iter().map(|file| format!("{file:?}")).collect();
             let is_data = matches!(versions[0], Some(File { content: Content::Data { .. }, .. }));
@@ -120,16 +111,14 @@ impl FileLearner<'_> {
                 Mask::Content if !is_data => self.trust.allows_any_text(&contents[0], &contents[1..]),
                 _ => self.trust.allows_known_kind(&contents[0], &contents[1..]),
             };
-            let (subject, what) = (
-                Subject::File(path.clone()),
-                if *mask == Mask::Order { "the order of the lines" } else { "the content" },
-            );
-            let mask = about(mask.clone(), subject.clone());
-            if may_go && !self.versions(&masks.clone().with([mask.clone()])?).contains_key(&path) {
-                if mask.clone().into_parts().0 == Mask::Content {
+            let subject = Subject::File(path.clone());
+            let of_file = about(mask.clone(), subject.clone());
+            if may_go && !self.versions(&masks.clone().with([of_file.clone()])?).contains_key(&path) {
+                if *mask == Mask::Content {
                     lesson.forget_subject(&subject);
                 }
-                lesson.add(mask, None, what);
+                let what = if *mask == Mask::Order { "the order of the lines" } else { "the content" };
+                lesson.add(of_file, None, what);
             }
         }
         Ok(())

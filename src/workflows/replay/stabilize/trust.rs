@@ -9,7 +9,7 @@ use regex::Regex;
 const FORMS_OF_A_VALUE: usize = 3;
 
 /// Up to so many forms are stored as they are.
-pub const MAX_FORMS: usize = 3;
+const MAX_FORMS: usize = 3;
 
 /// After so many runs, forms that were seen only once mean that there are more.
 const ENOUGH_TO_COUNT: usize = 6;
@@ -36,7 +36,7 @@ pub enum Trust {
     OtherBuild,
 }
 
-/// How often each form came, with the recorded one first in `all`.
+/// How often each form came.
 fn counts<T: Ord>(all: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
     let mut counts = BTreeMap::new();
     all.into_iter().for_each(|form| *counts.entry(form).or_default() += 1);
