@@ -1,6 +1,7 @@
 //! Checks commits out in a clone of its own, so that the user's work tree, index and refs stay as they are.
 
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Context, Error, Result};
@@ -110,11 +111,22 @@ impl Checkout {
             ["-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--force", "--detach", commit];
         git_in(&self.top).args(checkout).run()?;
         git_in(&self.top).args(["clean", "--quiet", "--force", "-d"]).run()?;
-        self.taken_along.iter().try_for_each(|(from, to)| replace_with_copy(from, to).cannot_on("copy", from))
+        self.taken_along
+            .iter()
+            .try_for_each(|(from, to)| replace_with_copy(from, to, &self.top).cannot_on("copy", from))
     }
 }
 
-fn replace_with_copy(from: &Path, to: &Path) -> std::io::Result<()> {
+/// Unlike a fixture's copy for a run, it keeps each link as it is. `top` is the real path of the clone.
+fn replace_with_copy(from: &Path, to: &Path, top: &Path) -> io::Result<()> {
+    // Below a committed link that leads out of the clone, `to` is one of the user's own files.
+    let folder = to.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
+    if !folder.is_some_and(|folder| folder.starts_with(top)) {
+        return match to.canonicalize() {
+            Ok(real) if real == from.canonicalize()? => Ok(()),
+            _ => Err(io::Error::other("in this commit, its folder is a link that leads out of the clone")),
+        };
+    }
     match to.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir_all(to)?,
         Ok(_) => fs::remove_file(to)?,
@@ -133,4 +145,30 @@ fn replace_with_copy(from: &Path, to: &Path) -> std::io::Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_replaced_through_a_link_that_leads_out_of_the_clone() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [top, own, other] =
+            ["clone", "own", "other"].map(|name| scratch.path().canonicalize().unwrap().join(name));
+        for folder in [&top, &own, &other] {
+            fs::create_dir(folder).unwrap();
+        }
+        fs::write(own.join("a.cast"), "own").unwrap();
+        fs::write(other.join("a.cast"), "other").unwrap();
+        std::os::unix::fs::symlink(&own, top.join("recordings")).unwrap();
+
+        let linked = top.join("recordings/a.cast");
+        replace_with_copy(&own.join("a.cast"), &linked, &top).unwrap();
+        assert!(replace_with_copy(&other.join("a.cast"), &linked, &top).is_err());
+        assert_eq!(fs::read_to_string(own.join("a.cast")).unwrap(), "own");
+
+        replace_with_copy(&other, &top.join("new/folder"), &top).unwrap();
+        assert_eq!(fs::read_to_string(top.join("new/folder/a.cast")).unwrap(), "other");
+    }
 }
