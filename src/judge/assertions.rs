@@ -24,7 +24,7 @@ pub enum Condition {
 
 /// What a condition is judged by.
 #[derive(Clone, Copy)]
-pub struct Sight<'a> {
+pub struct Evidence<'a> {
     pub screen: &'a Screen,
     /// What is new since the last input, where that is known.
     pub drawn: Option<&'a str>,
@@ -56,27 +56,27 @@ impl Condition {
     }
 
     /// What is there instead, if it does not hold.
-    pub fn failure(&self, sight: Sight) -> Option<String> {
+    pub fn failure(&self, evidence: Evidence) -> Option<String> {
         match self {
             Self::Shows(pattern) => {
-                (!pattern.is_on(sight.screen)).then(|| "the screen does not match".to_owned())
+                (!pattern.is_on(evidence.screen)).then(|| "the screen does not match".to_owned())
             }
             Self::Lacks(pattern) => {
-                pattern.is_on(sight.screen).then(|| "the screen still matches".to_owned())
+                pattern.is_on(evidence.screen).then(|| "the screen still matches".to_owned())
             }
             Self::Draws(pattern) => {
                 let is_drawn =
-                    sight.drawn.map_or_else(|| pattern.is_on(sight.screen), |text| pattern.is_in(text));
+                    evidence.drawn.map_or_else(|| pattern.is_on(evidence.screen), |text| pattern.is_in(text));
                 (!is_drawn).then(|| "no new output matches".to_owned())
             }
-            Self::Requests(pattern) => (!sight.requests?.iter().any(|sent| pattern.is_in(sent)))
+            Self::Requests(pattern) => (!evidence.requests?.iter().any(|sent| pattern.is_in(sent)))
                 .then(|| "no request or MCP message since the last input matches".to_owned()),
-            Self::Exited(expected) => match sight.exit {
+            Self::Exited(expected) => match evidence.exit {
                 None => Some("the program still runs".to_owned()),
                 Some(status) if expected.is_none_or(|code| status.code() == i32::from(code)) => None,
                 Some(status) => Some(format!("the program ended with {status}")),
             },
-            Self::State { pointer, value } => state_failure(sight.state, pointer, value),
+            Self::State { pointer, value } => state_failure(evidence.state, pointer, value),
         }
     }
 }

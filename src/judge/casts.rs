@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::assertions::{Condition, Sight};
+use super::assertions::{Condition, Evidence};
 use super::inputs::{InputComparer, is_unmatched_release};
 use super::requests::RequestRules;
 use super::{Action, Comparison, Difference, DifferenceKind, Judge, Masks, Step, Timeline};
@@ -115,8 +115,8 @@ impl Casts {
         let on_screen = |assertion: &Assertion| {
             // With no value for a secret at hand, a text that has one cannot be looked for.
             let condition = Condition::of(assertion, |template| Ok(template.to_string())).ok()??;
-            let holds_at_step = condition.failure(sight(was, recorded)).is_none();
-            condition.failure(sight(is, now)).filter(|_| holds_at_step)
+            let holds_at_step = condition.failure(evidence(was, recorded)).is_none();
+            condition.failure(evidence(is, now)).filter(|_| holds_at_step)
         };
         let result = |Asserted { assertion, .. }: &Asserted| {
             let own = now.assertions_before(is.number).iter().filter(|own| own.assertion == *assertion);
@@ -139,9 +139,15 @@ impl Casts {
 }
 
 /// What a recording shows before one of its steps.
-pub fn sight<'a>(step: &'a Step, observed: &'a Observed) -> Sight<'a> {
+pub fn evidence<'a>(step: &'a Step, observed: &'a Observed) -> Evidence<'a> {
     let exit = if let Action::End(ending) = &step.action { ending.status() } else { None };
-    Sight { screen: &step.screen, drawn: None, requests: None, exit, state: observed.state_at(step.number) }
+    Evidence {
+        screen: &step.screen,
+        drawn: None,
+        requests: None,
+        exit,
+        state: observed.state_at(step.number),
+    }
 }
 
 /// For two recordings that do not do the same at this step.

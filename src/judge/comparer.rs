@@ -8,7 +8,7 @@ use super::excerpt::{cursor_difference, redesigned, row_difference};
 use super::line::{Line, wordings};
 use super::masks::Masks;
 use super::modes::ModeComparer;
-use super::scrolled::View;
+use super::scrolled::ScreenView;
 use super::shift::{Gap, Shift, ShiftedRow};
 use super::timeline::Step;
 use super::transcript::Transcript;
@@ -30,13 +30,13 @@ pub struct Comparer {
 
 /// The changes at one step that are not known yet.
 #[derive(Default)]
-struct Findings {
+struct NewChanges {
     on_screen: Vec<RowChange>,
     scrolled: Vec<RowChange>,
     cursor: Option<Signature>,
 }
 
-impl Findings {
+impl NewChanges {
     fn count(&self) -> usize {
         self.on_screen.len() + self.scrolled.len() + usize::from(self.cursor.is_some())
     }
@@ -60,14 +60,14 @@ impl Comparer {
     }
 
     /// Whether the two differ in nothing but known differences.
-    pub fn matches(&self, expected: View, actual: View) -> bool {
+    pub fn matches(&self, expected: ScreenView, actual: ScreenView) -> bool {
         let cells_match = self.matches_in_place(expected, actual)
             || self.is_reflow(expected, actual)
             || self.is_known_shift(expected, actual);
         cells_match && self.modes.matches(expected.screen, actual.screen, &self.masks)
     }
 
-    fn is_known_shift(&self, expected: View, actual: View) -> bool {
+    fn is_known_shift(&self, expected: ScreenView, actual: ScreenView) -> bool {
         let is_known = |shift: Option<Shift>| shift.is_some_and(|shift| self.news_of(&shift).count() == 0);
         self.has_shifted
             && is_known(self.shift(expected, actual, Transcript::near))
@@ -76,20 +76,20 @@ impl Comparer {
 
     fn shift<'a>(
         &self,
-        expected: View<'a>,
-        actual: View<'a>,
-        transcript: impl Fn(View<'a>, &Masks) -> Option<Transcript<'a>>,
+        expected: ScreenView<'a>,
+        actual: ScreenView<'a>,
+        transcript: impl Fn(ScreenView<'a>, &Masks) -> Option<Transcript<'a>>,
     ) -> Option<Shift> {
-        let [expected, actual] = View::alike(expected, actual);
+        let [expected, actual] = ScreenView::alike(expected, actual);
         let (old, new) = (transcript(expected, &self.masks)?, transcript(actual, &self.masks)?);
         (expected.screen.size == actual.screen.size)
             .then(|| Shift::between(&old, &new, expected.scrolled.is_some()))
     }
 
-    fn news_of(&self, shift: &Shift) -> Findings {
+    fn news_of(&self, shift: &Shift) -> NewChanges {
         let cursor =
             shift.cursor.clone().filter(|change| !self.masks.hides_cursor() && !self.known.contains(change));
-        let mut news = Findings { cursor, ..Findings::default() };
+        let mut news = NewChanges { cursor, ..NewChanges::default() };
         for ShiftedRow { change, is_on_screen, gap } in &shift.rows {
             if gap.as_ref().map_or_else(|| self.is_new(change), |gap| !self.known_gaps.contains(gap)) {
                 let changes = if *is_on_screen { &mut news.on_screen } else { &mut news.scrolled };
@@ -100,7 +100,12 @@ impl Comparer {
     }
 
     /// Gives `in_place`, unless fewer changes are left when rows that came or went are taken to have moved the rest.
-    fn shorter_account(&mut self, in_place: Findings, expected: View, actual: View) -> Findings {
+    fn shorter_account(
+        &mut self,
+        in_place: NewChanges,
+        expected: ScreenView,
+        actual: ScreenView,
+    ) -> NewChanges {
         let has_history = expected.scrolled.is_some() && actual.scrolled.is_some();
         if in_place.count() == 0 || !has_history {
             return in_place;
@@ -124,8 +129,8 @@ impl Comparer {
         news
     }
 
-    fn is_reflow(&self, expected: View, actual: View) -> bool {
-        let (masks, [expected, actual]) = (&self.masks, View::alike(expected, actual));
+    fn is_reflow(&self, expected: ScreenView, actual: ScreenView) -> bool {
+        let (masks, [expected, actual]) = (&self.masks, ScreenView::alike(expected, actual));
         let reflows = |old: Option<Transcript>, new: Option<Transcript>| {
             old.zip(new).is_some_and(|(old, new)| old.is_reflow_of(&new, masks))
         };
@@ -137,7 +142,7 @@ impl Comparer {
             && reflows(Transcript::of(expected, masks), Transcript::of(actual, masks))
     }
 
-    fn matches_in_place(&self, expected: View, actual: View) -> bool {
+    fn matches_in_place(&self, expected: ScreenView, actual: ScreenView) -> bool {
         let (old, new) = (self.masks.lines(expected.screen), self.masks.lines(actual.screen));
         let is_known = |signature: Option<Signature>| signature.is_none_or(|one| self.known.contains(&one));
         let lines_match = |old: &[Line], new: &[Line]| {
@@ -154,7 +159,7 @@ impl Comparer {
     }
 
     /// The differences that are new at this step. From now on they are known.
-    pub fn judge(&mut self, step: &Step, expected: View, actual: View) -> Vec<Difference> {
+    pub fn judge(&mut self, step: &Step, expected: ScreenView, actual: ScreenView) -> Vec<Difference> {
         self.reach(step.number);
         let mut differences = self.judge_cells(step, expected, actual);
         differences.extend(self.modes.judge(step, expected.screen, actual.screen, &self.masks));
@@ -166,7 +171,7 @@ impl Comparer {
         self.modes.judge_click(step, actual)
     }
 
-    fn judge_cells(&mut self, step: &Step, expected: View, actual: View) -> Vec<Difference> {
+    fn judge_cells(&mut self, step: &Step, expected: ScreenView, actual: ScreenView) -> Vec<Difference> {
         let mut differences = Vec::new();
         if self.is_reflow(expected, actual) {
             return differences;
@@ -183,12 +188,12 @@ impl Comparer {
             .map(|(was, is)| (masks.scrolled_lines(&was.rows), masks.scrolled_lines(&is.rows)))
             .unwrap_or_default();
         let cursor = self.cursor_change((expected.screen, &old), (actual.screen, &new));
-        let in_place = Findings {
+        let in_place = NewChanges {
             on_screen: self.new_changes(&old, &new),
             scrolled: self.new_changes(&old_scrolled, &new_scrolled),
             cursor: cursor.filter(|change| !self.known.contains(change)),
         };
-        let Findings { on_screen, scrolled, cursor } = self.shorter_account(in_place, expected, actual);
+        let NewChanges { on_screen, scrolled, cursor } = self.shorter_account(in_place, expected, actual);
 
         if !scrolled.is_empty() {
             differences.push(row_difference(DifferenceKind::Scrollback, step, &scrolled, &old_scrolled));

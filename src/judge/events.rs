@@ -32,16 +32,16 @@ const MAX_FOLLOWING: usize = 2;
 const SHORT_LIST: usize = 5;
 
 /// A difference, with its place among all.
-type Numbered<'a> = (usize, &'a Difference);
+type IndexedDifference<'a> = (usize, &'a Difference);
 
-type SideOf = fn(&RowChange) -> Option<&Side>;
-const RECORDED: SideOf = |row| row.expected.as_ref();
-const NOW: SideOf = |row| row.actual.as_ref();
+type PickSide = fn(&RowChange) -> Option<&Side>;
+const RECORDED: PickSide = |row| row.expected.as_ref();
+const NOW: PickSide = |row| row.actual.as_ref();
 
 /// In the order in which they first show.
 pub fn changes_in(differences: &[Difference]) -> Vec<Change> {
     let (mut on_screens, mut others) = (Vec::new(), Vec::new());
-    let numbered: Vec<Numbered> = differences.iter().enumerate().collect();
+    let numbered: Vec<IndexedDifference> = differences.iter().enumerate().collect();
     for at_step in numbered.chunk_by(|(_, one), (_, next)| one.step == next.step) {
         let mut rest = at_step.to_vec();
         others.extend(ending(&mut rest));
@@ -67,12 +67,12 @@ fn is_on_screen(difference: &Difference) -> bool {
     matches!(difference.kind, Text | Scrollback | Style | Cursor) && !difference.rows.is_empty()
 }
 
-fn pieces((index, difference): Numbered) -> Vec<Change> {
+fn pieces((index, difference): IndexedDifference) -> Vec<Change> {
     Change::of(difference).into_iter().map(|change| Change { differences: vec![index], ..change }).collect()
 }
 
 /// One change that stands for all of `numbered`.
-fn event(numbered: &[Numbered], identity: &[&str], summary: String) -> Change {
+fn event(numbered: &[IndexedDifference], identity: &[&str], summary: String) -> Change {
     let differences = numbered.iter().map(|(index, _)| *index).collect();
     Change { differences, is_major: true, ..Change::new(numbered[0].1, identity, summary) }
 }
@@ -88,7 +88,7 @@ fn joined(parts: &[Change], summary: String) -> Change {
 }
 
 /// A crash or a hang. It takes what the screen shows then, and the assertions that fail with it, out of `at_step`.
-fn ending(at_step: &mut Vec<Numbered>) -> Option<Change> {
+fn ending(at_step: &mut Vec<IndexedDifference>) -> Option<Change> {
     use DifferenceKind::{Assertion, Mode, State, Timeout};
     let is_early =
         |one: &Difference| one.exit.is_some() && one.at.as_deref() != Some(super::timeline::THE_END);
@@ -108,7 +108,7 @@ fn ending(at_step: &mut Vec<Numbered>) -> Option<Change> {
     Some(event(&taken, &["ending", &summary], summary.clone()))
 }
 
-fn rows_of<'a>(numbered: &[Numbered<'a>]) -> Vec<&'a RowChange> {
+fn rows_of<'a>(numbered: &[IndexedDifference<'a>]) -> Vec<&'a RowChange> {
     let of_text = numbered
         .iter()
         .filter(|(_, one)| matches!(one.kind, DifferenceKind::Text | DifferenceKind::Scrollback));
@@ -126,9 +126,9 @@ fn cause(rows: &[&RowChange]) -> String {
 }
 
 /// Sums up the differences of one screen.
-fn screen_changes(numbered: &[Numbered]) -> Vec<Change> {
+fn screen_changes(numbered: &[IndexedDifference]) -> Vec<Change> {
     let (rows, all) = (rows_of(numbered), unique(numbered.iter().copied().flat_map(pieces).collect()));
-    let shows = |side: SideOf| {
+    let shows = |side: PickSide| {
         rows.iter().any(|row| STACK_TRACES.iter().any(|words| text_of(side(row)).contains(words)))
     };
     if numbered.iter().any(|(_, one)| one.is_blank) {
@@ -169,7 +169,7 @@ fn has_word(text: &str) -> bool {
 /// Rows that came or went are one change. It stands for the marks, styles and cursor that move with them too.
 /// `is_explained` says that another change stands for those.
 fn row_changes(
-    numbered: &[Numbered],
+    numbered: &[IndexedDifference],
     is_wanted: impl Fn(&RowChange) -> bool,
     is_explained: bool,
 ) -> Vec<Change> {
@@ -235,7 +235,7 @@ fn is_replaced(row: &RowChange) -> bool {
 
 /// A box whose corners only one side has.
 struct Dialog {
-    side: SideOf,
+    side: PickSide,
     rows: Range<usize>,
     /// All in it, which is the same whatever it covers.
     text: String,
@@ -243,7 +243,7 @@ struct Dialog {
 }
 
 impl Dialog {
-    fn among(changes: &[&RowChange], [side, other]: [SideOf; 2], what: &str) -> Option<Self> {
+    fn among(changes: &[&RowChange], [side, other]: [PickSide; 2], what: &str) -> Option<Self> {
         let sides: Vec<_> = changes.iter().filter_map(|row| side(row)).collect();
         let corner = |side: &Side, glyphs: &str| {
             Some(side.changed_cells().find(|cell| glyphs.contains(cell.text))?.col)

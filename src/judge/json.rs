@@ -49,7 +49,7 @@ pub(super) fn brief(value: Option<&Value>) -> String {
 /// The order of keys does not count, and 1 equals 1.0. Masks apply to keys, to values, and to
 /// `POINTER: VALUE`, so `/saved_at: .*` hides one value.
 pub fn json_changes<'a>(old: &'a Value, new: &'a Value, masks: &Masks) -> Vec<JsonChange<'a>> {
-    let mut walk = Walk { masks, changes: Vec::new() };
+    let mut walk = JsonWalk { masks, changes: Vec::new() };
     walk.values(String::new(), Some(old), Some(new));
     walk.changes
 }
@@ -102,12 +102,12 @@ pub(super) fn masked_at(pointer: &str, value: &Value, masks: &Masks) -> String {
     }
 }
 
-struct Walk<'a, 'm> {
+struct JsonWalk<'a, 'm> {
     masks: &'m Masks,
     changes: Vec<JsonChange<'a>>,
 }
 
-impl<'a> Walk<'a, '_> {
+impl<'a> JsonWalk<'a, '_> {
     fn values(&mut self, pointer: String, old: Option<&'a Value>, new: Option<&'a Value>) {
         match (old, new) {
             _ if old == new => {}

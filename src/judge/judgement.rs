@@ -14,7 +14,7 @@ use super::leftovers::leftover_differences;
 use super::probes::probe_difference;
 use super::requests::{RequestRules, context_differences, message_differences, request_differences};
 use super::state::StateComparer;
-use super::{Comparer, Comparison, Difference, DifferenceKind, Masks, Step, Stop, View};
+use super::{Comparer, Comparison, Difference, DifferenceKind, Masks, ScreenView, Step, Stop};
 use crate::base::duration::brief;
 use crate::base::{LeftBehind, TtyMode};
 use crate::recording::cast::{
@@ -94,7 +94,7 @@ impl Judge {
     }
 
     /// Judges a checkpoint.
-    pub fn screen(&mut self, step: &Step, expected: View, actual: View, wait: &WaitEnd) {
+    pub fn screen(&mut self, step: &Step, expected: ScreenView, actual: ScreenView, wait: &WaitEnd) {
         self.screens.reach(step.number);
         if wait.hang.is_none() && self.screens.matches(expected, actual) {
             return self.matching_screen(step, wait);

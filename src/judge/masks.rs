@@ -27,7 +27,7 @@ const BASE_ADDRESS: &str = r"http://127\.0\.0\.1:(?<mask>[3-6]\d{4})\b";
 /// The masks of a run. Those that are limited to steps hold only in what [`Masks::at`] gives.
 #[derive(Clone, Debug, Default)]
 pub struct Masks {
-    rules: Arc<Vec<Rule>>,
+    rules: Arc<Vec<MaskRule>>,
     step: Option<usize>,
     /// What they are applied to, if that is not the screen.
     subject: Option<Subject>,
@@ -45,13 +45,13 @@ pub struct Masks {
 }
 
 #[derive(Clone, Debug)]
-struct Rule {
-    target: Target,
+struct MaskRule {
+    target: MaskTarget,
     scope: Scope,
 }
 
 #[derive(Clone, Debug)]
-enum Target {
+enum MaskTarget {
     Matches(Finder),
     Rectangle { rows: Range<usize>, cols: Range<usize> },
     Cursor,
@@ -182,18 +182,20 @@ impl Masks {
         for mask in masks {
             let (mask, scope) = mask.into_parts();
             let target = match mask {
-                Mask::Regex(regex) => Target::Matches(Finder::new(&regex, Cover::Match)?),
-                Mask::Optional { optional } => Target::Matches(Finder::new(&optional, Cover::OptionalMatch)?),
-                Mask::Rectangle { row, col, width, height } => {
-                    Target::Rectangle { rows: range(row, height), cols: range(col, width) }
+                Mask::Regex(regex) => MaskTarget::Matches(Finder::new(&regex, Cover::Match)?),
+                Mask::Optional { optional } => {
+                    MaskTarget::Matches(Finder::new(&optional, Cover::OptionalMatch)?)
                 }
-                Mask::Cursor => Target::Cursor,
-                Mask::Forms(forms) => Target::Forms(DrawnForms::new(&forms)?),
-                Mask::Order => Target::Order,
-                Mask::Content => Target::Content,
+                Mask::Rectangle { row, col, width, height } => {
+                    MaskTarget::Rectangle { rows: range(row, height), cols: range(col, width) }
+                }
+                Mask::Cursor => MaskTarget::Cursor,
+                Mask::Forms(forms) => MaskTarget::Forms(DrawnForms::new(&forms)?),
+                Mask::Order => MaskTarget::Order,
+                Mask::Content => MaskTarget::Content,
                 Mask::Limited(..) => unreachable!("`into_parts` takes the limits off"),
             };
-            Arc::make_mut(&mut self.rules).push(Rule { target, scope });
+            Arc::make_mut(&mut self.rules).push(MaskRule { target, scope });
         }
         Ok(self)
     }
@@ -227,7 +229,7 @@ impl Masks {
         masks
     }
 
-    fn rules(&self) -> impl Iterator<Item = &Rule> {
+    fn rules(&self) -> impl Iterator<Item = &MaskRule> {
         self.rules.iter().filter(|rule| {
             let is_due = rule.scope.steps.as_ref().is_none_or(|steps| {
                 self.step.is_some_and(|step| steps.contains(step, self.last_step == Some(step)))
@@ -237,24 +239,24 @@ impl Masks {
     }
 
     pub fn hides_cursor(&self) -> bool {
-        self.rules().any(|rule| matches!(rule.target, Target::Cursor))
+        self.rules().any(|rule| matches!(rule.target, MaskTarget::Cursor))
     }
 
     pub(super) fn hides_order(&self) -> bool {
-        self.rules().any(|rule| matches!(rule.target, Target::Order))
+        self.rules().any(|rule| matches!(rule.target, MaskTarget::Order))
     }
 
     pub(super) fn hides_content(&self) -> bool {
-        self.rules().any(|rule| matches!(rule.target, Target::Content))
+        self.rules().any(|rule| matches!(rule.target, MaskTarget::Content))
     }
 
     fn forms(&self) -> impl Iterator<Item = &DrawnForms> {
         self.rules()
-            .filter_map(|rule| if let Target::Forms(forms) = &rule.target { Some(forms) } else { None })
+            .filter_map(|rule| if let MaskTarget::Forms(forms) = &rule.target { Some(forms) } else { None })
     }
 
     pub(super) fn has_regexes(&self) -> bool {
-        self.rules().any(|rule| matches!(rule.target, Target::Matches(_)))
+        self.rules().any(|rule| matches!(rule.target, MaskTarget::Matches(_)))
     }
 
     /// Tells whether comparing this screen proves anything.
@@ -318,9 +320,9 @@ impl Masks {
             above.into_iter().chain(screen).map(|row| Line { row, spans: Vec::new() }).collect();
         let top = lines.len() - screen.len();
         let on_screen = |start: usize, end: usize| top + start.min(screen.len())..top + end.min(screen.len());
-        for Rule { target, scope } in self.rules() {
+        for MaskRule { target, scope } in self.rules() {
             match target {
-                Target::Matches(finder) => {
+                MaskTarget::Matches(finder) => {
                     let rows = match scope.rows {
                         Some(rows) => {
                             on_screen(rows.first, rows.last.unwrap_or(usize::MAX).saturating_add(1))
@@ -333,12 +335,12 @@ impl Masks {
                         None => finder.cover(&mut lines[rows]),
                     }
                 }
-                Target::Rectangle { rows, cols } => {
+                MaskTarget::Rectangle { rows, cols } => {
                     for line in &mut lines[on_screen(rows.start, rows.end)] {
                         line.spans.push(Span { cols: cols.clone(), cover: Cover::Rectangle });
                     }
                 }
-                Target::Cursor | Target::Forms(_) | Target::Order | Target::Content => {}
+                MaskTarget::Cursor | MaskTarget::Forms(_) | MaskTarget::Order | MaskTarget::Content => {}
             }
         }
         lines
@@ -347,8 +349,10 @@ impl Masks {
     /// `text` with each match replaced by one fixed character, for a probe's arguments. Masks that name places do not apply.
     pub fn apply(&self, text: &str) -> String {
         let mut covers = vec![None; text.len()];
-        for Rule { target, scope } in self.rules() {
-            let (Target::Matches(finder), None, None) = (target, scope.rows, scope.cols) else { continue };
+        for MaskRule { target, scope } in self.rules() {
+            let (MaskTarget::Matches(finder), None, None) = (target, scope.rows, scope.cols) else {
+                continue;
+            };
             for found in finder.find(text) {
                 covers[found].iter_mut().for_each(|known| *known = Some(finder.cover).max(*known));
             }

@@ -48,8 +48,8 @@ mod timeline;
 mod transcript;
 
 pub use acceptance::{Concern, Consent};
-pub use assertions::{Condition, Sight, state_failure};
-pub use casts::{KeptSteps, compare_casts, compare_edited, sight};
+pub use assertions::{Condition, Evidence, state_failure};
+pub use casts::{KeptSteps, compare_casts, compare_edited, evidence};
 pub use change::Change;
 pub use comparer::Comparer;
 pub use comparison::{Comparison, Stop};
@@ -68,7 +68,7 @@ pub use modes::is_lost_click;
 pub use pattern::{Pattern, find_text};
 pub use requests::{RequestRules, counted_requests, must_keep_order};
 pub use rows::changed_rows;
-pub use scrolled::{ScrolledLines, View};
+pub use scrolled::{ScreenView, ScrolledLines};
 pub use timeline::{Action, Step, Timeline};
 
 pub use crate::recording::SETTLE;

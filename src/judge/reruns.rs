@@ -27,7 +27,7 @@ pub struct Trial<'a> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Next {
+pub enum RerunDecision {
     /// It may end at the step `until`, if nothing has differed by then.
     Run {
         until: Option<usize>,
@@ -98,13 +98,13 @@ impl Trial<'_> {
 
 /// The mismatches of all runs, each in one of these unless it is excused.
 #[derive(Default)]
-struct Tally {
+struct MismatchTally {
     confirmed: BTreeSet<Place>,
     open: BTreeSet<Place>,
     counts: BTreeMap<Place, RunCount>,
 }
 
-impl Tally {
+impl MismatchTally {
     fn of(runs: &[Trial], repeat: usize) -> Self {
         let (mut tally, places) = (Self::default(), Vec::from_iter(runs.iter().map(Trial::places)));
         for place in places.iter().flatten().copied().collect::<BTreeSet<_>>() {
@@ -126,9 +126,9 @@ impl Tally {
 }
 
 /// `repeat` is how many runs the user asks for, as long as none differs.
-pub fn next(runs: &[Trial], repeat: usize) -> Next {
-    let Some(last) = runs.last() else { return Next::Run { until: None } };
-    let Tally { confirmed, open, .. } = Tally::of(runs, repeat);
+pub fn next(runs: &[Trial], repeat: usize) -> RerunDecision {
+    let Some(last) = runs.last() else { return RerunDecision::Run { until: None } };
+    let MismatchTally { confirmed, open, .. } = MismatchTally::of(runs, repeat);
     let is_settled = match last.differs() {
         // A run waits in vain at each new mismatch, which upsets its timing. So only one with none is fit to be accepted.
         true => last.places().is_subset(&confirmed) && open.iter().all(|place| last.has_reached(*place)),
@@ -140,17 +140,17 @@ pub fn next(runs: &[Trial], repeat: usize) -> Next {
         || differing >= MAX_DIFFERING_RUNS
         || differing > 0 && !last.may_be_repeated
     {
-        return Next::Rule;
+        return RerunDecision::Rule;
     }
     // A pass needs one whole run with nothing wrong.
     let may_be_short = runs.len() >= repeat && runs.iter().any(|run| !run.differs() && run.left_at.is_none());
     let steps: Option<Vec<_>> = open.iter().map(|place| place.step).collect();
-    Next::Run { until: steps.and_then(|steps| steps.into_iter().max()).filter(|_| may_be_short) }
+    RerunDecision::Run { until: steps.and_then(|steps| steps.into_iter().max()).filter(|_| may_be_short) }
 }
 
 /// Call it once [`next`] says so.
 pub fn rule(runs: &[Trial], repeat: usize) -> Ruling {
-    let Tally { confirmed, open, counts } = Tally::of(runs, repeat);
+    let MismatchTally { confirmed, open, counts } = MismatchTally::of(runs, repeat);
     // What was neither confirmed nor excused counts where nothing else does.
     let counted = if confirmed.is_empty() { open } else { confirmed };
     let fitness = |run: &Trial| {
@@ -217,7 +217,7 @@ mod tests {
     fn replay(script: &str, repeat: usize) -> (String, usize, String) {
         let scripted: Vec<_> = script.split('|').chain([""; 40]).map(comparison).collect();
         let (mut runs, mut ends) = (Vec::new(), String::new());
-        while let Next::Run { until } = next(&runs, repeat) {
+        while let RerunDecision::Run { until } = next(&runs, repeat) {
             let comparison = &scripted[runs.len()];
             let left_at = until.filter(|_| comparison.differences.is_empty());
             ends += &until.map_or("-".to_owned(), |step| step.to_string());
@@ -282,7 +282,7 @@ mod tests {
             may_be_repeated,
         };
         for runs in [&[trial(&differing, false)][..], &[trial(&differing, true), trial(&clean, false)]] {
-            assert_eq!((next(runs, 1), rule(runs, 1).comparison.differences.len()), (Next::Rule, 1));
+            assert_eq!((next(runs, 1), rule(runs, 1).comparison.differences.len()), (RerunDecision::Rule, 1));
         }
     }
 }

@@ -10,19 +10,19 @@ use crate::terminal::screen::{History, Row, Screen, Scrollback, line_limit};
 
 /// What one side shows at a checkpoint.
 #[derive(Clone, Copy)]
-pub struct View<'a> {
+pub struct ScreenView<'a> {
     pub screen: &'a Screen,
     /// `None` between checkpoints, where only the screen counts.
     pub scrolled: Option<&'a ScrolledLines>,
 }
 
-impl<'a> From<&'a Screen> for View<'a> {
+impl<'a> From<&'a Screen> for ScreenView<'a> {
     fn from(screen: &'a Screen) -> Self {
         Self { screen, scrolled: None }
     }
 }
 
-impl<'a> View<'a> {
+impl<'a> ScreenView<'a> {
     /// Both views, with their scrolled-off lines only if both have them.
     pub(super) fn alike(a: Self, b: Self) -> [Self; 2] {
         [

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::arrival::Arrivals;
-use super::{Masks, ScrolledLines, Totals, View, WaitEnd};
+use super::{Masks, ScreenView, ScrolledLines, Totals, WaitEnd};
 use crate::base::error::Result;
 use crate::base::text::one_line;
 use crate::base::{ClockTime, LeftBehind, Leftovers, Size, TtyMode};
@@ -259,9 +259,9 @@ impl Timeline {
     }
 
     /// The latest step's screen, and at a checkpoint the lines that scrolled off since the last one.
-    pub fn view<'a>(&'a self, step: &'a Step) -> View<'a> {
+    pub fn view<'a>(&'a self, step: &'a Step) -> ScreenView<'a> {
         let scrolled = self.checked_lines.as_ref().unwrap_or(&self.scrolled);
-        View { screen: &step.screen, scrolled: step.is_checkpoint().then_some(scrolled) }
+        ScreenView { screen: &step.screen, scrolled: step.is_checkpoint().then_some(scrolled) }
     }
 
     pub fn has_ended(&self) -> bool {

@@ -7,7 +7,7 @@ use super::cursor::same_cursor;
 use super::line::Line;
 use super::masks::Masks;
 use super::reflow;
-use super::scrolled::View;
+use super::scrolled::ScreenView;
 use crate::terminal::screen::{Cursor, Row};
 
 /// Looking this far above the screen is cheap, and rules out most pairs of screens.
@@ -24,13 +24,13 @@ pub struct Transcript<'a> {
 
 impl<'a> Transcript<'a> {
     /// `None` after a flood, of which only the start is kept.
-    pub fn of(view: View<'a>, masks: &Masks) -> Option<Self> {
+    pub fn of(view: ScreenView<'a>, masks: &Masks) -> Option<Self> {
         let (earlier, fresh) = view.rows_above()?;
         Some(Self::new(earlier.iter().chain(fresh).collect(), earlier.len(), view, masks))
     }
 
     /// The screen alone, with the nearest lines above it as context.
-    pub fn near(view: View<'a>, masks: &Masks) -> Option<Self> {
+    pub fn near(view: ScreenView<'a>, masks: &Masks) -> Option<Self> {
         let (earlier, fresh) = view.rows_above()?;
         let mut above: Vec<_> = earlier.iter().chain(fresh).rev().take(NEAR_ROWS).collect();
         above.reverse();
@@ -38,7 +38,7 @@ impl<'a> Transcript<'a> {
         Some(Self::new(above, fresh_from, view, masks))
     }
 
-    fn new(above: Vec<&'a Row>, fresh_from: usize, view: View<'a>, masks: &Masks) -> Self {
+    fn new(above: Vec<&'a Row>, fresh_from: usize, view: ScreenView<'a>, masks: &Masks) -> Self {
         let screen_from = above.len();
         let cursor = Cursor { row: screen_from + view.screen.cursor.row, ..view.screen.cursor };
         Self { lines: masks.lines_of(above, &view.screen.rows), fresh_from, screen_from, cursor }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::Workspace;
-use super::commits::{self, Checkout};
+use super::commits::{self, ScratchClone};
 use crate::audit::{GivenOption, Kind};
 use crate::base::error::{Context, Error, Result};
 use crate::base::text::one_line;
@@ -14,7 +14,9 @@ use crate::judge::DifferenceKind;
 use crate::os::signals;
 use crate::project::Project;
 use crate::recording::cast::Outline;
-use crate::workflows::replay::bisect::{self, Answer, Finding, LaterChange, has_placeholder, with_version};
+use crate::workflows::replay::bisect::{
+    self, BisectAnswer, LaterChange, VersionResult, has_placeholder, with_version,
+};
 use crate::workflows::replay::{Options, Outcome, replay};
 use crate::workflows::report::{entry, terminal};
 
@@ -34,7 +36,7 @@ pub struct BisectRequest {
 /// The result, which is not logged yet.
 #[must_use]
 pub struct UnloggedBisection {
-    pub answer: Answer,
+    pub answer: BisectAnswer,
     /// Of the first version that differs.
     pub diff: Option<String>,
     versions: Vec<String>,
@@ -47,7 +49,7 @@ pub struct UnloggedBisection {
 pub fn search(
     workspace: &Workspace,
     request: &BisectRequest,
-    mut on_tested: impl FnMut(&str, &Finding),
+    mut on_tested: impl FnMut(&str, &VersionResult),
 ) -> Result<UnloggedBisection> {
     let BisectRequest { path, options, only, .. } = request;
     Outline::of(path)?.require_complete(path)?;
@@ -64,12 +66,13 @@ pub fn search(
     let checkout = match &request.commits {
         Some(range) => {
             versions = commits::in_range(project, range)?;
-            Some(Checkout::new(project, path)?)
+            Some(ScratchClone::new(project, path)?)
         }
         None => None,
     };
-    let mut search = Search { project, request, checkout, tested: Vec::new(), on_tested: &mut on_tested };
-    let mut answer = search.first(&versions, &|outcome| Finding::of(outcome, *only))?;
+    let mut search =
+        VersionSearch { project, request, checkout, tested: Vec::new(), on_tested: &mut on_tested };
+    let mut answer = search.first(&versions, &|outcome| VersionResult::of(outcome, *only))?;
     if only.is_none() {
         answer.worst = search.worst_after(&versions, &answer)?.map(Box::new);
     }
@@ -93,28 +96,35 @@ pub fn search(
     })
 }
 
-struct Search<'a> {
+struct VersionSearch<'a> {
     project: &'a Project,
     request: &'a BisectRequest,
-    checkout: Option<Checkout>,
+    checkout: Option<ScratchClone>,
     /// Each version runs once. An error says why it cannot be tested.
     tested: Vec<(String, Result<Outcome>)>,
-    on_tested: &'a mut dyn FnMut(&str, &Finding),
+    on_tested: &'a mut dyn FnMut(&str, &VersionResult),
 }
 
-impl Search<'_> {
+impl VersionSearch<'_> {
     fn outcome_of(&mut self, version: &str) -> Result<&Result<Outcome>> {
         let known = self.tested.iter().position(|(tested, _)| tested == version);
         if known.is_none() {
             let outcome = replay_version(self.project, self.request, self.checkout.as_ref(), version);
             signals::check_stop()?;
-            (self.on_tested)(version, &finding(&outcome, &|outcome| Finding::of(outcome, self.request.only)));
+            (self.on_tested)(
+                version,
+                &finding(&outcome, &|outcome| VersionResult::of(outcome, self.request.only)),
+            );
             self.tested.push((version.to_owned(), outcome));
         }
         Ok(&self.tested[known.unwrap_or(self.tested.len() - 1)].1)
     }
 
-    fn first(&mut self, versions: &[String], judge: &dyn Fn(&Outcome) -> Finding) -> Result<Answer> {
+    fn first(
+        &mut self,
+        versions: &[String],
+        judge: &dyn Fn(&Outcome) -> VersionResult,
+    ) -> Result<BisectAnswer> {
         let (project, has_commits) = (self.project, self.checkout.is_some());
         let mut test = |version: &str| Ok(finding(self.outcome_of(version)?, judge));
         let mut answer = bisect::search(versions, &mut test)?;
@@ -125,28 +135,29 @@ impl Search<'_> {
                 break;
             }
             let skipped = [answer.skipped, within.skipped.clone()].concat();
-            answer = Answer { last_same: within.last_same.clone().or(answer.last_same), skipped, ..within };
+            answer =
+                BisectAnswer { last_same: within.last_same.clone().or(answer.last_same), skipped, ..within };
         }
         Ok(answer)
     }
 
     /// The first difference is often a version number, long before the crash that a user is looking for.
-    fn worst_after(&mut self, versions: &[String], answer: &Answer) -> Result<Option<LaterChange>> {
+    fn worst_after(&mut self, versions: &[String], answer: &BisectAnswer) -> Result<Option<LaterChange>> {
         let Some((first, newest)) = answer.first_different.as_ref().zip(versions.last()) else {
             return Ok(None);
         };
         let changes = self.outcome_of(newest)?.as_ref().map(Outcome::changes).unwrap_or_default();
         let Some(worst) = changes.into_iter().find(|change| change.is_major) else { return Ok(None) };
-        let judge = |outcome: &Outcome| Finding::of_change(outcome, &worst);
-        if finding(self.outcome_of(first)?, &judge) == Finding::Differs {
+        let judge = |outcome: &Outcome| VersionResult::of_change(outcome, &worst);
+        if finding(self.outcome_of(first)?, &judge) == VersionResult::Differs {
             return Ok(None);
         }
         Ok(Some(LaterChange { answer: self.first(versions, &judge)?, summary: worst.summary }))
     }
 }
 
-fn finding(outcome: &Result<Outcome>, judge: &dyn Fn(&Outcome) -> Finding) -> Finding {
-    outcome.as_ref().map_or_else(|error| Finding::Skipped(error.message().to_owned()), judge)
+fn finding(outcome: &Result<Outcome>, judge: &dyn Fn(&Outcome) -> VersionResult) -> VersionResult {
+    outcome.as_ref().map_or_else(|error| VersionResult::Skipped(error.message().to_owned()), judge)
 }
 
 impl UnloggedBisection {
@@ -196,7 +207,7 @@ fn prepare(line: &OsStr, version: &str, folder: &Path) -> Result<()> {
 fn replay_version(
     project: &Project,
     request: &BisectRequest,
-    checkout: Option<&Checkout>,
+    checkout: Option<&ScratchClone>,
     version: &str,
 ) -> Result<Outcome> {
     let (mut options, mut path) = (request.options.clone(), request.path.clone());
@@ -217,7 +228,7 @@ fn replay_version(
     Ok(outcome)
 }
 
-fn in_words(answer: &Answer) -> String {
+fn in_words(answer: &BisectAnswer) -> String {
     let last_same =
         answer.last_same.as_ref().map(|version| format!("the last that is the same is {version}"));
     let last_same = last_same.unwrap_or_else(|| "no version was seen to be the same".into());

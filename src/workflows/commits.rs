@@ -10,7 +10,7 @@ use crate::base::held_folder::HeldFolder;
 use crate::project::{CONFIG_FILE, Project};
 use crate::recording::cast::Reader;
 
-pub struct Checkout {
+pub struct ScratchClone {
     _folder: HeldFolder,
     top: PathBuf,
     /// The user's settings, in the clone.
@@ -64,7 +64,7 @@ fn between(project: &Project, first: &str, last: &str) -> Result<Vec<String>> {
     lines(&project.root, &["rev-list", "--reverse", "--first-parent", &format!("{first}..{last}"), "--"])
 }
 
-impl Checkout {
+impl ScratchClone {
     pub fn new(project: &Project, recording: &Path) -> Result<Self> {
         let folder = HeldFolder::temporary_in(&std::env::temp_dir()).cannot("make a temporary folder")?;
         let places = lines(&project.root, &["rev-parse", "--show-toplevel", "--show-prefix"])?;

@@ -8,7 +8,7 @@ use super::accept::Accepted;
 use super::baseline::{Baseline, Replacements};
 use super::replay::Pending;
 use super::replay::stabilize::{mask_lines, masks_for_changes};
-use super::review::Run;
+use super::review::PendingRun;
 use crate::audit::{Draft, Kind, RecordingDraft};
 use crate::base::error::{Error, Result};
 use crate::base::scratch::ScratchPath;
@@ -89,7 +89,7 @@ pub fn add(
 /// Masks the changes with these ids in each recording that has one. A run with other changes stays pending.
 pub fn mask_changes(
     workspace: &mut Workspace,
-    runs: &mut Vec<Run>,
+    runs: &mut Vec<PendingRun>,
     ids: &HashSet<String>,
     reason: Option<&str>,
 ) -> Result<()> {

@@ -19,7 +19,7 @@ use crate::run::session::{CastTarget, Frontend, Recorded, Recorder, StartOptions
 use crate::run::steps::Script;
 
 /// What types at the program.
-pub enum Input<'a> {
+pub enum InputSource<'a> {
     Console,
     /// `print` takes what `screenshot -` and `debug -` print.
     Steps {
@@ -34,14 +34,14 @@ pub fn record(
     workspace: &mut Workspace,
     target: &CastTarget,
     options: StartOptions,
-    input: Input,
+    input: InputSource,
     check: Option<CheckRequest>,
 ) -> Result<(Recorded, Option<Error>)> {
     let path = &target.path;
     workspace.clear_leftovers([path]);
     if target.existing == Existing::Refuse || !path.exists() {
         let target = CastTarget { existing: Existing::Refuse, ..target.clone() };
-        let mut run = Run::of(workspace, Some(&target), options, input)?;
+        let mut run = RecordingRun::of(workspace, Some(&target), options, input)?;
         if let Some(aside) = run.recorded.moved_to.clone() {
             let recorded = run.log(workspace, path, &aside)?;
             return recorded.require_in_place().map(|()| (recorded, None));
@@ -59,7 +59,7 @@ pub fn record(
     }
 
     let replacement = Replacement::of(path)?;
-    let mut run = Run::of(workspace, Some(&replacement.target(target)), options, input)?;
+    let mut run = RecordingRun::of(workspace, Some(&replacement.target(target)), options, input)?;
     if run.driven.is_err() {
         replacement.give_up(workspace);
         warn_of(workspace, &run.recorded);
@@ -111,11 +111,11 @@ impl Replacement {
 }
 
 /// Runs a program in the same way, and keeps nothing.
-pub fn run(workspace: &mut Workspace, options: StartOptions, input: Input) -> Result<()> {
-    Run::of(workspace, None, options, input)?.driven
+pub fn run(workspace: &mut Workspace, options: StartOptions, input: InputSource) -> Result<()> {
+    RecordingRun::of(workspace, None, options, input)?.driven
 }
 
-struct Run {
+struct RecordingRun {
     recorded: Recorded,
     /// It is not marked as failed.
     is_whole: bool,
@@ -126,23 +126,23 @@ struct Run {
     mask_lines: Option<String>,
 }
 
-impl Run {
+impl RecordingRun {
     fn of(
         workspace: &mut Workspace,
         target: Option<&CastTarget>,
         mut options: StartOptions,
-        input: Input,
+        input: InputSource,
     ) -> Result<Self> {
-        let is_scripted = matches!(input, Input::Steps { .. });
+        let is_scripted = matches!(input, InputSource::Steps { .. });
         let work_tree = workspace.observe_work_tree();
         let (frontend, _orphans, daemons) = match &input {
-            Input::Steps { script, .. } => {
+            InputSource::Steps { script, .. } => {
                 for notice in script.prepare(&mut options)? {
                     workspace.inform(notice);
                 }
                 (Frontend::Steps, workspace.supervise()?, None)
             }
-            Input::Console => (Frontend::Console, None, workspace.watch_daemons()?),
+            InputSource::Console => (Frontend::Console, None, workspace.watch_daemons()?),
         };
         let mut recorder =
             Recorder::start(&workspace.project, &options, frontend, target, crate::run::steps::read_handler)?;
@@ -150,8 +150,8 @@ impl Run {
             daemons.reap_beside(program);
         }
         let mut driven = match input {
-            Input::Steps { script, print } => script.drive(&mut recorder, options.folder, print),
-            Input::Console => recorder.follow_console(options.command.is_empty()),
+            InputSource::Steps { script, print } => script.drive(&mut recorder, options.folder, print),
+            InputSource::Console => recorder.follow_console(options.command.is_empty()),
         };
         if target.is_some() {
             driven = driven.and_then(|()| recorder.require_recorded_http());

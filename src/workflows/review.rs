@@ -17,7 +17,7 @@ use crate::workflows::report::changes::{self, SharedChange};
 use crate::workflows::report::entry;
 
 /// A run that waits for a decision.
-pub struct Run {
+pub struct PendingRun {
     pub name: String,
     pub(super) path: PathBuf,
     pub(super) pending: Pending,
@@ -38,7 +38,7 @@ pub fn waiting(
     workspace: &mut Workspace,
     selection: &Selection,
     log: impl Fn(&Project) -> Result<LogReader>,
-) -> Result<Vec<Run>> {
+) -> Result<Vec<PendingRun>> {
     workspace.clear_leftovers(&selection.recordings);
     let mut fetched = HashSet::new();
     for id in selection.entries {
@@ -51,7 +51,7 @@ pub fn waiting(
         (selection.recordings.is_empty() || selection.recordings.contains(path))
             && (selection.entries.is_empty() || fetched.contains(path))
     };
-    let unknown = |runs: &[Run]| -> Vec<&String> {
+    let unknown = |runs: &[PendingRun]| -> Vec<&String> {
         let known: HashSet<_> = runs.iter().flat_map(|run| run.changes()).map(|change| &change.id).collect();
         selection.changes.iter().filter(|id| !known.contains(id)).collect()
     };
@@ -70,7 +70,7 @@ pub fn waiting(
 }
 
 /// Drops the runs whose recording has changed since: accepting one would undo that change.
-fn pending_runs(workspace: &mut Workspace, is_wanted: impl Fn(&PathBuf) -> bool) -> Result<Vec<Run>> {
+fn pending_runs(workspace: &mut Workspace, is_wanted: impl Fn(&PathBuf) -> bool) -> Result<Vec<PendingRun>> {
     let mut runs = Vec::new();
     for pending in Pending::all(&workspace.project) {
         let path = pending.recording(&workspace.project);
@@ -79,7 +79,7 @@ fn pending_runs(workspace: &mut Workspace, is_wanted: impl Fn(&PathBuf) -> bool)
             workspace.inform(format!("{name} has changed since its replay, so that run is dropped."));
             Pending::discard(&workspace.project, &path)?;
         } else if is_wanted(&path) {
-            let mut run = Run { name, path, pending };
+            let mut run = PendingRun { name, path, pending };
             // The first release kept only the casts.
             if run.changes().is_empty() {
                 let (outcome, findings) = (run.compare(&workspace.project)?, &mut run.pending.findings);
@@ -95,7 +95,11 @@ fn pending_runs(workspace: &mut Workspace, is_wanted: impl Fn(&PathBuf) -> bool)
 }
 
 /// Takes the runs out whose changes are all accepted, now or by an earlier review. The others remember `ids`.
-pub fn take_accepted(project: &Project, runs: &mut Vec<Run>, ids: &HashSet<String>) -> Result<Vec<Run>> {
+pub fn take_accepted(
+    project: &Project,
+    runs: &mut Vec<PendingRun>,
+    ids: &HashSet<String>,
+) -> Result<Vec<PendingRun>> {
     for run in runs.iter_mut().filter(|run| run.has_any(ids)) {
         let own = run.pending.findings.changes.iter().filter(|change| ids.contains(&change.id));
         run.pending.accepted.extend(own.map(|change| change.id.clone()));
@@ -104,11 +108,11 @@ pub fn take_accepted(project: &Project, runs: &mut Vec<Run>, ids: &HashSet<Strin
     runs.iter().filter(|run| run.has_any(ids)).try_for_each(|run| run.pending.save(project)).map(|()| whole)
 }
 
-pub fn changes_of(runs: &[Run]) -> Vec<SharedChange> {
+pub fn changes_of(runs: &[PendingRun]) -> Vec<SharedChange> {
     changes::group(runs.iter().map(|run| (run.name.as_str(), run.changes().to_vec())))
 }
 
-impl Run {
+impl PendingRun {
     pub fn has_any(&self, ids: &HashSet<String>) -> bool {
         self.changes().iter().any(|change| ids.contains(&change.id))
     }
@@ -157,7 +161,12 @@ impl Run {
 }
 
 /// Replaces the recordings under one entry. Gives the number of runs that are refused, which stay pending.
-pub fn accept(workspace: &mut Workspace, runs: &[Run], terms: Terms, reason: Option<&str>) -> Result<usize> {
+pub fn accept(
+    workspace: &mut Workspace,
+    runs: &[PendingRun],
+    terms: Terms,
+    reason: Option<&str>,
+) -> Result<usize> {
     let project = workspace.project.clone();
     let (mut replacements, mut outcomes, mut accepted) =
         (Replacements::new(&project), Vec::new(), Vec::new());
@@ -191,7 +200,7 @@ pub fn accept(workspace: &mut Workspace, runs: &[Run], terms: Terms, reason: Opt
 }
 
 /// Drops the runs, under one entry.
-pub fn reject(workspace: &mut Workspace, runs: &[Run], reason: Option<&str>) -> Result<()> {
+pub fn reject(workspace: &mut Workspace, runs: &[PendingRun], reason: Option<&str>) -> Result<()> {
     let outcomes =
         runs.iter().map(|run| run.compare_to_decide(&workspace.project)).collect::<Result<Vec<_>>>()?;
     workspace.log(draft(runs.iter(), &outcomes, ReviewDecision::Rejected, reason))?;
@@ -203,7 +212,7 @@ pub fn reject(workspace: &mut Workspace, runs: &[Run], reason: Option<&str>) -> 
 }
 
 fn draft<'a>(
-    runs: impl Iterator<Item = &'a Run>,
+    runs: impl Iterator<Item = &'a PendingRun>,
     outcomes: &[Outcome],
     decision: ReviewDecision,
     reason: Option<&str>,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Workspace;
 use super::replay::Options;
-use super::replay::stabilize::{self, Checked, Unexplained};
+use super::replay::stabilize::{self, CheckResult, Unexplained};
 use super::report::terminal::plain_diff;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::count;
@@ -26,7 +26,7 @@ pub struct CheckRequest {
 /// What became of a check.
 pub struct SelfCheck {
     is_demanded: bool,
-    result: Result<Checked>,
+    result: Result<CheckResult>,
 }
 
 impl CheckRequest {
@@ -64,7 +64,7 @@ impl SelfCheck {
 
     /// For the entry: a mask weakens a check, so the log tells where it came from.
     pub(super) fn mask_lines(&self) -> Option<String> {
-        self.result.as_ref().ok().map(Checked::mask_lines).filter(|lines| !lines.is_empty())
+        self.result.as_ref().ok().map(CheckResult::mask_lines).filter(|lines| !lines.is_empty())
     }
 
     /// Gives the error of a check that was demanded, and did not pass.

@@ -10,14 +10,14 @@ use super::report::terminal::plain_diff;
 use crate::base::error::{Error, Result};
 use crate::base::text::{count, one_line};
 pub use crate::workflows::replay::stabilize::RUNS;
-use crate::workflows::replay::stabilize::{self, Checked};
+use crate::workflows::replay::stabilize::{self, CheckResult};
 use crate::workflows::replay::{Options, for_each_recording};
 
 /// What a recording needs, or why nothing helps. It is not stored yet.
 pub struct Learnt {
     pub name: String,
     baseline: Baseline,
-    pub checked: Result<Checked>,
+    pub checked: Result<CheckResult>,
 }
 
 /// `on_done` gets each as it comes.

@@ -7,14 +7,14 @@ use crate::judge::json::{brief, masked_at, replaced_texts};
 use crate::judge::{DetailLine, JsonChange, Masks, Sign, json_changes, text_diff};
 use crate::recording::http::Content;
 
-pub struct Change {
+pub struct RequestChange {
     /// The same for the same change in another request, wherever in an array it is there.
     pub identity: String,
     pub lines: Vec<DetailLine>,
     pub texts: Vec<(String, String)>,
 }
 
-pub fn changes(old: &Content, new: &Content, masks: &Masks) -> Vec<Change> {
+pub fn changes(old: &Content, new: &Content, masks: &Masks) -> Vec<RequestChange> {
     let titles = [old, new].map(|content| Value::from(content.title.as_str()));
     let mut found = json_changes(&titles[0], &titles[1], masks);
     let added = new.fields.keys().filter(|name| !old.fields.contains_key(*name));
@@ -34,7 +34,7 @@ pub fn changes(old: &Content, new: &Content, masks: &Masks) -> Vec<Change> {
     found.iter().map(|change| spelt_out(change, masks)).collect()
 }
 
-fn spelt_out(change: &JsonChange, masks: &Masks) -> Change {
+fn spelt_out(change: &JsonChange, masks: &Masks) -> RequestChange {
     let place = if change.pointer.is_empty() { "body" } else { &change.pointer };
     let texts = change.old.and_then(Value::as_str).zip(change.new.and_then(Value::as_str));
     let lines = match texts {
@@ -56,7 +56,7 @@ fn spelt_out(change: &JsonChange, masks: &Masks) -> Change {
                 .map(|value| format!("{:?}", value.map(|value| masked_at("", value, masks)))),
         );
     }
-    Change { identity, lines, texts: replaced_texts(std::slice::from_ref(change), masks) }
+    RequestChange { identity, lines, texts: replaced_texts(std::slice::from_ref(change), masks) }
 }
 
 /// The query and the body of a request that only one run has.

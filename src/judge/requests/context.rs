@@ -19,7 +19,7 @@ const LEAST_RETURNED_BYTES: usize = 10;
 const ANSWER_START_BYTES: usize = 300;
 
 /// A request, as far as it matters here.
-struct Sent {
+struct SentRequest {
     step: usize,
     content: Content,
     /// All its texts, with single spaces between their words.
@@ -31,7 +31,7 @@ struct Sent {
     has_tools: bool,
 }
 
-impl Sent {
+impl SentRequest {
     fn of(exchange: &Exchange) -> Self {
         let content = Content::of(exchange);
         let text = spaced(&texts_in(&content.body).join(" "));
@@ -61,8 +61,8 @@ fn spaced(text: &str) -> String {
 }
 
 struct Runs<'a> {
-    old: Vec<Sent>,
-    new: Vec<Sent>,
+    old: Vec<SentRequest>,
+    new: Vec<SentRequest>,
     masks: &'a Masks,
 }
 
@@ -84,14 +84,17 @@ pub fn context_differences(
 ) -> Vec<Difference> {
     // A run that was refused an answer could not go on to say more. That refusal is the difference.
     let refused = actual.iter().filter(|it| matches!(it.end, HttpEnd::NotRecorded(_)));
-    let stopped_at = refused.map(Sent::of).find(|sent| sent.has_tools).map(|sent| sent.step);
+    let stopped_at = refused.map(SentRequest::of).find(|sent| sent.has_tools).map(|sent| sent.step);
     let counted =
         counted_requests(recorded.exchanges, rules).into_iter().map(|index| &recorded.exchanges[index]);
-    let old = counted.filter(|it| it.began.step <= stopped_at.unwrap_or(last.number)).map(Sent::of).collect();
-    let runs = Runs { old, new: actual.iter().map(Sent::of).collect(), masks: rules.masks() };
+    let old = counted
+        .filter(|it| it.began.step <= stopped_at.unwrap_or(last.number))
+        .map(SentRequest::of)
+        .collect();
+    let runs = Runs { old, new: actual.iter().map(SentRequest::of).collect(), masks: rules.masks() };
 
     let mut losses: BTreeMap<String, Loss> = BTreeMap::new();
-    let mut note = |source: String, text: &str, lost: Option<&Sent>, is_later: bool| {
+    let mut note = |source: String, text: &str, lost: Option<&SentRequest>, is_later: bool| {
         let Some(sent) = lost else { return };
         let new = Loss { step: sent.step, is_to_model: sent.is_turn, is_later, texts: Vec::new() };
         let loss = losses.entry(source).or_insert(new);
@@ -148,14 +151,14 @@ fn is_protocol_word(text: &str) -> bool {
 }
 
 impl Runs<'_> {
-    fn is_in(&self, requests: &[&Sent], text: &str) -> bool {
+    fn is_in(&self, requests: &[&SentRequest], text: &str) -> bool {
         let plain = spaced(text);
         requests.iter().any(|sent| sent.text.contains(&plain))
             || requests.iter().any(|sent| sent.holds_masked(text, self.masks))
     }
 
     /// The first recorded request with this text, if none of the run has it.
-    fn lost(&self, text: &str) -> Option<&Sent> {
+    fn lost(&self, text: &str) -> Option<&SentRequest> {
         let plain = spaced(text);
         let first = self.old.iter().find(|sent| sent.text.contains(&plain))?;
         (!self.is_in(&Vec::from_iter(&self.new), text)).then_some(first)
@@ -163,10 +166,10 @@ impl Runs<'_> {
 
     /// For a text that goes with each prompt from the first on: the first turn at which the run lacks it, as after a
     /// summary. A turn that only names the one before it has no need to repeat it.
-    fn lost_later(&self, text: &str) -> Option<&Sent> {
+    fn lost_later(&self, text: &str) -> Option<&SentRequest> {
         let (plain, turns) = (spaced(text), Vec::from_iter(self.old.iter().filter(|sent| sent.is_turn)));
         let steps: Vec<_> = turns.chunk_by(|a, b| a.step == b.step).collect();
-        let holding = |sent: &&&Sent| sent.text.contains(&plain);
+        let holding = |sent: &&&SentRequest| sent.text.contains(&plain);
         turns.iter().find(|sent| sent.has_tools).or(turns.first()).filter(holding)?;
         steps.iter().find_map(|turns| {
             let old: Vec<_> = turns.iter().filter(holding).filter(|sent| !sent.answer.is_empty()).collect();
@@ -178,7 +181,7 @@ impl Runs<'_> {
 
     /// The results of which the run has sent less than half of the words, each with its tool. A vendor may reword
     /// what it wraps them in, and numbers such as times may vary.
-    fn lost_results(&self) -> Vec<(&Sent, String, String)> {
+    fn lost_results(&self) -> Vec<(&SentRequest, String, String)> {
         let words = |text: &str| -> HashSet<String> {
             let masked = self.masks.apply(text);
             let words = masked.split(|c: char| !c.is_alphanumeric());

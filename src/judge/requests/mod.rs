@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 use self::changes::{changes, summary};
 pub use self::context::context_differences;
 pub use self::order::must_keep_order;
-use self::pairing::{Asked, Pair, pairs};
+use self::pairing::{Asked, RequestPair, pairs};
 pub use self::rules::RequestRules;
 use self::rules::is_all_masked;
 use super::{DetailLine, Difference, DifferenceKind, Sign, Step};
@@ -118,7 +118,12 @@ pub fn message_differences(
 }
 
 /// One difference for each that is new, missing or changed. A change that shows again is told once.
-fn differences(last: &Step, noun: &str, mut pairs: Vec<Pair>, rules: &RequestRules) -> Vec<Difference> {
+fn differences(
+    last: &Step,
+    noun: &str,
+    mut pairs: Vec<RequestPair>,
+    rules: &RequestRules,
+) -> Vec<Difference> {
     pairs.retain(|(was, is)| is.is_some() || was.is_some_and(|was| was.step <= last.number));
     pairs.sort_by_key(|(was, is)| was.or(*is).map(|asked| (asked.step, &asked.content.title)));
     let (mut told, mut differences) = (HashSet::new(), Vec::new());

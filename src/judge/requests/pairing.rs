@@ -16,11 +16,11 @@ pub struct Asked {
     pub content: Content,
 }
 
-pub type Pair<'a> = (Option<&'a Asked>, Option<&'a Asked>);
+pub type RequestPair<'a> = (Option<&'a Asked>, Option<&'a Asked>);
 
 pub struct Pairs<'a> {
     pub equal: Vec<(&'a Asked, &'a Asked)>,
-    pub others: Vec<Pair<'a>>,
+    pub others: Vec<RequestPair<'a>>,
 }
 
 /// Equal requests are paired in their order. Of the others, the most alike are paired first.
@@ -41,7 +41,7 @@ pub fn pairs<'a>(expected: &'a [Asked], actual: &'a [Asked], rules: &RequestRule
     Pairs { equal, others: most_alike(old.into_iter().map(|index| &expected[index]).collect(), new, rules) }
 }
 
-fn most_alike<'a>(old: Vec<&'a Asked>, new: Vec<&'a Asked>, rules: &RequestRules) -> Vec<Pair<'a>> {
+fn most_alike<'a>(old: Vec<&'a Asked>, new: Vec<&'a Asked>, rules: &RequestRules) -> Vec<RequestPair<'a>> {
     let likeness = |asked: &&Asked| {
         let content = Content { title: rules.masks().apply(&asked.content.title), ..asked.content.clone() };
         Likeness::of(&content)
@@ -63,7 +63,7 @@ fn most_alike<'a>(old: Vec<&'a Asked>, new: Vec<&'a Asked>, rules: &RequestRules
     }
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
 
-    let mut pairs: Vec<Pair> = old.into_iter().map(|was| (Some(was), None)).collect();
+    let mut pairs: Vec<RequestPair> = old.into_iter().map(|was| (Some(was), None)).collect();
     let mut unpaired: Vec<_> = new.into_iter().map(Some).collect();
     for (_, was, is) in candidates {
         if pairs[was].1.is_none() {

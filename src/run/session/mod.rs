@@ -61,7 +61,7 @@ use self::remote::Inbox;
 use self::wait_sampler::WaitSampler;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::{ExitStatus, Size, TtyMode};
-use crate::judge::View;
+use crate::judge::ScreenView;
 use crate::os::{Activity, Effect, MemoryProgram, Program, Reaction, Usage};
 use crate::recording::cast::{Playback, Writer};
 use crate::recording::secrets::Secrets;
@@ -142,12 +142,12 @@ impl Session {
     }
 
     /// `screen`, with the lines that have scrolled off since the last checkpoint.
-    pub fn view<'a>(&'a self, screen: &'a Screen) -> View<'a> {
+    pub fn view<'a>(&'a self, screen: &'a Screen) -> ScreenView<'a> {
         let scrolled = match &self.terminal.scrolled {
             Scrolled::Compared(lines) => Some(lines),
             _ => None,
         };
-        View { screen, scrolled }
+        ScreenView { screen, scrolled }
     }
 
     /// The scrolled-off lines so far have been compared.

@@ -13,7 +13,7 @@ use crate::base::text::one_line;
 use crate::project::current_folder;
 use crate::recording::cast::Moment;
 use crate::run::steps::{Repairs, Script};
-use crate::workflows::edit::{self, Change, Request};
+use crate::workflows::edit::{self, EditRequest, StepSource};
 use crate::workflows::masking;
 
 const AFTER_HELP: &str =
@@ -87,13 +87,13 @@ pub fn run(args: Args) -> Result<u8> {
     args.replace.chunks(2).try_for_each(|pair| repairs.replace(&pair[0], &pair[1]))?;
     args.insert.chunks(2).try_for_each(|pair| repairs.insert(&pair[0], &pair[1]))?;
     let change = match (&script, &args.from) {
-        (Some(script), _) => Change::Script(script),
-        (_, Some(moment)) if stdin().is_terminal() && stdout().is_terminal() => Change::Keyboard(moment),
+        (Some(script), _) => StepSource::Script(script),
+        (_, Some(moment)) if stdin().is_terminal() && stdout().is_terminal() => StepSource::Keyboard(moment),
         (_, Some(_)) => {
             return Err(Error::invalid("--from needs a terminal").with_hint("--script FILE needs none"));
         }
-        _ if args.replace.is_empty() && args.insert.is_empty() => Change::Editor(&open_in_editor),
-        _ => Change::Repairs(&repairs),
+        _ if args.replace.is_empty() && args.insert.is_empty() => StepSource::Editor(&open_in_editor),
+        _ => StepSource::Repairs(&repairs),
     };
     let mut workspace = args.audit.workspace()?;
     let mut paths = workspace.project.recordings_named(&args.recordings)?;
@@ -102,7 +102,7 @@ pub fn run(args: Args) -> Result<u8> {
     paths.retain(|path| workspace.project.variant_at(path).is_none_or(|(of, _)| !all.contains(&of)));
 
     let (folder, message) = (current_folder()?, args.message.clone());
-    let mut request = Request {
+    let mut request = EditRequest {
         change,
         folder,
         message,

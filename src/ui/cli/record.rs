@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::project::current_folder;
 use crate::recording::cast::{Existing, Format};
 use crate::run::session::CastTarget;
-use crate::workflows::record::{self, Input};
+use crate::workflows::record::{self, InputSource};
 use crate::workflows::replay::Options;
 use crate::workflows::self_check::CheckRequest;
 
@@ -93,8 +93,8 @@ pub fn run(args: Args) -> Result<u8> {
             },
         };
         let input = match &script {
-            Some(script) => Input::Steps { script, print: &mut steps::print },
-            None => Input::Console,
+            Some(script) => InputSource::Steps { script, print: &mut steps::print },
+            None => InputSource::Console,
         };
         // It must not draw while the program has the terminal.
         let progress = Arc::new(OnceLock::new());

@@ -12,7 +12,7 @@ use crate::judge::{Concern, Consent};
 use crate::workflows::accept::Terms;
 use crate::workflows::report::changes::{self, SharedChange};
 use crate::workflows::report::terminal::{self, Detail};
-use crate::workflows::review::{self, Run, Selection};
+use crate::workflows::review::{self, PendingRun, Selection};
 use crate::workflows::{Workspace, masking};
 
 const MORE: &str =
@@ -80,7 +80,7 @@ struct ReviewDialog<'a> {
     args: &'a Args,
     workspace: &'a mut Workspace,
     /// Those that are not decided yet.
-    runs: Vec<Run>,
+    runs: Vec<PendingRun>,
     refused: usize,
 }
 

@@ -8,7 +8,7 @@ use super::steps::{self, StepsArgs};
 use crate::base::error::{Error, Result};
 use crate::project::Project;
 use crate::workflows::Workspace;
-use crate::workflows::record::{self, Input};
+use crate::workflows::record::{self, InputSource};
 
 const EXAMPLES: &str = "Examples:
   tuirec run --exec 'key G; expect END; screenshot -' -- less README.md
@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<u8> {
         Error::invalid("there are no steps to run").with_hint("give them with --exec or --script")
     })?;
     let mut workspace = Workspace::owning_process(Project::current()?, None);
-    let input = Input::Steps { script: &script, print: &mut steps::print };
+    let input = InputSource::Steps { script: &script, print: &mut steps::print };
     let ran = record::run(&mut workspace, args.start.options(args.command)?, input);
     output::notices(workspace.take_notices());
     ran.map(|()| 0)

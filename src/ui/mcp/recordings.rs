@@ -19,12 +19,12 @@ use crate::project::Project;
 use crate::run::steps::Script;
 use crate::ui::report::suite;
 use crate::workflows::accept::Terms;
-use crate::workflows::edit::{self, Change, Edited};
+use crate::workflows::edit::{self, Edited, StepSource};
 use crate::workflows::replay::Options;
-use crate::workflows::replay::command::{Replayed, Request};
+use crate::workflows::replay::command::{ReplayRequest, Replayed};
 use crate::workflows::report::changes;
 use crate::workflows::report::terminal::{self, Detail};
-use crate::workflows::review::{self, Run, Selection};
+use crate::workflows::review::{self, PendingRun, Selection};
 use crate::workflows::sessions::Cancellation;
 use crate::workflows::{Workspace, stabilize};
 
@@ -128,7 +128,7 @@ pub struct AuditLog {
 }
 
 /// The screens of the first run that has each set of changes, and what speaks against accepting any.
-fn screens_of(project: &Project, runs: &[Run]) -> Result<String> {
+fn screens_of(project: &Project, runs: &[PendingRun]) -> Result<String> {
     let (mut text, mut shown) = (String::new(), HashSet::new());
     for run in runs {
         if !run.has_only(&shown) {
@@ -145,11 +145,12 @@ fn screens_of(project: &Project, runs: &[Run]) -> Result<String> {
 /// Adds the recordings that still fail to `text`.
 fn accept(
     workspace: &mut Workspace,
-    runs: Vec<Run>,
+    runs: Vec<PendingRun>,
     request: &ReviewParameters,
     text: &mut String,
 ) -> Result<()> {
-    let all = runs.iter().flat_map(Run::changes).map(|change| &change.id).filter(|_| request.accept_all);
+    let all =
+        runs.iter().flat_map(PendingRun::changes).map(|change| &change.id).filter(|_| request.accept_all);
     let (ids, mut left) = (all.chain(&request.accept).cloned().collect(), runs);
     let chosen = review::take_accepted(&workspace.project, &mut left, &ids)?;
     if !left.is_empty() {
@@ -174,8 +175,8 @@ impl ServerContext {
         let (script, mut workspace) =
             (Script::parse(steps, "edit")?.non_empty()?, self.workspace(&replay.labels)?);
         let (path, mut printed) = (workspace.project.recording_path(recording)?, Vec::new());
-        let mut request = edit::Request {
-            change: Change::Script(&script),
+        let mut request = edit::EditRequest {
+            change: StepSource::Script(&script),
             folder: self.folder.clone(),
             writable: self.replay_flags.parse(&replay.flags)?.writable,
             message: None,
@@ -201,7 +202,7 @@ impl ServerContext {
         let update = replay.update.then_some(Terms { consent, store_command: replay.store_command });
         let ran = crate::workflows::replay::command::run(
             &mut workspace,
-            Request { paths, options, jobs: None, update },
+            ReplayRequest { paths, options, jobs: None, update },
             |_| {},
         )?;
         // Nothing is replaced for a caller that has withdrawn.

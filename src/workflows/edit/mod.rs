@@ -33,7 +33,7 @@ use crate::workflows::report::terminal::{self, Detail};
 
 /// Where the new steps come from.
 #[derive(Clone, Copy)]
-pub enum Change<'a> {
+pub enum StepSource<'a> {
     Script(&'a Script),
     /// Lets the user change the file at this path.
     Editor(&'a dyn Fn(&Path) -> Result<()>),
@@ -42,8 +42,8 @@ pub enum Change<'a> {
     Keyboard(&'a Moment),
 }
 
-pub struct Request<'a> {
-    pub change: Change<'a>,
+pub struct EditRequest<'a> {
+    pub change: StepSource<'a>,
     /// Where relative paths start. Absolute.
     pub folder: PathBuf,
     /// Writes under these are real.
@@ -89,7 +89,7 @@ impl Edited {
 }
 
 /// Gives `None` if there was nothing to change. After an error the recording is as it was.
-pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut Request) -> Result<Option<Edited>> {
+pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut EditRequest) -> Result<Option<Edited>> {
     let project = workspace.project.clone();
     if let Some((recording, _)) = project.variant_at(path) {
         return Err(Error::invalid("a variant takes its input from its recording")
@@ -105,24 +105,26 @@ pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut Request) -> Re
     let (baseline, plan) = (Baseline::as_it_is(path), Plan::new(&project, path, &options)?);
     let (draft, name) = (DraftFile::of(&project, &baseline), project.recording_name(path));
     let listing = match request.change {
-        Change::Repairs(repairs) => Listing::for_repairs(&project, path, repairs)?,
+        StepSource::Repairs(repairs) => Listing::for_repairs(&project, path, repairs)?,
         _ => Listing::of(&project, path)?,
     };
-    let job = Job { project: &project, baseline, plan, listing: &listing, draft };
+    let job = EditJob { project: &project, baseline, plan, listing: &listing, draft };
     let edited = match request.change {
-        Change::Script(script) => job.run(workspace, Revision::of_script(&listing, script)?, request),
-        Change::Repairs(repairs) => job.run(workspace, Revision::of_repairs(&listing, repairs)?, request),
-        Change::Keyboard(moment) => {
+        StepSource::Script(script) => job.run(workspace, Revision::of_script(&listing, script)?, request),
+        StepSource::Repairs(repairs) => job.run(workspace, Revision::of_repairs(&listing, repairs)?, request),
+        StepSource::Keyboard(moment) => {
             let step = step_at(moment, &listing)?;
             let split = Listing::split_at(&project, path, step)?;
             job.run(workspace, Revision::with_handover(&split, step)?, request)
         }
-        Change::Editor(open) => job.run_from_editor(workspace, open, request),
+        StepSource::Editor(open) => job.run_from_editor(workspace, open, request),
     };
     match (&edited, request.change) {
         (Ok(Some(edited)), _) if edited.outcome.updated => job.draft.remove(),
-        (Ok(None), Change::Editor(_)) => job.draft.remove(),
-        (Err(_) | Ok(Some(_)), Change::Editor(_) | Change::Keyboard(_)) if job.draft.path.exists() => {
+        (Ok(None), StepSource::Editor(_)) => job.draft.remove(),
+        (Err(_) | Ok(Some(_)), StepSource::Editor(_) | StepSource::Keyboard(_))
+            if job.draft.path.exists() =>
+        {
             job.draft.tell_of(workspace, &name)
         }
         _ => {}
@@ -135,7 +137,7 @@ pub fn edit(workspace: &mut Workspace, path: &Path, request: &mut Request) -> Re
     }
 }
 
-struct Job<'a> {
+struct EditJob<'a> {
     project: &'a Project,
     baseline: Baseline,
     plan: Plan<'a>,
@@ -144,12 +146,12 @@ struct Job<'a> {
     draft: DraftFile,
 }
 
-impl Job<'_> {
+impl EditJob<'_> {
     fn run_from_editor(
         &self,
         workspace: &mut Workspace,
         open: &dyn Fn(&Path) -> Result<()>,
-        request: &mut Request,
+        request: &mut EditRequest,
     ) -> Result<Option<Edited>> {
         let (path, recorded) = (&self.draft.path, self.listing.to_string());
         if !path.exists() {
@@ -168,7 +170,7 @@ impl Job<'_> {
         &self,
         workspace: &mut Workspace,
         mut revision: Revision,
-        request: &mut Request,
+        request: &mut EditRequest,
     ) -> Result<Option<Edited>> {
         if !revision.needs_run() {
             return Ok(None);
@@ -184,7 +186,7 @@ impl Job<'_> {
         if stored.is_err() {
             put_aside(workspace, &cast, path);
         }
-        if matches!(request.change, Change::Keyboard(_))
+        if matches!(request.change, StepSource::Keyboard(_))
             && !stored.as_ref().is_ok_and(|it| it.outcome.updated)
         {
             let typed = Listing::of(self.project, &cast)?;
@@ -266,7 +268,7 @@ impl Job<'_> {
         workspace: &mut Workspace,
         revision: &mut Revision,
         cast: &Path,
-        request: &mut Request,
+        request: &mut EditRequest,
     ) -> Result<(Recorded, Result<()>)> {
         let (outline, mut setting) = (&self.plan.outline, self.plan.setting());
         let new_secrets = revision.secrets().filter(|name| setting.secrets.value(name).is_none());
@@ -346,7 +348,7 @@ fn renew_variants(workspace: &mut Workspace, path: &Path, options: &Options) -> 
         return Ok(Vec::new());
     }
     let request =
-        replay::Request { paths, options: options.clone(), jobs: None, update: Some(Terms::default()) };
+        replay::ReplayRequest { paths, options: options.clone(), jobs: None, update: Some(Terms::default()) };
     let replayed = replay::run(workspace, request, |_| {})?.conclude(workspace, |_| Ok(()));
     replayed.failures.iter().for_each(|failure| workspace.warn(failure.message()));
     Ok(replayed.outcomes)

@@ -14,14 +14,14 @@ const PLACEHOLDER: &str = "{}";
 
 /// What one version showed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
+pub enum VersionResult {
     Same,
     Differs,
     /// With the reason.
     Skipped(String),
 }
 
-impl std::fmt::Display for Finding {
+impl std::fmt::Display for VersionResult {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Same => f.write_str("same"),
@@ -32,7 +32,7 @@ impl std::fmt::Display for Finding {
 }
 
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Answer {
+pub struct BisectAnswer {
     pub first_different: Option<String>,
     pub last_same: Option<String>,
     pub skipped: Vec<String>,
@@ -47,10 +47,10 @@ pub struct Answer {
 pub struct LaterChange {
     pub summary: String,
     #[serde(flatten)]
-    pub answer: Answer,
+    pub answer: BisectAnswer,
 }
 
-impl Finding {
+impl VersionResult {
     /// Whether the version has a major change. Its words may be others, as the line numbers of a stack trace are.
     pub fn of_change(outcome: &Outcome, wanted: &Change) -> Self {
         let is_alike = |change: &Change| {
@@ -84,17 +84,20 @@ impl Finding {
 }
 
 /// Assumes that once a version differs, all later ones do. Neither end is taken on trust.
-pub fn search(versions: &[String], mut test: impl FnMut(&str) -> Result<Finding>) -> Result<Answer> {
+pub fn search(
+    versions: &[String],
+    mut test: impl FnMut(&str) -> Result<VersionResult>,
+) -> Result<BisectAnswer> {
     let (mut open, mut skipped) = (0..versions.len(), Vec::new());
-    let mut answer = Answer::default();
+    let mut answer = BisectAnswer::default();
     loop {
         let untried: Vec<_> = open.clone().filter(|index| !skipped.contains(index)).collect();
         let Some(&index) = untried.get(untried.len() / 2) else { break };
         let version = Some(versions[index].clone());
         match test(&versions[index])? {
-            Finding::Same => (open.start, answer.last_same) = (index + 1, version),
-            Finding::Differs => (open.end, answer.first_different) = (index, version),
-            Finding::Skipped(_) => skipped.push(index),
+            VersionResult::Same => (open.start, answer.last_same) = (index + 1, version),
+            VersionResult::Differs => (open.end, answer.first_different) = (index, version),
+            VersionResult::Skipped(_) => skipped.push(index),
         }
     }
     skipped.sort_unstable();
@@ -121,15 +124,15 @@ mod tests {
     use super::*;
 
     /// Each version is a letter: `s` is the same, `d` differs and `x` cannot be tested.
-    fn bisect(kinds: &str) -> (Answer, usize) {
+    fn bisect(kinds: &str) -> (BisectAnswer, usize) {
         let versions: Vec<_> = kinds.char_indices().map(|(index, kind)| format!("{kind}{index}")).collect();
         let mut tests = 0;
         let answer = search(&versions, |version| {
             tests += 1;
             Ok(match &version[..1] {
-                "s" => Finding::Same,
-                "d" => Finding::Differs,
-                _ => Finding::Skipped(String::new()),
+                "s" => VersionResult::Same,
+                "d" => VersionResult::Differs,
+                _ => VersionResult::Skipped(String::new()),
             })
         });
         (answer.unwrap(), tests)

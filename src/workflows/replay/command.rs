@@ -18,7 +18,7 @@ use crate::workflows::replay::{
 use crate::workflows::report::entry;
 use crate::workflows::{Workspace, conflicts, text_form};
 
-pub struct Request {
+pub struct ReplayRequest {
     pub paths: Vec<PathBuf>,
     pub options: Options,
     pub jobs: Option<NonZeroUsize>,
@@ -29,7 +29,7 @@ pub struct Request {
 /// A suite that has run. Nothing is kept, logged or replaced yet.
 #[must_use]
 pub struct Ran {
-    request: Request,
+    request: ReplayRequest,
     outcomes: Vec<Outcome>,
     /// What each outcome was compared with.
     baselines: Vec<Baseline>,
@@ -45,7 +45,7 @@ pub struct Replayed {
 /// `on_done` gets each outcome as it comes.
 pub fn run(
     workspace: &mut Workspace,
-    mut request: Request,
+    mut request: ReplayRequest,
     mut on_done: impl FnMut(&Outcome),
 ) -> Result<Ran> {
     if request.update.is_some() {
@@ -53,7 +53,7 @@ pub fn run(
     }
     let work_tree = workspace.observe_work_tree();
     let _orphans = workspace.supervise()?;
-    let Request { paths, options, jobs, update } = &mut request;
+    let ReplayRequest { paths, options, jobs, update } = &mut request;
     // A run that stops early would drop the later inputs from its recording.
     options.keep_going |= update.is_some_and(|terms| terms.consent == Consent::Force);
     let project = &workspace.project;

@@ -7,7 +7,7 @@ use super::Pace;
 use super::plan::Plan;
 use super::upcoming::Upcoming;
 use crate::base::error::Result;
-use crate::judge::{Comparer, Masks, RowChange, SETTLE, Side, Step, View, changed_rows};
+use crate::judge::{Comparer, Masks, RowChange, SETTLE, ScreenView, Side, Step, changed_rows};
 use crate::recording::cast::{Found, Remark};
 use crate::run::drive::{Fit, Target};
 use crate::run::session::Session;
@@ -25,7 +25,7 @@ pub struct StepWait<'a, 'b> {
     matcher: &'b mut ScreenMatcher<'a>,
     comparer: &'b Comparer,
     step: &'b Step,
-    expected: View<'b>,
+    expected: ScreenView<'b>,
     masks: Masks,
     /// When the step before was taken.
     since: Duration,
@@ -83,7 +83,7 @@ impl<'a> ScreenMatcher<'a> {
     pub fn wait_for<'b>(
         &'b mut self,
         step: &'b Step,
-        expected: View<'b>,
+        expected: ScreenView<'b>,
         comparer: &'b mut Comparer,
         since: Duration,
     ) -> StepWait<'a, 'b> {

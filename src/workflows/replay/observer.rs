@@ -6,7 +6,7 @@ use super::goals::answer_due;
 use super::plan::Plan;
 use crate::base::Subject;
 use crate::base::error::Result;
-use crate::judge::{Condition, DifferenceKind, Judge, Sight, Step, same_file, sight};
+use crate::judge::{Condition, DifferenceKind, Evidence, Judge, Step, evidence, same_file};
 use crate::recording::cast::{Asserted, Assertion, Observed, Template};
 use crate::run::drive::{self, Goal};
 use crate::run::session::{Session, SideStep};
@@ -17,7 +17,7 @@ const SHORT_WAIT: Duration = Duration::from_millis(250);
 /// A file is written a moment after the screen says so.
 const FILE_LAG: Duration = Duration::from_millis(100);
 
-pub struct Observer<'a> {
+pub struct StepObserver<'a> {
     plan: &'a Plan<'a>,
     recorded: &'a Observed,
     /// The coming step's assertions, each with the condition that is left to judge at the step itself.
@@ -28,7 +28,7 @@ pub struct Observer<'a> {
     has_failed: bool,
 }
 
-impl<'a> Observer<'a> {
+impl<'a> StepObserver<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Self {
         Self {
             plan,
@@ -56,7 +56,7 @@ impl<'a> Observer<'a> {
             let Some(condition) = condition_of(assertion, session)? else { continue };
             let mut asserted = Asserted::from(assertion.clone());
             // An `expect` is judged at the step itself. Now it could pass on the screen from before the last input.
-            if !assertion.is_wait() && condition.failure(sight(step, self.recorded)).is_none() {
+            if !assertion.is_wait() && condition.failure(evidence(step, self.recorded)).is_none() {
                 self.pending.push((asserted, Some(condition)));
                 continue;
             }
@@ -210,7 +210,7 @@ fn failure_of(condition: &Condition, session: &mut Session) -> Option<String> {
     let state = if is_of_state { session.whole_state().and_then(|state| state.ok()) } else { None };
     let drawn = matches!(condition, Condition::Draws(_)).then(|| session.drawn_since_input());
     let (exit, screen) = (session.exit_status(), session.screen());
-    condition.failure(Sight {
+    condition.failure(Evidence {
         screen: &screen,
         drawn: drawn.as_deref(),
         requests: Some(session.requests_since_input()),

@@ -25,9 +25,9 @@ pub enum Pace {
 }
 
 /// Is shown each new screen.
-pub type Viewer = Listener<Screen>;
+pub type Viewer = Callback<Screen>;
 
-type Listener<T> = Arc<dyn Fn(&T) + Send + Sync>;
+type Callback<T> = Arc<dyn Fn(&T) + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -66,11 +66,11 @@ pub struct Options {
     /// Once this is true, each run ends with an error.
     pub interrupter: Option<Arc<AtomicBool>>,
     /// Is given a line for each wait.
-    pub trace: Option<Listener<str>>,
+    pub trace: Option<Callback<str>>,
     /// Is given the number of each run of a check, as it starts.
-    pub on_run: Option<Listener<usize>>,
+    pub on_run: Option<Callback<usize>>,
     /// Is told when the replay begins to only wait, and when it has work again.
-    pub on_waiting: Option<Listener<bool>>,
+    pub on_waiting: Option<Callback<bool>>,
 }
 
 impl Options {

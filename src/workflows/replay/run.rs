@@ -13,7 +13,7 @@ use super::{NewCast, Options, Outcome, Pace, RawOutcome};
 use crate::base::Verdict;
 use crate::base::error::Result;
 use crate::base::text::count;
-use crate::judge::reruns::{self, Next, Ruling, Trial};
+use crate::judge::reruns::{self, RerunDecision, Ruling, Trial};
 use crate::judge::{DifferenceKind, cost_differences, is_worth_measuring};
 use crate::os::signals;
 use crate::project::Project;
@@ -62,7 +62,7 @@ impl Plan<'_> {
                 ..run.trial()
             };
             let trials: Vec<_> = runs.iter().map(trial).collect();
-            let Next::Run { until } = reruns::next(&trials, repeat) else {
+            let RerunDecision::Run { until } = reruns::next(&trials, repeat) else {
                 let ruling = reruns::rule(&trials, repeat);
                 return Ok((runs, ruling));
             };

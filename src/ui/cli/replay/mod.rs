@@ -157,7 +157,7 @@ fn replay_once(
     let update = args.update.then_some(Terms { consent, store_command: args.store_command });
 
     let progress = progress::bar(if window.is_some() { 0 } else { paths.len() });
-    let ran = replay::run(workspace, replay::Request { paths, options, jobs, update }, |outcome| {
+    let ran = replay::run(workspace, replay::ReplayRequest { paths, options, jobs, update }, |outcome| {
         progress.set_message(one_line(&outcome.name));
         progress.inc(1);
     })?;

@@ -14,7 +14,7 @@ use super::Pace;
 use super::goals::Situation;
 use super::inputs::Inputs;
 use super::matcher::{Closest, ScreenMatcher, WrongScreens};
-use super::observer::Observer;
+use super::observer::StepObserver;
 use super::outcome::Handled;
 use super::plan::Plan;
 use super::start::Opened;
@@ -104,7 +104,7 @@ struct Attempt<'a> {
     timeline: Timeline,
     matcher: ScreenMatcher<'a>,
     inputs: Inputs,
-    observer: Observer<'a>,
+    observer: StepObserver<'a>,
     /// When the step before was taken.
     since: Duration,
     /// [`Self::time_of_the_machine`] then.
@@ -153,7 +153,7 @@ pub fn attempt(
         timeline: Timeline::new(Reader::open(&plan.path)?, Arc::clone(&plan.masks)).with_arrivals(),
         matcher: ScreenMatcher::new(plan),
         inputs: Inputs::default(),
-        observer: Observer::new(plan),
+        observer: StepObserver::new(plan),
         since: Duration::ZERO,
         machine_time_before: Duration::ZERO,
         command_ended: None,

@@ -31,7 +31,7 @@ use crate::project::Project;
 pub const RUNS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
 
 /// What a check has found.
-pub struct Checked {
+pub struct CheckResult {
     /// The recording with all this in it, if that is another file.
     pub cast: Option<ScratchPath>,
     pub lesson: Lesson,
@@ -47,7 +47,7 @@ pub struct Unexplained {
     pub why: Error,
 }
 
-impl Checked {
+impl CheckResult {
     /// One line for each mask.
     pub fn mask_lines(&self) -> String {
         mask_lines(&self.lesson.masks())
@@ -70,7 +70,7 @@ pub fn check(
     options: &Options,
     runs: usize,
     is_just_recorded: bool,
-) -> Result<Checked> {
+) -> Result<CheckResult> {
     // The program is the recorded one, so an unknown screen is only one that varies, and input can go on.
     let options = Options { keep_going: true, ..options.clone() };
     Checker::new(Plan::new(project, path, &options)?, &mut start_on_pty, is_just_recorded).check(runs)

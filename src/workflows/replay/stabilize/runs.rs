@@ -16,7 +16,7 @@ use super::screens::lasting_values;
 use super::study::{FOR_RARE_FORMS, Study, study};
 use super::texts::learn_lines;
 use super::trust::{Trust, tells_of_error};
-use super::{Checked, Unexplained};
+use super::{CheckResult, Unexplained};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::scratch::ScratchPath;
 use crate::judge::{Difference, DifferenceKind, Masks};
@@ -99,7 +99,7 @@ impl<'a, 'b> Checker<'a, 'b> {
     }
 
     /// At least `fewest` runs agree with what it gives, unless something is left unexplained.
-    pub fn check(mut self, fewest: usize) -> Result<Checked> {
+    pub fn check(mut self, fewest: usize) -> Result<CheckResult> {
         let name = self.plan.path.clone();
         let mut reference = self.reference()?;
         let kept = self.finish_screens(&reference)?;
@@ -286,7 +286,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         recorded: &Reference,
         rest: &Reference,
         unhurried: &BTreeSet<usize>,
-    ) -> Result<Candidate> {
+    ) -> Result<UnhurriedRuns> {
         let first = self.survey(unhurried.clone(), Duration::ZERO)?.cast;
         let (run, mut samples) = (Reference::of(&first, &recorded.masks)?, vec![rest.sample(&first, None)?]);
         let (mut gained, mut delayed, mut runs) = (0, BTreeSet::new(), vec![first]);
@@ -313,10 +313,10 @@ impl<'a, 'b> Checker<'a, 'b> {
                 again.iter().any(|other| is_alike(one, other) || is_fault(one) && one.step == other.step)
             });
         }
-        Ok(Candidate { runs, gained, delayed, steady, masks })
+        Ok(UnhurriedRuns { runs, gained, delayed, steady, masks })
     }
 
-    fn conclude(&mut self, name: &Path, found: Study) -> Result<Checked> {
+    fn conclude(&mut self, name: &Path, found: Study) -> Result<CheckResult> {
         let mut lesson = self.evident.clone();
         lesson.extend(&found.lesson);
         let is_change = self.trust != Trust::JustRecorded && found.has_steady_change;
@@ -354,7 +354,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         let is_new = finished.is_some() || !lesson.is_empty() || before.own_recipe() != header.own_recipe();
         let cast = is_new.then(|| cast::copy_with_header(source, &header)).transpose()?;
         let finished_steps = finished.map_or(0, |(_, gained)| gained);
-        Ok(Checked { cast, lesson, finished_steps, runs: self.runs, unexplained })
+        Ok(CheckResult { cast, lesson, finished_steps, runs: self.runs, unexplained })
     }
 }
 
@@ -364,7 +364,7 @@ const NEVER_STILL: &str = "pin what varies with --fixture, --env or --clock, or 
 const NO_MASK: &str = "--fixture, --env and --clock pin what a program reads; after a replay, `tuirec review` can mask a change";
 
 /// Runs that let the program finish before some steps.
-struct Candidate {
+struct UnhurriedRuns {
     runs: Vec<ScratchPath>,
     /// The steps that the first run checks anew, or with another screen.
     gained: usize,
@@ -375,7 +375,7 @@ struct Candidate {
     masks: Arc<Masks>,
 }
 
-impl Candidate {
+impl UnhurriedRuns {
     /// The first step whose difference the waits may have caused.
     fn first_suspect(&self, unrelated: &BTreeSet<usize>) -> Option<usize> {
         let mut steps = self.steady.iter().map(Difference::step);

@@ -30,7 +30,7 @@ pub struct ScreenLesson {
 
 /// A row or the cursor.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum ScreenPart {
     Row(usize),
     Cursor,
 }
@@ -167,8 +167,8 @@ impl Learner<'_> {
     fn rest(&self, step: &Step, masks: &Masks, found: &mut ScreenLesson) {
         let all: Vec<_> = [&step.screen].into_iter().chain(self.screens(step)).collect();
         let differing = |a: &Screen, b: &Screen| {
-            let rows = masks.differing_rows(a, b).into_iter().map(Place::Row);
-            Vec::from_iter(rows.chain((!masks.has_same_cursor(a, b)).then_some(Place::Cursor)))
+            let rows = masks.differing_rows(a, b).into_iter().map(ScreenPart::Row);
+            Vec::from_iter(rows.chain((!masks.has_same_cursor(a, b)).then_some(ScreenPart::Cursor)))
         };
         let between: Vec<Vec<_>> = all
             .iter()
@@ -176,11 +176,13 @@ impl Learner<'_> {
             .map(|(index, b)| all[..index].iter().map(|a| differing(a, b)).collect())
             .collect();
         // For each screen, the first that is like it in these places.
-        let forms_in = |places: &[Place]| -> Vec<usize> {
-            let is_alike = |differing: &Vec<Place>| !differing.iter().any(|place| places.contains(place));
+        let forms_in = |places: &[ScreenPart]| -> Vec<usize> {
+            let is_alike =
+                |differing: &Vec<ScreenPart>| !differing.iter().any(|place| places.contains(place));
             between.iter().map(|earlier| earlier.iter().position(is_alike).unwrap_or(earlier.len())).collect()
         };
-        let mut places = Vec::from_iter((0..step.screen.rows.len()).map(Place::Row).chain([Place::Cursor]));
+        let mut places =
+            Vec::from_iter((0..step.screen.rows.len()).map(ScreenPart::Row).chain([ScreenPart::Cursor]));
         places.retain(|place| between[1..].iter().any(|earlier| earlier[0].contains(place)));
         if places.is_empty()
             || all[1..].iter().any(|screen| tells_of_error(&step.screen.text(), &screen.text()))
@@ -197,9 +199,10 @@ impl Learner<'_> {
         }
         let mut covered = Vec::new();
         for (forms, places) in groups {
-            let rows =
-                places.iter().filter_map(|place| if let Place::Row(row) = place { Some(*row) } else { None });
-            let (rows, has_cursor) = (Vec::from_iter(rows), places.contains(&Place::Cursor));
+            let rows = places
+                .iter()
+                .filter_map(|place| if let ScreenPart::Row(row) = place { Some(*row) } else { None });
+            let (rows, has_cursor) = (Vec::from_iter(rows), places.contains(&ScreenPart::Cursor));
             if self.trust.allows_forms(&0, &forms[1..]) {
                 let firsts = BTreeSet::from_iter(forms.iter().copied());
                 found.has_forms = true;
@@ -213,15 +216,15 @@ impl Learner<'_> {
                 covered.extend(places);
             }
         }
-        if covered.iter().filter(|place| **place != Place::Cursor).count() > MAX_COVERED_ROWS {
+        if covered.iter().filter(|place| **place != ScreenPart::Cursor).count() > MAX_COVERED_ROWS {
             return found.mostly_hidden = found.mostly_hidden.or(Some(step.number));
         }
         for place in covered {
             match place {
-                Place::Row(row) => {
+                ScreenPart::Row(row) => {
                     found.lesson.add(changing_cells(&all, row), Some(step.number), "some cells")
                 }
-                Place::Cursor => found.lesson.add(Mask::Cursor, Some(step.number), "the cursor"),
+                ScreenPart::Cursor => found.lesson.add(Mask::Cursor, Some(step.number), "the cursor"),
             }
         }
     }
