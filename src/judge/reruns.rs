@@ -130,7 +130,7 @@ pub fn next(runs: &[Trial], repeat: usize) -> RerunDecision {
     let Some(last) = runs.last() else { return RerunDecision::Run { until: None } };
     let MismatchTally { confirmed, open, .. } = MismatchTally::of(runs, repeat);
     let is_settled = match last.differs() {
-        // A run waits in vain at each new mismatch, which upsets its timing. So only one with none is fit to be accepted.
+        // Only a run that did not wait in vain for a screen is fit to be accepted, so it must have no new mismatch.
         true => last.places().is_subset(&confirmed) && open.iter().all(|place| last.has_reached(*place)),
         false => open.is_empty() && (runs.len() >= repeat || !confirmed.is_empty()),
     };

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use super::RequestRules;
 use crate::recording::http::{Content, Likeness};
 
-/// Among very many changed requests of one kind, each is held only against this many on either side.
+/// Among very many changed requests of one kind, each is compared only with this many on either side.
 const REACH: usize = 200;
 
 /// A request that counts, with the step that it came before.

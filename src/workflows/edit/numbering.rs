@@ -10,7 +10,7 @@ use crate::base::{Mask, Scope, StepSet};
 use crate::judge::{Action, KeptSteps, Masks, Step};
 use crate::recording::cast::{Cost, Hold, Recipe};
 
-/// The keys by which steps are paired, the strictest first. The screen tells which of several equal keys is which,
+/// What steps are paired by, the strictest first. The screen tells which of several equal keys is which,
 /// and which key has been renamed.
 const LIKENESSES: [fn(&Step) -> String; 3] =
     [|step| words(step) + &step.screen.text(), words, |step| step.screen.text()];
@@ -87,7 +87,7 @@ impl<'a> Numbering<'a> {
         Cost { processor_ms, ..*cost }
     }
 
-    /// A step that is put in or cut out leaves its screen to the step beside it. These are the new steps that
+    /// A step that is put in or cut out passes its screen on to the step beside it. These are the new steps that
     /// find the screen of one of `steps`, and cannot do without its mask.
     fn successors(&self, steps: &StepSet, mask: &Masks) -> Vec<usize> {
         let mut successors = Vec::new();

@@ -96,7 +96,7 @@ impl Ran {
         if request.options.pace == Pace::Fast && outcomes.iter().any(is_real) {
             workspace.inform(
                 "The program could not be traced, so time was real. That is slower: a pause is skipped only if nothing can happen in it.",
-);
+            );
         }
         if outcomes.iter().any(|outcome| outcome.course.timing.was_blind) {
             workspace.warn(

@@ -44,7 +44,7 @@ impl<'a> StepObserver<'a> {
         self.since + step.gap + patience
     }
 
-    /// Under `--assert-only` no screen is compared, so only a failed assertion shows that the run has left the recorded screens.
+    /// Under `--assert-only` no screen is compared, so only a failed assertion shows that input would go astray.
     pub fn has_lost_way(&self) -> bool {
         self.has_failed && self.plan.recipe.assert_only && !self.plan.options.keep_going
     }

@@ -46,7 +46,7 @@ pub struct Options {
     pub confine: bool,
     /// Writes under these are real.
     pub writable: Vec<PathBuf>,
-    /// Nobody has asked for this run, so it fails unless it can be kept from all real files, servers and daemons.
+    /// The user did not ask for this run, so it fails unless it can be kept from all real files, servers and daemons.
     pub is_sealed: bool,
     /// Values that the recording needs, besides those of the environment.
     pub secrets: Secrets,

@@ -58,7 +58,7 @@ impl AsRecorded {
     }
 }
 
-/// What was held against the recording: the last run of a replay, or the second recording of a `diff`.
+/// What was compared with the recording: the last run of a replay, or the second recording of a `diff`.
 #[derive(Debug, Default)]
 pub struct Run {
     /// With no secret in it.

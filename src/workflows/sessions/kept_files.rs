@@ -1,7 +1,7 @@
 //! Keeps the copy of a session's fixture between its runs.
 //!
 //! Programs find their history by the folder's path, so the copy comes back to the same place in `/tmp`.
-//! Meanwhile it lies with the session, where it survives a restart of the machine.
+//! Meanwhile it is in the session's folder, where it survives a restart of the machine.
 
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;

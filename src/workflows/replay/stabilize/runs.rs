@@ -304,7 +304,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             self.use_masks(rest, &Lesson::default(), &samples)?;
             runs.push(self.survey(unhurried.clone(), Duration::ZERO)?.cast);
             samples.push(rest.sample(&runs[1], None)?);
-            // Values are masked, and forms are not: what is left at one step in both runs is no chance.
+            // Values are masked, and forms are not: what is left at one step in both runs is a real difference.
             let values = study(rest, &samples, Trust::SameFiles, &self.facts)?.lesson;
             masks = Arc::new(values.added_to(&rest.masks)?);
             let again = rest.left_of(&samples[1], &masks)?;
