@@ -6,7 +6,7 @@ use std::thread;
 use git2::{Commit, Oid};
 use serde::Serialize;
 
-use super::git::{Checkout, Untracked, short};
+use super::git::{CheckedOutBranch, Untracked, short};
 use super::history::LogHistory;
 use super::layout::{self, AUDITS, PROBES, Role, id_of};
 use super::read::{self, LogReader, LoggedEntry, Unusable};
@@ -20,7 +20,7 @@ use crate::base::error::{Context, Error, Result};
 pub struct Verification {
     pub verified: bool,
     pub entries: usize,
-    /// The entries that have no child. Between them they vouch for all others.
+    /// The entries that have no child. Their hashes cover all other entries.
     pub heads: Vec<Sha256>,
     pub problems: BTreeSet<Problem>,
     /// Casts and attachments that were stored and are no longer. That is no problem.
@@ -222,7 +222,7 @@ impl Check {
         }
     }
 
-    /// No other entry names the newest ones, but the commits that are at hand remember them.
+    /// No other entry names the newest ones, so their removal shows only in the commits.
     fn history(&mut self, store: &Store, LogHistory { added, dropped }: LogHistory) -> Result<()> {
         for (entry, commit) in &added {
             self.require(*entry, &format!("commit {} added it", short(*commit)));
@@ -240,7 +240,9 @@ impl Check {
 
     /// Where the log is checked out, people read it from the work tree.
     fn work_tree(&mut self, store: &Store) -> Result<()> {
-        let Some(checkout) = Checkout::of(&store.repo, &store.tip()?.reference)? else { return Ok(()) };
+        let Some(checkout) = CheckedOutBranch::of(&store.repo, &store.tip()?.reference)? else {
+            return Ok(());
+        };
         let folders = [AUDITS, PROBES].map(|name| format!("{}{name}", store.base));
         let changed = checkout.repo.status(Untracked::Ignored, &folders)?;
         for file in changed.iter().filter(|file| file.is_edited() || file.is_removed()) {

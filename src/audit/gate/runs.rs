@@ -19,7 +19,7 @@ pub struct LoggedRun<'a> {
 }
 
 /// The options that change what the program does. Masks only hide some of it.
-const CHANGING_OPTIONS: [&str; 5] = ["command", "env", "live", "confine", "when"];
+const CHANGING_OPTIONS: [&str; 6] = ["command", "wrap", "env", "live", "confine", "when"];
 
 impl LoggedRun<'_> {
     /// Whether it ran the same build as `plain`, in the same way. A build is known by its hashes, not by its path.
@@ -57,7 +57,7 @@ pub fn of_commit<'a>(store: &Store, entries: &'a [LoggedEntry], commit: Oid) -> 
     let mut equivalence = store.equivalence();
     let original = equivalence.original(commit)?;
     let mut runs = Vec::new();
-    for logged in entries.iter().filter(|logged| logged.entry.kind == Kind::Replay.name()) {
+    for logged in entries.iter().filter(|logged| logged.entry.is(Kind::Replay)) {
         if let Some(ran_at) = logged.entry.commit.as_deref().and_then(parse_oid)
             && equivalence.original(ran_at)? == original
         {

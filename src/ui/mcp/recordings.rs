@@ -21,12 +21,12 @@ use crate::ui::report::suite;
 use crate::workflows::accept::Terms;
 use crate::workflows::edit::{self, Edited, StepSource};
 use crate::workflows::replay::Options;
-use crate::workflows::replay::command::{ReplayRequest, Replayed};
+use crate::workflows::replay::command::{self, ReplayRequest, Replayed};
 use crate::workflows::report::changes;
 use crate::workflows::report::terminal::{self, Detail};
 use crate::workflows::review::{self, PendingRun, Selection};
 use crate::workflows::sessions::Cancellation;
-use crate::workflows::{Workspace, stabilize};
+use crate::workflows::{Workspace, masking, stabilize};
 
 const DEFAULT_ENTRIES: usize = 20;
 
@@ -166,10 +166,8 @@ fn accept(
 
 impl ServerContext {
     fn edit(&self, steps: &str, replay: &ReplayParameters, cancellation: &Cancellation) -> Result<ToolReply> {
-        let ([recording], true) = (
-            &replay.recordings[..],
-            replay.flags.keys().all(|name| name == "writable") && replay.variants.is_empty(),
-        ) else {
+        let has_settings = replay.flags.keys().any(|name| name != "writable") || !replay.variants.is_empty();
+        let ([recording], false) = (&replay.recordings[..], has_settings) else {
             return Err(Error::invalid("`edit` takes one recording, and runs it with its own settings"));
         };
         let (script, mut workspace) =
@@ -200,12 +198,8 @@ impl ServerContext {
         let options = Options { interrupter, ..self.replay_flags.parse(&replay.flags)? };
         let consent = Consent::of(replay.force, options.keep_going);
         let update = replay.update.then_some(Terms { consent, store_command: replay.store_command });
-        let ran = crate::workflows::replay::command::run(
-            &mut workspace,
-            ReplayRequest { paths, options, jobs: None, update },
-            |_| {},
-        )?;
-        // Nothing is replaced for a caller that has withdrawn.
+        let ran = command::run(&mut workspace, ReplayRequest { paths, options, jobs: None, update }, |_| {})?;
+        // Nothing is replaced for a caller that has cancelled.
         cancellation.check()?;
         let Replayed { outcomes, failures } = ran.conclude(&mut workspace, |_| Ok(()));
         let mut text = terminal::without_colour(&suite::render(&outcomes, Detail::Screens));
@@ -220,6 +214,9 @@ impl ServerContext {
         if decisions.iter().filter(|is_given| **is_given).count() > 1 {
             return Err(Error::invalid("give only one of `accept`, `accept_all` and `reject_all`"));
         }
+        if !request.mask.is_empty() && (request.accept_all || request.reject_all) {
+            return Err(Error::invalid("`mask` cannot be given with `accept_all` or `reject_all`"));
+        }
         let mut workspace = self.workspace(&request.labels)?;
         let named = request.recordings.iter().map(|name| workspace.project.recording_path(name));
         let recordings = workspace.project.with_variants(named.collect::<Result<_>>()?, &[])?;
@@ -233,7 +230,7 @@ impl ServerContext {
         cancellation.check()?;
         let mut text = terminal::without_colour(&changes::list(&review::changes_of(&runs)));
         let ids = request.mask.iter().cloned().collect();
-        crate::workflows::masking::mask_changes(&mut workspace, &mut runs, &ids, request.message.as_deref())?;
+        masking::mask_changes(&mut workspace, &mut runs, &ids, request.message.as_deref())?;
         let decided = if request.reject_all {
             review::reject(&mut workspace, &runs, request.message.as_deref())
         } else if decisions.contains(&true) {
@@ -273,9 +270,8 @@ impl ServerContext {
             let entry = serde_json::to_string(&logged).cannot("write JSON")?;
             return Ok(ToolReply::text(format!("{entry}\n{}", reader.diff(&logged)?.unwrap_or_default())));
         }
-        let limit = query.limit.or(Some(DEFAULT_ENTRIES));
-        let entries =
-            reader.list(&EntryFilter { labels: query.labels, limit, ..EntryFilter::default() })?.items;
+        let newest = EntryFilter::newest(query.limit.unwrap_or(DEFAULT_ENTRIES));
+        let entries = reader.list(&EntryFilter { labels: query.labels, ..newest })?.items;
         let lines = entries
             .iter()
             .map(|logged| format!("{} {} {}\n", logged.id, logged.entry.time, logged.entry.subject()));
