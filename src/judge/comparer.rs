@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::difference::{Difference, DifferenceKind, RowChange, Signature};
 use super::excerpt::{cursor_difference, redesigned, row_difference};
-use super::line::Line;
+use super::line::{Line, wordings};
 use super::masks::Masks;
 use super::modes::ModeComparer;
-use super::scrolled::View;
+use super::scrolled::ScreenView;
 use super::shift::{Gap, Shift, ShiftedRow};
 use super::timeline::Step;
 use super::transcript::Transcript;
@@ -30,13 +30,13 @@ pub struct Comparer {
 
 /// The changes at one step that are not known yet.
 #[derive(Default)]
-struct Findings {
+struct NewChanges {
     on_screen: Vec<RowChange>,
     scrolled: Vec<RowChange>,
     cursor: Option<Signature>,
 }
 
-impl Findings {
+impl NewChanges {
     fn count(&self) -> usize {
         self.on_screen.len() + self.scrolled.len() + usize::from(self.cursor.is_some())
     }
@@ -60,14 +60,14 @@ impl Comparer {
     }
 
     /// Whether the two differ in nothing but known differences.
-    pub fn matches(&self, expected: View, actual: View) -> bool {
+    pub fn matches(&self, expected: ScreenView, actual: ScreenView) -> bool {
         let cells_match = self.matches_in_place(expected, actual)
             || self.is_reflow(expected, actual)
             || self.is_known_shift(expected, actual);
         cells_match && self.modes.matches(expected.screen, actual.screen, &self.masks)
     }
 
-    fn is_known_shift(&self, expected: View, actual: View) -> bool {
+    fn is_known_shift(&self, expected: ScreenView, actual: ScreenView) -> bool {
         let is_known = |shift: Option<Shift>| shift.is_some_and(|shift| self.news_of(&shift).count() == 0);
         self.has_shifted
             && is_known(self.shift(expected, actual, Transcript::near))
@@ -76,20 +76,20 @@ impl Comparer {
 
     fn shift<'a>(
         &self,
-        expected: View<'a>,
-        actual: View<'a>,
-        transcript: impl Fn(View<'a>, &Masks) -> Option<Transcript<'a>>,
+        expected: ScreenView<'a>,
+        actual: ScreenView<'a>,
+        transcript: impl Fn(ScreenView<'a>, &Masks) -> Option<Transcript<'a>>,
     ) -> Option<Shift> {
-        let [expected, actual] = View::alike(expected, actual);
+        let [expected, actual] = ScreenView::alike(expected, actual);
         let (old, new) = (transcript(expected, &self.masks)?, transcript(actual, &self.masks)?);
         (expected.screen.size == actual.screen.size)
             .then(|| Shift::between(&old, &new, expected.scrolled.is_some()))
     }
 
-    fn news_of(&self, shift: &Shift) -> Findings {
+    fn news_of(&self, shift: &Shift) -> NewChanges {
         let cursor =
             shift.cursor.clone().filter(|change| !self.masks.hides_cursor() && !self.known.contains(change));
-        let mut news = Findings { cursor, ..Findings::default() };
+        let mut news = NewChanges { cursor, ..NewChanges::default() };
         for ShiftedRow { change, is_on_screen, gap } in &shift.rows {
             if gap.as_ref().map_or_else(|| self.is_new(change), |gap| !self.known_gaps.contains(gap)) {
                 let changes = if *is_on_screen { &mut news.on_screen } else { &mut news.scrolled };
@@ -99,8 +99,13 @@ impl Comparer {
         news
     }
 
-    /// Gives the shorter account of a step: `in_place`, or the one in which rows that came or went moved the rest.
-    fn shorter_account(&mut self, in_place: Findings, expected: View, actual: View) -> Findings {
+    /// Gives `in_place`, unless fewer changes are left when rows that came or went are taken to have moved the rest.
+    fn shorter_account(
+        &mut self,
+        in_place: NewChanges,
+        expected: ScreenView,
+        actual: ScreenView,
+    ) -> NewChanges {
         let has_history = expected.scrolled.is_some() && actual.scrolled.is_some();
         if in_place.count() == 0 || !has_history {
             return in_place;
@@ -124,8 +129,8 @@ impl Comparer {
         news
     }
 
-    fn is_reflow(&self, expected: View, actual: View) -> bool {
-        let (masks, [expected, actual]) = (&self.masks, View::alike(expected, actual));
+    fn is_reflow(&self, expected: ScreenView, actual: ScreenView) -> bool {
+        let (masks, [expected, actual]) = (&self.masks, ScreenView::alike(expected, actual));
         let reflows = |old: Option<Transcript>, new: Option<Transcript>| {
             old.zip(new).is_some_and(|(old, new)| old.is_reflow_of(&new, masks))
         };
@@ -137,7 +142,7 @@ impl Comparer {
             && reflows(Transcript::of(expected, masks), Transcript::of(actual, masks))
     }
 
-    fn matches_in_place(&self, expected: View, actual: View) -> bool {
+    fn matches_in_place(&self, expected: ScreenView, actual: ScreenView) -> bool {
         let (old, new) = (self.masks.lines(expected.screen), self.masks.lines(actual.screen));
         let is_known = |signature: Option<Signature>| signature.is_none_or(|one| self.known.contains(&one));
         let lines_match = |old: &[Line], new: &[Line]| {
@@ -147,17 +152,14 @@ impl Comparer {
             && is_known(self.cursor_change((expected.screen, &old), (actual.screen, &new)))
             && lines_match(&old, &new)
             && expected.scrolled.zip(actual.scrolled).is_none_or(|(old, new)| {
-                let same_rows = old.rows == new.rows
-                    || lines_match(
-                        &self.masks.scrolled_lines(&old.rows),
-                        &self.masks.scrolled_lines(&new.rows),
-                    );
-                same_rows && old.same_overflow(new)
+                let lines = |rows| self.masks.scrolled_lines(rows);
+                (old.rows == new.rows || lines_match(&lines(&old.rows), &lines(&new.rows)))
+                    && old.same_overflow(new)
             })
     }
 
     /// The differences that are new at this step. From now on they are known.
-    pub fn judge(&mut self, step: &Step, expected: View, actual: View) -> Vec<Difference> {
+    pub fn judge(&mut self, step: &Step, expected: ScreenView, actual: ScreenView) -> Vec<Difference> {
         self.reach(step.number);
         let mut differences = self.judge_cells(step, expected, actual);
         differences.extend(self.modes.judge(step, expected.screen, actual.screen, &self.masks));
@@ -169,7 +171,7 @@ impl Comparer {
         self.modes.judge_click(step, actual)
     }
 
-    fn judge_cells(&mut self, step: &Step, expected: View, actual: View) -> Vec<Difference> {
+    fn judge_cells(&mut self, step: &Step, expected: ScreenView, actual: ScreenView) -> Vec<Difference> {
         let mut differences = Vec::new();
         if self.is_reflow(expected, actual) {
             return differences;
@@ -186,12 +188,12 @@ impl Comparer {
             .map(|(was, is)| (masks.scrolled_lines(&was.rows), masks.scrolled_lines(&is.rows)))
             .unwrap_or_default();
         let cursor = self.cursor_change((expected.screen, &old), (actual.screen, &new));
-        let in_place = Findings {
+        let in_place = NewChanges {
             on_screen: self.new_changes(&old, &new),
             scrolled: self.new_changes(&old_scrolled, &new_scrolled),
             cursor: cursor.filter(|change| !self.known.contains(change)),
         };
-        let Findings { on_screen, scrolled, cursor } = self.shorter_account(in_place, expected, actual);
+        let NewChanges { on_screen, scrolled, cursor } = self.shorter_account(in_place, expected, actual);
 
         if !scrolled.is_empty() {
             differences.push(row_difference(DifferenceKind::Scrollback, step, &scrolled, &old_scrolled));
@@ -206,11 +208,8 @@ impl Comparer {
         if !reworded.is_empty() {
             let screens = redesigned(&reworded, expected.screen, actual.screen);
             let is_blank = actual.screen.text().trim().is_empty();
-            differences.push(Difference {
-                screens,
-                is_blank,
-                ..row_difference(DifferenceKind::Text, step, &reworded, &old)
-            });
+            let difference = row_difference(DifferenceKind::Text, step, &reworded, &old);
+            differences.push(Difference { screens, is_blank, ..difference });
         }
         if !restyled.is_empty() {
             differences.push(row_difference(DifferenceKind::Style, step, &restyled, &old));
@@ -250,8 +249,7 @@ impl Comparer {
 
     /// Whether most of the recorded screen's words are gone, so that the next key would be typed blind.
     pub fn has_lost_step(&self, expected: &Screen, actual: &Screen) -> bool {
-        let [old, new] = [expected, actual]
-            .map(|screen| self.masks.lines(screen).iter().map(Line::wording).collect::<Vec<_>>());
+        let [old, new] = [expected, actual].map(|screen| wordings(&self.masks.lines(screen)));
         let words = |rows: &[String]| -> HashSet<String> {
             let words = rows.iter().flat_map(|row| row.split(|c: char| !c.is_alphanumeric()));
             words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
@@ -270,12 +268,11 @@ impl Comparer {
 
     /// Whether a secret would go to the same prompt. No known difference counts here.
     pub fn same_prompt(&self, expected: &Screen, actual: &Screen) -> bool {
+        let [was, is] = [expected, actual].map(|screen| wordings(&self.masks.lines(screen)));
         // From the cursor up to the first row with a word in it, since a field may be an empty box.
-        let prompt = |screen: &Screen| {
-            let lines = self.masks.lines(screen);
+        let prompt = |to_cursor: &[String]| {
             let mut rows = Vec::new();
-            for (distance, wording) in lines[..=screen.cursor.row].iter().rev().map(Line::wording).enumerate()
-            {
+            for (distance, wording) in to_cursor.iter().rev().cloned().enumerate() {
                 let has_word = wording.contains(char::is_alphanumeric);
                 let is_last = has_word || distance == 0 && wording.contains(|it: char| it.is_ascii_graphic());
                 rows.extend((!wording.is_empty()).then_some((distance == 0, wording)));
@@ -286,9 +283,6 @@ impl Comparer {
             rows
         };
         // A hidden cursor may be anywhere. Then the rows that ask for a password count too, or else all rows.
-        let [was, is] =
-            [expected, actual].map(|screen| self.masks.lines(screen).iter().map(Line::wording).collect());
-        let [was, is]: [Vec<String>; 2] = [was, is];
         let asking = |rows: &[String]| -> Vec<String> {
             rows.iter().filter(|row| crate::recording::secrets::asks_for_password(row)).cloned().collect()
         };
@@ -297,6 +291,6 @@ impl Comparer {
             labels if labels.is_empty() => was == is,
             labels => labels == asking(&is),
         };
-        is_same_field && prompt(expected) == prompt(actual)
+        is_same_field && prompt(&was[..=expected.cursor.row]) == prompt(&is[..=actual.cursor.row])
     }
 }

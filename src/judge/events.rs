@@ -28,20 +28,20 @@ const MAX_ON_ONE_SCREEN: usize = 3;
 /// More changes after such an event are taken to follow from it, as are more in one row at one key after another.
 const MAX_FOLLOWING: usize = 2;
 
-/// A person takes in so many changes at a glance.
+/// A list of up to so many changes is short enough to keep them apart.
 const SHORT_LIST: usize = 5;
 
 /// A difference, with its place among all.
-type Numbered<'a> = (usize, &'a Difference);
+type IndexedDifference<'a> = (usize, &'a Difference);
 
-type SideOf = fn(&RowChange) -> Option<&Side>;
-const RECORDED: SideOf = |row| row.expected.as_ref();
-const NOW: SideOf = |row| row.actual.as_ref();
+type PickSide = fn(&RowChange) -> Option<&Side>;
+const RECORDED: PickSide = |row| row.expected.as_ref();
+const NOW: PickSide = |row| row.actual.as_ref();
 
 /// In the order in which they first show.
 pub fn changes_in(differences: &[Difference]) -> Vec<Change> {
     let (mut on_screens, mut others) = (Vec::new(), Vec::new());
-    let numbered: Vec<Numbered> = differences.iter().enumerate().collect();
+    let numbered: Vec<IndexedDifference> = differences.iter().enumerate().collect();
     for at_step in numbered.chunk_by(|(_, one), (_, next)| one.step == next.step) {
         let mut rest = at_step.to_vec();
         others.extend(ending(&mut rest));
@@ -67,12 +67,12 @@ fn is_on_screen(difference: &Difference) -> bool {
     matches!(difference.kind, Text | Scrollback | Style | Cursor) && !difference.rows.is_empty()
 }
 
-fn pieces((index, difference): Numbered) -> Vec<Change> {
+fn pieces((index, difference): IndexedDifference) -> Vec<Change> {
     Change::of(difference).into_iter().map(|change| Change { differences: vec![index], ..change }).collect()
 }
 
 /// One change that stands for all of `numbered`.
-fn event(numbered: &[Numbered], identity: &[&str], summary: String) -> Change {
+fn event(numbered: &[IndexedDifference], identity: &[&str], summary: String) -> Change {
     let differences = numbered.iter().map(|(index, _)| *index).collect();
     Change { differences, is_major: true, ..Change::new(numbered[0].1, identity, summary) }
 }
@@ -88,7 +88,7 @@ fn joined(parts: &[Change], summary: String) -> Change {
 }
 
 /// A crash or a hang. It takes what the screen shows then, and the assertions that fail with it, out of `at_step`.
-fn ending(at_step: &mut Vec<Numbered>) -> Option<Change> {
+fn ending(at_step: &mut Vec<IndexedDifference>) -> Option<Change> {
     use DifferenceKind::{Assertion, Mode, State, Timeout};
     let is_early =
         |one: &Difference| one.exit.is_some() && one.at.as_deref() != Some(super::timeline::THE_END);
@@ -97,11 +97,10 @@ fn ending(at_step: &mut Vec<Numbered>) -> Option<Change> {
     taken.extend(
         at_step.extract_if(.., |(_, one)| is_on_screen(one) || matches!(one.kind, Assertion | Mode | State)),
     );
-    let (difference, cause) =
-        (taken[0].1, cause(&rows_of(&taken)).map(|cause| format!(": {}", quoted(&cause))));
+    let difference = taken[0].1;
     let summary = match &difference.exit {
         Some(status) if difference.is_crash() => {
-            format!("the program crashed ({status}){}", cause.unwrap_or_default())
+            format!("the program crashed ({status}){}", cause(&rows_of(&taken)))
         }
         Some(_) => "the program exits before its input ends".to_owned(),
         None => difference.message.clone(),
@@ -109,7 +108,7 @@ fn ending(at_step: &mut Vec<Numbered>) -> Option<Change> {
     Some(event(&taken, &["ending", &summary], summary.clone()))
 }
 
-fn rows_of<'a>(numbered: &[Numbered<'a>]) -> Vec<&'a RowChange> {
+fn rows_of<'a>(numbered: &[IndexedDifference<'a>]) -> Vec<&'a RowChange> {
     let of_text = numbered
         .iter()
         .filter(|(_, one)| matches!(one.kind, DifferenceKind::Text | DifferenceKind::Scrollback));
@@ -120,22 +119,23 @@ fn text_of(side: Option<&Side>) -> &str {
     side.map_or("", |side| side.row.text().trim_matches([' ', '│', '┃', '║']))
 }
 
-fn cause(rows: &[&RowChange]) -> Option<String> {
+/// What a stack trace in the new rows says, to follow a summary. Empty if there is none.
+fn cause(rows: &[&RowChange]) -> String {
     let mut found = rows.iter().rev().filter_map(|row| CAUSE.find(text_of(row.actual.as_ref())));
-    found.next().map(|cause| cause.as_str().trim().to_owned())
+    found.next().map(|cause| format!(": {}", quoted(cause.as_str().trim()))).unwrap_or_default()
 }
 
-/// What the differences of one screen come to.
-fn screen_changes(numbered: &[Numbered]) -> Vec<Change> {
+/// Sums up the differences of one screen.
+fn screen_changes(numbered: &[IndexedDifference]) -> Vec<Change> {
     let (rows, all) = (rows_of(numbered), unique(numbered.iter().copied().flat_map(pieces).collect()));
-    let shows = |side: SideOf| {
+    let shows = |side: PickSide| {
         rows.iter().any(|row| STACK_TRACES.iter().any(|words| text_of(side(row)).contains(words)))
     };
     if numbered.iter().any(|(_, one)| one.is_blank) {
         return vec![event(numbered, &["blank"], "the screen is blank".to_owned())];
     }
     if shows(NOW) && !shows(RECORDED) {
-        let cause = cause(&rows).map(|cause| format!(": {}", quoted(&cause))).unwrap_or_default();
+        let cause = cause(&rows);
         return vec![event(numbered, &["trace", &cause], format!("a stack trace shows{cause}"))];
     }
     let dialog = Dialog::among(&rows, [NOW, RECORDED], "is new")
@@ -169,7 +169,7 @@ fn has_word(text: &str) -> bool {
 /// Rows that came or went are one change. It stands for the marks, styles and cursor that move with them too.
 /// `is_explained` says that another change stands for those.
 fn row_changes(
-    numbered: &[Numbered],
+    numbered: &[IndexedDifference],
     is_wanted: impl Fn(&RowChange) -> bool,
     is_explained: bool,
 ) -> Vec<Change> {
@@ -219,8 +219,7 @@ fn row_changes(
 fn is_replaced(row: &RowChange) -> bool {
     let is_mostly_changed = |side: &Side| {
         let letters = side.row.cells().filter(|cell| has_word(cell.text));
-        let (changed, kept): (Vec<_>, Vec<_>) =
-            letters.partition(|cell| side.changed.iter().any(|cols| cols.contains(&cell.col)));
+        let (changed, kept): (Vec<_>, Vec<_>) = letters.partition(|cell| side.is_changed_at(cell.col));
         changed.len() > 2 * kept.len()
     };
     let [was, is] = [&row.expected, &row.actual].map(|side| text_of(side.as_ref()));
@@ -236,7 +235,7 @@ fn is_replaced(row: &RowChange) -> bool {
 
 /// A box whose corners only one side has.
 struct Dialog {
-    side: SideOf,
+    side: PickSide,
     rows: Range<usize>,
     /// All in it, which is the same whatever it covers.
     text: String,
@@ -244,11 +243,10 @@ struct Dialog {
 }
 
 impl Dialog {
-    fn among(changes: &[&RowChange], [side, other]: [SideOf; 2], what: &str) -> Option<Self> {
+    fn among(changes: &[&RowChange], [side, other]: [PickSide; 2], what: &str) -> Option<Self> {
         let sides: Vec<_> = changes.iter().filter_map(|row| side(row)).collect();
         let corner = |side: &Side, glyphs: &str| {
-            let mut cells = side.row.cells().filter(|cell| !cell.is_blank() && glyphs.contains(cell.text));
-            cells.find(|cell| side.changed.iter().any(|cols| cols.contains(&cell.col))).map(|cell| cell.col)
+            Some(side.changed_cells().find(|cell| glyphs.contains(cell.text))?.col)
         };
         let (top, left) = sides.iter().find_map(|side| Some((side, corner(side, "┌╭╔┏")?)))?;
         let right = top.row.cells().find(|cell| cell.col > left && "┐╮╗┓".contains(cell.text))?.col;
@@ -276,7 +274,7 @@ impl Dialog {
     }
 }
 
-/// Text that is drawn wrongly at each key changes one row again and again.
+/// Joins the changes of one row at successive steps, as when text is drawn wrongly at each key.
 fn with_chains_joined(changes: Vec<Change>, differences: &[Difference]) -> Vec<Change> {
     let row = |change: &Change| match differences[change.differences[0]].rows.as_slice() {
         [only] if !change.is_major => Some(only.recorded_row),

@@ -1,4 +1,4 @@
-//! The one judge, the rule for reruns, and what speaks against accepting a run. It runs nothing.
+//! The one judge, the rule for reruns, and the reasons not to accept a run. It runs nothing.
 
 mod acceptance;
 mod alignment;
@@ -48,8 +48,8 @@ mod timeline;
 mod transcript;
 
 pub use acceptance::{Concern, Consent};
-pub use assertions::{Condition, Sight, state_failure};
-pub use casts::{KeptSteps, compare_casts, compare_edited, sight};
+pub use assertions::{Condition, Evidence, state_failure};
+pub use casts::{KeptSteps, compare_casts, compare_edited, evidence};
 pub use change::Change;
 pub use comparer::Comparer;
 pub use comparison::{Comparison, Stop};
@@ -58,17 +58,17 @@ pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, RunCount, Side, TextChange};
 pub use events::{STACK_TRACES, changes_in};
 pub use files::{file_mismatches, same_file};
-pub use finder::Finder;
+pub use finder::{Finder, compile_multi_line};
 pub use inputs::recoded;
 pub use json::{JsonChange, json_changes, map_texts};
 pub use judgement::{Judge, Totals, WaitEnd, same_ending};
-pub use line::{Cover, Span};
+pub use line::{Cover, Span, cover_at};
 pub use masks::Masks;
 pub use modes::is_lost_click;
 pub use pattern::{Pattern, find_text};
 pub use requests::{RequestRules, counted_requests, must_keep_order};
 pub use rows::changed_rows;
-pub use scrolled::{ScrolledLines, View};
+pub use scrolled::{ScreenView, ScrolledLines};
 pub use timeline::{Action, Step, Timeline};
 
 pub use crate::recording::SETTLE;

@@ -19,7 +19,7 @@ const LEAST_RETURNED_BYTES: usize = 10;
 const ANSWER_START_BYTES: usize = 300;
 
 /// A request, as far as it matters here.
-struct Sent {
+struct SentRequest {
     step: usize,
     content: RequestContent,
     /// All its texts, with single spaces between their words.
@@ -31,7 +31,7 @@ struct Sent {
     has_tools: bool,
 }
 
-impl Sent {
+impl SentRequest {
     fn of(exchange: &Exchange) -> Self {
         let content = RequestContent::of(exchange);
         let text = spaced(&texts_in(&content.body).join(" "));
@@ -61,8 +61,8 @@ fn spaced(text: &str) -> String {
 }
 
 struct Runs<'a> {
-    old: Vec<Sent>,
-    new: Vec<Sent>,
+    old: Vec<SentRequest>,
+    new: Vec<SentRequest>,
     masks: &'a Masks,
 }
 
@@ -84,15 +84,18 @@ pub fn context_differences(
 ) -> Vec<Difference> {
     // A run that was refused an answer could not go on to say more. That refusal is the difference.
     let refused = actual.iter().filter(|it| matches!(it.end, HttpEnd::NotRecorded(_)));
-    let stopped_at = refused.map(Sent::of).find(|sent| sent.has_tools).map(|sent| sent.step);
+    let stopped_at = refused.map(SentRequest::of).find(|sent| sent.has_tools).map(|sent| sent.step);
     let counted =
         counted_requests(recorded.exchanges, rules).into_iter().map(|index| &recorded.exchanges[index]);
-    let old = counted.filter(|it| it.began.step <= stopped_at.unwrap_or(last.number)).map(Sent::of).collect();
-    let runs = Runs { old, new: actual.iter().map(Sent::of).collect(), masks: rules.masks() };
+    let old = counted
+        .filter(|it| it.began.step <= stopped_at.unwrap_or(last.number))
+        .map(SentRequest::of)
+        .collect();
+    let runs = Runs { old, new: actual.iter().map(SentRequest::of).collect(), masks: rules.masks() };
 
     let mut losses: BTreeMap<String, Loss> = BTreeMap::new();
-    let mut note = |source: String, text: &str, lost: Option<(&Sent, bool)>| {
-        let Some((sent, is_later)) = lost else { return };
+    let mut note = |source: String, text: &str, lost: Option<&SentRequest>, is_later: bool| {
+        let Some(sent) = lost else { return };
         let new = Loss { step: sent.step, is_to_model: sent.is_turn, is_later, texts: Vec::new() };
         let loss = losses.entry(source).or_insert(new);
         loss.is_later &= is_later;
@@ -100,34 +103,22 @@ pub fn context_differences(
     };
     for (file, texts) in recorded.exchanges.iter().flat_map(|exchange| &exchange.quotes) {
         for text in texts {
-            let lost = runs.lost(text).map(|sent| (sent, false));
-            note(one_line(file), text, lost.or_else(|| runs.lost_later(text).map(|sent| (sent, true))));
+            let lost = runs.lost(text);
+            note(one_line(file), text, lost.or_else(|| runs.lost_later(text)), lost.is_none());
         }
     }
-    for (step, line) in recorded
-        .typed
-        .iter()
-        .flat_map(|typed| typed.iter())
-        .filter(|(_, line)| line.len() >= LEAST_TYPED_BYTES)
-    {
+    let typed = recorded.typed.iter().flat_map(|typed| typed.iter());
+    for (step, line) in typed.filter(|(_, line)| line.len() >= LEAST_TYPED_BYTES) {
         // The vendor may name its own commands.
         let lost = runs.lost(line).filter(|sent| sent.step >= step && sent.is_turn && !line.starts_with('/'));
-        note(format!("the prompt {:?}", shortened(line, 40)), line, lost.map(|sent| (sent, false)));
+        note(format!("the prompt {:?}", shortened(line, 40)), line, lost, false);
     }
-    let mut returned = Vec::new();
     for (_, call) in recorded.probes {
         let answer = call.message.as_ref().filter(|message| message.from == McpSide::Server);
         let texts = answer.and_then(|message| message.json.get("result")).into_iter().flat_map(texts_in);
-        for line in texts
-            .flat_map(str::lines)
-            .filter(|line| line.len() >= LEAST_RETURNED_BYTES && !is_protocol_word(line))
-        {
-            let lost = runs.lost(line).inspect(|_| returned.push(line));
-            note(
-                format!("what the MCP server {} said", one_line(&call.name)),
-                line,
-                lost.map(|sent| (sent, false)),
-            );
+        let lines = texts.flat_map(str::lines).filter(|line| line.len() >= LEAST_RETURNED_BYTES);
+        for line in lines.filter(|line| !is_protocol_word(line)) {
+            note(format!("what the MCP server {} said", one_line(&call.name)), line, runs.lost(line), false);
         }
     }
     let quoted: Vec<_> = losses.values().flat_map(|loss| loss.texts.clone()).collect();
@@ -160,14 +151,14 @@ fn is_protocol_word(text: &str) -> bool {
 }
 
 impl Runs<'_> {
-    fn is_in(&self, requests: &[&Sent], text: &str) -> bool {
+    fn is_in(&self, requests: &[&SentRequest], text: &str) -> bool {
         let plain = spaced(text);
         requests.iter().any(|sent| sent.text.contains(&plain))
             || requests.iter().any(|sent| sent.holds_masked(text, self.masks))
     }
 
     /// The first recorded request with this text, if none of the run has it.
-    fn lost(&self, text: &str) -> Option<&Sent> {
+    fn lost(&self, text: &str) -> Option<&SentRequest> {
         let plain = spaced(text);
         let first = self.old.iter().find(|sent| sent.text.contains(&plain))?;
         (!self.is_in(&Vec::from_iter(&self.new), text)).then_some(first)
@@ -175,10 +166,10 @@ impl Runs<'_> {
 
     /// For a text that goes with each prompt from the first on: the first turn at which the run lacks it, as after a
     /// summary. A turn that only names the one before it has no need to repeat it.
-    fn lost_later(&self, text: &str) -> Option<&Sent> {
+    fn lost_later(&self, text: &str) -> Option<&SentRequest> {
         let (plain, turns) = (spaced(text), Vec::from_iter(self.old.iter().filter(|sent| sent.is_turn)));
         let steps: Vec<_> = turns.chunk_by(|a, b| a.step == b.step).collect();
-        let holding = |sent: &&&Sent| sent.text.contains(&plain);
+        let holding = |sent: &&&SentRequest| sent.text.contains(&plain);
         turns.iter().find(|sent| sent.has_tools).or(turns.first()).filter(holding)?;
         steps.iter().find_map(|turns| {
             let old: Vec<_> = turns.iter().filter(holding).filter(|sent| !sent.answer.is_empty()).collect();
@@ -190,7 +181,7 @@ impl Runs<'_> {
 
     /// The results of which the run has sent less than half of the words, each with its tool. A vendor may reword
     /// what it wraps them in, and numbers such as times may vary.
-    fn lost_results(&self) -> Vec<(&Sent, String, String)> {
+    fn lost_results(&self) -> Vec<(&SentRequest, String, String)> {
         let words = |text: &str| -> HashSet<String> {
             let masked = self.masks.apply(text);
             let words = masked.split(|c: char| !c.is_alphanumeric());

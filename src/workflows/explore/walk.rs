@@ -136,7 +136,11 @@ impl<'a> WalkSetup<'a> {
         }
         // An answer may come on a timer, and no later gesture would meet it.
         let may_answer = walk.players().any(|player| player.may_wake_within(CATCHING_UP));
-        if found.is_none() && !walk.is_over && may_answer && !matches!(gestures.last(), Some(Gesture::Wait(_))) {
+        if found.is_none()
+            && !walk.is_over
+            && may_answer
+            && !matches!(gestures.last(), Some(Gesture::Wait(_)))
+        {
             found = walk.step(&Gesture::Wait(CATCHING_UP))?.into_iter().find(&mut wanted);
         }
         let late = walk.finish()?;

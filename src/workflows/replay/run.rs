@@ -13,7 +13,7 @@ use super::{NewCast, Options, Outcome, Pace, RawOutcome};
 use crate::base::Verdict;
 use crate::base::error::Result;
 use crate::base::text::count;
-use crate::judge::reruns::{self, Next, Ruling, Trial};
+use crate::judge::reruns::{self, RerunDecision, Ruling, Trial};
 use crate::judge::{DifferenceKind, cost_differences, is_worth_measuring};
 use crate::os::signals;
 use crate::project::Project;
@@ -62,7 +62,7 @@ impl Plan<'_> {
                 ..run.trial()
             };
             let trials: Vec<_> = runs.iter().map(trial).collect();
-            let Next::Run { until } = reruns::next(&trials, repeat) else {
+            let RerunDecision::Run { until } = reruns::next(&trials, repeat) else {
                 let ruling = reruns::rule(&trials, repeat);
                 return Ok((runs, ruling));
             };
@@ -152,12 +152,8 @@ impl Plan<'_> {
         if let Some(run) =
             outcome.run.cast.as_ref().and_then(|cast| Reader::open(cast.path()).ok()?.header.recipe)
         {
-            outcome.hints.extend(likely_causes(
-                self.project,
-                &self.outline,
-                &run,
-                &outcome.comparison.differences,
-            ));
+            let causes = likely_causes(self.project, &self.outline, &run, &outcome.comparison.differences);
+            outcome.hints.extend(causes);
         }
         outcome.hint_at_masks();
         outcome.hints.extend(self.request_hints(&outcome.comparison.differences));

@@ -17,21 +17,21 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 pub use self::changes::masks_for_changes;
-pub use self::lesson::Lesson;
+pub use self::lesson::{Lesson, mask_lines};
 pub(super) use self::runs::Checker;
 use super::plan::Plan;
 use super::start::start_on_pty;
 use super::{Options, Outcome};
 use crate::base::error::{Error, Result};
 use crate::base::scratch::ScratchPath;
-use crate::base::text::{count, one_line};
+use crate::base::text::count;
 use crate::project::Project;
 
 /// How many replays have to agree, unless the user says otherwise.
 pub const RUNS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
 
 /// What a check has found.
-pub struct Checked {
+pub struct CheckResult {
     /// The recording with all this in it, if that is another file.
     pub cast: Option<ScratchPath>,
     pub lesson: Lesson,
@@ -47,10 +47,10 @@ pub struct Unexplained {
     pub why: Error,
 }
 
-impl Checked {
+impl CheckResult {
     /// One line for each mask.
     pub fn mask_lines(&self) -> String {
-        self.lesson.masks().iter().map(|mask| format!("{}\n", one_line(&mask.to_string()))).collect()
+        mask_lines(&self.lesson.masks())
     }
 
     /// What it has learnt, in a sentence or two.
@@ -70,7 +70,7 @@ pub fn check(
     options: &Options,
     runs: usize,
     is_just_recorded: bool,
-) -> Result<Checked> {
+) -> Result<CheckResult> {
     // The program is the recorded one, so an unknown screen is only one that varies, and input can go on.
     let options = Options { keep_going: true, ..options.clone() };
     Checker::new(Plan::new(project, path, &options)?, &mut start_on_pty, is_just_recorded).check(runs)

@@ -1,4 +1,4 @@
-//! The runs that a check makes. What they show is for [`study`] to say.
+//! The runs that a check makes. [`study`] works out the masks from them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -16,7 +16,7 @@ use super::screens::lasting_values;
 use super::study::{FOR_RARE_FORMS, Study, study};
 use super::texts::learn_lines;
 use super::trust::{Trust, tells_of_error};
-use super::{Checked, Unexplained};
+use super::{CheckResult, Unexplained};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::scratch::ScratchPath;
 use crate::judge::{Difference, DifferenceKind, Masks};
@@ -99,15 +99,16 @@ impl<'a, 'b> Checker<'a, 'b> {
     }
 
     /// At least `fewest` runs agree with what it gives, unless something is left unexplained.
-    pub fn check(mut self, fewest: usize) -> Result<Checked> {
-        let (name, mut reference) = (self.plan.path.clone(), self.reference(&self.plan.path.clone())?);
+    pub fn check(mut self, fewest: usize) -> Result<CheckResult> {
+        let name = self.plan.path.clone();
+        let mut reference = self.reference()?;
         let kept = self.finish_screens(&reference)?;
         if self.casts.is_empty() {
             let run = self.survey(BTreeSet::new(), Duration::ZERO)?;
             self.casts.push(run.cast);
         }
         // Both the recording and what is known of the clock may be others by now.
-        reference = self.reference(&self.plan.path.clone())?;
+        reference = self.reference()?;
         let mut samples = Vec::new();
         for cast in &self.casts {
             samples.push(self.sample(&reference, cast)?);
@@ -137,9 +138,8 @@ impl<'a, 'b> Checker<'a, 'b> {
             let run = self.run(&RunPlan::default())?;
             replays += 1;
             let Some(first) = run.comparison.differences.first().map(Difference::step) else {
-                let proof = run
-                    .comparison
-                    .require_proof(&self.plan.outline, &self.plan.project.recording_name(&name));
+                let shown_name = self.plan.project.recording_name(&name);
+                let proof = run.comparison.require_proof(&self.plan.outline, &shown_name);
                 self.cost = run.cost.filter(|_| self.trust == Trust::JustRecorded);
                 let mut checked = self.conclude(&name, found)?;
                 let no_proof = |error: Error| Error::invalid(error.message()).with_hint(NEVER_STILL);
@@ -161,13 +161,14 @@ impl<'a, 'b> Checker<'a, 'b> {
         self.evident.has(THE_TIME) || !self.plan.recipe.setup.is_empty()
     }
 
-    /// The cast at `path`, under the masks that it needs on its own evidence.
-    fn reference(&mut self, path: &Path) -> Result<Reference> {
+    /// The plan's recording, under the masks that it needs on its own evidence.
+    fn reference(&mut self) -> Result<Reference> {
+        let path = &self.plan.path;
         let plain = Reference::of(path, &self.own_masks)?;
         if self.plan.recipe.assert_only {
             return Ok(plain);
         }
-        let with = |lesson: &Lesson| (*self.own_masks).clone().with(lesson.masks()).map(Arc::new);
+        let with = |lesson: &Lesson| lesson.added_to(&self.own_masks).map(Arc::new);
         let mut evident = animations(&plain, &self.facts)?;
         let mut reference = if evident.is_empty() { plain } else { Reference::of(path, &with(&evident)?)? };
         evident.extend(&lasting_values(&reference.steps, &reference.masks, &self.facts));
@@ -180,12 +181,12 @@ impl<'a, 'b> Checker<'a, 'b> {
     /// A request that differs may get no answer, and then the screens after it say nothing.
     fn sample(&self, reference: &Reference, cast: &Path) -> Result<Sample> {
         let sample = reference.sample(cast, None)?;
-        let is_request = |one: &&Difference| one.kind == DifferenceKind::Request;
-        if !sample.differences.iter().any(|one| is_request(&one)) {
+        let is_request = |one: &Difference| one.kind == DifferenceKind::Request;
+        if !sample.differences.iter().any(is_request) {
             return Ok(sample);
         }
         let left = reference.left_of(&sample, &self.plan.masks)?;
-        reference.sample(cast, left.iter().find(is_request).map(Difference::step))
+        reference.sample(cast, left.into_iter().find(is_request).map(|one| one.step))
     }
 
     /// For the next run. What differs off the screen in `samples` is masked for it too, so that it gets its answers.
@@ -193,7 +194,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         let (mut lesson, runs) =
             (lesson.clone(), Vec::from_iter(samples.iter().map(|it| it.differences.clone())));
         learn_lines(&runs, Trust::AnyChange, &self.facts, &mut lesson);
-        self.plan.set_masks((*reference.masks).clone().with(lesson.masks())?)
+        self.plan.set_masks(lesson.added_to(&reference.masks)?)
     }
 
     fn survey(&mut self, unhurried: BTreeSet<usize>, shift: Duration) -> Result<Finished> {
@@ -285,7 +286,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         recorded: &Reference,
         rest: &Reference,
         unhurried: &BTreeSet<usize>,
-    ) -> Result<Candidate> {
+    ) -> Result<UnhurriedRuns> {
         let first = self.survey(unhurried.clone(), Duration::ZERO)?.cast;
         let (run, mut samples) = (Reference::of(&first, &recorded.masks)?, vec![rest.sample(&first, None)?]);
         let (mut gained, mut delayed, mut runs) = (0, BTreeSet::new(), vec![first]);
@@ -303,19 +304,19 @@ impl<'a, 'b> Checker<'a, 'b> {
             self.use_masks(rest, &Lesson::default(), &samples)?;
             runs.push(self.survey(unhurried.clone(), Duration::ZERO)?.cast);
             samples.push(rest.sample(&runs[1], None)?);
-            // Values are masked, and forms are not: what is left at one step in both runs is no chance.
+            // Values are masked, and forms are not: what is left at one step in both runs is a real difference.
             let values = study(rest, &samples, Trust::SameFiles, &self.facts)?.lesson;
-            masks = Arc::new((*rest.masks).clone().with(values.masks())?);
+            masks = Arc::new(values.added_to(&rest.masks)?);
             let again = rest.left_of(&samples[1], &masks)?;
             steady = rest.left_of(&samples[0], &masks)?;
             steady.retain(|one| {
                 again.iter().any(|other| is_alike(one, other) || is_fault(one) && one.step == other.step)
             });
         }
-        Ok(Candidate { runs, gained, delayed, steady, masks })
+        Ok(UnhurriedRuns { runs, gained, delayed, steady, masks })
     }
 
-    fn conclude(&mut self, name: &Path, found: Study) -> Result<Checked> {
+    fn conclude(&mut self, name: &Path, found: Study) -> Result<CheckResult> {
         let mut lesson = self.evident.clone();
         lesson.extend(&found.lesson);
         let is_change = self.trust != Trust::JustRecorded && found.has_steady_change;
@@ -353,7 +354,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         let is_new = finished.is_some() || !lesson.is_empty() || before.own_recipe() != header.own_recipe();
         let cast = is_new.then(|| cast::copy_with_header(source, &header)).transpose()?;
         let finished_steps = finished.map_or(0, |(_, gained)| gained);
-        Ok(Checked { cast, lesson, finished_steps, runs: self.runs, unexplained })
+        Ok(CheckResult { cast, lesson, finished_steps, runs: self.runs, unexplained })
     }
 }
 
@@ -363,7 +364,7 @@ const NEVER_STILL: &str = "pin what varies with --fixture, --env or --clock, or 
 const NO_MASK: &str = "--fixture, --env and --clock pin what a program reads; after a replay, `tuirec review` can mask a change";
 
 /// Runs that let the program finish before some steps.
-struct Candidate {
+struct UnhurriedRuns {
     runs: Vec<ScratchPath>,
     /// The steps that the first run checks anew, or with another screen.
     gained: usize,
@@ -374,7 +375,7 @@ struct Candidate {
     masks: Arc<Masks>,
 }
 
-impl Candidate {
+impl UnhurriedRuns {
     /// The first step whose difference the waits may have caused.
     fn first_suspect(&self, unrelated: &BTreeSet<usize>) -> Option<usize> {
         let mut steps = self.steady.iter().map(Difference::step);
