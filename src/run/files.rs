@@ -246,7 +246,8 @@ impl FileWatch {
 
     /// What the run did to files that its recording left alone. The real ones tell how they were.
     fn harm(&self, redact: Redact) -> Vec<(PathBuf, FileChange)> {
-        let harmed = self.unnamed.iter().filter(|_| self.looks_for_harm).flat_map(|it| it.harmed_since(self.started));
+        let harmed =
+            self.unnamed.iter().filter(|_| self.looks_for_harm).flat_map(|it| it.harmed_since(self.started));
         let change = |(path, real, now): (PathBuf, Metadata, Option<Metadata>)| {
             // A removal has no date, so it may be the setup's.
             if self.before.contains_key(&path) || self.is_left_out(&path) || self.has_setup && now.is_none() {
@@ -254,7 +255,8 @@ impl FileWatch {
             }
             // Nobody has meant their text to be logged.
             let hashed = |place: PathBuf, metadata: &Metadata| {
-                let content = described(&place, metadata).unwrap_or_else(|| read_content(&place, metadata.len(), redact));
+                let content = described(&place, metadata)
+                    .unwrap_or_else(|| read_content(&place, metadata.len(), redact));
                 self.file(Stamp::of(metadata), redacted(content, redact).hashed())
             };
             let before = Some(hashed(self.folder.join(&path), &real));

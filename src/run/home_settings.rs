@@ -59,12 +59,21 @@ mod tests {
             std::fs::write(fixture.path().join(given), "").unwrap();
         }
         let is_setting = |path: &str| super::is_setting(fixture.path(), format!(".home/{path}").as_ref());
-        for path in ["keys.toml", ".apprc", ".dialogrc", ".config/app.toml", ".config/app/templates.json", ".local/share/app/db"] {
+        for path in [
+            "keys.toml",
+            ".apprc",
+            ".dialogrc",
+            ".config/app.toml",
+            ".config/app/templates.json",
+            ".local/share/app/db",
+        ] {
             assert!(is_setting(path), "{path}");
         }
         let remembered =
             [".bash_history", "app.log", ".config/app/state.yml", ".config/app/logs", ".cache/apprc"];
-        for path in remembered.into_iter().chain([".local/share/app/history", ".config/app/buffers/a", ".other"]) {
+        for path in
+            remembered.into_iter().chain([".local/share/app/history", ".config/app/buffers/a", ".other"])
+        {
             assert!(!is_setting(path), "{path}");
         }
     }

@@ -122,7 +122,8 @@ impl UnnamedFiles {
         let (mut harmed, mut waiting, mut seen) = (Vec::new(), VecDeque::from([PathBuf::new()]), 0);
         let is_recent = |metadata: &Metadata| Stamp::of(metadata).latest_change() >= started;
         while let Some(folder) = waiting.pop_front().filter(|_| seen < MAX_NEARBY_ENTRIES) {
-            let (entries, place) = (real.entries(&folder), self.reach.destination(&self.folder.join(&folder)));
+            let (entries, place) =
+                (real.entries(&folder), self.reach.destination(&self.folder.join(&folder)));
             seen += entries.len();
             for (path, metadata) in entries {
                 if metadata.is_dir() {

@@ -219,7 +219,8 @@ impl Session {
         let sink = &mut self.sink;
         // A careless prompt leaves echo on.
         let is_shown_password = tty == TtyMode::COOKED
-            && (sink.is_amid_hidden_keys() || reading == Reading::Waits && sink.finder.is_at_password_prompt());
+            && (sink.is_amid_hidden_keys()
+                || reading == Reading::Waits && sink.finder.is_at_password_prompt());
         if self.sent.types_secretly || tty == TtyMode::PASSWORD || is_shown_password {
             let was_amid = sink.is_amid_hidden_keys();
             sink.record_hidden_keys(now, keys, tty);

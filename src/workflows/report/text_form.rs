@@ -15,8 +15,18 @@ use crate::recording::cast::{Assertion, Content, Exchange, FileChange, Header, O
 const FIRST_LINE: &str = "# A recording of tuirec. Each screen has only the rows that are new on it.";
 
 /// These are others in each run, or only serve the replay.
-const UNLISTED_SETTINGS: [&str; 10] =
-    ["argv", "program_sha256", "format", "start_ms", "home_sha256", "watches_end", "watches_project", "compares_home", "cost", "is_checked"];
+const UNLISTED_SETTINGS: [&str; 10] = [
+    "argv",
+    "program_sha256",
+    "format",
+    "start_ms",
+    "home_sha256",
+    "watches_end",
+    "watches_project",
+    "compares_home",
+    "cost",
+    "is_checked",
+];
 
 /// Actions described on one line.
 const ACTIONS_PER_LINE: usize = 40;

@@ -82,6 +82,9 @@ pub fn stop(place: &SessionFolder, reason: EndReason, interrupts: bool) -> Resul
     let Some(stream) = call(place, &HostRequest::Stop { reason, interrupts })? else {
         return Ok(false);
     };
+    // Steps that are under way may come first.
+    const LONGEST_STOP: Duration = Duration::from_secs(600);
+    stream.set_read_timeout(Some(LONGEST_STOP)).cannot("wait for the session's end")?;
     let mut replies = Receiver::new(&stream);
     await_answer(&mut replies, &mut |_| Ok(()))?;
     replies.next::<Reply>().cannot("wait for the session's end").map(|_| true)

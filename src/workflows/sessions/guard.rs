@@ -42,6 +42,7 @@ fn keep(place: &SessionFolder, listener: &UnixListener, inheritance: &CallerEnvi
         let Some(caller) = wire::accept_within(listener, BETWEEN_LOOKS).cannot("wait for a resume")? else {
             continue;
         };
+        caller.set_read_timeout(Some(BETWEEN_LOOKS)).cannot("wait for a resume")?;
         match Receiver::new(&caller).next() {
             Ok(Some(GuardRequest::Ask)) => drop(wire::send(&caller, inheritance)),
             Ok(Some(GuardRequest::Dismiss)) => return Ok(()),

@@ -176,8 +176,13 @@ fn the_keys_of_vim_and_less_are_no_secret() {
 #[test]
 fn a_password_at_a_prompt_that_leaves_echo_on_is_a_secret_and_the_next_line_is_not() {
     let scratch = Scratch::new();
-    scratch.script("app", r#"printf 'Password: '; read word; echo "$word" | cksum; printf 'Name: '; read name"#);
-    scratch.record("a", &format!("wait-for Password; line {PASSWORD}; wait-for Name; line Ada; wait-exit"), &["./app"]);
+    scratch
+        .script("app", r#"printf 'Password: '; read word; echo "$word" | cksum; printf 'Name: '; read name"#);
+    scratch.record(
+        "a",
+        &format!("wait-for Password; line {PASSWORD}; wait-for Name; line Ada; wait-exit"),
+        &["./app"],
+    );
     assert!(scratch.data_of("a", "i").concat().contains("Ada"));
     assert_hidden_and_replayed(&scratch);
 }

@@ -67,7 +67,9 @@ pub struct Checker<'a, 'b> {
     finished: Option<(ScratchPath, usize)>,
     /// How the build is not the recorded one.
     other_build: Option<String>,
-    /// Of the replay that passed.
+    /// The replay that passed could check nothing.
+    lacks_proof: bool,
+    /// Of that replay.
     cost: Option<Cost>,
     casts: Vec<ScratchPath>,
     runs: usize,
@@ -92,6 +94,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             evident,
             finished,
             other_build,
+            lacks_proof: false,
             cost,
             casts,
             runs,
@@ -141,6 +144,7 @@ impl<'a, 'b> Checker<'a, 'b> {
                 let shown_name = self.plan.project.recording_name(&name);
                 let proof = run.comparison.require_proof(&self.plan.outline, &shown_name);
                 self.cost = run.cost.filter(|_| self.trust == Trust::JustRecorded);
+                self.lacks_proof = proof.is_err();
                 let mut checked = self.conclude(&name, found)?;
                 let no_proof = |error: Error| Error::invalid(error.message()).with_hint(NEVER_STILL);
                 checked.unexplained =
@@ -350,7 +354,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         let (before, recipe) = (header.clone(), header.recipe.get_or_insert_default());
         recipe.masks.extend(lesson.masks());
         recipe.cost = self.cost.take().or(recipe.cost.take());
-        recipe.is_checked |= self.trust == Trust::JustRecorded && unexplained.is_none();
+        recipe.is_checked |= self.trust == Trust::JustRecorded && unexplained.is_none() && !self.lacks_proof;
         let is_new = finished.is_some() || !lesson.is_empty() || before.own_recipe() != header.own_recipe();
         let cast = is_new.then(|| cast::copy_with_header(source, &header)).transpose()?;
         let finished_steps = finished.map_or(0, |(_, gained)| gained);
