@@ -37,11 +37,11 @@ struct Habit {
     message: &'static str,
     /// Whether the first has it, and the second does not.
     shows: fn(Stretch, Stretch) -> bool,
-    scope: Scope,
+    scope: HabitScope,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Scope {
+enum HabitScope {
     /// Once is enough, also at the start.
     Once,
     AfterTheStart,
@@ -55,35 +55,35 @@ const HABITS: [Habit; 8] = [
         subject: "drawing: scrollback",
         message: "the program wipes the scrollback",
         shows: |one, other| one.drawn.scrollback_wipes > 0 && other.drawn.scrollback_wipes == 0,
-        scope: Scope::Once,
+        scope: HabitScope::Once,
     },
     Habit {
         kind: DifferenceKind::Drawing,
         subject: "drawing: pictures",
         message: "a picture is no longer sent",
         shows: |one, other| one.drawn.pictures == 0 && other.drawn.pictures > 0,
-        scope: Scope::Once,
+        scope: HabitScope::Once,
     },
     Habit {
         kind: DifferenceKind::Drawing,
         subject: "drawing: clears",
         message: "the screen is blanked before it is drawn, outside a synchronised frame, so it flickers",
         shows: |one, other| one.drawn.clears > 0 && other.drawn.clears == 0,
-        scope: Scope::AfterTheStart,
+        scope: HabitScope::AfterTheStart,
     },
     Habit {
         kind: DifferenceKind::Drawing,
         subject: "drawing: frames",
         message: "the screen is no longer drawn in synchronised frames, so it may show half drawn",
         shows: |one, other| one.drawn.synchronised_frames == 0 && other.drawn.synchronised_frames > 0,
-        scope: Scope::AfterTheStart,
+        scope: HabitScope::AfterTheStart,
     },
     Habit {
         kind: DifferenceKind::Drawing,
         subject: "drawing: cursor",
         message: "the cursor is hidden and shown again at each key",
         shows: |one, other| one.drawn.cursor_hidings > 0 && other.drawn.cursor_hidings == 0,
-        scope: Scope::AfterTheStart,
+        scope: HabitScope::AfterTheStart,
     },
     Habit {
         kind: DifferenceKind::Drawing,
@@ -92,7 +92,7 @@ const HABITS: [Habit; 8] = [
         shows: |one, other| {
             one.drawn.bytes >= (WORDIER.0 * other.drawn.bytes).max(other.drawn.bytes + WORDIER.1)
         },
-        scope: Scope::Settled,
+        scope: HabitScope::Settled,
     },
     Habit {
         kind: DifferenceKind::Cost,
@@ -103,14 +103,14 @@ const HABITS: [Habit; 8] = [
                 .zip(other.waited)
                 .is_some_and(|(one, other)| one >= (SLOWER.0 * other).max(other + SLOWER.1))
         },
-        scope: Scope::AfterTheStart,
+        scope: HabitScope::AfterTheStart,
     },
     Habit {
         kind: DifferenceKind::Cost,
         subject: IDLE,
         message: "the program keeps a processor busy where the recorded one was idle",
         shows: |one, other| one.stays_busy && !other.stays_busy,
-        scope: Scope::Settled,
+        scope: HabitScope::Settled,
     },
 ];
 
@@ -150,9 +150,9 @@ impl HabitComparer {
             let is_proved = ends_busy && habit.subject == IDLE;
             let counts = match habit.scope {
                 _ if is_proved => true,
-                Scope::Once => true,
-                Scope::AfterTheStart => has_answered && !step.awaits_exit(),
-                Scope::Settled => {
+                HabitScope::Once => true,
+                HabitScope::AfterTheStart => has_answered && !step.awaits_exit(),
+                HabitScope::Settled => {
                     has_answered && !step.awaits_exit() && step.awaited.is_some_and(Awaited::had_settled)
                 }
             };
@@ -174,8 +174,11 @@ impl HabitComparer {
     /// Once the run is over.
     pub fn differences(&self, masks: &Masks) -> Vec<Difference> {
         let difference = |(habit, tally): (&Habit, &Tally)| {
-            let least =
-                if habit.scope == Scope::Once || tally.is_proved { 1 } else { tally.of.clamp(2, SEVERAL) };
+            let least = if habit.scope == HabitScope::Once || tally.is_proved {
+                1
+            } else {
+                tally.of.clamp(2, SEVERAL)
+            };
             let how_often =
                 format!("at {} more than in the recording", count(tally.more.unsigned_abs(), "step"));
             let first =

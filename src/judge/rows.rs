@@ -58,7 +58,7 @@ fn whole_row(
 /// The text change in a row, and the style change in the text that stayed.
 fn changes_within((old_index, old): (usize, &Line), (new_index, new): (usize, &Line)) -> Vec<RowChange> {
     #[derive(Default)]
-    struct Found<'a> {
+    struct FoundRow<'a> {
         old: Vec<Glyph<'a>>,
         new: Vec<Glyph<'a>>,
         signatures: Vec<Signature>,
@@ -70,7 +70,7 @@ fn changes_within((old_index, old): (usize, &Line), (new_index, new): (usize, &L
     pad_to_coloured_blanks(&mut old_glyphs, &mut new_glyphs);
     let (old_words, new_words) = (words(&old_glyphs), words(&new_glyphs));
     let texts = |words: &[&[Glyph]]| words.iter().map(|word| text_of(word)).collect::<Vec<_>>();
-    let (mut text, mut style) = (Found::default(), Found::default());
+    let (mut text, mut style) = (FoundRow::default(), FoundRow::default());
     let mut descriptions: Vec<String> = Vec::new();
     for op in diff(&texts(&old_words), &texts(&new_words)) {
         let (was, is) = (old_words[op.old_range()].concat(), new_words[op.new_range()].concat());

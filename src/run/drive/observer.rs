@@ -45,7 +45,7 @@ pub struct Observer<'a> {
 }
 
 /// What the program does, and how its screen fits with all the output until then.
-struct Look {
+struct RawObservation {
     fit: Fit,
     activity: Activity,
     has_unread_input: bool,
@@ -69,7 +69,7 @@ impl<'a> Observer<'a> {
     }
 
     pub fn observe(&mut self, session: &mut Session, target: &mut dyn Target) -> Result<Observation> {
-        let Look { mut fit, activity, has_unread_input } = self.look(session, target)?;
+        let RawObservation { mut fit, activity, has_unread_input } = self.look(session, target)?;
         let (is_busy, has_drawn) = (activity == Activity::Busy, self.has_drawn(session));
         // The work that the recorded program did too says nothing about the screen. There, only drawing does.
         let may_draw_on = is_busy && (has_drawn || !self.goal.is_amid_work);
@@ -107,7 +107,7 @@ impl<'a> Observer<'a> {
 
     /// A program is asleep only if its threads are, and no output follows that look. The order matters, since each can
     /// lead to the next: input is read, work is done, output is written.
-    fn look(&self, session: &mut Session, target: &mut dyn Target) -> Result<Look> {
+    fn look(&self, session: &mut Session, target: &mut dyn Target) -> Result<RawObservation> {
         let mut fit = target.fit(session)?;
         let has_unread_input = self.looks_at_threads && session.has_unread_input();
         let awaits_output = !fit.matches() && !matches!(self.goal.sight, Sight::Preferred(..));
@@ -125,7 +125,7 @@ impl<'a> Observer<'a> {
                 asleep => asleep,
             },
         };
-        Ok(Look { fit, activity, has_unread_input })
+        Ok(RawObservation { fit, activity, has_unread_input })
     }
 
     /// Since the last observation.

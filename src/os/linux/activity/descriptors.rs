@@ -11,7 +11,7 @@ use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open}
 
 use super::open_files::OpenFiles;
 use super::sockets::{Socket, Sockets};
-use super::status::State;
+use super::status::ThreadState;
 use crate::os::system::process_table::folder_of;
 
 /// An epoll inside an epoll is common, and deeper ones are not.
@@ -145,7 +145,7 @@ impl Descriptors {
 
 fn has_running_thread(process: Pid) -> bool {
     let mut threads = fs::read_dir(folder_of(process).join("task")).into_iter().flatten().flatten();
-    threads.any(|thread| State::of(&thread.path()) == Some(State::Running))
+    threads.any(|thread| ThreadState::of(&thread.path()) == Some(ThreadState::Running))
 }
 
 /// The kernel passes data through a terminal in the background, while writer and reader both sleep.

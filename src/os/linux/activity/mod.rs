@@ -17,7 +17,7 @@ use rustix::process::Pid;
 
 use self::calls::{Blocked, Timeout, blocked_in};
 use self::descriptors::Descriptors;
-use self::status::{State, Status};
+use self::status::{Status, ThreadState};
 use self::traced::TracedThreads;
 use self::waits::ThreadWaits;
 use super::Clock;
@@ -52,14 +52,14 @@ impl ActivityReader {
 
 struct Threads {
     descriptors: Descriptors,
-    all: Vec<Thread>,
+    all: Vec<SeenThread>,
     /// The system's newest process or thread when `all` was last known to be whole.
     listed_at: Option<Pid>,
     /// When all threads were last seen asleep, and what they waited for: `Busy` once that is outdated.
     last: Option<(Duration, Activity)>,
 }
 
-struct Thread {
+struct SeenThread {
     process: Pid,
     folder: PathBuf,
     /// As of the last look that found all threads asleep.
@@ -88,7 +88,7 @@ impl Threads {
             before = statuses;
         }
         // A system that does not count switches gives 0.
-        let has_slept_on = |(thread, status): (&Thread, &Option<Status>)| {
+        let has_slept_on = |(thread, status): (&SeenThread, &Option<Status>)| {
             thread.status == *status && status.is_none_or(|status| status.switches > 0)
         };
         let activity = match &self.last {
@@ -115,8 +115,9 @@ impl Threads {
 
     /// `None` if a thread is running.
     fn statuses(&self) -> Option<Vec<Option<Status>>> {
-        let asleep =
-            |status: Option<Status>| status.is_none_or(|one| one.state != State::Running).then_some(status);
+        let asleep = |status: Option<Status>| {
+            status.is_none_or(|one| one.state != ThreadState::Running).then_some(status)
+        };
         self.all.iter().map(|thread| asleep(Status::of(&thread.folder))).collect()
     }
 
@@ -131,7 +132,8 @@ impl Threads {
         self.all.retain(|thread| found.iter().any(|(_, folder)| *folder == thread.folder));
         let kept = self.all.len();
         found.retain(|(_, folder)| self.all.iter().all(|thread| thread.folder != *folder));
-        let new = |(process, folder)| Thread { process, folder, status: None, asleep_after: Duration::ZERO };
+        let new =
+            |(process, folder)| SeenThread { process, folder, status: None, asleep_after: Duration::ZERO };
         self.all.extend(found.into_iter().map(new));
         self.all.sort_by_key(|thread| thread.process.as_raw_nonzero());
         let has_changed = kept != known || kept != self.all.len();
@@ -152,7 +154,9 @@ impl Threads {
         self.descriptors.begin_look(self.all.iter().map(|thread| thread.process).collect());
         let (mut waits, mut alarmed) = (Waits::default(), Vec::new());
         for (thread, status) in self.all.iter().zip(statuses) {
-            let Some(status) = status.filter(|status| status.state == State::Sleeping) else { continue };
+            let Some(status) = status.filter(|status| status.state == ThreadState::Sleeping) else {
+                continue;
+            };
             match blocked_in(&thread.folder, &mut self.descriptors.files) {
                 Ok(Blocked::No) => return Activity::Busy,
                 Ok(blocked) => {
@@ -203,7 +207,7 @@ impl OwnThread {
     /// A number for its present sleep, or `None` while it runs.
     pub fn sleep(&self) -> Option<u64> {
         Status::of(&self.0)
-            .map_or(Some(0), |status| (status.state != State::Running).then_some(status.switches))
+            .map_or(Some(0), |status| (status.state != ThreadState::Running).then_some(status.switches))
     }
 }
 
@@ -219,7 +223,7 @@ fn has_posix_timer(process: Pid) -> bool {
 pub fn parse_every_way(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     super::process_table::Stat::parse(bytes);
-    State::in_stat(bytes);
+    ThreadState::in_stat(bytes);
     Status::parse(&text);
     descriptors::watched(&text).for_each(drop);
     descriptors::time_left(&text);

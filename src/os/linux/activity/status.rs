@@ -8,7 +8,7 @@ use crate::os::system::process_table::Stat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Status {
-    pub state: State,
+    pub state: ThreadState,
     /// How often it has left the processor. The same count means the same sleep.
     pub switches: u64,
     /// No file tells whether `alarm` or `setitimer` is armed, so a handler stands for that.
@@ -16,7 +16,7 @@ pub struct Status {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum ThreadState {
     Running,
     Sleeping,
     /// By job control.
@@ -24,7 +24,7 @@ pub enum State {
     Ended,
 }
 
-impl State {
+impl ThreadState {
     fn of_letter(letter: char) -> Self {
         match letter {
             'S' => Self::Sleeping,
@@ -65,7 +65,7 @@ impl Status {
         let text = String::from_utf8_lossy(&text);
         let mut status = Self::parse(&text);
         if text.contains("\nState:\tt") {
-            status.state = State::of(thread)?;
+            status.state = ThreadState::of(thread)?;
         }
         Some(status)
     }
@@ -76,7 +76,7 @@ impl Status {
         let catches = |signal: i32| caught >> (signal - 1) & 1 == 1;
         let count = |name| field(name).parse().unwrap_or(0);
         Self {
-            state: field("State:").chars().next().map_or(State::Sleeping, State::of_letter),
+            state: field("State:").chars().next().map_or(ThreadState::Sleeping, ThreadState::of_letter),
             switches: count("voluntary_ctxt_switches:") + count("nonvoluntary_ctxt_switches:"),
             // bash, vim and Go catch every deadly signal, which says nothing about alarms.
             expects_alarm: catches(libc::SIGALRM) && !catches(libc::SIGXCPU),

@@ -8,7 +8,7 @@ use rustix::process::Pid;
 use super::Look;
 use super::calls::{Blocked, blocked_in};
 use super::descriptors::{Descriptors, Waker};
-use super::status::State;
+use super::status::ThreadState;
 use super::waits::ThreadWaits;
 use crate::os::activity::{Activity, Waits};
 use crate::os::system::clock::{Clock, Snapshot};
@@ -34,7 +34,7 @@ impl TracedThreads {
         if let Some(activity) = self.still_asleep(clock) {
             return Some(activity);
         }
-        if self.working.clone().is_some_and(|folder| self.state(&folder) == Some(State::Running)) {
+        if self.working.clone().is_some_and(|folder| self.state(&folder) == Some(ThreadState::Running)) {
             return Some(Activity::Busy);
         }
         let snapshot = clock.snapshot()?;
@@ -64,8 +64,8 @@ impl TracedThreads {
     }
 
     /// Only this tells a thread that waits for the disk, as it may on its way out: it still shows its last call.
-    fn state(&mut self, thread: &Path) -> Option<State> {
-        State::in_stat(self.descriptors.files.read(thread.join("stat")).ok()?)
+    fn state(&mut self, thread: &Path) -> Option<ThreadState> {
+        ThreadState::in_stat(self.descriptors.files.read(thread.join("stat")).ok()?)
     }
 
     /// The threads that sleep, each with its folder. `None` if any is at work.
@@ -74,13 +74,13 @@ impl TracedThreads {
         for &(id, process) in &snapshot.threads {
             let folder = folder_of(process).join(format!("task/{id}"));
             match self.state(&folder)? {
-                State::Running => {
+                ThreadState::Running => {
                     self.working = Some(folder);
                     return None;
                 }
-                State::Sleeping => sleepers.push((id, process, folder)),
-                State::Stopped => {}
-                State::Ended => continue,
+                ThreadState::Sleeping => sleepers.push((id, process, folder)),
+                ThreadState::Stopped => {}
+                ThreadState::Ended => continue,
             }
             living.push(process);
         }
@@ -102,12 +102,14 @@ impl TracedThreads {
             let blocked = match blocked_in(&folder, &mut self.descriptors.files) {
                 Ok(Blocked::No) => return None,
                 Ok(blocked) => blocked,
-                Err(_) => return (self.state(&folder)? == State::Sleeping).then_some(Activity::Unknown),
+                Err(_) => {
+                    return (self.state(&folder)? == ThreadState::Sleeping).then_some(Activity::Unknown);
+                }
             };
             let is_in_transfer = matches!(blocked, Blocked::Reading(_) | Blocked::Writing(_));
             let own = ThreadWaits::of(blocked, &folder, process, &mut self.descriptors);
             let read_limit = own.read_timeout(look);
-            if own.wakers.contains(&Waker::InnerTerminal) && self.state(&folder)? != State::Sleeping
+            if own.wakers.contains(&Waker::InnerTerminal) && self.state(&folder)? != ThreadState::Sleeping
                 || read_limit.is_some_and(|length| clock.limit_read(id, length))
             {
                 return None;

@@ -17,7 +17,7 @@ pub const MICROS: i64 = 1000;
 pub const TIME_BYTES: u64 = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Call {
+pub struct TracedCall {
     pub thread: pid_t,
     pub process: pid_t,
     pub number: c_long,
@@ -25,7 +25,7 @@ pub struct Call {
     pub stack: u64,
 }
 
-impl Call {
+impl TracedCall {
     /// An argument of the type `int`.
     pub fn int(&self, index: usize) -> i32 {
         self.arguments[index] as i32

@@ -6,7 +6,7 @@ use std::path::Path;
 use libc::{c_long, pid_t};
 use rustix::process::geteuid;
 
-use super::call::Call;
+use super::call::TracedCall;
 use crate::os::Conflict;
 use crate::os::system::seccomp::{Test, argument_has, argument_is, call};
 
@@ -22,7 +22,7 @@ pub enum Untraced {
     CallersProcess,
 }
 
-pub fn of(call: &Call) -> Option<(Conflict, Untraced)> {
+pub fn of(call: &TracedCall) -> Option<(Conflict, Untraced)> {
     const TRACE_ME: c_long = libc::PTRACE_TRACEME as c_long;
     const ATTACH: c_long = libc::PTRACE_ATTACH as c_long;
     const SEIZE: c_long = libc::PTRACE_SEIZE as c_long;
@@ -41,14 +41,14 @@ pub fn of(call: &Call) -> Option<(Conflict, Untraced)> {
 }
 
 /// The tracer could not reach the children of a process that is not dumpable, so that request is made to do nothing.
-pub fn keep_dumpable(call: &Call, arguments: &mut [u64; 6]) {
+pub fn keep_dumpable(call: &TracedCall, arguments: &mut [u64; 6]) {
     if call.number == libc::SYS_prctl && call.int(0) == libc::PR_SET_DUMPABLE {
         arguments[1] = 1;
     }
 }
 
 /// A file that only sets the group does not count: tmux runs one for its record of logins, and does without.
-fn gains_privileges(exec: &Call) -> Option<bool> {
+fn gains_privileges(exec: &TracedCall) -> Option<bool> {
     let user = Some(geteuid()).filter(|user| !user.is_root())?;
     let path = exec.read_path(exec.arguments[0]).ok()?;
     let (base, path) = path.strip_prefix("/").map_or(("cwd", &*path), |path| ("root", path));

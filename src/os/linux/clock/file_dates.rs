@@ -10,7 +10,7 @@ use std::{fs, io};
 use libc::c_long;
 use rustix::time::ClockId;
 
-use super::call::{Call, NANOS, fields_of};
+use super::call::{NANOS, TracedCall, fields_of};
 use super::offsets::{SECOND, nanos_on};
 use crate::os::system::seccomp::{Test, argument_has, call};
 
@@ -46,14 +46,14 @@ pub fn filtered() -> impl Iterator<Item = Vec<Test>> {
 
 /// What the program's wall clock read at one moment.
 #[derive(Clone, Copy)]
-struct Moment {
+struct WallReading {
     /// The date that a file got then. That clock moves only at the kernel's ticks.
     tick: i64,
     real: i64,
     own: i64,
 }
 
-impl Moment {
+impl WallReading {
     fn now(own: i64) -> Self {
         Self { tick: nanos_on(ClockId::RealtimeCoarse), real: nanos_on(ClockId::Realtime), own }
     }
@@ -61,11 +61,11 @@ impl Moment {
 
 pub struct FileDates {
     /// The start, and the last move of the clock in each tick.
-    moves: Vec<Moment>,
+    moves: Vec<WallReading>,
     /// Each date that the program was told, or has set. An editor would take another answer for a change.
     told: HashMap<i64, i64>,
     /// When a file may last have been dated.
-    written: Option<Moment>,
+    written: Option<WallReading>,
     /// Its files are dated whenever they are looked up.
     proc_device: u64,
     /// Files from between the recording and this run, as those of a fresh clone are, would lie in the future.
@@ -76,20 +76,20 @@ impl FileDates {
     /// Files that are dated `since` or later are of this run. The program's wall clock reads `own`.
     pub fn new(since: i64, own: i64, moves_newer_files: bool) -> Self {
         let proc_device = fs::metadata("/proc/self").map_or(0, |folder| folder.dev());
-        let start = Moment { tick: since, ..Moment::now(own) };
+        let start = WallReading { tick: since, ..WallReading::now(own) };
         Self { moves: vec![start], told: HashMap::new(), written: None, proc_device, moves_newer_files }
     }
 
     /// Gives whether the call's result has to be corrected.
-    pub fn enter(&mut self, call: &Call, own: i64) -> io::Result<bool> {
+    pub fn enter(&mut self, call: &TracedCall, own: i64) -> io::Result<bool> {
         if let Some((_, path)) = OPENS.iter().find(|(number, _)| *number == call.number)
             && call.int(path + 1) & WRITES != 0
             && !call.read_path(call.arguments[*path])?.starts_with("/dev")
         {
-            self.written = Some(Moment::now(own));
+            self.written = Some(WallReading::now(own));
         }
         if call.number == libc::SYS_utimensat {
-            self.written = Some(Moment::now(own));
+            self.written = Some(WallReading::now(own));
             let given = [0, 16].map(|place| call.read_time(call.arguments[2] + place, NANOS));
             given.into_iter().flatten().for_each(|date| _ = self.told.entry(date).or_insert(date));
         }
@@ -97,7 +97,7 @@ impl FileDates {
     }
 
     /// Corrects a call that has succeeded.
-    pub fn correct(&mut self, call: &Call, own: i64) -> io::Result<()> {
+    pub fn correct(&mut self, call: &TracedCall, own: i64) -> io::Result<()> {
         let Some((_, index)) = STATS.iter().find(|(number, _)| *number == call.number) else { return Ok(()) };
         let address = call.arguments[*index];
         // Both structs as 64-bit words. A `statx_timestamp` ends in zeroes, and so reads as a `timespec`.
@@ -132,7 +132,7 @@ impl FileDates {
         if let Some(told) = self.told.get(&date) {
             return Some(*told);
         }
-        let (now, moved) = (Moment::now(own), self.moves[index]);
+        let (now, moved) = (WallReading::now(own), self.moves[index]);
         if date > now.real {
             return None;
         }
@@ -147,7 +147,7 @@ impl FileDates {
 
     /// Puts the dates from between the recording's start and this run's, in their order, into the second before the former.
     fn before_start(&self, date: i64) -> Option<i64> {
-        let Moment { tick: since, own: start, .. } = self.moves[0];
+        let WallReading { tick: since, own: start, .. } = self.moves[0];
         let part =
             |date: i64| (i128::from(date - start) * i128::from(SECOND) / i128::from(since - start)) as i64;
         let is_newer = self.moves_newer_files && (start..since).contains(&date);
@@ -162,7 +162,7 @@ impl FileDates {
                 std::thread::sleep(Duration::from_micros(100));
             }
         }
-        let now = Moment::now(own);
+        let now = WallReading::now(own);
         if self.moves.len() > 1 {
             self.moves.pop_if(|last| last.tick == now.tick);
         }
@@ -171,7 +171,7 @@ impl FileDates {
 }
 
 /// Python compiles a module anew unless its date is exactly the one in the cache, which takes seconds for a large program.
-fn is_python(stat: &Call) -> bool {
+fn is_python(stat: &TracedCall) -> bool {
     let path =
         STATS.iter().find(|(number, _)| *number == stat.number).map(|(_, status)| usize::from(*status > 1));
     let path = path

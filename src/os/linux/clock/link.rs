@@ -10,7 +10,7 @@ use crate::os::Conflict;
 
 /// Times are on the program's monotonic clock. Each but `Trace` is answered with a [`Report`].
 #[derive(Clone, Copy)]
-pub enum Request {
+pub enum TracerRequest {
     /// Follow this process and its descendants.
     Trace(pid_t),
     /// Move the clock on by the work that was done, and then to the first time. Let it run until the second.
@@ -59,7 +59,7 @@ fn receive<const N: usize>(mut link: &UnixStream) -> io::Result<[i64; N]> {
     Ok(words.map(i64::from_ne_bytes))
 }
 
-impl Request {
+impl TracerRequest {
     fn send(self, mut link: &UnixStream) -> io::Result<()> {
         let words = match self {
             Self::Trace(process) => [0, process.into(), 0],
@@ -142,7 +142,7 @@ impl Report {
 
 /// Has the calling process traced. It does not allocate, so a child can ask before its `exec`.
 pub fn ask_to_be_traced(link: &UnixStream) -> io::Result<()> {
-    Request::Trace(rustix::process::getpid().as_raw_pid()).send(link)?;
+    TracerRequest::Trace(rustix::process::getpid().as_raw_pid()).send(link)?;
     match receive(link)? {
         [0] => Ok(()),
         [errno] => Err(io::Error::from_raw_os_error(errno as i32)),

@@ -31,7 +31,7 @@ use rustix::process::{PTracer, Pid, Signal, WaitOptions};
 use rustix::time::ClockId;
 
 use self::file_dates::FileDates;
-use self::link::{MAX_KNOWN_PROCESSES, Report, Request, ask_to_be_traced};
+use self::link::{MAX_KNOWN_PROCESSES, Report, TracerRequest, ask_to_be_traced};
 use self::offsets::{NEVER, Offsets, nanos_on, processor_time};
 use self::tracees::Tracees;
 use crate::base::ClockTime;
@@ -45,11 +45,11 @@ const LONGEST_ANSWER: Duration = Duration::from_secs(120);
 pub struct Clock {
     tracer: Pid,
     settings: ClockSettings,
-    state: Mutex<State>,
+    state: Mutex<LinkState>,
 }
 
 #[derive(Debug)]
-struct State {
+struct LinkState {
     link: UnixStream,
     /// The tracer's last answer.
     report: Report,
@@ -109,7 +109,7 @@ impl Clock {
         Ok(Self {
             tracer,
             settings,
-            state: Mutex::new(State {
+            state: Mutex::new(LinkState {
                 link,
                 report,
                 origin: offsets.now(),
@@ -119,11 +119,11 @@ impl Clock {
         })
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, LinkState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn ask(&self, request: Request) -> MutexGuard<'_, State> {
+    fn ask(&self, request: TracerRequest) -> MutexGuard<'_, LinkState> {
         let mut state = self.state();
         match request.ask(&state.link) {
             Ok(report) => {
@@ -147,14 +147,15 @@ impl Clock {
     /// Call it right before the program starts. Setup commands have let the clock run on.
     pub(in crate::os) fn start_program(&self) {
         self.set_virtual(true);
-        let mut state = self.ask(Request::SetDate(self.settings.date.nanos));
+        let mut state = self.ask(TracerRequest::SetDate(self.settings.date.nanos));
         state.origin = self.settings.date.nanos - state.report.offsets.wall;
     }
 
     /// Virtual time all but stands unless it is moved, and other time runs at the real speed.
     pub fn set_virtual(&self, is_virtual: bool) {
         let is_held = is_virtual && self.settings.is_virtual;
-        self.ask(if is_held { Request::Hold } else { Request::Advance(0, NEVER) }).is_held = is_held;
+        self.ask(if is_held { TracerRequest::Hold } else { TracerRequest::Advance(0, NEVER) }).is_held =
+            is_held;
     }
 
     pub fn is_virtual(&self) -> bool {
@@ -188,30 +189,30 @@ impl Clock {
 
     /// Every process reads the new date once this returns.
     pub fn set_date(&self, date: ClockTime) {
-        drop(self.ask(Request::SetDate(date.nanos)));
+        drop(self.ask(TracerRequest::SetDate(date.nanos)));
     }
 
     /// The kernel drops a `SIGTSTP` that would stop a session leader's process group, since no shell could continue
     /// it. While this is on, the tracer makes a `SIGSTOP` of it.
     pub fn set_stops_job(&self, is_on: bool) {
-        drop(self.ask(Request::StopsJob(is_on)));
+        drop(self.ask(TracerRequest::StopsJob(is_on)));
     }
 
     /// Moves virtual time on by the work that the program has done.
     pub(in crate::os) fn count_work(&self) {
-        drop(self.ask(Request::Advance(0, 0)));
+        drop(self.ask(TracerRequest::Advance(0, 0)));
     }
 
     /// Moves virtual time to `time`, and wakes what is due then.
     pub(in crate::os) fn leap_to(&self, time: Duration) {
         let time = self.state().monotonic(time);
-        drop(self.ask(Request::Advance(time, 0)));
+        drop(self.ask(TracerRequest::Advance(time, 0)));
     }
 
     /// Lets virtual time run at the real speed until `time`.
     pub(in crate::os) fn run_until(&self, time: Duration) {
         let time = self.state().monotonic(time);
-        drop(self.ask(Request::Advance(0, time)));
+        drop(self.ask(TracerRequest::Advance(0, time)));
     }
 
     /// `None` unless all processes are traced.
@@ -238,7 +239,7 @@ impl Clock {
 
     /// Each process that has been on this clock, also if it has ended. `None` if that may leave one of the run's out.
     pub(in crate::os) fn processes_so_far(&self) -> Option<BTreeSet<i32>> {
-        let state = self.ask(Request::Advance(0, 0));
+        let state = self.ask(TracerRequest::Advance(0, 0));
         let Report { is_whole, is_outdated, conflict, processes, .. } = &state.report;
         let is_complete =
             *is_whole && !is_outdated && conflict.is_none() && state.ended.len() <= MAX_KNOWN_PROCESSES;
@@ -253,12 +254,12 @@ impl Clock {
 
     /// A terminal can have a time-out for reads, which no call names. Gives whether the thread was woken to get it.
     pub(in crate::os) fn limit_read(&self, thread: i32, length: Duration) -> bool {
-        self.ask(Request::LimitRead(thread, length.as_nanos() as i64)).report.is_outdated
+        self.ask(TracerRequest::LimitRead(thread, length.as_nanos() as i64)).report.is_outdated
     }
 
     /// Lets the traced processes run on in real time, also after tuirec has exited.
     pub(in crate::os) fn let_live_on(&self) {
-        self.ask(Request::Outlive).is_held = false;
+        self.ask(TracerRequest::Outlive).is_held = false;
     }
 
     /// Starts a command on this clock. Where it cannot be traced, it runs on the real one unless this one is required.
@@ -288,7 +289,7 @@ impl Clock {
     }
 }
 
-impl State {
+impl LinkState {
     fn timers(&self) -> Vec<Timer> {
         let timer = |&(began, deadline): &(i64, i64)| Timer {
             length: Duration::from_nanos(deadline.saturating_sub(began).max(0) as u64),

@@ -17,7 +17,7 @@ const OPTIONS: c_int = libc::PTRACE_O_EXITKILL
 const GET_SYSCALL_INFO: c_int = 0x420e;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
+pub enum ThreadChange {
     Exited,
     /// At the entry or the exit of a system call.
     Call,
@@ -47,7 +47,7 @@ pub enum CallStop {
 }
 
 /// The next change of one thread or of any. `flags` are those of `waitid`.
-pub fn next_change(thread: Option<pid_t>, flags: c_int) -> io::Result<Option<(pid_t, Change)>> {
+pub fn next_change(thread: Option<pid_t>, flags: c_int) -> io::Result<Option<(pid_t, ThreadChange)>> {
     let (kind, id) = thread.map_or((libc::P_ALL, 0), |thread| (libc::P_PID, thread as libc::id_t));
     // SAFETY: `waitid` fills in `info`, which is plain data, as for SIGCHLD.
     let (thread, code, status) = unsafe {
@@ -58,14 +58,16 @@ pub fn next_change(thread: Option<pid_t>, flags: c_int) -> io::Result<Option<(pi
         (info.si_pid(), info.si_code, info.si_status())
     };
     let change = match (status >> 8, status & 0xff) {
-        _ if code != libc::CLD_TRAPPED => Change::Exited,
-        (libc::PTRACE_EVENT_SECCOMP, _) => Change::Call,
-        (libc::PTRACE_EVENT_EXEC, _) => Change::Exec,
-        (libc::PTRACE_EVENT_CLONE | libc::PTRACE_EVENT_FORK | libc::PTRACE_EVENT_VFORK, _) => Change::Clone,
-        (libc::PTRACE_EVENT_STOP, signal) if signal != libc::SIGTRAP => Change::JobStop,
-        (0, signal) if signal == libc::SIGTRAP | 0x80 => Change::Call,
-        (0, signal) => Change::Signal(signal),
-        _ => Change::Other,
+        _ if code != libc::CLD_TRAPPED => ThreadChange::Exited,
+        (libc::PTRACE_EVENT_SECCOMP, _) => ThreadChange::Call,
+        (libc::PTRACE_EVENT_EXEC, _) => ThreadChange::Exec,
+        (libc::PTRACE_EVENT_CLONE | libc::PTRACE_EVENT_FORK | libc::PTRACE_EVENT_VFORK, _) => {
+            ThreadChange::Clone
+        }
+        (libc::PTRACE_EVENT_STOP, signal) if signal != libc::SIGTRAP => ThreadChange::JobStop,
+        (0, signal) if signal == libc::SIGTRAP | 0x80 => ThreadChange::Call,
+        (0, signal) => ThreadChange::Signal(signal),
+        _ => ThreadChange::Other,
     };
     Ok((thread != 0).then_some((thread, change)))
 }

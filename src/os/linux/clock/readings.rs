@@ -4,7 +4,7 @@ use std::io;
 
 use libc::c_long;
 
-use super::call::{Call, MICROS, NANOS};
+use super::call::{MICROS, NANOS, TracedCall};
 use super::offsets::Offsets;
 
 pub const CALLS: &[c_long] = &[
@@ -15,7 +15,7 @@ pub const CALLS: &[c_long] = &[
 ];
 
 /// Corrects a call that has succeeded, and gives its result.
-pub fn correct(call: &Call, result: i64, offsets: Offsets) -> io::Result<i64> {
+pub fn correct(call: &TracedCall, result: i64, offsets: Offsets) -> io::Result<i64> {
     let ([first, second, ..], now) = (call.arguments, offsets.now());
     match (call.number, offsets.ahead_of_monotonic(call.int(0))) {
         (libc::SYS_clock_gettime, Some(ahead)) => call.write_time(second, NANOS, now + ahead)?,

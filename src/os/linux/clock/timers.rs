@@ -6,7 +6,7 @@ use std::io;
 
 use libc::{c_long, pid_t};
 
-use super::call::{Call, MICROS, NANOS, TIME_BYTES, fields_of};
+use super::call::{MICROS, NANOS, TIME_BYTES, TracedCall, fields_of};
 use super::offsets::{NEVER, Offsets, SECOND};
 use super::timerfd::{Descriptor, Timerfd, expire};
 
@@ -24,7 +24,7 @@ pub const CALLS: &[c_long] = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Timer {
+pub enum TimerName {
     Alarm(pid_t),
     /// With its id in that process.
     Posix(pid_t, i32),
@@ -58,7 +58,7 @@ pub enum TimerCall {
     Create,
     /// Sets the timer unless `new` is `None`, and writes what it was to `old`.
     Exchange {
-        timer: Timer,
+        timer: TimerName,
         new: Option<Option<Armed>>,
         old: u64,
         unit: i64,
@@ -67,16 +67,16 @@ pub enum TimerCall {
 
 impl TimerCall {
     /// The kernel's own timer stays idle, so setting it changes nothing. A timerfd has to be marked.
-    pub fn needs_kernel(&self, call: &Call) -> bool {
+    pub fn needs_kernel(&self, call: &TracedCall) -> bool {
         call.number == libc::SYS_timer_delete
-            || !matches!(self, Self::Exchange { timer: Timer::Alarm(_) | Timer::Posix(..), .. })
+            || !matches!(self, Self::Exchange { timer: TimerName::Alarm(_) | TimerName::Posix(..), .. })
     }
 }
 
 #[derive(Default)]
 pub struct Timers {
-    armed: HashMap<Timer, Armed>,
-    posix: HashMap<Timer, Posix>,
+    armed: HashMap<TimerName, Armed>,
+    posix: HashMap<TimerName, Posix>,
     last_timerfd: Timerfd,
 }
 
@@ -84,7 +84,7 @@ impl Timers {
     /// `None` for a call that is left to the kernel. It may change `arguments` in both cases.
     pub fn enter(
         &mut self,
-        call: &Call,
+        call: &TracedCall,
         offsets: Offsets,
         arguments: &mut [u64; 6],
     ) -> io::Result<Option<TimerCall>> {
@@ -109,7 +109,7 @@ impl Timers {
             Ok::<_, io::Error>((time != 0).then_some(armed))
         };
         let [_, second, third, fourth, ..] = call.arguments;
-        let (alarm, posix) = (Timer::Alarm(call.process), Timer::Posix(call.process, call.int(0)));
+        let (alarm, posix) = (TimerName::Alarm(call.process), TimerName::Posix(call.process, call.int(0)));
         match (call.number, self.posix.get(&posix)) {
             #[cfg(target_arch = "x86_64")]
             (libc::SYS_alarm, _) => {
@@ -150,7 +150,7 @@ impl Timers {
                 let known = copy.as_ref().ok().and_then(Timerfd::of);
                 let Some(armed) = new else {
                     return known
-                        .map_or(Ok(None), |file| exchange(Timer::File(file), Some(None), fourth, NANOS));
+                        .map_or(Ok(None), |file| exchange(TimerName::File(file), Some(None), fourth, NANOS));
                 };
                 // Where the tracer can get no copy of the descriptor, the timer runs in real time.
                 let file = copy.is_ok().then(|| known.unwrap_or_else(|| self.last_timerfd.advance()));
@@ -158,19 +158,19 @@ impl Timers {
                     file.map_or([armed.interval, (armed.deadline - now).max(1)], |file| [file.mark(); 2]);
                 let words = times.map(|time| fields_of(time, NANOS));
                 [arguments[1], arguments[2]] = [0, call.substitute(words.as_flattened())?];
-                file.map_or(Ok(None), |file| exchange(Timer::File(file), Some(new), fourth, NANOS))
+                file.map_or(Ok(None), |file| exchange(TimerName::File(file), Some(new), fourth, NANOS))
             }
             (libc::SYS_timerfd_gettime, _)
                 if let Some(file) = descriptor.copy().ok().as_ref().and_then(Timerfd::of) =>
             {
-                exchange(Timer::File(file), None, second, NANOS)
+                exchange(TimerName::File(file), None, second, NANOS)
             }
             _ => Ok(None),
         }
     }
 
     /// For a call that has succeeded. Gives its result.
-    pub fn leave(&mut self, call: &Call, entered: TimerCall, now: i64) -> io::Result<i64> {
+    pub fn leave(&mut self, call: &TracedCall, entered: TimerCall, now: i64) -> io::Result<i64> {
         let TimerCall::Exchange { timer, new, old, unit } = entered else {
             return self.create(call).map(|()| 0);
         };
@@ -192,7 +192,7 @@ impl Timers {
         Ok(0)
     }
 
-    fn create(&mut self, call: &Call) -> io::Result<()> {
+    fn create(&mut self, call: &TracedCall) -> io::Result<()> {
         let id = call.read::<1>(call.arguments[2])?[0] as i32;
         let mut timer = Posix { clock: call.int(0), signal: libc::SIGALRM, value: id.into(), thread: None };
         if call.arguments[1] != 0 {
@@ -203,7 +203,7 @@ impl Timers {
             timer.signal = if kind == libc::SIGEV_NONE { 0 } else { signal_and_kind as i32 };
             timer.thread = (kind == libc::SIGEV_THREAD_ID).then_some(thread as pid_t);
         }
-        self.posix.insert(Timer::Posix(call.process, id), timer);
+        self.posix.insert(TimerName::Posix(call.process, id), timer);
         Ok(())
     }
 
@@ -220,11 +220,11 @@ impl Timers {
             let overruns = (now - armed.deadline).checked_div(armed.interval).unwrap_or(0);
             let is_alive = match *timer {
                 // SAFETY: a system call with no pointers. The process is traced, so its id is still its own.
-                Timer::Alarm(process) => (unsafe { libc::kill(process, libc::SIGALRM) }) == 0,
-                Timer::Posix(process, id) => {
+                TimerName::Alarm(process) => (unsafe { libc::kill(process, libc::SIGALRM) }) == 0,
+                TimerName::Posix(process, id) => {
                     self.posix.get(timer).is_some_and(|posix| posix.notify(process, id, overruns))
                 }
-                Timer::File(file) => file
+                TimerName::File(file) => file
                     .find(&mut armed.descriptor, processes.clone())
                     .is_some_and(|copy| expire(&copy, &mut armed.expirations, overruns).is_ok()),
             };
@@ -236,7 +236,7 @@ impl Timers {
 
     /// For a process that has started another program.
     pub fn forget_posix(&mut self, process: pid_t) {
-        let is_own = |timer: &Timer| matches!(*timer, Timer::Posix(owner, _) if owner == process);
+        let is_own = |timer: &TimerName| matches!(*timer, TimerName::Posix(owner, _) if owner == process);
         self.posix.retain(|timer, _| !is_own(timer));
         self.armed.retain(|timer, _| !is_own(timer));
     }
@@ -245,10 +245,10 @@ impl Timers {
     pub fn forget(&mut self, process: pid_t, others: impl Iterator<Item = pid_t> + Clone) {
         self.forget_posix(process);
         self.armed.retain(|timer, armed| match *timer {
-            Timer::File(file) if armed.descriptor.process == process => {
+            TimerName::File(file) if armed.descriptor.process == process => {
                 file.find(&mut armed.descriptor, others.clone()).is_some()
             }
-            other => other != Timer::Alarm(process),
+            other => other != TimerName::Alarm(process),
         });
     }
 }

@@ -6,13 +6,13 @@ use std::io;
 use libc::pid_t;
 use rustix::time::ClockId;
 
-use super::call::Call;
+use super::call::TracedCall;
 use super::conflicts::{self, Untraced};
 use super::file_dates::FileDates;
 use super::filter::SOCKET_TIMEOUTS;
 use super::link::{MAX_KNOWN_PROCESSES, Report};
 use super::offsets::{NEVER, Offsets, nanos_on, processor_time};
-use super::ptrace::{self, CallStop, Change};
+use super::ptrace::{self, CallStop, ThreadChange};
 use super::readings;
 use super::status::{has_handler, is_about_to_be_killed, process_of, would_drop_stop};
 use super::timers::{TimerCall, Timers};
@@ -47,7 +47,7 @@ struct Thread {
     /// The call that it is in, if its exit is to be seen.
     entered: Option<Entered>,
     /// A wait that a signal cut short. If no handler runs, the kernel makes the call again, and its deadline holds.
-    interrupted: Option<(Call, Wait)>,
+    interrupted: Option<(TracedCall, Wait)>,
     /// It was woken from a read of the terminal, which it is about to make again, with this time-out.
     read_limit: Option<i64>,
 }
@@ -59,12 +59,12 @@ impl Thread {
 }
 
 struct Entered {
-    call: Call,
+    call: TracedCall,
     has_other_arguments: bool,
-    kind: Kind,
+    kind: CallKind,
 }
 
-enum Kind {
+enum CallKind {
     Wait { wait: Wait, is_expired: bool },
     Timer(TimerCall),
     Reading,
@@ -153,7 +153,7 @@ impl Tracees {
 
     fn deadlines(&self) -> impl Iterator<Item = (i64, i64)> {
         let waits = self.threads.values().filter_map(|thread| match &thread.entered.as_ref()?.kind {
-            Kind::Wait { wait, is_expired: false } => Some((wait.began, wait.deadline)),
+            CallKind::Wait { wait, is_expired: false } => Some((wait.began, wait.deadline)),
             _ => None,
         });
         waits
@@ -165,7 +165,7 @@ impl Tracees {
     pub fn fire(&mut self) -> Option<i64> {
         let now = self.offsets.now();
         for (id, thread) in &mut self.threads {
-            if let Some(Entered { kind: Kind::Wait { wait, is_expired }, .. }) = &mut thread.entered
+            if let Some(Entered { kind: CallKind::Wait { wait, is_expired }, .. }) = &mut thread.entered
                 && wait.deadline <= now
                 && !std::mem::replace(is_expired, true)
             {
@@ -211,8 +211,8 @@ impl Tracees {
             // A stop is left uncollected, since resuming clears it. That of a job so stays in /proc, where it
             // tells a stopped job from a busy thread.
             let _ = match change {
-                Change::Exited => self.reap(thread),
-                Change::JobStop => {
+                ThreadChange::Exited => self.reap(thread),
+                ThreadChange::JobStop => {
                     self.welcome(thread);
                     ptrace::listen(thread)
                 }
@@ -238,8 +238,8 @@ impl Tracees {
         }
     }
 
-    fn resume(&mut self, thread: pid_t, change: Change) -> io::Result<()> {
-        if change == Change::Exec {
+    fn resume(&mut self, thread: pid_t, change: ThreadChange) -> io::Result<()> {
+        if change == ThreadChange::Exec {
             // The kernel takes no request until this stop is collected.
             ptrace::next_change(Some(thread), libc::WNOHANG)?;
             // Whichever thread called `exec` now has the process's id, and the others are gone.
@@ -249,26 +249,26 @@ impl Tracees {
         self.welcome(thread);
         let mut signal = 0;
         match change {
-            Change::Call => match ptrace::call_stop(thread)? {
+            ThreadChange::Call => match ptrace::call_stop(thread)? {
                 CallStop::Exit { result } => drop(self.leave(thread, result)),
                 CallStop::Entry { number, arguments, code, stack, is_skippable } => {
                     let process = self.threads[&thread].process;
-                    self.enter(Call { thread, process, number, arguments, stack }, code, is_skippable);
+                    self.enter(TracedCall { thread, process, number, arguments, stack }, code, is_skippable);
                 }
             },
             // Untraced, it would have died of that signal as it was sent, before its terminal was hung up.
-            Change::Signal(libc::SIGHUP)
+            ThreadChange::Signal(libc::SIGHUP)
                 if ptrace::is_from_kernel(thread) && is_about_to_be_killed(thread) => {}
-            Change::Signal(libc::SIGTSTP) if self.stops_job && would_drop_stop(thread) => {
+            ThreadChange::Signal(libc::SIGTSTP) if self.stops_job && would_drop_stop(thread) => {
                 signal = libc::SIGSTOP
             }
-            Change::Signal(number) => {
+            ThreadChange::Signal(number) => {
                 signal = number;
                 let interrupted = self.threads.get_mut(&thread).map(|thread| &mut thread.interrupted);
                 interrupted.into_iter().for_each(|wait| _ = wait.take_if(|_| has_handler(thread, signal)));
             }
             // A new thread has to be known before the one that started it is seen to sleep.
-            Change::Clone => self.expect(ptrace::started_by(thread)?),
+            ThreadChange::Clone => self.expect(ptrace::started_by(thread)?),
             _ => {}
         }
         let Some(known) = self.threads.get(&thread) else { return Ok(()) };
@@ -302,15 +302,17 @@ impl Tracees {
         }
     }
 
-    fn enter(&mut self, call: Call, code: u64, is_skippable: bool) {
+    fn enter(&mut self, call: TracedCall, code: u64, is_skippable: bool) {
         // A call that was stopped at for a read's sake may be stopped again by the filter.
         let Some(thread) = self.threads.get_mut(&call.thread).filter(|thread| thread.entered.is_none())
         else {
             return;
         };
         if let (Some(length), libc::SYS_read | libc::SYS_readv) = (thread.read_limit.take(), call.number) {
-            let kind =
-                Kind::Wait { wait: Wait::of_terminal_read(self.offsets.now(), length), is_expired: false };
+            let kind = CallKind::Wait {
+                wait: Wait::of_terminal_read(self.offsets.now(), length),
+                is_expired: false,
+            };
             thread.entered = Some(Entered { call, has_other_arguments: false, kind });
             return;
         }
@@ -329,20 +331,20 @@ impl Tracees {
         // After an error, such as a bad pointer, the call runs as it is.
         let Ok(mut kind) = self.kind_of(&call, &mut arguments) else { return };
         let interrupted = self.threads.get_mut(&call.thread).and_then(|thread| thread.interrupted.take());
-        if let (Some((earlier, began)), Kind::Wait { wait, .. }) = (interrupted, &mut kind)
+        if let (Some((earlier, began)), CallKind::Wait { wait, .. }) = (interrupted, &mut kind)
             && earlier == call
         {
             *wait = began;
         }
         // Each stop costs two switches of the processor, so a call that the kernel has no part in ends here.
         match kind {
-            Kind::Wait { ref wait, .. } if wait.is_brief_sleep() && self.offsets.is_held() => {
+            CallKind::Wait { ref wait, .. } if wait.is_brief_sleep() && self.offsets.is_held() => {
                 self.advance(wait.deadline, 0);
                 if is_skippable {
                     return drop(ptrace::skip_call(call.thread, 0));
                 }
             }
-            Kind::Timer(timer) if is_skippable && !timer.needs_kernel(&call) => {
+            CallKind::Timer(timer) if is_skippable && !timer.needs_kernel(&call) => {
                 let result = self.timers.leave(&call, timer, self.offsets.now());
                 return drop(ptrace::skip_call(call.thread, result.unwrap_or(-i64::from(libc::EFAULT))));
             }
@@ -352,26 +354,26 @@ impl Tracees {
         let Some(thread) = self.threads.get_mut(&call.thread) else { return };
         let is_ready = match has_other_arguments {
             true => ptrace::change_call(call.thread, arguments, None).is_ok(),
-            false => !matches!(kind, Kind::Other),
+            false => !matches!(kind, CallKind::Other),
         };
         thread.entered = is_ready.then_some(Entered { call, has_other_arguments, kind });
     }
 
-    fn kind_of(&mut self, call: &Call, arguments: &mut [u64; 6]) -> io::Result<Kind> {
+    fn kind_of(&mut self, call: &TracedCall, arguments: &mut [u64; 6]) -> io::Result<CallKind> {
         conflicts::keep_dumpable(call, arguments);
         self.has_socket_timeouts |= call.number == libc::SYS_setsockopt
             && call.int(1) == libc::SOL_SOCKET
             && SOCKET_TIMEOUTS.contains(&call.int(2));
         Ok(if let Some(wait) = Wait::enter(call, self.offsets, arguments)? {
-            Kind::Wait { wait, is_expired: false }
+            CallKind::Wait { wait, is_expired: false }
         } else if let Some(timer) = self.timers.enter(call, self.offsets, arguments)? {
-            Kind::Timer(timer)
+            CallKind::Timer(timer)
         } else if self.file_dates.enter(call, self.offsets.now() + self.offsets.wall)? {
-            Kind::Stat
+            CallKind::Stat
         } else if readings::CALLS.contains(&call.number) {
-            Kind::Reading
+            CallKind::Reading
         } else {
-            Kind::Other
+            CallKind::Other
         })
     }
 
@@ -380,16 +382,16 @@ impl Tracees {
         let Some(Entered { call, has_other_arguments, kind }) = thread.entered.take() else { return Ok(()) };
         let now = self.offsets.now();
         let corrected = match kind {
-            Kind::Wait { wait, .. } => {
+            CallKind::Wait { wait, .. } => {
                 let corrected = wait.leave(&call, result, now);
                 thread.interrupted = is_interruption(corrected).then(|| (call.clone(), wait));
                 Ok(corrected)
             }
             _ if result < 0 => Ok(result),
-            Kind::Timer(entered) => self.timers.leave(&call, entered, now),
-            Kind::Reading => readings::correct(&call, result, self.offsets),
-            Kind::Stat => self.file_dates.correct(&call, now + self.offsets.wall).map(|()| result),
-            Kind::Other => Ok(result),
+            CallKind::Timer(entered) => self.timers.leave(&call, entered, now),
+            CallKind::Reading => readings::correct(&call, result, self.offsets),
+            CallKind::Stat => self.file_dates.correct(&call, now + self.offsets.wall).map(|()| result),
+            CallKind::Other => Ok(result),
         };
         match corrected.unwrap_or(result) {
             same if same == result && !has_other_arguments => Ok(()),
@@ -399,7 +401,7 @@ impl Tracees {
 
     /// Lets go of the threads that are in the way of `call`. Under the filter they could not run untraced,
     /// so there the conflict is only noted, and the call fails.
-    fn resolve(&mut self, conflict: Conflict, untraced: Untraced, call: &Call) {
+    fn resolve(&mut self, conflict: Conflict, untraced: Untraced, call: &TracedCall) {
         let is_concerned = |(id, thread): &(&pid_t, &Thread)| match untraced {
             Untraced::Thread(concerned) => **id == concerned,
             Untraced::CallersProcess => thread.process == call.process,
@@ -421,8 +423,8 @@ impl Tracees {
         }
         ptrace::interrupt(thread)?;
         match ptrace::next_change(Some(thread), 0)? {
-            Some((_, Change::Signal(signal))) => return ptrace::detach(thread, signal),
-            Some((_, Change::Call)) => {
+            Some((_, ThreadChange::Signal(signal))) => return ptrace::detach(thread, signal),
+            Some((_, ThreadChange::Call)) => {
                 if let CallStop::Exit { result } = ptrace::call_stop(thread)? {
                     self.leave(thread, result)?;
                 }

@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::time::ClockId;
 
-use super::link::{Request, answer_trace};
+use super::link::{TracerRequest, answer_trace};
 use super::offsets::{NEVER, nanos_on};
 use super::tracees::{Backlog, Tracees};
 use crate::os::processes::SessionProcesses;
@@ -99,27 +99,27 @@ impl Tracer {
 
     /// An error means that the link is closed.
     fn answer(&mut self, link: &UnixStream) -> io::Result<()> {
-        let (request, times) = (Request::receive(link)?, self.tracees.processor_times());
+        let (request, times) = (TracerRequest::receive(link)?, self.tracees.processor_times());
         match request {
-            Request::Trace(process) => {
+            TracerRequest::Trace(process) => {
                 self.leaders.extend(Pid::from_raw(process).map(|leader| (leader, start_of(leader))));
                 return answer_trace(link, self.tracees.trace(process));
             }
-            Request::Advance(time, limit) => self.advance(time, limit, times.0),
-            Request::Hold if self.tracees.is_whole() => {
+            TracerRequest::Advance(time, limit) => self.advance(time, limit, times.0),
+            TracerRequest::Hold if self.tracees.is_whole() => {
                 let real = nanos_on(ClockId::Monotonic);
                 self.tracees.offsets.hold(real);
                 self.tracees.publish_offsets();
                 self.moved = Some(Moved { real, own: self.tracees.offsets.now(), processor_time: times.0 });
             }
-            Request::Hold => {}
-            Request::SetDate(date) => self.tracees.set_date(date),
-            Request::Outlive => {
+            TracerRequest::Hold => {}
+            TracerRequest::SetDate(date) => self.tracees.set_date(date),
+            TracerRequest::Outlive => {
                 (self.outlives_link, self.leaders) = (true, Vec::new());
                 self.tracees.advance(0, NEVER);
             }
-            Request::StopsJob(is_on) => self.tracees.stops_job = is_on,
-            Request::LimitRead(thread, length) => self.tracees.limit_read(thread, length),
+            TracerRequest::StopsJob(is_on) => self.tracees.stops_job = is_on,
+            TracerRequest::LimitRead(thread, length) => self.tracees.limit_read(thread, length),
         }
         self.tracees.fire();
         self.tracees.report(times).send(link)

@@ -5,7 +5,7 @@ use std::io;
 
 use libc::{EAGAIN, ETIMEDOUT, c_long};
 
-use super::call::{Call, MICROS, NANOS, fields_of};
+use super::call::{MICROS, NANOS, TracedCall, fields_of};
 use super::offsets::{NEVER, Offsets};
 use crate::os::system::seccomp::{Test, argument_has, argument_has_upper_half, argument_is, call};
 
@@ -21,7 +21,7 @@ const ERESTARTNOINTR: i64 = 513;
 
 /// How a call gives its time-out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Form {
+enum TimeoutForm {
     /// An `int`, which is negative for none.
     Millis,
     /// A pointer to a time with this unit, which is null for none.
@@ -35,26 +35,26 @@ enum Form {
 }
 
 /// A call, the argument that has its time-out, and its error when that runs out.
-const TIMED: &[(c_long, usize, Form, i32)] = &[
+const TIMED: &[(c_long, usize, TimeoutForm, i32)] = &[
     #[cfg(target_arch = "x86_64")]
-    (libc::SYS_poll, 2, Form::Millis, 0),
+    (libc::SYS_poll, 2, TimeoutForm::Millis, 0),
     #[cfg(target_arch = "x86_64")]
-    (libc::SYS_select, 4, Form::Updated(MICROS), 0),
+    (libc::SYS_select, 4, TimeoutForm::Updated(MICROS), 0),
     #[cfg(target_arch = "x86_64")]
-    (libc::SYS_epoll_wait, 3, Form::Millis, 0),
-    (libc::SYS_epoll_pwait, 3, Form::Millis, 0),
-    (libc::SYS_epoll_pwait2, 3, Form::Pointer(NANOS), 0),
-    (libc::SYS_ppoll, 2, Form::Updated(NANOS), 0),
-    (libc::SYS_pselect6, 4, Form::Updated(NANOS), 0),
-    (libc::SYS_nanosleep, 0, Form::Sleep, 0),
-    (libc::SYS_clock_nanosleep, 2, Form::Sleep, 0),
-    (libc::SYS_futex, 3, Form::Pointer(NANOS), ETIMEDOUT),
-    (SYS_FUTEX_WAITV, 3, Form::Pointer(NANOS), ETIMEDOUT),
-    (SYS_FUTEX_WAIT, 4, Form::Pointer(NANOS), ETIMEDOUT),
-    (libc::SYS_rt_sigtimedwait, 2, Form::Pointer(NANOS), EAGAIN),
-    (libc::SYS_semtimedop, 3, Form::Pointer(NANOS), EAGAIN),
-    (libc::SYS_mq_timedsend, 4, Form::Pointer(NANOS), ETIMEDOUT),
-    (libc::SYS_mq_timedreceive, 4, Form::Pointer(NANOS), ETIMEDOUT),
+    (libc::SYS_epoll_wait, 3, TimeoutForm::Millis, 0),
+    (libc::SYS_epoll_pwait, 3, TimeoutForm::Millis, 0),
+    (libc::SYS_epoll_pwait2, 3, TimeoutForm::Pointer(NANOS), 0),
+    (libc::SYS_ppoll, 2, TimeoutForm::Updated(NANOS), 0),
+    (libc::SYS_pselect6, 4, TimeoutForm::Updated(NANOS), 0),
+    (libc::SYS_nanosleep, 0, TimeoutForm::Sleep, 0),
+    (libc::SYS_clock_nanosleep, 2, TimeoutForm::Sleep, 0),
+    (libc::SYS_futex, 3, TimeoutForm::Pointer(NANOS), ETIMEDOUT),
+    (SYS_FUTEX_WAITV, 3, TimeoutForm::Pointer(NANOS), ETIMEDOUT),
+    (SYS_FUTEX_WAIT, 4, TimeoutForm::Pointer(NANOS), ETIMEDOUT),
+    (libc::SYS_rt_sigtimedwait, 2, TimeoutForm::Pointer(NANOS), EAGAIN),
+    (libc::SYS_semtimedop, 3, TimeoutForm::Pointer(NANOS), EAGAIN),
+    (libc::SYS_mq_timedsend, 4, TimeoutForm::Pointer(NANOS), ETIMEDOUT),
+    (libc::SYS_mq_timedreceive, 4, TimeoutForm::Pointer(NANOS), ETIMEDOUT),
 ];
 
 /// The tests for each kind of call to stop at.
@@ -65,7 +65,7 @@ pub fn filtered() -> impl Iterator<Item = Vec<Test>> {
     TIMED.iter().flat_map(|&(number, index, form, _)| {
         let index = index as u32;
         let conditions = match form {
-            Form::Millis => vec![vec![!argument_is(index, 0)]],
+            TimeoutForm::Millis => vec![vec![!argument_is(index, 0)]],
             _ if matches!(number, libc::SYS_epoll_pwait2 | libc::SYS_rt_sigtimedwait) => vec![vec![]],
             _ => vec![vec![argument_has(index, -1)], vec![argument_has_upper_half(index)]],
         };
@@ -87,24 +87,26 @@ pub struct Wait {
     pub began: i64,
     pub deadline: i64,
     index: usize,
-    form: Form,
+    form: TimeoutForm,
     error: i32,
     is_absolute: bool,
 }
 
 impl Wait {
     /// `None` for a call that is left to the kernel. Otherwise it changes `arguments` so that there is no time-out.
-    pub fn enter(call: &Call, offsets: Offsets, arguments: &mut [u64; 6]) -> io::Result<Option<Self>> {
+    pub fn enter(call: &TracedCall, offsets: Offsets, arguments: &mut [u64; 6]) -> io::Result<Option<Self>> {
         let Some(&(_, index, form, error)) = TIMED.iter().find(|(number, ..)| *number == call.number) else {
             return Ok(None);
         };
         let Some((clock, is_absolute)) = clock_of(call) else { return Ok(None) };
         let time = match (form, call.arguments[index]) {
-            (Form::Millis, _) if call.int(index) < 0 => None,
-            (Form::Millis, _) => Some(i64::from(call.int(index)) * 1_000_000),
-            (Form::Pointer(_) | Form::Updated(_), 0) => None,
-            (Form::Pointer(unit) | Form::Updated(unit), address) => Some(call.read_time(address, unit)?),
-            (Form::Sleep | Form::Terminal, address) => Some(call.read_time(address, NANOS)?),
+            (TimeoutForm::Millis, _) if call.int(index) < 0 => None,
+            (TimeoutForm::Millis, _) => Some(i64::from(call.int(index)) * 1_000_000),
+            (TimeoutForm::Pointer(_) | TimeoutForm::Updated(_), 0) => None,
+            (TimeoutForm::Pointer(unit) | TimeoutForm::Updated(unit), address) => {
+                Some(call.read_time(address, unit)?)
+            }
+            (TimeoutForm::Sleep | TimeoutForm::Terminal, address) => Some(call.read_time(address, NANOS)?),
         };
         let Some(ahead) = offsets.ahead_of_monotonic(clock).filter(|_| time != Some(0)) else {
             return Ok(None);
@@ -115,10 +117,10 @@ impl Wait {
         });
         match form {
             _ if time.is_none() => {}
-            Form::Terminal => {}
-            Form::Millis => arguments[index] = u64::MAX,
-            Form::Pointer(_) | Form::Updated(_) => arguments[index] = 0,
-            Form::Sleep => {
+            TimeoutForm::Terminal => {}
+            TimeoutForm::Millis => arguments[index] = u64::MAX,
+            TimeoutForm::Pointer(_) | TimeoutForm::Updated(_) => arguments[index] = 0,
+            TimeoutForm::Sleep => {
                 [arguments[index], arguments[index + 1]] = [call.substitute(&fields_of(3 * NEVER, NANOS))?, 0]
             }
         }
@@ -126,22 +128,29 @@ impl Wait {
     }
 
     pub fn of_terminal_read(began: i64, length: i64) -> Self {
-        Self { began, deadline: began + length, index: 0, form: Form::Terminal, error: 0, is_absolute: false }
+        Self {
+            began,
+            deadline: began + length,
+            index: 0,
+            form: TimeoutForm::Terminal,
+            error: 0,
+            is_absolute: false,
+        }
     }
 
     /// Such a sleep is work more than it is a wait, as in Go's scheduler, and takes less time than a look at the threads.
     pub fn is_brief_sleep(&self) -> bool {
         const BRIEF: i64 = 200_000;
-        self.form == Form::Sleep && self.deadline.saturating_sub(self.began) <= BRIEF
+        self.form == TimeoutForm::Sleep && self.deadline.saturating_sub(self.began) <= BRIEF
     }
 
     /// Gives the result that the program is to see.
-    pub fn leave(&self, call: &Call, result: i64, now: i64) -> i64 {
+    pub fn leave(&self, call: &TracedCall, result: i64, now: i64) -> i64 {
         let (left, is_interrupted) = ((self.deadline - now).max(0), is_interruption(result));
         // As the kernel does, this passes over memory that cannot be written.
         let _ = match self.form {
-            Form::Updated(unit) => call.write_time(call.arguments[self.index], unit, left),
-            Form::Sleep if left > 0 && !self.is_absolute => {
+            TimeoutForm::Updated(unit) => call.write_time(call.arguments[self.index], unit, left),
+            TimeoutForm::Sleep if left > 0 && !self.is_absolute => {
                 call.write_time(call.arguments[self.index + 1], NANOS, left)
             }
             _ => Ok(()),
@@ -156,7 +165,7 @@ impl Wait {
             return if is_as_untraced { result } else { -ERESTARTNOHAND };
         }
         // `select` and `pselect` give back the sets of what is ready.
-        if matches!(self.form, Form::Updated(_)) && call.number != libc::SYS_ppoll {
+        if matches!(self.form, TimeoutForm::Updated(_)) && call.number != libc::SYS_ppoll {
             let empty = vec![0; (call.int(0).clamp(0, 1 << 20) as usize).div_ceil(64)];
             call.arguments[1..4].iter().for_each(|set| drop(call.write(*set, &empty)));
         }
@@ -170,7 +179,7 @@ pub fn is_interruption(result: i64) -> bool {
 }
 
 /// The clock of a call's time-out, and whether that names a point in time. `None` if the call does not wait.
-fn clock_of(call: &Call) -> Option<(i32, bool)> {
+fn clock_of(call: &TracedCall) -> Option<(i32, bool)> {
     const FUTEX_LOCK_PI2: i32 = 13;
     Some(match call.number {
         libc::SYS_clock_nanosleep => (call.int(0), call.int(1) & libc::TIMER_ABSTIME != 0),

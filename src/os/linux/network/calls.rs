@@ -34,7 +34,7 @@ pub enum Act {
     Send,
 }
 
-pub struct Call {
+pub struct HeldCall {
     pub act: Act,
     pub address: Address,
     /// In `/proc`.
@@ -42,7 +42,7 @@ pub struct Call {
     descriptor: u32,
 }
 
-impl Call {
+impl HeldCall {
     fn socket(&self) -> PathBuf {
         self.thread.join(format!("fd/{}", self.descriptor))
     }
@@ -111,7 +111,7 @@ pub fn send_descriptor(link: BorrowedFd, mut byte: u8, descriptor: BorrowedFd) -
 pub fn answer(
     filter: &OwnedFd,
     event: Option<PollFlags>,
-    judge: impl FnOnce(&Call) -> Result<(), Errno>,
+    judge: impl FnOnce(&HeldCall) -> Result<(), Errno>,
 ) -> bool {
     let event = event.unwrap_or(PollFlags::empty());
     if !event.contains(PollFlags::IN) {
@@ -140,7 +140,7 @@ fn respond(filter: &OwnedFd, id: u64, verdict: Result<(), Errno>) -> io::Result<
 }
 
 /// `None` if it names no address of the internet or of a file.
-fn call_of(held: &libc::seccomp_notif) -> Option<Call> {
+fn call_of(held: &libc::seccomp_notif) -> Option<HeldCall> {
     let (thread, arguments) = (PathBuf::from(format!("/proc/{}", held.pid)), held.data.args);
     let number = libc::c_long::from(held.data.nr);
     let act = match number {
@@ -169,7 +169,7 @@ fn call_of(held: &libc::seccomp_notif) -> Option<Call> {
         }
         Err(_) => return None,
     };
-    Some(Call { act, address, thread, descriptor: arguments[0] as u32 })
+    Some(HeldCall { act, address, thread, descriptor: arguments[0] as u32 })
 }
 
 fn address_in(bytes: &[u8]) -> Option<Address> {

@@ -27,16 +27,16 @@ use crate::os::forks::without_forks;
 pub struct NetworkGuard {
     /// Each child sends its filter's descriptor on it.
     link: UnixStream,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<GuardState>>,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct GuardState {
     peers: Peers,
     filters: Vec<(Arc<OwnedFd>, Outside)>,
 }
 
-fn locked(state: &Mutex<State>) -> MutexGuard<'_, State> {
+fn locked(state: &Mutex<GuardState>) -> MutexGuard<'_, GuardState> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -144,7 +144,7 @@ fn await_any<'a>(descriptors: impl Iterator<Item = std::os::fd::BorrowedFd<'a>>)
     polled.iter().map(PollFd::revents).collect()
 }
 
-fn serve(link: &UnixStream, state: &Mutex<State>) {
+fn serve(link: &UnixStream, state: &Mutex<GuardState>) {
     let mut filters: Vec<(Arc<OwnedFd>, Outside)> = Vec::new();
     loop {
         let mut events =

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 
-use super::calls::{Act, Address, Call};
+use super::calls::{Act, Address, HeldCall};
 use crate::os::allowed::Outside;
 
 /// Looking a name up changes nothing, and only the connection that follows tells what the program is after.
@@ -54,11 +54,11 @@ pub struct Peers {
     sockets: HashSet<u64>,
     ports: HashSet<u16>,
     files: HashSet<PathBuf>,
-    pub attempts: Vec<Attempt>,
+    pub attempts: Vec<ConnectionAttempt>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Attempt {
+pub struct ConnectionAttempt {
     address: Address,
     fate: Outside,
     /// Nothing listened there yet.
@@ -67,7 +67,7 @@ pub struct Attempt {
 
 impl Peers {
     pub fn attempts(&self, fate: Outside) -> Vec<String> {
-        let name = |attempt: &Attempt| match &attempt.address {
+        let name = |attempt: &ConnectionAttempt| match &attempt.address {
             // It waited for its own server to start.
             Address::Internet(peer) if attempt.was_closed && self.ports.contains(&peer.port()) => None,
             Address::Internet(peer) => Some(peer.to_string()),
@@ -87,7 +87,7 @@ impl Peers {
     }
 
     /// Gives the error that the call is to fail with.
-    pub fn judge(&mut self, call: &Call, outside: Outside) -> Result<(), Errno> {
+    pub fn judge(&mut self, call: &HeldCall, outside: Outside) -> Result<(), Errno> {
         let refuse = |errno| if outside == Outside::Refused { Err(errno) } else { Ok(()) };
         let mut was_closed = false;
         match (&call.address, call.act) {
@@ -119,14 +119,14 @@ impl Peers {
             (Address::Internet(_), Act::Connect) if call.is_udp() => return refuse(Errno::NETUNREACH),
             _ => {}
         }
-        let attempt = Attempt { address: call.address.clone(), fate: outside, was_closed };
+        let attempt = ConnectionAttempt { address: call.address.clone(), fate: outside, was_closed };
         if self.attempts.len() < MAX_ATTEMPTS && !self.attempts.contains(&attempt) {
             self.attempts.push(attempt);
         }
         refuse(if was_closed { Errno::CONNREFUSED } else { Errno::ACCESS })
     }
 
-    fn is_other_server(&self, call: &Call, path: &Path) -> bool {
+    fn is_other_server(&self, call: &HeldCall, path: &Path) -> bool {
         let path = full_path(call, path);
         let text = path.to_string_lossy();
         let is_service = SERVICES.iter().any(|service| text.contains(service))
@@ -144,7 +144,7 @@ impl Peers {
     }
 }
 
-fn full_path(call: &Call, path: &Path) -> PathBuf {
+fn full_path(call: &HeldCall, path: &Path) -> PathBuf {
     let path = fs::read_link(call.thread.join("cwd")).unwrap_or_default().join(path);
     let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
     folder.zip(path.file_name()).map_or(path.clone(), |(folder, name)| folder.join(name))
