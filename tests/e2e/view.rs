@@ -8,12 +8,13 @@ use std::os::unix::process::CommandExt;
 
 use crate::support::{Ran, Scratch, differences};
 
-/// What goes before `tuirec` to take the namespace away, as Docker and Ubuntu 24.04 do, and Landlock too.
-const DOCKER: &str = "../reach no-namespace";
+/// What goes before `tuirec` to take the namespace away, as Docker, a sysctl and Ubuntu 24.04 do, and Landlock too.
+const DOCKER: &str = "../container docker";
+const SWITCHED_OFF: &str = "../container no-user-namespaces";
 const UBUNTU: &str = "../reach no-mounting";
 const NEITHER: &str = "../reach no-namespace ../reach no-landlock";
 
-/// A project beside the programs `reach` and `tuirec`, and who works in it.
+/// A project beside the programs `reach`, `container` and `tuirec`, and who works in it.
 struct Project {
     scratch: Scratch,
     user: Option<u32>,
@@ -24,6 +25,8 @@ impl Project {
         let scratch = Scratch::without_git();
         scratch.write("tuirec.toml", "timeout = '2s'\n[audit]\nenabled = false\n");
         scratch.write("../reach.c", include_str!("../programs/reach.c"));
+        scratch.write("../container.c", include_str!("../programs/container.c"));
+        scratch.sh("cc ../container.c -o ../container").succeeds();
         let tuirec = r#"t=$(command -v tuirec); ln -s "$t" ../tuirec"#;
         let tuirec = if user.is_some() { tuirec.replace("ln -s", "cp") } else { tuirec.into() };
         scratch.sh(&format!("cc ../reach.c -o ../reach && chmod 755 .. && {tuirec}")).succeeds();
@@ -116,6 +119,38 @@ fn the_same_holds_without_a_namespace() {
         assert_edits_replay(&project, DOCKER);
         assert_edits_replay(&project, UBUNTU);
         assert_edits_replay(&project, &project.old_kernel(1));
+    }
+}
+
+/// Recording, its check and the audit log are restricted too. The hour would not pass in real time.
+#[test]
+#[ignore = "needs Landlock and unshare"]
+fn the_main_job_works_in_docker_and_with_user_namespaces_switched_off() {
+    let app = r#"echo Name?; read -r name; sleep 3600; echo "$name" >> guests; echo "${WORD:-Hello} $name"
+        [ -z "$WORD" ] || rm -f thesis ~/diary "$ROOT/thesis" "$ROOT/../home/diary""#;
+    for (wrapper, refusal) in [(DOCKER, "not permitted"), (SWITCHED_OFF, "No space")] {
+        for project in Project::of_each_user() {
+            let restricted = |line: &str| format!("{wrapper} {line}");
+            project.sh(&restricted("unshare --user true")).exits(1).says(refusal);
+            project.scratch.write("app", app);
+            project.sh("git init -q; rm tuirec.toml; mkdir fx; echo mine | tee thesis ~/diary").succeeds();
+            for (name, flags) in [("here", ""), ("copied", "--fixture fx")] {
+                let steps = "wait-for Name; line Ada; wait-exit 0 2h";
+                let record = format!(r#"tuirec record {name} {flags} --exec '{steps}' -- sh "$PWD/app""#);
+                project.sh(&format!("TUIREC_NO_CHECK= {}", restricted(&record))).succeeds();
+                let replay = restricted(&format!("tuirec replay {name} --json"));
+                let same = project.harmless(&format!("{replay} --no-audit")).succeeds().json();
+                assert_eq!(
+                    [&same["results"][0]["verdict"], &same["results"][0]["clock"]],
+                    ["same", "virtual"]
+                );
+                let broken = format!(r#"{replay} --env WORD=Bye --env ROOT="$PWD""#);
+                project.harmless(&format!("{broken} --no-audit")).exits(1).prints("Bye Ada");
+                project.sh(&broken).exits(1);
+            }
+            assert_eq!(project.scratch.read("guests"), "Ada\n");
+            assert_eq!(project.sh(&restricted("tuirec audit log --json")).succeeds().json_lines().len(), 4);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 // Does one thing that confinement forbids, to what its arguments name, and exits with 0 if that worked.
 // `reach no-landlock CMD...` runs a command as on a kernel without Landlock, and `reach no-namespace CMD...` as
-// under Docker's seccomp profile. `reach no-mounting CMD...` is Ubuntu 24.04, whose user namespaces cannot mount.
+// on one without namespaces. `reach no-mounting CMD...` is Ubuntu 24.04, whose user namespaces cannot mount.
 // `reach no-ptrace CMD...` refuses a tracer, and `reach no-getfd CMD...` another process's descriptors, as Docker does.
 
 #include <arpa/inet.h>
