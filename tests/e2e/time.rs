@@ -67,6 +67,19 @@ fn so_do_those_of_go_node_bun_and_python() {
     scratch.sh("./reach no-getfd tuirec replay").succeeds();
 }
 
+/// There a timerfd runs in real time, and not in step with the clock. So only the two waits for many answers count.
+#[test]
+fn time_does_not_leap_past_a_timerfd_or_a_terminals_data_in_docker() {
+    let scratch = with_c_program("waits", include_str!("../programs/waits.c"));
+    scratch.write("container.c", include_str!("../programs/container.c"));
+    scratch.script("app", "./waits 60 | grep -e 'brief timerfds' -e 'through a terminal'");
+    let real = scratch.sh("cc container.c -o container && ./app").succeeds().prints("timerfds: 500").stdout;
+    let record = "tuirec record a --size 80x50 --exec 'wait-exit 0 1000h; screenshot -' -- ./app";
+    assert_eq!(scratch.sh(&format!("./container docker {record}")).succeeds().stdout.trim(), real.trim());
+    let replay = scratch.sh("./container docker tuirec replay --json --no-retry").succeeds();
+    assert_eq!(result(&replay)["clock"], "virtual");
+}
+
 #[test]
 fn a_time_out_of_the_terminal_is_virtual_too() {
     let scratch = Scratch::new();

@@ -165,6 +165,13 @@ static void timerfds(void) {
     if (fork() == 0) _exit(timerfd_settime(timer, 0, &once, NULL));
     wait(NULL);
     WAIT("one that a child set", read(timer, &count, sizeof count));
+
+    long fired = 0;
+    for (int round = 0; round < 500; round++) {
+        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 100000 + round * 5000}, NULL);
+        fired += poll(&(struct pollfd){timer, POLLIN, 0}, 1, 3600000);
+    }
+    report("brief timerfds", fired, 0);
 }
 
 static void signal_parent_after(long ms, int signal) {

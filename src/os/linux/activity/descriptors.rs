@@ -1,13 +1,15 @@
 //! What can make a descriptor of the program ready.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
 use super::open_files::OpenFiles;
 use super::sockets::{Socket, Sockets};
@@ -20,8 +22,8 @@ const MAX_NESTING: usize = 3;
 /// A timerfd with more time left is one that the tracer fires, or one that never does.
 const LONGEST_TIMER: Duration = Duration::from_secs(1 << 30);
 
-/// What data gets to pass a pseudo-terminal, where the kernel cannot be made to deliver it.
-const TERMINAL_TRANSIT: Duration = Duration::from_micros(500);
+/// What data gets to pass a pseudo-terminal, and a timerfd to fire, where the kernel cannot be made to do it.
+const TRANSIT: Duration = Duration::from_micros(500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Waker {
@@ -29,8 +31,9 @@ pub enum Waker {
     Terminal,
     /// Another thread or process of the program.
     Program,
-    /// The same through a terminal of the program's own, as in tmux. Looking at it may have woken the thread.
-    InnerTerminal,
+    /// The same, but it may have woken the thread during the look: a terminal of the program's own, as in tmux,
+    /// or a real timerfd with no time left.
+    JustNow,
     /// A timerfd, with this much time left.
     Timer(Duration),
     /// A change to a file, a caller, or work that the kernel may be doing.
@@ -92,9 +95,15 @@ impl Descriptors {
                     .flat_map(|inner| self.wakers_within(thread, process, inner, nesting))
                     .collect();
             }
-            "timerfd" => {
-                time_left(&info()).filter(|left| *left < LONGEST_TIMER).map_or(Waker::Program, Waker::Timer)
-            }
+            "timerfd" => match time_left(&info()) {
+                Some(left) if left < LONGEST_TIMER => Waker::Timer(left),
+                // Where there is no copy to be had, the kernel fires it, and may be about to.
+                None if copy_of(process, descriptor).is_err() => {
+                    std::thread::sleep(TRANSIT);
+                    Waker::JustNow
+                }
+                _ => Waker::Program,
+            },
             "inotify" if info().contains("inotify wd:") => Waker::Alarm,
             // The kernel's workers for a ring are threads of the process, which no tracer sees.
             "io_uring" if has_running_thread(process) => Waker::Socket,
@@ -102,7 +111,7 @@ impl Descriptors {
             "eventfd" | "signalfd" | "pidfd" | "inotify" => Waker::Program,
             name if name == "/dev/ptmx" || name.starts_with("/dev/pts/") => {
                 deliver_to_terminal(process, descriptor);
-                Waker::InnerTerminal
+                Waker::JustNow
             }
             pipe if pipe.starts_with("pipe:") && self.count(&target) >= 2 => self.note_inner(&target),
             name if let Some(inode) = name.strip_prefix("socket:[").and_then(|inode| inode.parse().ok()) => {
@@ -151,11 +160,27 @@ fn has_running_thread(process: Pid) -> bool {
 /// The kernel passes data through a terminal in the background, while writer and reader both sleep.
 /// Polling makes it deliver what is on its way.
 fn deliver_to_terminal(process: Pid, descriptor: i32) {
-    let process = pidfd_open(process, PidfdFlags::empty());
-    match process.and_then(|process| pidfd_getfd(process, descriptor, PidfdGetfdFlags::empty())) {
+    match copy_of(process, descriptor) {
         Ok(copy) => drop(poll(&mut [PollFd::new(&copy, PollFlags::IN)], Some(&Timespec::default()))),
-        Err(_) => std::thread::sleep(TERMINAL_TRANSIT),
+        Err(_) => {
+            let _ = pass_a_line_through_a_terminal();
+            std::thread::sleep(TRANSIT);
+        }
     }
+}
+
+/// The kernel starts its deliveries in order, so this waits for earlier ones also on a loaded machine.
+fn pass_a_line_through_a_terminal() -> io::Result<()> {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let master = openpt(flags)?;
+    unlockpt(&master)?;
+    let slave = ioctl_tiocgptpeer(&master, flags)?;
+    rustix::io::write(&master, b"\n")?;
+    Ok(poll(&mut [PollFd::new(&slave, PollFlags::IN)], Some(&Timespec::default())).map(drop)?)
+}
+
+fn copy_of(process: Pid, descriptor: i32) -> rustix::io::Result<OwnedFd> {
+    pidfd_getfd(pidfd_open(process, PidfdFlags::empty())?, descriptor, PidfdGetfdFlags::empty())
 }
 
 /// The descriptors that an epoll's `fdinfo` lists.

@@ -107,7 +107,7 @@ impl TracedThreads {
             let is_in_transfer = matches!(blocked, Blocked::Reading(_) | Blocked::Writing(_));
             let own = ThreadWaits::of(blocked, &folder, process, &mut self.descriptors);
             let read_limit = own.read_timeout(look);
-            if own.wakers.contains(&Waker::InnerTerminal) && self.state(&folder)? != State::Sleeping
+            if own.wakers.contains(&Waker::JustNow) && self.state(&folder)? != State::Sleeping
                 || read_limit.is_some_and(|length| clock.limit_read(id, length))
             {
                 return None;

@@ -52,7 +52,7 @@ impl ThreadWaits {
         for waker in &self.wakers {
             match *waker {
                 Waker::Terminal => waits.listening = waits.listening.max(self.listening),
-                Waker::Program | Waker::InnerTerminal => {}
+                Waker::Program | Waker::JustNow => {}
                 Waker::Timer(length) => {
                     waits.timers.push(Timer { length, earliest: now + length });
                     waits.has_real_timer = true;
