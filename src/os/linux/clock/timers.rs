@@ -7,7 +7,9 @@ use std::io;
 use libc::{c_long, pid_t};
 
 use super::call::{Call, MICROS, NANOS, TIME_BYTES, fields_of};
-use super::offsets::{NEVER, Offsets, SECOND};
+#[cfg(target_arch = "x86_64")]
+use super::offsets::SECOND;
+use super::offsets::{NEVER, Offsets};
 use super::timerfd::{Descriptor, Timerfd, expire};
 
 pub const CALLS: &[c_long] = &[

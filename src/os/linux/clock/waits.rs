@@ -5,7 +5,7 @@ use std::io;
 
 use libc::{EAGAIN, ETIMEDOUT, c_long};
 
-use super::call::{Call, MICROS, NANOS, fields_of};
+use super::call::{Call, NANOS, fields_of};
 use super::offsets::{NEVER, Offsets};
 use crate::os::system::seccomp::{Test, argument_has, argument_has_upper_half, argument_is, call};
 
@@ -39,7 +39,7 @@ const TIMED: &[(c_long, usize, Form, i32)] = &[
     #[cfg(target_arch = "x86_64")]
     (libc::SYS_poll, 2, Form::Millis, 0),
     #[cfg(target_arch = "x86_64")]
-    (libc::SYS_select, 4, Form::Updated(MICROS), 0),
+    (libc::SYS_select, 4, Form::Updated(super::call::MICROS), 0),
     #[cfg(target_arch = "x86_64")]
     (libc::SYS_epoll_wait, 3, Form::Millis, 0),
     (libc::SYS_epoll_pwait, 3, Form::Millis, 0),
