@@ -116,7 +116,7 @@ impl UnnamedFiles {
     }
 
     /// The real files in and below the program's folder that a run in a private view has removed or written to
-    /// since `started`. Each is as it really is, and as the run has it.
+    /// since `started`, and its recording has not. Each is as it really is, and as the run has it.
     pub fn harmed_since(&self, started: SystemTime) -> Vec<(PathBuf, Metadata, Option<Metadata>)> {
         let real = Self::new(&self.folder, Reach::default());
         let (mut harmed, mut waiting, mut seen) = (Vec::new(), VecDeque::from([PathBuf::new()]), 0);
@@ -129,7 +129,7 @@ impl UnnamedFiles {
                 if metadata.is_dir() {
                     waiting.push_back(path);
                 // Somebody else is at work on a real file that has just changed.
-                } else if metadata.is_file() && !is_recent(&metadata) {
+                } else if metadata.is_file() && !is_recent(&metadata) && !self.files.contains(&path) {
                     let now = place.join(path.file_name().unwrap_or_default()).symlink_metadata().ok();
                     harmed.extend(now.as_ref().is_none_or(is_recent).then_some((path, metadata, now)));
                 }

@@ -153,7 +153,7 @@ fn a_fix_outside_the_commit_is_seen_however_it_is_hidden() {
         );
         commit(&project);
         project.sh(&hiding).succeeds();
-        replay(&project, &[]).succeeds();
+        replay(&project, if hiding.contains("checkout") { &["--writable", "."] } else { &[] }).succeeds();
         assert_eq!(failures(&project, &[]), ["a dirty"], "{hiding}");
     }
 }
