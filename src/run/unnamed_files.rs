@@ -125,11 +125,11 @@ impl UnnamedFiles {
             let (entries, place) =
                 (real.entries(&folder), self.reach.destination(&self.folder.join(&folder)));
             seen += entries.len();
-            for (path, metadata) in entries {
+            for (path, metadata) in entries.into_iter().filter(|(path, _)| !self.files.contains(path)) {
                 if metadata.is_dir() {
                     waiting.push_back(path);
                 // Somebody else is at work on a real file that has just changed.
-                } else if metadata.is_file() && !is_recent(&metadata) && !self.files.contains(&path) {
+                } else if metadata.is_file() && !is_recent(&metadata) {
                     let now = place.join(path.file_name().unwrap_or_default()).symlink_metadata().ok();
                     harmed.extend(now.as_ref().is_none_or(is_recent).then_some((path, metadata, now)));
                 }
