@@ -22,9 +22,9 @@ fn recorded_time(result: &Value) -> Duration {
 pub fn speed() {
     let (folder, contenders) = (RECORDED.path(), contenders::both());
     println!(
-        "| Session | Steps checked | Recorded | This build, median of {RUNS} | Ratio | Released | Ratio |"
+        "| Session | Steps checked | Recorded | On the processor | This build, median of {RUNS} | Ratio | Released | Ratio |"
     );
-    println!("|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|");
     let mut logarithms = Vec::new();
     for session in &ALL {
         let result = replay(folder, &[session.name]).1;
@@ -34,15 +34,22 @@ pub fn speed() {
         let recorded = recorded_time(&result);
         let ratios = [0, 1].map(|index| recorded.div_duration_f64(times[index]));
         println!(
-            "| {} | {} of {} | {recorded:.1?} | {:.0?} | {:.0}x | {:.0?} | {:.0}x |",
-            session.name, result["checked"], result["steps"], times[0], ratios[0], times[1], ratios[1]
+            "| {} | {} of {} | {recorded:.1?} | {} ms | {:.0?} | {:.0}x | {:.0?} | {:.0}x |",
+            session.name,
+            result["checked"],
+            result["steps"],
+            result["processor_ms"],
+            times[0],
+            ratios[0],
+            times[1],
+            ratios[1]
         );
         logarithms.extend((session.name != "htop").then(|| ratios.map(f64::ln)));
     }
     let mean = |index: usize| {
         (logarithms.iter().map(|both| both[index]).sum::<f64>() / logarithms.len() as f64).exp()
     };
-    println!("| Geometric mean, htop aside | | | | {:.0}x | | {:.0}x |", mean(0), mean(1));
+    println!("| Geometric mean, htop aside | | | | | {:.0}x | | {:.0}x |", mean(0), mean(1));
 }
 
 pub fn false_alarms() {

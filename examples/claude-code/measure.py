@@ -1,7 +1,7 @@
 """Measures how well sessions of agents replay. docs/benchmarks.md has the figures.
 
 It installs the agents from npm (2 GB), and runs them only in a network namespace that has nothing but loopback,
-with an emptied environment, a throwaway HOME and fake keys. It needs Linux, tuirec, npm, openssl, unshare and ip.
+with an emptied environment, a throwaway HOME and fake keys. It needs Linux, tuirec, tmux, npm, openssl, unshare and ip.
 """
 
 import argparse
@@ -66,8 +66,9 @@ def install(agent: Agent, versions: Path) -> None:
 
 
 def record(name: str, agent: Agent, versions: Path) -> None:
-    flags = f"--preset {name} --http --fixture project --secret {agent.key} --size 100x40"
-    command = ["tuirec", "record", name, *flags.split(), "--script", str(HERE / agent.steps)]
+    flags = f"--preset {name} --http --fixture project --secret {agent.key}"
+    typist = [sys.executable, str(HERE / "typist.py"), str(HERE / agent.steps)]
+    command = [*typist, "tuirec", "record", name, *flags.split()]
     if mock_model.serve([*command, "--", str(program_of(agent, versions)), *agent.arguments]) != 0:
         sys.exit(f"{name} was not recorded")
 
