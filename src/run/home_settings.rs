@@ -21,6 +21,9 @@ const REMEMBERED: [&str; 13] = [
     "telemetry",
 ];
 
+/// Programs register themselves in these folders of `.local/share`, with the place where they are installed.
+const OF_THE_DESKTOP: [&str; 4] = ["applications", "icons", "mime", "fonts"];
+
 /// Whether a setting may be at or below `path`, which is from the fixture's top.
 pub fn may_hold_settings(path: &Path) -> bool {
     let is_remembered = |name: &std::ffi::OsStr| {
@@ -43,7 +46,9 @@ pub fn is_setting(fixture: &Path, path: &Path) -> bool {
     let is_in_usual_place = match &names[..] {
         [name] => name.starts_with('.') && (name.ends_with("rc") || name.ends_with(".conf")),
         [folder, _] | [folder, _, _] => folder == ".config",
-        [local, share, _, _] => local == ".local" && share == "share",
+        [local, share, owner, _] => {
+            local == ".local" && share == "share" && !OF_THE_DESKTOP.contains(&&**owner)
+        }
         _ => false,
     };
     may_hold_settings(path) && (is_in_usual_place || fixture.join(path).is_file())
@@ -71,9 +76,12 @@ mod tests {
         }
         let remembered =
             [".bash_history", "app.log", ".config/app/state.yml", ".config/app/logs", ".cache/apprc"];
-        for path in
-            remembered.into_iter().chain([".local/share/app/history", ".config/app/buffers/a", ".other"])
-        {
+        for path in remembered.into_iter().chain([
+            ".local/share/app/history",
+            ".local/share/applications/app.desktop",
+            ".config/app/buffers/a",
+            ".other",
+        ]) {
             assert!(!is_setting(path), "{path}");
         }
     }
