@@ -28,9 +28,9 @@ struct Limits {
 
 /// Against figures that another machine may have measured. One build's vary by up to 1.9 times under load.
 const STORED: Limits = Limits { factor: 3.0, key_ms: 100.0, memory_mb: 100.0, machine: 1.0 };
-const SIDE_BY_SIDE: Limits = Limits { factor: 2.0, key_ms: 50.0, memory_mb: 50.0, machine: 1.0 };
+const SIDE_BY_SIDE: Limits = Limits { factor: 2.0, key_ms: 30.0, memory_mb: 50.0, machine: 1.0 };
 /// Only tells whether running the recorded build could show anything.
-const WORTH_MEASURING: Limits = Limits { factor: 1.25, key_ms: 25.0, ..SIDE_BY_SIDE };
+const WORTH_MEASURING: Limits = Limits { factor: 1.25, key_ms: 15.0, ..SIDE_BY_SIDE };
 
 /// `stored` is the recording's, and `beside` that of the recorded build, as it was measured next to this run.
 pub fn cost_differences(
