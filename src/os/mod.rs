@@ -2,6 +2,10 @@
 //! Only this module knows the PTY crate and holds `unsafe`.
 
 #![allow(unsafe_code, reason = "setting up a child between fork and exec has no safe interface")]
+#![cfg_attr(
+    any(tuirec_fallback, not(target_os = "linux")),
+    allow(dead_code, reason = "only `linux` reads all the settings, and reports all the states")
+)]
 
 mod activity;
 mod allowed;

@@ -34,6 +34,7 @@ fn hash(scratch: &Scratch, name: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn an_update_keeps_input_timing_markers_and_masks_and_logs_both_hashes() {
     let scratch = after_a_change(&["a"]);
     let (old_hash, inputs) = (hash(&scratch, "a"), scratch.data_of("a", "i"));
@@ -68,6 +69,7 @@ fn a_pending_run_never_replaces_a_recording_that_was_made_after_it() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn in_ci_nothing_is_kept_or_updated_unless_asked_for() {
     let scratch = after_a_change(&["a"]);
     scratch.sh("CI=true tuirec replay --no-retry --timeout 1s").exits(1).prints("--update");
@@ -108,6 +110,7 @@ fn an_update_that_is_killed_leaves_the_old_recording_or_the_new_one() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn git_diff_prints_an_updated_recording_as_its_screens() {
     let scratch = after_a_change(&["a"]);
     scratch.tuirec(&["init"]).succeeds();
@@ -160,6 +163,7 @@ fn keep_going_does_not_accept_a_crash() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn the_command_changes_only_with_store_command() {
     for accept in ["--update", "; tuirec review --accept-all"] {
         for (flag, command) in

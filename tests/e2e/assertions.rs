@@ -91,6 +91,7 @@ fn a_failing_shell_step_is_a_difference_that_bisect_blames() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn check_compares_status_and_output_under_the_masks() {
     let saving = |word: &str| format!("echo pid $$ > out; echo {word} >> out; echo saved");
     let scratch = recorded(

@@ -15,6 +15,7 @@ fn record_echo(scratch: &Scratch, banner: &str, steps: &str) {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn rows_that_push_the_prompt_down_are_one_difference() {
     let scratch = Scratch::new();
     let steps: String = (1..=5).map(|n| format!("; line {n}; wait-for '= {n}'")).collect();
@@ -60,6 +61,7 @@ fn a_redesigned_screen_is_printed_as_two_screens() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn a_dialog_after_inserted_rows_still_stops_the_replay() {
     let scratch = Scratch::new();
     record_echo(&scratch, r"one two\nthree four\nfive six\n", "wait-for >; line 1; wait-for '= 1'; line 2");

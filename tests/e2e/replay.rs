@@ -5,6 +5,7 @@ use crate::support::{Scratch, Window, differences, is_alive, quirky};
 const TOUR: &str = "key j p j l q; wait-exit";
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "it has to know what the program waits for")]
 fn each_seeded_regression_is_caught_at_its_step() {
     let scratch = Scratch::new();
     scratch.record_quirky("a", "", TOUR);
@@ -32,6 +33,7 @@ fn each_seeded_regression_is_caught_at_its_step() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn the_diff_names_the_step_the_keys_the_cells_and_the_next_command() {
     let scratch = Scratch::new();
     scratch.record_quirky("a", "", TOUR);
@@ -162,6 +164,7 @@ fn a_program_that_ignores_signals_is_gone_with_its_children_after_a_time_out() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "it has to know what the program waits for")]
 fn random_delays_are_same_fifty_times_of_fifty() {
     let scratch = Scratch::new();
     scratch.write("fixture/.gitkeep", "");

@@ -36,6 +36,7 @@ fn failing(scratch: &Scratch) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn a_header_that_changed_in_16_recordings_is_accepted_and_the_bug_in_one_still_fails() {
     let scratch = suite(1..=16);
     let ran = scratch.tuirec(&["replay", "--diff", "--markdown", "out.md"]).exits(1);
@@ -67,6 +68,7 @@ fn a_header_that_changed_in_16_recordings_is_accepted_and_the_bug_in_one_still_f
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn a_change_has_one_id_in_any_selection_and_an_unknown_id_accepts_nothing() {
     let scratch = suite([1, 2, 7]);
     let all = change_ids(&scratch, "tuirec replay --json");
@@ -80,6 +82,7 @@ fn a_change_has_one_id_in_any_selection_and_an_unknown_id_accepts_nothing() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn on_a_terminal_it_asks_about_each_change_once() {
     let scratch = suite([1, 2, 7]);
     scratch.tuirec(&["replay"]).exits(1);
@@ -102,6 +105,7 @@ fn on_a_terminal_it_asks_about_each_change_once() {
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "with no private view, a run stops at its first mismatch")]
 fn a_run_of_ci_is_accepted_in_another_clone() {
     let scratch = suite([1, 2, 7]);
     scratch.git(&["add", "."]).succeeds();
