@@ -60,6 +60,17 @@ fn a_machine_that_is_slower_at_everything_passes_unless_the_recorded_build_shows
 }
 
 #[test]
+fn a_review_masks_one_cost_and_leaves_the_other_compared() {
+    let scratch = recorded("COST=");
+    scratch.write("fx/cost", "key_ms=150");
+    let id = scratch.tuirec(&["replay", "--json"]).exits(1).json()["changes"][0]["id"].take();
+    scratch.tuirec(&["review", "--mask", id.as_str().unwrap()]).succeeds();
+    scratch.tuirec(&["replay"]).succeeds();
+    scratch.write("fx/cost", "key_mb=40");
+    assert_eq!(subjects(&scratch.tuirec(&["replay", "--json"]).exits(1)), ["cost: memory"]);
+}
+
+#[test]
 fn an_edit_keeps_the_cost_of_the_steps_that_it_keeps() {
     let scratch = recorded("COST=");
     scratch.tuirec(&["edit", "r", "--replace", "wait-for d", "wait-for d; key e; wait-for e"]).succeeds();

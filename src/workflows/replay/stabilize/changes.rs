@@ -9,8 +9,9 @@ use super::lesson::Lesson;
 use super::samples::Reference;
 use super::study::study;
 use super::trust::Trust;
+use crate::base::Mask;
 use crate::base::error::{Error, Result};
-use crate::judge::{Change, Difference, Masks, changes_in};
+use crate::judge::{Change, Difference, DifferenceKind, Masks, changes_in};
 
 fn ids_of<'a>(differences: impl IntoIterator<Item = &'a Difference>) -> HashSet<String> {
     differences.into_iter().flat_map(Change::of).map(|change| change.id).collect()
@@ -45,6 +46,15 @@ pub fn masks_for_changes(
         Ok(ids_of(&reference.left_of(&samples[0], &Arc::new(lesson.added_to(masks)?))?))
     };
     let mut lesson = study(&reference, &samples, Trust::AnyChange, &Facts::default())?.lesson;
+    for Difference { kind, subject, .. } in &samples[0].differences {
+        // These kinds are masked by name.
+        let what = match kind {
+            DifferenceKind::Drawing => "that way of drawing",
+            DifferenceKind::Cost => "that cost",
+            _ => continue,
+        };
+        subject.iter().for_each(|name| lesson.add(Mask::Regex(regex::escape(name)), None, what));
+    }
     for index in (0..lesson.masks().len()).rev() {
         let fewer = lesson.without(index);
         if left(&fewer)?.is_disjoint(ids) {
