@@ -47,6 +47,7 @@ fn more_work_or_memory_at_each_key_is_a_difference_until_it_is_masked_or_accepte
 }
 
 #[test]
+#[cfg_attr(tuirec_fallback, ignore = "the recorded build runs unasked only where it can be isolated")]
 fn a_machine_that_is_slower_at_everything_passes_unless_the_recorded_build_shows_that_it_is_not() {
     let scratch = recorded("COST=start_ms=40 key_ms=40");
     scratch.write("fx/cost", "start_ms=200 key_ms=200");
@@ -89,4 +90,19 @@ fn the_work_on_a_secret_is_not_stored() {
         serde_json::from_str(scratch.read("recordings/r.cast").lines().next().unwrap()).unwrap();
     let times = &header["tuirec"]["cost"]["processor_ms"];
     assert!(times[0].is_number() && times[1].is_null(), "{times}");
+}
+
+#[test]
+fn the_recorded_build_runs_unasked_only_where_it_can_change_nothing() {
+    let scratch = Scratch::new();
+    scratch.write("fx/cost", "");
+    scratch.write("out/.keep", "");
+    let line =
+        format!(r#"echo "$WHO" >> "{}"; exec "{}""#, scratch.path("out/runs").display(), example("costly"));
+    let settings = ["--fixture=fx", "--env=COST=key_ms=40", "--env=WHO=old"];
+    let steps = ["--exec", "wait-for ready; key a b c d; wait-for d", "--", "sh", "-c", &line];
+    scratch.tuirec(&[&["record", "r"], &settings[..], &steps].concat()).succeeds();
+    scratch.write("out/runs", "");
+    scratch.tuirec(&["replay", "--env=WHO=new", "--writable=out"]).succeeds();
+    assert_eq!(scratch.read("out/runs"), "new\n");
 }

@@ -74,10 +74,11 @@ pub struct Options {
 }
 
 impl Options {
-    /// Without what replaces the recorded command and environment, and without what shows the run.
+    /// Without what replaces the recorded command and environment, and without what shows the run. It is sealed:
+    /// the user may have replaced them to keep the program from a server.
     pub(super) fn for_recorded_build(&self) -> Self {
-        let (program, command, env, viewer, trace) = Default::default();
-        Self { program, command, env, viewer, trace, ..self.clone() }
+        let (program, command, env, live, writable, viewer, trace) = Default::default();
+        Self { program, command, env, live, writable, viewer, trace, is_sealed: true, ..self.clone() }
     }
 
     /// In full, with those of `tuirec.toml`.
