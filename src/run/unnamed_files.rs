@@ -42,6 +42,8 @@ pub struct UnnamedFiles {
     /// For each folder in which the recording created files: those, and what was there at the start. If one
     /// is missing, it may have another name now.
     created: BTreeMap<PathBuf, (Vec<PathBuf>, HashSet<PathBuf>)>,
+    /// The folders in which the recording removed something. A file that came later may go the same way, as with `rm *.tmp`.
+    cleared: HashSet<PathBuf>,
     /// tuirec's own files and folders, in full.
     ours: Vec<PathBuf>,
     /// The device and the inode of tuirec's output, which may be redirected to a file here.
@@ -106,6 +108,9 @@ impl UnnamedFiles {
         let existing =
             watched.files.iter().filter(|path| watched.metadata(path).is_some_and(|it| it.is_dir()));
         watched.old_folders = existing.cloned().collect();
+        let removed = recorded.iter().filter(|(_, change)| change.after.is_none());
+        watched.cleared =
+            removed.filter_map(|(path, _)| Some(Path::new(path).parent()?.to_owned())).collect();
         let mut created = BTreeMap::new();
         for (path, _) in recorded.iter().filter(|(_, change)| change.before.is_none()) {
             let parent = Path::new(path).parent().unwrap_or(Path::new(""));
@@ -131,7 +136,8 @@ impl UnnamedFiles {
                 // Somebody else is at work on a real file that has just changed.
                 } else if metadata.is_file() && !is_recent(&metadata) {
                     let now = place.join(path.file_name().unwrap_or_default()).symlink_metadata().ok();
-                    harmed.extend(now.as_ref().is_none_or(is_recent).then_some((path, metadata, now)));
+                    let is_harmed = now.as_ref().map_or(!self.cleared.contains(&folder), is_recent);
+                    harmed.extend(is_harmed.then_some((path, metadata, now)));
                 }
             }
         }

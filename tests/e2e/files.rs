@@ -288,3 +288,15 @@ fn with_no_fixture_harm_to_a_file_that_the_recording_left_alone_is_a_difference(
     assert_eq!(findings("echo kept > notes/other.txt; echo new > cache"), "");
     assert_eq!(scratch.read("notes/other.txt"), "kept\n");
 }
+
+#[test]
+fn with_no_fixture_a_program_that_clears_a_folder_may_remove_a_newer_file_there_and_no_other() {
+    let scratch = Scratch::new();
+    scratch.write("out/a.tmp", "a");
+    scratch.write("kept", "k");
+    scratch.script("app", "echo ready; read line; rm out/*.tmp $ALSO");
+    scratch.record("r", "wait-for ready; line a; wait-exit", &["./app"]);
+    scratch.write("out/b.tmp", "b");
+    scratch.tuirec(&["replay", "--repeat", "3"]).succeeds();
+    scratch.tuirec(&["replay", "--env", "ALSO=kept"]).exits(1).prints("the file kept was removed");
+}
