@@ -49,7 +49,7 @@ pub fn cost_differences(
     };
     let start = beside.and_then(|beside| slow_start(beside, run));
     let all = [first(costly_keys).or(first(much_work)).or(start), first(more_memory)];
-    let is_compared = |one: &Difference| one.subject.as_ref().is_some_and(|it| masks.apply(it) != "\0");
+    let is_compared = |one: &Difference| one.subject.as_ref().is_some_and(|it| !masks.cover_name(it));
     all.into_iter().flatten().filter(is_compared).collect()
 }
 

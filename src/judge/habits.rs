@@ -182,7 +182,7 @@ impl HabitComparer {
             let how_often =
                 format!("at {} more than in the recording", count(tally.more.unsigned_abs(), "step"));
             let first =
-                tally.first.clone().filter(|_| tally.more >= least && masks.apply(habit.subject) != "\0")?;
+                tally.first.clone().filter(|_| tally.more >= least && !masks.cover_name(habit.subject))?;
             Some(first.with_lines([DetailLine::new(Sign::Context, &how_often)]))
         };
         HABITS.iter().zip(&self.tallies).filter_map(difference).collect()

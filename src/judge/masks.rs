@@ -346,6 +346,11 @@ impl Masks {
         lines
     }
 
+    /// Whether one mask covers all of a name such as `cost: memory`, which leaves that comparison out.
+    pub(super) fn cover_name(&self, name: &str) -> bool {
+        self.apply(name) == "\0"
+    }
+
     /// `text` with each match replaced by one fixed character, for a probe's arguments. Masks that name places do not apply.
     pub fn apply(&self, text: &str) -> String {
         let mut covers = vec![None; text.len()];
