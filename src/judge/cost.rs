@@ -94,7 +94,7 @@ fn much_work(old: &Cost, new: &Cost, limits: Limits) -> Option<Difference> {
     let (old, new) = steps.iter().fold((0.0, 0.0), |sums, (_, old, new)| (sums.0 + old, sums.1 + new));
     let (worst, ..) = steps.iter().max_by(|one, other| (one.2 - one.1).total_cmp(&(other.2 - other.1)))?;
     exceeds(limits.machine * old, new, limits.factor, MUCH_WORK_MS).then(|| {
-        let figures = format!("{old} ms -> {new} ms after the start, and most of that here");
+        let figures = format!("{old} ms -> {new} ms after the start, with the largest rise here");
         difference(PROCESSOR, *worst, "the program takes several times the processor time", &figures)
     })
 }
