@@ -1,6 +1,7 @@
 //! Large recordings and large suites.
 
-use std::time::Instant;
+use std::path::Path;
+use std::time::Duration;
 
 use crate::measure::{command, project, shell, side_by_side};
 
@@ -14,13 +15,7 @@ pub fn memory() {
             "record a --overwrite --exec 'wait-exit 0 1h' -- sh -c '{}' {bytes}",
             flood.replace('\'', "\"")
         );
-        [&record, "show a", "replay a", "diff a a"].map(|arguments| {
-            let start = Instant::now();
-            shell(folder.path(), &format!("env time -f %M -o peak tuirec {arguments}"));
-            let kilobytes: f64 =
-                std::fs::read_to_string(folder.path().join("peak")).unwrap().trim().parse().unwrap();
-            (start.elapsed(), kilobytes / 1000.0)
-        })
+        [&record, "show a", "replay a", "diff a a"].map(|arguments| cost_of(folder.path(), arguments))
     });
     println!(
         "| Command | 100 MB: time, peak memory | 1 GB: time, peak memory | Time ratio |\n|---|---|---|---|"
@@ -32,6 +27,22 @@ pub fn memory() {
             small.0, small.1, large.0, large.1
         );
     }
+    for keys in [20_000, 200_000] {
+        let header = r#"{"version": 3, "term": {"cols": 80, "rows": 24}}"#;
+        let step =
+            |number| format!("[0.1, \"i\", \"j\"]\n[0.001, \"o\", \"line {number} of the notes\\r\\n\"]\n");
+        let cast = format!("{header}\n{}", String::from_iter((0..keys).map(step)));
+        std::fs::write(folder.path().join("keys.cast"), cast).unwrap();
+        let (time, megabytes) = cost_of(folder.path(), "show keys.cast --format script");
+        println!("\nThe script of {keys} keys: {time:.1?}, {megabytes:.0} MB");
+    }
+}
+
+/// The time and the peak memory of a command of tuirec.
+fn cost_of(folder: &Path, arguments: &str) -> (Duration, f64) {
+    let time = shell(folder, &format!("env time -f %M -o peak tuirec {arguments}"));
+    let kilobytes: f64 = std::fs::read_to_string(folder.join("peak")).unwrap().trim().parse().unwrap();
+    (time, kilobytes / 1000.0)
 }
 
 pub fn suite() {

@@ -305,3 +305,17 @@ fn an_edit_that_makes_a_value_a_secret_takes_it_out_of_the_title_and_of_its_repo
     assert_eq!(header(&scratch, "a")["title"], "as *********");
     scratch.holds_nowhere("hunter-22");
 }
+
+#[test]
+fn a_script_that_is_written_in_parts_has_each_step_once() {
+    let (scratch, keys) = (Scratch::new(), "abc".repeat(1500));
+    let events = keys.chars().map(|key| format!("[0.1, \"i\", \"{key}\"]\n"));
+    let header = r#"{"version": 3, "term": {"cols": 20, "rows": 2}}"#;
+    scratch.write(
+        "recordings/long.cast",
+        format!("{header}\n{}[0.1, \"x\", \"0\"]\n", String::from_iter(events)),
+    );
+    let expected = Vec::from_iter(keys.chars().map(|key| format!("key {key}"))).join("; ");
+    assert_eq!(steps(&scratch, "long"), expected + "; wait-exit 0");
+    scratch.tuirec(&["show", "long", "--format", "script"]).prints("# step 2001\n").prints("# step 4500\n");
+}

@@ -157,8 +157,10 @@ impl Args {
     }
 
     fn script(&self, project: &Project, path: &Path) -> Result<Option<String>> {
-        let (outline, listing) = (Outline::of(path)?, Listing::of(project, path)?);
-        self.write(|out| write!(out, "{listing}").cannot("write the steps"))?;
+        let outline = Outline::of(path)?;
+        self.write(|out| {
+            Listing::in_parts(project, path, |part| write!(out, "{part}").cannot("write the steps"))
+        })?;
         let gap =
             outline.has_gap.then(|| "the recording was paused, so some input may be missing".to_owned());
         Ok(outline.incomplete.or(gap))

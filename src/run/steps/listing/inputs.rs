@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::line::{ListedStep, quoted};
+use super::numbered;
 use super::pieces::{Piece, PieceKind};
 use super::waits::{timeout_for, written};
 use crate::judge::{Action, Step};
@@ -26,7 +27,7 @@ impl InputJoiner<'_> {
     pub fn join(&mut self, mut pieces: &[Piece]) -> Vec<ListedStep> {
         let mut lines = Vec::new();
         while let Some(first) = pieces.first() {
-            let step = &self.steps[first.step - 1];
+            let step = numbered(self.steps, first.step);
             let (texts, taken) = match &first.kind {
                 PieceKind::Text(_) => text(pieces),
                 PieceKind::Key(key) => (vec![format!("key {}", quoted(&key.to_string()))], 1),

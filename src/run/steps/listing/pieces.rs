@@ -1,6 +1,7 @@
 //! Splits a recording's input into keys, characters of text, pastes and mouse reports.
 
 use super::echo::{self, TypedCharacter};
+use super::numbered;
 use crate::judge::{Action, Step};
 use crate::recording::cast::{Part, Template};
 use crate::terminal::input::{Key, Mouse, PASTE_END, PASTE_START, Stroke, strokes};
@@ -28,10 +29,10 @@ pub struct Piece {
     pub bytes: Vec<u8>,
 }
 
-/// `steps` ends with the recording's end.
+/// The last of `steps` is the recording's end, or only shows what the one before it did.
 pub fn split(steps: &[Step]) -> Vec<Piece> {
     let mut splitter = Splitter::default();
-    for step in steps {
+    for step in steps.iter().filter(|step| step.is_end() || step.number < steps[steps.len() - 1].number) {
         match &step.action {
             Action::Input(input) => splitter.take_input(step, input),
             _ => splitter.push(step.number, PieceKind::Other, &[]),
@@ -126,13 +127,14 @@ fn mark_text(pieces: &mut [Piece], steps: &[Step]) {
             continue;
         }
         let press = |piece: &Piece| {
-            let (before, after) = (&steps[piece.step - 1].screen, &steps[piece.step].screen);
+            let (before, after) =
+                (&numbered(steps, piece.step).screen, &numbered(steps, piece.step + 1).screen);
             Some(TypedCharacter { character: character(piece)?, before, after })
         };
         let presses: Vec<_> = run.iter().filter_map(press).collect();
         let are_text = echo::find_text(&presses, follows_text);
         for ((piece, press), is_text) in run.iter_mut().zip(&presses).zip(are_text) {
-            follows_text = is_text || steps[piece.step - 1].tty.is_some_and(|tty| tty.canonical);
+            follows_text = is_text || numbered(steps, piece.step).tty.is_some_and(|tty| tty.canonical);
             if follows_text {
                 piece.kind = PieceKind::Text(press.character);
             }

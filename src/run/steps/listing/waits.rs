@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::line::{ListedStep, quoted};
@@ -26,8 +27,8 @@ const LONGEST_TEXT: usize = 40;
 /// Follows a recording from step to step.
 pub struct WaitFinder<'a> {
     pub playback: Playback,
-    pub masks: &'a Masks,
-    pub holds: &'a [Hold],
+    pub masks: Arc<Masks>,
+    pub holds: Vec<Hold>,
     pub root: &'a Path,
 }
 
@@ -39,7 +40,7 @@ struct Passing {
 }
 
 impl WaitFinder<'_> {
-    /// The waits before the last of `steps`, which are all so far.
+    /// The waits before the last of `steps`, which are the last so far.
     pub fn before(&mut self, steps: &[Step]) -> Result<Vec<ListedStep>> {
         let Some((step, earlier)) = steps.split_last() else { return Ok(Vec::new()) };
         let (events, mut passing) = self.read_up_to(step)?;
