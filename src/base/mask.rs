@@ -86,6 +86,7 @@ impl Mask {
         let is_of_file = matches!(mask, Self::Order | Self::Content);
         match &scope.subject {
             Some(Subject::File(_)) if is_of_file => {}
+            Some(Subject::Scrollback) if mask == Self::Content => {}
             _ if is_of_file => {
                 return Err(Error::invalid("this mask needs a file, as in --mask-in file:PATH"));
             }

@@ -61,10 +61,16 @@ impl Comparer {
 
     /// Whether the two differ in nothing but known differences.
     pub fn matches(&self, expected: ScreenView, actual: ScreenView) -> bool {
+        let actual = self.unmasked(actual);
         let cells_match = self.matches_in_place(expected, actual)
             || self.is_reflow(expected, actual)
             || self.is_known_shift(expected, actual);
         cells_match && self.modes.matches(expected.screen, actual.screen, &self.masks)
+    }
+
+    /// Lines that scrolled off are compared only if both sides have them.
+    fn unmasked<'a>(&self, view: ScreenView<'a>) -> ScreenView<'a> {
+        ScreenView { scrolled: view.scrolled.filter(|_| !self.masks.hides_content()), ..view }
     }
 
     fn is_known_shift(&self, expected: ScreenView, actual: ScreenView) -> bool {
@@ -161,7 +167,7 @@ impl Comparer {
     /// The differences that are new at this step. From now on they are known.
     pub fn judge(&mut self, step: &Step, expected: ScreenView, actual: ScreenView) -> Vec<Difference> {
         self.reach(step.number);
-        let mut differences = self.judge_cells(step, expected, actual);
+        let mut differences = self.judge_cells(step, expected, self.unmasked(actual));
         differences.extend(self.modes.judge(step, expected.screen, actual.screen, &self.masks));
         differences
     }

@@ -336,3 +336,14 @@ fn edit_stores_a_mask_and_runs_nothing() {
     passes(&scratch);
     fails_with(&scratch, "END=bad", "text");
 }
+
+#[test]
+fn lines_that_scroll_off_in_varying_numbers_are_left_out_at_that_step_alone() {
+    let body = r#"seq -f 'half a frame %g' $((3 + $(pick 200))); seq 30; echo "${FIRST:-one}"; read -r line
+echo "${SECOND:-two}"; seq 30; echo end"#;
+    let (scratch, ran) = recorded(body, "", "wait-for one; key Enter; wait-exit");
+    ran.says("what comes in lines that scrolled off");
+    passes(&scratch);
+    fails_with(&scratch, "FIRST=one!", "text");
+    fails_with(&scratch, "SECOND=three", "scrollback");
+}

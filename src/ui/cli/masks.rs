@@ -38,7 +38,7 @@ struct MaskFlags {
     #[arg(long, action = ArgAction::Append, num_args = 0, default_missing_value = "true")]
     mask_order: Vec<bool>,
 
-    /// Leave out the content of the file that --mask-in names
+    /// Leave out the content of the file that --mask-in names, or of the scrollback
     #[arg(long, action = ArgAction::Append, num_args = 0, default_missing_value = "true")]
     mask_content: Vec<bool>,
 

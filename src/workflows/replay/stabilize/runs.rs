@@ -37,7 +37,7 @@ const SMALL_SHIFT: Duration = Duration::from_millis(100);
 const NEXT_SECOND: Duration = Duration::from_millis(1100);
 
 /// A quick program is run more often than it has to be, which shows rarer forms.
-const SPARE_TIME: Duration = Duration::from_millis(400);
+const SPARE_TIME: Duration = Duration::from_millis(600);
 const SPARE_RUNS: usize = 6;
 
 /// After this long, no more runs are made than a value needs.

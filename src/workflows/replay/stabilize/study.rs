@@ -6,7 +6,7 @@ use super::known_kinds::Facts;
 use super::lesson::Lesson;
 use super::samples::{Reference, Sample, is_beyond_masks};
 use super::screens::ScreenLesson;
-use super::texts::learn_lines;
+use super::texts::{hide_scrolled_lines, learn_lines};
 use super::trust::Trust;
 use crate::base::Mask;
 use crate::base::error::Result;
@@ -58,14 +58,14 @@ pub fn study(reference: &Reference, samples: &[Sample], trust: Trust, facts: &Fa
     learner.try_file_mask(&Mask::Order, &mut lesson)?;
     judge_anew(&lesson, &mut left)?;
     for _ in 0..TEXT_ROUNDS {
-        let sound = Vec::from_iter(left.iter().filter(|run| !run.iter().any(is_beyond_masks)).cloned());
-        has_forms |= learn_lines(&sound, trust, facts, &mut lesson);
+        has_forms |= learn_lines(&sound(&left), trust, facts, &mut lesson);
         if !judge_anew(&lesson, &mut left)? {
             break;
         }
     }
     learner.try_file_mask(&Mask::Order, &mut lesson)?;
     learner.try_file_mask(&Mask::Content, &mut lesson)?;
+    has_forms |= hide_scrolled_lines(&sound(&left), trust, &mut lesson);
     judge_anew(&lesson, &mut left)?;
 
     let is_in = |one: &Difference, run: &Vec<Difference>| {
@@ -82,4 +82,9 @@ pub fn study(reference: &Reference, samples: &[Sample], trust: Trust, facts: &Fa
         () => 1,
     };
     Ok(Study { lesson, left, has_steady_change, mostly_hidden, wanted_runs })
+}
+
+/// The runs that have no fault.
+fn sound(runs: &[Vec<Difference>]) -> Vec<Vec<Difference>> {
+    runs.iter().filter(|run| !run.iter().any(is_beyond_masks)).cloned().collect()
 }

@@ -9,7 +9,7 @@ use super::trust::{Trust, tells_of_error};
 use super::values::LineForms;
 use crate::base::error::Result;
 use crate::base::{Mask, Scope, Subject};
-use crate::judge::{Difference, DifferenceKind, Masks, RowChange, TextChange, file_mismatches};
+use crate::judge::{Difference, DifferenceKind, Masks, RowChange, Side, TextChange, file_mismatches};
 use crate::recording::cast::{Content, File};
 
 fn about(mask: Mask, subject: Subject) -> Mask {
@@ -83,6 +83,30 @@ pub fn learn_lines(runs: &[Vec<Difference>], trust: Trust, facts: &Facts, lesson
         }
     }
     has_forms
+}
+
+/// The last resort for a step at which other lines scroll off in each run, as when a frame is taller than the screen.
+/// Gives whether there is one.
+pub fn hide_scrolled_lines(runs: &[Vec<Difference>], trust: Trust, lesson: &mut Lesson) -> bool {
+    let scrolled = || runs.iter().flatten().filter(|one| one.kind == DifferenceKind::Scrollback);
+    let texts = |run: &Vec<Difference>, step: usize| {
+        let here = run.iter().filter(|one| (one.kind, one.step) == (DifferenceKind::Scrollback, step));
+        let rows = Vec::from_iter(here.flat_map(|one| &one.rows));
+        let text = |side: fn(&RowChange) -> &Option<Side>| -> String {
+            rows.iter().flat_map(|row| side(row)).map(|side| format!("{}\n", side.row.text())).collect()
+        };
+        [text(|row| &row.expected), text(|row| &row.actual)]
+    };
+    let mut steps = BTreeSet::from_iter(scrolled().map(Difference::step));
+    steps.retain(|step| {
+        let forms = Vec::from_iter(runs.iter().map(|run| texts(run, *step)));
+        !forms.iter().any(|[old, new]| tells_of_error(old, new))
+            && trust.allows_known_kind(&Default::default(), &forms)
+    });
+    for step in &steps {
+        lesson.add(about(Mask::Content, Subject::Scrollback), Some(*step), "what comes");
+    }
+    !steps.is_empty()
 }
 
 impl Learner<'_> {
