@@ -11,6 +11,8 @@ const FIRST_LOOK: Duration = Duration::from_micros(30);
 const FIRST_LOOK_AFTER_INPUT: Duration = Duration::from_micros(200);
 /// A busy program may be done at any moment.
 const BETWEEN_LOOKS_AT_WORK: Duration = Duration::from_millis(1);
+/// Each look takes a processor from it, so long work gets fewer: one in this part of the time so far.
+const LONG_WORK: (u32, Duration) = (16, Duration::from_millis(4));
 /// A sleeping one mostly announces its waking with output, which ends the wait anyway.
 const BETWEEN_LOOKS_ASLEEP: Duration = Duration::from_millis(20);
 
@@ -19,13 +21,16 @@ pub struct Time {
     started: Instant,
     between_looks: Duration,
     work_counted: Instant,
+    /// When it last took input, wrote output or was woken.
+    stirred: Instant,
 }
 
 impl Time {
     /// Call it right before the program starts.
     pub fn start(clock: Option<Arc<Clock>>) -> Self {
         clock.iter().for_each(|clock| clock.start_program());
-        Self { clock, started: Instant::now(), between_looks: FIRST_LOOK, work_counted: Instant::now() }
+        let now = Instant::now();
+        Self { clock, started: now, between_looks: FIRST_LOOK, work_counted: now, stirred: now }
     }
 
     pub fn now(&self) -> Duration {
@@ -37,17 +42,22 @@ impl Time {
     }
 
     pub fn expect_answer(&mut self) {
-        self.between_looks = FIRST_LOOK_AFTER_INPUT;
+        (self.between_looks, self.stirred) = (FIRST_LOOK_AFTER_INPUT, Instant::now());
     }
 
     /// After output, the program may soon fall asleep.
     pub fn look_soon(&mut self) {
-        self.between_looks = FIRST_LOOK;
+        (self.between_looks, self.stirred) = (FIRST_LOOK, Instant::now());
     }
 
     /// See [`Program::pass_time`](super::Program::pass_time).
     pub fn pass(&mut self, activity: &Activity, until: Duration) -> Duration {
-        let longest = if *activity == Activity::Busy { BETWEEN_LOOKS_AT_WORK } else { BETWEEN_LOOKS_ASLEEP };
+        let longest = match activity {
+            Activity::Busy => {
+                (self.stirred.elapsed() / LONG_WORK.0).clamp(BETWEEN_LOOKS_AT_WORK, LONG_WORK.1)
+            }
+            _ => BETWEEN_LOOKS_ASLEEP,
+        };
         let (now, wait) = (self.now(), self.between_looks.min(longest));
         self.between_looks = wait * 3 / 2;
         let wait = wait.min(until.saturating_sub(now));
