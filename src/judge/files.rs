@@ -143,7 +143,7 @@ fn in_words(content: &Content) -> Option<String> {
         Content::Text { .. } => "(an empty file)".to_owned(),
         Content::Data { size, sha256 } => format!("({}, SHA-256 {})", bytes(size), sha256.short()),
         Content::Unread { size } => format!("({}, not read)", bytes(size)),
-        Content::Link { target } => format!("(a link to {target})"),
+        Content::Link { target } => format!("(a link) {target}"),
         Content::Folder => "(a folder)".to_owned(),
         Content::Special => "(a pipe, a socket or a device)".to_owned(),
     })

@@ -80,8 +80,8 @@ fn modes_links_folders_and_strays_count() {
     assert_snapshot!(broken(&scratch, "echo k > key; ln -s key last; mkfifo pipe; : > core"), @"
     4 file: the file key has another mode: 600 -> 644
     4 file: the file last differs
-      - (a link to notes.txt)
-      + (a link to key)
+      - (a link) notes.txt
+      + (a link) key
     4 file: the file notes.txt is no longer removed
       + (5 bytes, not read)
     4 file: the file out is no longer created
