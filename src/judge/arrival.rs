@@ -1,5 +1,7 @@
-//! When a recording first showed the screen that its next step found.
+//! When a recording first showed the screen that its next step found, and what it showed on the way.
 
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Masks;
@@ -14,6 +16,8 @@ pub struct Arrivals {
     screens: Vec<(Duration, Screen)>,
     /// When the present screen began to be drawn, unless it is from before the last step.
     drawn_from: Option<Duration>,
+    /// The screens between the last step and the one before it.
+    earlier: Vec<(Duration, Screen)>,
 }
 
 impl Arrivals {
@@ -34,8 +38,28 @@ impl Arrivals {
 
     /// Ends the time before a step, whose screen is `last`. The time that it gives may be early, and is never late.
     pub fn first_shown(&mut self, last: &Screen, masks: &Masks) -> Duration {
-        let Self { screens, drawn_from } = std::mem::take(self);
-        let earlier = screens.iter().find(|(_, screen)| masks.same_screen(screen, last));
-        earlier.map(|(from, _)| *from).or(drawn_from).unwrap_or_default()
+        let drawn_from = self.drawn_from.take();
+        self.earlier = std::mem::take(&mut self.screens);
+        let same = self.earlier.iter().find(|(_, screen)| masks.same_screen(screen, last));
+        same.map(|(from, _)| *from).or(drawn_from).unwrap_or_default()
+    }
+
+    /// Whether characters come and go in `run`, the screens of a run on its way to the last step's screen `last`, while
+    /// none do in the recording. Where some do, as with a spinner, the run may well have others.
+    pub fn lacks_passing_text_of(&self, run: &[Arc<Screen>], last: &Screen, masks: &Masks) -> bool {
+        let Some((_, first)) = self.earlier.first() else { return false };
+        let characters = |screen: &Screen| -> HashSet<char> {
+            let texts = masks.unmasked_texts(screen);
+            texts
+                .iter()
+                .flat_map(|text| text.chars())
+                .filter(|it| !it.is_whitespace() && !it.is_numeric())
+                .collect()
+        };
+        let lasting = &characters(first) | &characters(last);
+        let has_others = |screen: &Screen| !characters(screen).is_subset(&lasting);
+        self.earlier.len() < MAX_SCREENS
+            && run.iter().any(|screen| has_others(screen))
+            && !self.earlier.iter().any(|(_, screen)| has_others(screen))
     }
 }

@@ -62,6 +62,13 @@ pub fn is_worth_measuring(stored: Option<&Cost>, run: &Cost) -> bool {
         || slow_start(old, run).is_some()
 }
 
+/// Of two builds that run side by side.
+pub fn last_step_costs_more(old: &Cost, new: &Cost) -> bool {
+    let (step, Limits { factor, key_ms, .. }) = (new.processor_ms.len(), SIDE_BY_SIDE);
+    let both = old.before_step(step).zip(new.before_step(step)).filter(|_| step > 1);
+    both.is_some_and(|(old, new)| exceeds(old.into(), new.into(), factor, key_ms))
+}
+
 /// The program's own start is the best measure of a machine that a recording has.
 fn start_ratio(old: &Cost, new: &Cost) -> f64 {
     let both = old.before_step(1).zip(new.before_step(1));

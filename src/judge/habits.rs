@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::{DetailLine, Difference, DifferenceKind, Masks, Sign, Step, WaitEnd};
+use super::{DetailLine, Difference, DifferenceKind, Masks, SETTLE, Sign, Step, WaitEnd};
 use crate::base::text::count;
 use crate::recording::cast::Awaited;
 use crate::terminal::screen::DrawingCounts;
@@ -15,6 +15,9 @@ const SEVERAL: isize = 3;
 
 /// A person notices an answer that takes so many times as long, and so much longer.
 const SLOWER: (u32, Duration) = (3, Duration::from_millis(100));
+
+/// By so much a start has to be slower.
+const SLOWER_START: Duration = Duration::from_secs(1);
 
 /// So many times the bytes, and so many more.
 const WORDIER: (usize, usize) = (4, 1000);
@@ -28,6 +31,13 @@ struct Stretch {
     /// `None` where it is not known.
     waited: Option<Duration>,
     stays_busy: bool,
+    has_passing_text: bool,
+}
+
+impl Stretch {
+    fn waits_longer(self, other: Self, by: Duration) -> bool {
+        self.waited.zip(other.waited).is_some_and(|(one, other)| one >= (SLOWER.0 * other).max(other + by))
+    }
 }
 
 struct Habit {
@@ -44,12 +54,15 @@ struct Habit {
 enum HabitScope {
     /// Once is enough, also at the start.
     Once,
+    TheStart,
     AfterTheStart,
+    /// Where the program slept before it had its screen. What shows during work depends on the machine.
+    AfterSleep,
     /// Only where the recorded program had finished. Elsewhere, a longer wait has more output.
     Settled,
 }
 
-const HABITS: [Habit; 8] = [
+const HABITS: [Habit; 10] = [
     Habit {
         kind: DifferenceKind::Drawing,
         subject: "drawing: scrollback",
@@ -87,6 +100,13 @@ const HABITS: [Habit; 8] = [
     },
     Habit {
         kind: DifferenceKind::Drawing,
+        subject: "drawing: passing text",
+        message: "text that the recording lacks shows for a moment before the screen is finished",
+        shows: |one, _| one.has_passing_text,
+        scope: HabitScope::AfterSleep,
+    },
+    Habit {
+        kind: DifferenceKind::Drawing,
         subject: "drawing: bytes",
         message: "the same screens take several times the bytes",
         shows: |one, other| {
@@ -98,12 +118,15 @@ const HABITS: [Habit; 8] = [
         kind: DifferenceKind::Cost,
         subject: "cost: waiting",
         message: "the program waits noticeably longer before it answers a key",
-        shows: |one, other| {
-            one.waited
-                .zip(other.waited)
-                .is_some_and(|(one, other)| one >= (SLOWER.0 * other).max(other + SLOWER.1))
-        },
+        shows: |one, other| one.waits_longer(other, SLOWER.1),
         scope: HabitScope::AfterTheStart,
+    },
+    Habit {
+        kind: DifferenceKind::Cost,
+        subject: "cost: start",
+        message: "the program waits noticeably longer before its first screen",
+        shows: |one, other| one.waits_longer(other, SLOWER_START),
+        scope: HabitScope::TheStart,
     },
     Habit {
         kind: DifferenceKind::Cost,
@@ -141,8 +164,10 @@ impl HabitComparer {
             drawn: step.wait_end.drawn.since(old),
             waited: Some(step.recorded_wait()),
             stays_busy: false,
+            has_passing_text: false,
         };
-        let is = Stretch { drawn: wait.drawn.since(new), waited: wait.waited, stays_busy: wait.stays_busy };
+        let WaitEnd { waited, stays_busy, has_passing_text, .. } = *wait;
+        let is = Stretch { drawn: wait.drawn.since(new), waited, stays_busy, has_passing_text };
         let has_answered = earlier.is_some() && has_matched && was.drawn.bytes > 0 && is.drawn.bytes > 0;
         let ends_busy = step.ends_ready_for_keys() && is.stays_busy;
         for (habit, tally) in HABITS.iter().zip(&mut self.tallies) {
@@ -151,6 +176,8 @@ impl HabitComparer {
             let counts = match habit.scope {
                 _ if is_proved => true,
                 HabitScope::Once => true,
+                HabitScope::TheStart => step.number == 1 && has_matched,
+                HabitScope::AfterSleep => has_answered && !step.awaits_exit() && waited >= Some(SETTLE),
                 HabitScope::AfterTheStart => has_answered && !step.awaits_exit(),
                 HabitScope::Settled => {
                     has_answered && !step.awaits_exit() && step.awaited.is_some_and(Awaited::had_settled)
@@ -174,7 +201,7 @@ impl HabitComparer {
     /// Once the run is over.
     pub fn differences(&self, masks: &Masks) -> Vec<Difference> {
         let difference = |(habit, tally): (&Habit, &Tally)| {
-            let least = if habit.scope == HabitScope::Once || tally.is_proved {
+            let least = if matches!(habit.scope, HabitScope::Once | HabitScope::TheStart) || tally.is_proved {
                 1
             } else {
                 tally.of.clamp(2, SEVERAL)
@@ -183,7 +210,8 @@ impl HabitComparer {
                 format!("at {} more than in the recording", count(tally.more.unsigned_abs(), "step"));
             let first =
                 tally.first.clone().filter(|_| tally.more >= least && !masks.cover_name(habit.subject))?;
-            Some(first.with_lines([DetailLine::new(Sign::Context, &how_often)]))
+            let line = DetailLine::new(Sign::Context, &how_often);
+            Some(first.with_lines((habit.scope != HabitScope::TheStart).then_some(line)))
         };
         HABITS.iter().zip(&self.tallies).filter_map(difference).collect()
     }

@@ -47,6 +47,8 @@ pub struct WaitEnd {
     /// How long the program slept before it had drawn the screen, if that is known.
     pub waited: Option<Duration>,
     pub stays_busy: bool,
+    /// Text that the recording lacks showed before the screen came.
+    pub has_passing_text: bool,
     pub drawn: DrawingCounts,
 }
 
@@ -153,6 +155,11 @@ impl Judge {
         self.comparison.add(side_command_difference(step, recorded, now, &self.masks.at(step.number)));
     }
 
+    /// How the run has drawn and kept a person waiting so far.
+    pub fn habits(&self) -> Vec<Difference> {
+        self.habits.differences(&self.masks)
+    }
+
     /// `last` is the recorded step at which the run ended.
     pub fn end(&mut self, last: &Step, recorded: &Totals, run: &Totals, rules: &RequestRules) {
         for remark in run.remarks {
@@ -168,7 +175,7 @@ impl Judge {
                 _ => {}
             }
         }
-        self.comparison.add(self.habits.differences(&self.masks));
+        self.comparison.add(self.habits());
         self.ending(last, recorded, run);
         self.effects(last, recorded, run, rules);
         self.comparison.require_whole_run();

@@ -53,7 +53,7 @@ pub use casts::{KeptSteps, compare_casts, compare_edited, evidence};
 pub use change::Change;
 pub use comparer::Comparer;
 pub use comparison::{Comparison, Stop};
-pub use cost::{cost_differences, is_worth_measuring};
+pub use cost::{cost_differences, is_worth_measuring, last_step_costs_more};
 pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, RunCount, Side, TextChange};
 pub use events::{STACK_TRACES, changes_in};

@@ -264,6 +264,14 @@ impl Timeline {
         ScreenView { screen: &step.screen, scrolled: step.is_checkpoint().then_some(scrolled) }
     }
 
+    /// See [`Arrivals::lacks_passing_text_of`]. `step` is the latest.
+    pub fn lacks_passing_text_of(&self, run: &[Arc<Screen>], step: &Step) -> bool {
+        let lacks = |(arrivals, ..): &(Arrivals, _, _)| {
+            arrivals.lacks_passing_text_of(run, &step.screen, &self.masks.at(step.number))
+        };
+        !run.is_empty() && self.arrivals.as_ref().is_some_and(lacks)
+    }
+
     pub fn has_ended(&self) -> bool {
         self.ending.is_some()
     }
@@ -366,14 +374,16 @@ impl Timeline {
     fn keep_screen(&mut self, time: Duration, remark: &Remark) {
         self.draw_until(Some(time));
         let screen = self.emulator.screen();
-        let Remark::Checked { hang, came_and_went, waited_ms, stays_busy } = *remark else {
+        let Remark::Checked { hang, came_and_went, waited_ms, stays_busy, has_passing_text } = *remark else {
             self.stray = Some(Arc::new(screen));
             return;
         };
         let (stray, waited) =
             (self.stray.take().filter(|_| came_and_went), waited_ms.map(Duration::from_millis));
-        self.checked =
-            Some((screen, WaitEnd { hang, stray, waited, stays_busy, drawn: self.emulator.drawn() }));
+        self.checked = Some((
+            screen,
+            WaitEnd { hang, stray, waited, stays_busy, has_passing_text, drawn: self.emulator.drawn() },
+        ));
         self.checked_lines = Some(self.scrolled.clone());
         self.scrolled.clear();
     }

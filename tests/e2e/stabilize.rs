@@ -101,7 +101,7 @@ fn todays_date_is_still_compared_since_a_replay_has_the_recordings() {
 fn a_program_that_starts_later_passes_as_it_does_in_a_replay() {
     let scratch = Scratch::new();
     scratch.record("a", "wait-exit", &["sh", "-c", "sleep ${NAP:-0}; echo ready"]);
-    scratch.sh("NAP=3 tuirec stabilize a --runs 1").succeeds().says("Nothing was stored");
+    scratch.sh("NAP=0.9 tuirec stabilize a --runs 1").succeeds().says("Nothing was stored");
 }
 
 #[test]

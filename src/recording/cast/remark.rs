@@ -23,6 +23,9 @@ pub enum Remark {
         /// It had its screen, and did not stop working.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         stays_busy: bool,
+        /// Text that the recording lacks showed before the screen came.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        has_passing_text: bool,
     },
     /// The expected screen was shown, and then this one replaced it.
     StrayScreen,

@@ -6,6 +6,7 @@ mod answers;
 mod cast_sink;
 mod clock;
 mod console;
+mod cost_meter;
 mod cwd;
 mod decoder;
 mod drawn;
@@ -38,6 +39,7 @@ use std::time::Duration;
 
 pub use answers::Answers;
 pub use clock::TimeOptions;
+pub use cost_meter::CostMeter;
 pub use handlers::{HandlerSteps, Handlers, ReadSteps};
 pub use holds::PresetHolds;
 pub use hotkeys::{Hotkeys, Typed};

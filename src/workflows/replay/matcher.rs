@@ -13,6 +13,8 @@ use crate::run::drive::{Fit, Target};
 use crate::run::session::Session;
 use crate::terminal::screen::Screen;
 
+const MAX_PASSING: usize = 4;
+
 /// What stays the same from step to step.
 pub struct ScreenMatcher<'a> {
     plan: &'a Plan<'a>,
@@ -45,6 +47,8 @@ pub struct WrongScreens {
     closest: Option<WrongScreen>,
     /// One that came after the right screen, stood, and went again.
     pub stray: Option<WrongScreen>,
+    /// The first few that stood, and went again.
+    pub passing: Vec<Arc<Screen>>,
 }
 
 #[derive(Clone)]
@@ -112,10 +116,13 @@ impl StepWait<'_, '_> {
 
     /// The wrong screen that showed has given way to another.
     fn close_wrong_screen(&mut self, now: Duration) {
-        let WrongScreens { current, closest, stray, .. } = &mut self.wrong;
+        let WrongScreens { current, closest, stray, passing } = &mut self.wrong;
         let Some(gone) = current.take() else { return };
-        if now >= gone.from + SETTLE && gone.is_stray {
-            *stray = Some(gone.clone());
+        if now >= gone.from + SETTLE {
+            passing.extend((passing.len() < MAX_PASSING).then(|| Arc::clone(&gone.screen)));
+            if gone.is_stray {
+                *stray = Some(gone.clone());
+            }
         }
         let was_there_in_time = now + SETTLE >= self.since + self.step.gap && now >= gone.from + SETTLE / 2;
         if was_there_in_time && closest.as_ref().is_none_or(|closest| gone.distance < closest.distance) {

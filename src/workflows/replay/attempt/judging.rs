@@ -31,12 +31,22 @@ impl Attempt<'_> {
             .map(|at| at.saturating_sub(self.since));
         let waited_ms = shown_after.map(|after| after.saturating_sub(not_its_own).as_millis() as u64);
         let stays_busy = has_matched && arrival.seen.activity == Activity::Busy;
-        self.session.remark(Remark::Checked { hang, came_and_went: stray.is_some(), waited_ms, stays_busy });
+        // Otherwise the run may have set out from another screen than the recording.
+        let was_in_step = std::mem::replace(&mut self.last_checked, step.number) + 1 == step.number
+            && self.mismatches.is_empty();
+        let has_passing_text = has_matched
+            && was_in_step
+            && !was_handled
+            && stray.is_none()
+            && self.timeline.lacks_passing_text_of(&wrong.passing, step);
+        let came_and_went = stray.is_some();
+        self.session.remark(Remark::Checked { hang, came_and_went, waited_ms, stays_busy, has_passing_text });
         let wait = WaitEnd {
             hang,
             stray: stray.map(|shown| Arc::clone(&shown.screen)),
             waited: waited_ms.map(Duration::from_millis),
             stays_busy,
+            has_passing_text,
             drawn: self.session.drawn(),
         };
         let screen = self.session.screen();

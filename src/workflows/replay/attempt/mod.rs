@@ -1,6 +1,5 @@
 //! One run of the program against the recording.
 
-mod cost;
 mod ending;
 mod judging;
 mod survey;
@@ -9,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::cost::CostMeter;
 use super::Pace;
 use super::goals::Situation;
 use super::inputs::Inputs;
@@ -29,7 +27,7 @@ use crate::recording::probe::Call;
 use crate::recording::secrets::Secrets;
 use crate::run::drive::durations::{NOTICEABLY_SLOWER, PATIENCE, SECOND_LOOK, SETTLE};
 use crate::run::drive::{self, Arrival, Miss, Reached, Sight, Why};
-use crate::run::session::{Answers, HashedProgram, Scrolled, Session};
+use crate::run::session::{Answers, CostMeter, HashedProgram, Scrolled, Session};
 use crate::terminal::screen::Scrollback;
 
 /// After so many time-outs in vain, later screens get a shorter one.
@@ -116,6 +114,10 @@ struct Attempt<'a> {
     timing: Timing,
     meter: CostMeter,
     timeouts: usize,
+    /// It has worked through a whole time-out, and has not been seen to stop since.
+    is_overdue: bool,
+    /// The last step whose screen was judged.
+    last_checked: usize,
     has_missed_unchecked: bool,
     /// The program has been seen to wait for a key, which one that only polls for keys never is.
     has_listened: bool,
@@ -162,6 +164,8 @@ pub fn attempt(
         timing: Timing::default(),
         meter: CostMeter::default(),
         timeouts: 0,
+        is_overdue: false,
+        last_checked: 0,
         has_missed_unchecked: false,
         has_listened: false,
     };
@@ -243,7 +247,7 @@ impl Attempt<'_> {
                 () if !self.mismatches.is_empty() && step.found() == Some(Found::Busy) => {
                     plan.timeout.min(NOTICEABLY_SLOWER)
                 }
-                () if self.timeouts >= WHOLE_TIMEOUTS => plan.timeout.min(SECOND_LOOK),
+                () if self.timeouts >= WHOLE_TIMEOUTS || self.is_overdue => plan.timeout.min(SECOND_LOOK),
                 () => plan.timeout,
             },
             since: self.since,
@@ -281,6 +285,8 @@ impl Attempt<'_> {
         let has_overrun = self.session.now() > recorded_at + SECOND_LOOK;
         let has_timed_out = matches!(arrival.why, Why::Missed(_)) && has_overrun;
         self.timeouts += usize::from(has_timed_out);
+        let has_had_time_out = has_timed_out && self.session.now() >= recorded_at + self.plan.timeout;
+        self.is_overdue = (self.is_overdue || has_had_time_out) && arrival.seen.activity == Activity::Busy;
         self.has_listened |= arrival.seen.activity.listens();
         // Work that does not end takes as long as it is given.
         self.meter.skips_step |=

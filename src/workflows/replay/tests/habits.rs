@@ -95,3 +95,36 @@ fn a_picture_of_any_length_counts() {
     recording.quick(printing(sixels, "")).0.assert_same();
     assert_eq!(subjects(&recording.quick(printing("", "")).0), ["drawing: pictures"]);
 }
+
+#[test]
+fn text_that_shows_only_on_the_way_is_a_difference_where_the_recording_has_none() {
+    let showing = |sign: &'static str, keys: &'static str| {
+        move |log| {
+            let before = move |key: &str, reaction: &mut Reaction| {
+                let sign = if keys.contains(key) { sign } else { "" };
+                reaction.print(format!("\x1b[2H{sign}")).sleep(ms(100)).print("\x1b[2H\x1b[K");
+            };
+            build(log, before, "")
+        }
+    };
+    let plain = record(showing("", "")(Log::default()), &typed(KEYS));
+    let (outcome, _) = plain.quick(showing("⏎", KEYS));
+    assert_eq!(subjects(&outcome), ["drawing: passing text"]);
+    let diff = Outcome::of_diff(&plain.project, &plain.path, outcome.run_cast().unwrap(), Default::default());
+    assert_eq!(subjects(&diff), ["drawing: passing text"]);
+    plain.quick(showing("⏎", "b")).0.assert_same();
+    plain.quick(showing("37", KEYS)).0.assert_same();
+
+    let spinning = record(showing("◐", KEYS)(Log::default()), &typed(KEYS));
+    spinning.quick(showing("◒", KEYS)).0.assert_same();
+    spinning.quick(showing("", "")).0.assert_same();
+}
+
+#[test]
+fn a_wait_before_the_first_screen_is_a_difference_from_a_second_on() {
+    let starting =
+        |time| move |_| MemoryProgram::new(move |start| _ = start.sleep(ms(time)).print(BANNER), |_, _| {});
+    let recording = record(starting(100)(Log::default()), &typed("a"));
+    recording.quick(starting(1000)).0.assert_same();
+    assert_eq!(subjects(&recording.quick(starting(1200)).0), ["cost: start"]);
+}

@@ -83,3 +83,21 @@ fn a_difference_amid_long_work_gets_the_whole_time_out_once() {
         traced.iter().filter_map(|line| line.split_once("busy: mismatch")).map(|(_, end)| end).collect();
     assert_eq!(ends, [" at the time-out", ", as in the run before"]);
 }
+
+#[test]
+fn work_that_outlasts_a_time_out_differs_and_is_not_given_another() {
+    let recording = record(editor(Log::default()), &typed("abcq"));
+    for length in [7000, 1 << 30] {
+        let slow = move |_, log| {
+            program(log, BANNER, move |key, reaction| {
+                echo(key, reaction.print("?").then(Effect::Work(ms(if key == "a" { length } else { 0 }))));
+            })
+        };
+        let traced = Arc::new(Mutex::new(String::new()));
+        let lines = Arc::clone(&traced);
+        let trace = Arc::new(move |line: &str| lines.lock().unwrap().push_str(line));
+        let options = Options { trace: Some(trace), keep_going: true, no_retry: true, ..Options::default() };
+        assert_eq!(found(&recording.replay(&options, slow).0)[0], (2, Text));
+        assert_eq!(traced.lock().unwrap().matches("5.2s for the screen").count(), 1, "{traced:?}");
+    }
+}
