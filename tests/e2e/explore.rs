@@ -257,3 +257,24 @@ fn an_exploration_that_made_no_action_is_no_pass() {
         shelf_with("").sh("tuirec explore --unconfined --json --time 0").exits(2).says("no action was made");
     assert_eq!((&ran.json()["verdict"], &ran.json()["actions"]), (&json!("error"), &json!(0)));
 }
+
+#[test]
+#[cfg_attr(tuirec_fallback, ignore = "the recorded build runs unasked only where it can be isolated")]
+fn flicker_and_work_at_a_key_that_nobody_recorded_are_found() {
+    let scratch = with_fixture();
+    let keys = |before: &str| format!(r#"x) printf '{before}\033[Hx go %s' $((n += 1)) ;; y) echo yes ;;"#);
+    record_keys(&scratch, "r", &keys(""), "key y; expect yes");
+    write_keys(&scratch, "new", &keys(r"\033[3J"));
+    let finding = first_finding(&scratch, "--unconfined --bin ./new");
+    assert_eq!((&finding["kind"], steps(&finding).as_str()), (&json!("drawing"), "key x"));
+
+    let (scratch, costly) = (with_fixture(), example("costly"));
+    scratch.write("fixture/cost", "");
+    let flags = ["--fixture=fixture", "--env=COST=", "--exec", "wait-for ready", "--", &costly];
+    scratch.tuirec(&[&["record", "r"], &flags[..]].concat()).succeeds();
+    let finding = first_finding(&scratch, "--unconfined --env COST=key_ms=60");
+    assert_eq!(finding["kind"], "cost");
+    let recording = finding["recording"].as_str().unwrap();
+    scratch.tuirec(&["replay", recording]).succeeds();
+    scratch.tuirec(&["replay", recording, "--env", "COST=key_ms=60"]).exits(1);
+}

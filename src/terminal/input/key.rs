@@ -77,6 +77,7 @@ impl fmt::Display for HeldKeys {
 
 impl Key {
     pub const ENTER: Self = Self::plain(Char('\r'));
+    pub const ESCAPE: Self = Self::plain(Char('\x1b'));
     pub const BACKSPACE: Self = Self::plain(Char('\x7f'));
 
     pub const fn plain(code: KeyCode) -> Self {

@@ -5,103 +5,34 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
+use super::choices::{Choice, CommonGestures, offers_of};
 use super::gesture::{Gesture, digest};
-use super::map::{GestureEffect, KeyEffects};
+use super::map::{GestureEffect, KeyEffects, Sweep, Swept};
 use super::player::RunningBuild;
-use super::seed_recording::SeedRecording;
-use super::shown_keys::offered_keys;
 use super::walk::Walk;
-use crate::base::Size;
-use crate::terminal::input::{Button, HeldKeys, Key, Mouse, MouseAction};
-use crate::terminal::screen::{MouseTracking, Screen};
+use super::way_back::WayBack;
+use crate::terminal::input::Key;
 
-/// Each with its weight. Ctrl+S and Ctrl+\ are missing: the terminal may take them to stop the program.
-const KEYS: [(&str, f32); 8] = [
-    ("Enter Escape", 5.0),
-    ("Tab Space Backspace Up Down Left Right", 3.0),
-    ("Home End PageUp PageDown Delete Shift+Tab 世 😀 é \u{301}", 1.5),
-    ("a b c d e f g h i j k l m n o p q r s t u v w x y z ? / :", 1.0),
-    (
-        "A B C D E F G H I J K L M N O P Q R S T U V W X Y Z 0 1 2 3 4 5 6 7 8 9 + - . , ; = < > [ ] * # ! $ %",
-        0.5,
-    ),
-    ("_ ( ) { } @ & | ^ ~ ' \" ` \\ Insert F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12", 0.25),
-    ("Ctrl+Left Ctrl+Right Shift+Up Shift+Down Shift+Left Shift+Right Alt+Backspace Alt+Enter", 0.25),
-    (
-        "Ctrl+Up Ctrl+Down Ctrl+Home Ctrl+End Ctrl+Space Ctrl+] Ctrl+_ Alt+Up Alt+Down Alt+Left Alt+Right Alt+.",
-        0.1,
-    ),
-];
-const CTRL_LETTERS: (&str, f32) = ("abcdefghjklnopqrtuvwxy", 0.4);
-const ALT_LETTERS: f32 = 0.1;
-const PASTES: [&str; 3] = [
-    "two\nlines",
-    "世界 e\u{301} 👩‍💻 ",
-    "a pasted text that is too long for one row of a usual terminal, and so has to wrap or be cut",
-];
-const SIZES: [(u16, u16); 4] = [(20, 6), (40, 12), (60, 20), (132, 43)];
+/// The gestures of a walk after the way to its start. A longer one starts fewer programs, and strays further.
+const WALK_LENGTH: std::ops::Range<usize> = 20..120;
 
-const RECORDED: f32 = 3.0;
-const OFFERED: f32 = 6.0;
+/// A walk is longer by so many times the keys that cost as much as the program's start.
+const STARTS_PER_WALK: usize = 6;
 
-/// The words of a screen that get a click.
-const CLICKS: usize = 24;
-
-/// The walks that sweep one scene at the same time each begin with another of so many parts of the input.
+/// The walks that sweep at the same time each begin with another of so many parts of the input.
 const SHARES: u64 = 6;
 
-/// A sweep ends after so many gestures in other scenes than its own.
+/// A sweep ends after so many gestures in other scenes than its own, and as many more as a start costs.
 const STRAYING: usize = 10;
+
+/// A scene in which so many keys have typed their characters takes text, so the other characters come last.
+const TYPING: usize = 3;
+
+/// A gesture that costs the new build more is made up to so often again, since only several such steps count.
+const COSTLY_REPEATS: usize = 12;
 
 /// A timer that is further off is not waited for.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
-
-#[derive(Clone)]
-struct Choice {
-    gesture: Gesture,
-    id: u64,
-    weight: f32,
-}
-
-impl Choice {
-    fn new(gesture: Gesture, weight: f32) -> Self {
-        Self { id: gesture.id(), gesture, weight }
-    }
-}
-
-/// The gestures that are tried on every screen.
-pub struct CommonGestures(Vec<Choice>);
-
-impl CommonGestures {
-    pub fn of(recordings: &[SeedRecording]) -> Self {
-        let mut all = Self(Vec::new());
-        for (names, weight) in KEYS {
-            all.add(names.split(' ').map(|name| Gesture::Key(name.parse().expect("a key's name"))), weight);
-        }
-        all.add(CTRL_LETTERS.0.chars().map(Key::ctrl).map(Gesture::Key), CTRL_LETTERS.1);
-        let with_alt = |letter| Gesture::Key(format!("Alt+{letter}").parse().expect("a key's name"));
-        all.add(('a'..='z').map(with_alt), ALT_LETTERS);
-        all.add([Gesture::Suspend], 0.5);
-        all.add(PASTES.map(|text| Gesture::Paste(text.into())), 1.0);
-        let sizes = SIZES.into_iter().filter_map(|(cols, rows)| Size::new(cols, rows).ok());
-        all.add(
-            sizes.chain(recordings.iter().map(|it| it.old.outline().header.size)).map(Gesture::Resize),
-            0.5,
-        );
-        let recorded = recordings.iter().flat_map(|recording| &recording.gestures).cloned();
-        all.add(recorded.filter(|it| matches!(it, Gesture::Key(_) | Gesture::Paste(_))), RECORDED);
-        all
-    }
-
-    fn add(&mut self, gestures: impl IntoIterator<Item = Gesture>, weight: f32) {
-        for choice in gestures.into_iter().map(|gesture| Choice::new(gesture, weight)) {
-            match self.0.iter_mut().find(|known| known.id == choice.id) {
-                Some(known) => known.weight = known.weight.max(weight),
-                None => self.0.push(choice),
-            }
-        }
-    }
-}
 
 /// Each walk has one. No single way of choosing finds every kind of fault.
 #[derive(Clone, Copy)]
@@ -112,7 +43,7 @@ enum Strategy {
     FewCommands(u64),
     /// Ignores earlier effects, to find a key that shows nothing but prepares the next one.
     Random,
-    /// Makes each gesture once that has not been made in the scene where it sets out. This number picks its share.
+    /// Makes each gesture once that has not been made on the screen where it sets out. This number picks its share.
     Sweep(u64),
 }
 
@@ -121,93 +52,133 @@ pub struct Chooser<'a> {
     key_effects: KeyEffects,
     rng: Rng,
     strategy: Strategy,
+    /// How many gestures it has still to make.
+    left: usize,
     /// What the scene with this number adds to the common gestures.
     offers: Option<(u64, Vec<Choice>)>,
-    /// The last gesture, and how often it is still to be repeated.
+    /// The last gesture that was drawn, and how often it is still to be repeated.
     last: Option<(Gesture, usize)>,
+    /// Whether it or the way back from it cost the new build more, and how often it was repeated for that.
+    costly: (bool, usize),
     had_timer_of_its_own: bool,
-    /// Where the first gesture was chosen.
+    sweep: Option<SweepState>,
+}
+
+struct SweepState {
+    swept: Swept,
+    /// The scene where it set out.
     home: Option<u64>,
+    /// Also those that were made elsewhere.
     made: HashSet<u64>,
-    strayed: usize,
+    may_stray: usize,
+    way_back: WayBack,
     /// By a scene and a key's id, the key and the scene that it has led to in this walk.
     ways: BTreeMap<(u64, u64), (Key, u64)>,
-    /// The scene in which a sweep has found nothing left to try.
-    pub swept: Option<u64>,
+}
+
+/// What is known of a gesture in the scene where it is about to be made.
+struct Known {
+    effect: Option<GestureEffect>,
+    is_command: bool,
+    may_end: bool,
+    is_text: bool,
 }
 
 impl<'a> Chooser<'a> {
-    /// `sweep` counts the walks that were sent to sweep the same scene before.
+    /// `start_cost` is the number of keys that cost as much as the program's start.
     pub fn new(
         common: &'a CommonGestures,
         key_effects: KeyEffects,
-        sweep: Option<u64>,
+        sweep: Option<Sweep>,
+        start_cost: usize,
         mut rng: Rng,
     ) -> Self {
-        let strategy = match (sweep, rng.u8(..10)) {
-            (Some(turn), _) => Strategy::Sweep(turn % SHARES),
+        let strategy = match (&sweep, rng.u8(..10)) {
+            (Some(sweep), _) => Strategy::Sweep(sweep.turn % SHARES),
             (None, 0..5) => Strategy::Untried,
             (None, 5..8) => Strategy::FewCommands(rng.u64(..)),
             (None, _) => Strategy::Random,
         };
-        let (offers, last, home, made, strayed, ways, swept) = Default::default();
+        let sweep = sweep.map(|Sweep { screen, tried, .. }| SweepState {
+            swept: Swept { screen, tried: Vec::new(), is_complete: false },
+            home: None,
+            made: tried,
+            may_stray: STRAYING + start_cost,
+            way_back: WayBack::default(),
+            ways: BTreeMap::new(),
+        });
+        let left = rng.usize(WALK_LENGTH) + STARTS_PER_WALK * start_cost;
+        let (offers, last, costly) = Default::default();
         Self {
             common,
             key_effects,
             rng,
             strategy,
+            left,
             offers,
             last,
+            costly,
             had_timer_of_its_own: true,
-            home,
-            made,
-            strayed,
-            ways,
-            swept,
+            sweep,
         }
+    }
+
+    pub fn into_swept(self) -> Option<Swept> {
+        self.sweep.map(|sweep| sweep.swept)
     }
 
     /// `effect` is that of the gesture before. `None` ends the walk.
     pub fn next(&mut self, walk: &Walk, effect: GestureEffect) -> Option<Gesture> {
-        if let Some(wait) = self.wait_for_timer(walk) {
-            return Some(wait);
+        self.left = self.left.checked_sub(1)?;
+        self.costly.0 |= walk.new_cost_more();
+        if let Some(gesture) = self.wait_for_timer(walk).or_else(|| self.go_back(walk)) {
+            return Some(gesture);
         }
-        if matches!(self.strategy, Strategy::Sweep(_)) {
-            return self.sweep(walk);
-        }
+        let is_costly = std::mem::take(&mut self.costly.0) && self.costly.1 < COSTLY_REPEATS;
         let (gesture, repeats) = match self.last.take() {
+            Some((gesture, left)) if is_costly => {
+                self.costly.1 += 1;
+                (gesture, left)
+            }
             Some((gesture, left @ 1..)) if effect > GestureEffect::Ended => (gesture, left - 1),
+            _ if self.sweep.is_some() => (self.sweep(walk)?, 0),
             _ => (
                 self.draw(walk, walk.fingerprint.scene)?,
                 [0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 7, 15][self.rng.usize(..12)],
             ),
         };
+        self.sweep.iter_mut().for_each(|sweep| sweep.way_back.depart(walk, &gesture));
         Some(self.last.insert((gesture, repeats)).0.clone())
     }
 
     pub fn note(&mut self, before: u64, gesture: &Gesture, effect: GestureEffect, after: u64) {
         self.key_effects.note(before, gesture.id(), effect);
-        if let Gesture::Key(key) = gesture {
-            self.ways.insert((before, gesture.id()), (*key, after));
+        if let (Gesture::Key(key), Some(sweep)) = (gesture, &mut self.sweep) {
+            sweep.ways.insert((before, gesture.id()), (*key, after));
         }
     }
 
-    /// From another scene it goes back, if it knows a key for that. Otherwise it goes on there for a while: starting the
-    /// program again costs more, and most keys do the same there.
+    fn go_back(&mut self, walk: &Walk) -> Option<Gesture> {
+        let (sweep, scene) = (self.sweep.as_mut()?, walk.fingerprint.scene);
+        let home = *sweep.home.get_or_insert(scene);
+        let mut ways = sweep.ways.range((scene, 0)..=(scene, u64::MAX)).map(|(_, way)| way);
+        let known =
+            ways.find(|(_, after)| scene != home && *after == home).map(|(key, _)| Gesture::Key(*key));
+        known.or_else(|| sweep.way_back.next(walk, &self.key_effects))
+    }
+
+    /// With no way back, it goes on for a while: starting the program again costs more, and most keys do the same there.
     fn sweep(&mut self, walk: &Walk) -> Option<Gesture> {
-        let scene = walk.fingerprint.scene;
-        let home = *self.home.get_or_insert(scene);
-        let mut ways = self.ways.range((scene, 0)..=(scene, u64::MAX)).map(|(_, way)| way);
-        if let Some((key, _)) = ways.find(|(_, after)| scene != home && *after == home) {
-            return Some(Gesture::Key(*key));
+        let sweep = self.sweep.as_mut()?;
+        let (home, is_home) = (sweep.home?, sweep.home == Some(walk.fingerprint.scene));
+        sweep.may_stray -= usize::from(!is_home);
+        if sweep.may_stray == 0 {
+            self.left = 0;
         }
-        self.strayed += usize::from(scene != home);
-        if self.strayed > STRAYING {
-            return None;
-        }
-        let gesture = self.draw(walk, home);
-        self.swept = (gesture.is_none() && self.strayed == 0).then_some(home);
-        self.made.extend(gesture.as_ref().map(Gesture::id));
+        let (gesture, sweep) = (self.draw(walk, home), self.sweep.as_mut()?);
+        sweep.made.extend(gesture.as_ref().map(Gesture::id));
+        sweep.swept.tried.extend(gesture.as_ref().filter(|_| is_home).map(Gesture::id));
+        sweep.swept.is_complete = gesture.is_none() && is_home;
         gesture
     }
 
@@ -225,15 +196,22 @@ impl<'a> Chooser<'a> {
 
     /// It goes by what gestures have done in the scene `judged_in`.
     fn draw(&mut self, walk: &Walk, judged_in: u64) -> Option<Gesture> {
-        let scene = walk.fingerprint.scene;
-        let offers = self.offers.take().filter(|(known, _)| *known == scene).map(|(_, offers)| offers);
-        let offers = offers.unwrap_or_else(|| self.offers_of(&walk.screen));
+        let offers = self.offers.take().filter(|(known, _)| *known == judged_in).map(|(_, offers)| offers);
+        let offers = offers.unwrap_or_else(|| offers_of(&walk.screen, &walk.last_typed, &mut self.rng));
         let effects = self.key_effects.effects_in(judged_in);
+        let typed = effects.into_iter().flat_map(|effects| effects.values());
+        let takes_text = typed.filter(|effect| **effect == GestureEffect::Typed).count() >= TYPING;
         let weight = |choice: &Choice| {
-            let effect = effects.and_then(|effects| effects.get(&choice.id).copied());
-            choice.weight * self.strategy.factor(choice, effect, self.key_effects.is_command(choice.id))
+            let known = Known {
+                effect: effects.and_then(|effects| effects.get(&choice.id).copied()),
+                is_command: self.key_effects.is_command(choice.id),
+                may_end: self.key_effects.may_end(judged_in, choice.id),
+                is_text: takes_text && choice.gesture.text().is_some_and(|it| it.is_ascii_graphic()),
+            };
+            choice.weight * self.strategy.factor(choice, &known, self.left == 0)
         };
-        let choices = || self.common.0.iter().chain(&offers).filter(|choice| !self.made.contains(&choice.id));
+        let is_new = |choice: &&Choice| self.sweep.as_ref().is_none_or(|it| !it.made.contains(&choice.id));
+        let choices = || self.common.0.iter().chain(&offers).filter(is_new);
         let weights: Vec<_> = choices().map(weight).collect();
         let mut left = self.rng.f32() * weights.iter().sum::<f32>();
         let is_drawn = |weight: &f32| {
@@ -243,61 +221,29 @@ impl<'a> Chooser<'a> {
         // Rounding may leave a little over.
         let drawn = weights.iter().position(is_drawn).or_else(|| weights.iter().rposition(|it| *it > 0.0));
         let gesture = drawn.and_then(|number| choices().nth(number)).map(|choice| choice.gesture.clone());
-        self.offers = Some((scene, offers));
+        self.offers = Some((judged_in, offers));
         gesture
-    }
-
-    fn offers_of(&mut self, screen: &Screen) -> Vec<Choice> {
-        let keys = offered_keys(&screen.text());
-        let mut offers: Vec<_> = keys.iter().map(|key| Choice::new(Gesture::Key(*key), OFFERED)).collect();
-        if !screen.modes.alternate_screen {
-            let letters = keys.iter().filter(|key| key.text().is_some_and(char::is_alphanumeric));
-            offers.extend(letters.map(|key| Choice::new(Gesture::Answer(*key), OFFERED)));
-        }
-        if screen.modes.mouse == MouseTracking::Off {
-            return offers;
-        }
-        let mut targets = Vec::new();
-        for (row, cells) in (0..).zip(&screen.rows) {
-            let cells = Vec::from_iter(cells.cells());
-            let words = cells.chunk_by(|one, next| one.is_blank() == next.is_blank());
-            targets.extend(
-                words.filter(|word| !word[0].is_blank()).map(|word| (word[word.len() / 2].col as u16, row)),
-            );
-        }
-        self.rng.shuffle(&mut targets);
-        targets.truncate(CLICKS);
-        targets.push((self.rng.u16(..screen.size.cols()), self.rng.u16(..screen.size.rows())));
-        let press = |button, (col, row)| Mouse {
-            action: MouseAction::Press,
-            button,
-            held: HeldKeys::default(),
-            col,
-            row,
-        };
-        offers.extend(targets.iter().map(|at| Choice::new(Gesture::Click(press(Button::Left, *at)), 0.5)));
-        offers.push(Choice::new(Gesture::Click(press(Button::Right, targets[0])), 0.5));
-        let middle = (screen.size.cols() / 2, screen.size.rows() / 2);
-        offers.extend(
-            [Button::WheelUp, Button::WheelDown]
-                .map(|it| Choice::new(Gesture::Mouse(press(it, middle)), 1.0)),
-        );
-        offers
     }
 }
 
 impl Strategy {
-    /// What a gesture's weight is multiplied by. `effect` is what it has done in this scene.
-    fn factor(self, choice: &Choice, effect: Option<GestureEffect>, is_command: bool) -> f32 {
-        let gesture = choice.id;
+    /// What a gesture's weight is multiplied by. A walk's last gesture is the one that can end the program at no cost.
+    fn factor(self, choice: &Choice, known: &Known, is_last: bool) -> f32 {
+        let Known { effect, is_command, may_end, is_text } = *known;
         match (self, effect) {
-            (Self::Sweep(_), Some(_)) => 0.0,
-            (Self::Sweep(_), None) if choice.weight >= OFFERED => 10_000.0,
-            (Self::Sweep(share), None) if gesture % SHARES == share => 1000.0,
-            (Self::Sweep(_), None) => 1.0,
+            (_, None) if may_end && is_last => 1e6,
+            (Self::Sweep(_), Some(GestureEffect::Ended)) => 0.0,
+            (Self::Sweep(_), _) if may_end || is_text => 0.001,
+            (Self::Sweep(_), None) if choice.is_offered() => 1000.0,
+            // The likeliest come first.
+            (Self::Sweep(share), None) if choice.id % SHARES == share => 5.0 * choice.weight,
+            (Self::Sweep(_), None) => choice.weight,
+            (Self::Sweep(_), Some(_)) if is_command => choice.weight,
+            (Self::Sweep(_), Some(_)) => 0.1 * choice.weight,
             (_, Some(GestureEffect::Ended)) => 0.02,
+            (_, None) if may_end => 0.2,
             (Self::Random, _) => 1.0,
-            (Self::FewCommands(pick), _) if is_command && digest((pick, gesture)).is_multiple_of(3) => 30.0,
+            (Self::FewCommands(pick), _) if is_command && digest((pick, choice.id)).is_multiple_of(3) => 30.0,
             (Self::FewCommands(_), _) => 0.2,
             (Self::Untried, None) if is_command => 10.0,
             (Self::Untried, None | Some(GestureEffect::OtherScreen)) => 4.0,

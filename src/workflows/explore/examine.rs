@@ -17,6 +17,9 @@ use crate::workflows::replay::Outcome;
 /// A program that takes this long over a key is suspected of hanging. Only the confirmation waits the whole time-out.
 pub const SUSPICIOUSLY_SLOW: Duration = Duration::from_millis(500);
 
+/// How many of a walk's last gestures are tried right after its start.
+const SHORTCUTS: [usize; 2] = [2, 12];
+
 pub struct Finding {
     /// The recording, made on the old build.
     pub cast: ScratchPath,
@@ -67,7 +70,8 @@ pub struct Examiner<'a> {
 
 impl Examiner<'_> {
     pub fn examine(&self, unconfirmed: &Divergence) -> Result<Examined> {
-        let Divergence { symptom, gestures, .. } = unconfirmed;
+        let symptom = &unconfirmed.symptom;
+        let gestures = &self.shortcut(unconfirmed)?.unwrap_or_else(|| unconfirmed.gestures.clone());
         let gestures = &Vec::from_iter(gestures.iter().flat_map(Gesture::parts));
         if self.setup.new_build.is_some() {
             let old_twice = WalkSetup { new_build: Some(&self.setup.recording.old), ..self.setup };
@@ -85,15 +89,34 @@ impl Examiner<'_> {
         }
     }
 
+    /// A long walk is slow to repeat, and mostly only its start and its last gestures matter.
+    fn shortcut(
+        &self,
+        Divergence { symptom, gestures, given, .. }: &Divergence,
+    ) -> Result<Option<Vec<Gesture>>> {
+        let (start, rest) = gestures.split_at(gestures.len().min(*given));
+        let setup = self.setup_for(symptom, WalkPace::Fast);
+        for last in SHORTCUTS.into_iter().filter(|last| 2 * last < rest.len()) {
+            let shorter = [start, &rest[rest.len() - last..]].concat();
+            if let Some(found) = setup.follow(&shorter, |it| it.symptom.is_same_as(symptom))?.divergence {
+                return Ok(Some(found.gestures));
+            }
+        }
+        Ok(None)
+    }
+
+    fn setup_for(&self, symptom: &Symptom, pace: WalkPace) -> WalkSetup<'_> {
+        let longest =
+            if symptom.kind() == DifferenceKind::Timeout { SUSPICIOUSLY_SLOW } else { Duration::MAX };
+        WalkSetup { pace, patience: self.setup.patience.min(longest), ..self.setup }
+    }
+
     fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     fn at_pace(&self, pace: WalkPace, gestures: &[Gesture], symptom: &Symptom) -> Result<Examined> {
-        let mut setup = WalkSetup { pace, ..self.setup };
-        if symptom.kind() == DifferenceKind::Timeout {
-            setup.patience = setup.patience.min(SUSPICIOUSLY_SLOW);
-        }
+        let setup = self.setup_for(symptom, pace);
         let whole = setup.follow(gestures, |divergence| divergence.symptom.is_same_as(symptom))?;
         let Some(first) = whole.divergence else { return Ok(Examined::NotReproduced) };
         let is_same = |divergence: &Divergence| {

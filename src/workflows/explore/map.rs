@@ -1,7 +1,7 @@
 //! What the walks so far have seen: the scenes, the ways to them, and what each gesture did there.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use fastrand::Rng;
 
@@ -15,6 +15,12 @@ const MAX_SCREENS: usize = 10_000_000;
 
 /// A scene with so many words that no screen had before is another part of the program, and not an edit.
 const LANDMARK_WORDS: usize = 2;
+
+/// The ids of the keys that end most programs.
+static USUAL_EXITS: LazyLock<[u64; 5]> = LazyLock::new(|| {
+    ["q", "Ctrl+C", "Ctrl+D", "Ctrl+Q", "F10"]
+        .map(|name| Gesture::Key(name.parse().expect("a key's name")).id())
+});
 
 /// What a gesture did. Of two results in one scene, the later in this list is remembered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +39,8 @@ pub struct KeyEffects {
     effects: HashMap<u64, Arc<HashMap<u64, GestureEffect>>>,
     /// The gestures that changed a screen anywhere, other than by typing: the program's commands.
     commands: HashSet<u64>,
+    /// The gestures that ended a walk anywhere.
+    exits: HashSet<u64>,
 }
 
 impl KeyEffects {
@@ -44,7 +52,21 @@ impl KeyEffects {
         self.commands.contains(&gesture)
     }
 
+    pub fn may_end(&self, scene: u64, gesture: u64) -> bool {
+        match self.effects_in(scene).and_then(|effects| effects.get(&gesture)) {
+            Some(GestureEffect::Ended) => true,
+            // An empty line, or a second press, may be all that it needs.
+            Some(_) => self.exits.contains(&gesture) && USUAL_EXITS.contains(&gesture),
+            None => {
+                self.exits.contains(&gesture) && !self.is_command(gesture) || USUAL_EXITS.contains(&gesture)
+            }
+        }
+    }
+
     pub fn note(&mut self, scene: u64, gesture: u64, effect: GestureEffect) {
+        if effect == GestureEffect::Ended {
+            self.exits.insert(gesture);
+        }
         if effect >= GestureEffect::OtherScene {
             self.commands.insert(gesture);
         }
@@ -61,10 +83,25 @@ pub struct WalkLog {
     pub start: Route,
     pub first: Fingerprint,
     pub steps: Vec<WalkStep>,
-    /// The steps up to here follow a recording.
-    pub recorded: usize,
-    /// A scene in which it found every gesture tried.
-    pub swept: Option<u64>,
+    /// It follows a recording.
+    pub is_recorded: bool,
+    pub swept: Option<Swept>,
+}
+
+/// A walk's task: to try on a recorded screen what has not been tried there.
+pub struct Sweep {
+    pub screen: u64,
+    pub tried: HashSet<u64>,
+    /// Counts the sweeps of all screens.
+    pub turn: u64,
+}
+
+/// What came of it.
+pub struct Swept {
+    pub screen: u64,
+    pub tried: Vec<u64>,
+    /// Nothing is left to try.
+    pub is_complete: bool,
 }
 
 pub struct WalkStep {
@@ -100,10 +137,11 @@ struct Scene {
     attention: usize,
 }
 
-/// A scene of a recording in which some gesture has not been tried.
+/// A screen of a recording on which some gesture has not been tried.
 struct Unswept {
-    scene: u64,
-    places: Vec<Route>,
+    screen: u64,
+    place: Route,
+    tried: HashSet<u64>,
     turns: u64,
 }
 
@@ -111,6 +149,7 @@ struct Unswept {
 pub struct SceneMap {
     scenes: Vec<Scene>,
     unswept: Vec<Unswept>,
+    sweeps: u64,
     recorded_screens: HashSet<u64>,
     index: HashMap<u64, usize>,
     /// The scenes of the recordings, and those that brought new words.
@@ -133,6 +172,7 @@ impl SceneMap {
         let path = kept.map(|number| log.steps[number].gesture.clone()).collect();
         let (mut place, mut before) = (Route { recording: log.start.recording, path, length: 0 }, &log.first);
         self.visit(before, &place, true);
+        self.note_recorded(before, &place);
         for (number, WalkStep { gesture, effect, after }) in log.steps.iter().enumerate() {
             self.key_effects.note(before.scene, gesture.id(), *effect);
             if let Some(scene) = self.index.get(&before.scene).filter(|_| number >= given) {
@@ -140,37 +180,43 @@ impl SceneMap {
             }
             place.length += usize::from(is_kept(number));
             if *effect > GestureEffect::Ended {
-                self.visit(after, &place, number < log.recorded);
+                self.visit(after, &place, log.is_recorded);
+                // Of a text, only the whole is worth a sweep.
+                let is_typed =
+                    |step: &WalkStep| step.effect == GestureEffect::Typed || step.gesture.text() == Some(' ');
+                let is_amid_text =
+                    log.steps.get(number..number + 2).is_some_and(|two| two.iter().all(is_typed));
+                if log.is_recorded && !is_amid_text {
+                    self.note_recorded(after, &place);
+                }
             }
             before = after;
         }
-        self.unswept.retain(|it| Some(it.scene) != log.swept);
+        if let Some(Swept { screen, tried, is_complete }) = &log.swept {
+            self.unswept.retain(|it| it.screen != *screen || !is_complete);
+            self.unswept.iter_mut().filter(|it| it.screen == *screen).for_each(|it| it.tried.extend(tried));
+        }
     }
 
     fn note_recorded(&mut self, fingerprint: &Fingerprint, place: &Route) {
-        if !self.recorded_screens.insert(fingerprint.screen) {
-            return;
-        }
-        match self.unswept.iter_mut().find(|it| it.scene == fingerprint.scene) {
-            Some(known) => known.places.push(place.clone()),
-            None => {
-                self.unswept.push(Unswept { scene: fingerprint.scene, places: vec![place.clone()], turns: 0 })
-            }
+        if self.recorded_screens.insert(fingerprint.screen) {
+            let (screen, place) = (fingerprint.screen, place.clone());
+            self.unswept.push(Unswept { screen, place, tried: HashSet::new(), turns: 0 });
         }
     }
 
-    /// A recorded screen of the scene that was swept least, and the number of this turn.
-    pub fn choose_to_sweep(&mut self, rng: &mut Rng) -> Option<(Route, u64)> {
-        let (number, least) = (0..).zip(&mut self.unswept).min_by_key(|(_, it)| it.turns)?;
+    /// The recorded screen that was swept least.
+    pub fn choose_to_sweep(&mut self) -> Option<(Route, Sweep)> {
+        let least = self.unswept.iter_mut().min_by_key(|it| it.turns)?;
         least.turns += 1;
-        // Scenes begin with different shares, so that each gesture is soon made somewhere.
-        Some((rng.choice(&least.places)?.clone(), least.turns + number))
+        self.sweeps += 1;
+        // With its own turns, a screen does not get the same share each time.
+        let sweep =
+            Sweep { screen: least.screen, tried: least.tried.clone(), turn: self.sweeps + least.turns / 2 };
+        Some((least.place.clone(), sweep))
     }
 
     fn visit(&mut self, fingerprint: &Fingerprint, place: &Route, is_recorded: bool) {
-        if is_recorded {
-            self.note_recorded(fingerprint, place);
-        }
         if self.screens.len() < MAX_SCREENS {
             self.screens.insert(fingerprint.screen);
         }

@@ -1,5 +1,6 @@
 //! Gives two builds input that nobody recorded, and shrinks the input on which they diverge. docs/explore.md has the rules.
 
+mod choices;
 mod chooser;
 pub mod command;
 mod examine;
@@ -19,6 +20,7 @@ mod side_by_side;
 mod symptom;
 mod triage;
 mod walk;
+mod way_back;
 
 pub use examine::{Finding, shrink_recording};
 pub use known_changes::KnownChanges;

@@ -14,9 +14,12 @@ use crate::recording::cast::{EndReason, SentSignal};
 use crate::recording::secrets::seal;
 use crate::run::drive::durations::{ENTER_HOLD, ESCAPE_HOLD, SETTLE, TICK};
 use crate::run::drive::{self, Author, Goal, Input, Sending, Why};
-use crate::run::session::{LastInput, Session, SideStep};
+use crate::run::session::{CostMeter, LastInput, Session, SideStep};
 use crate::terminal::input::{Key, Mouse, MouseAction};
 use crate::workflows::replay::Build;
+
+/// What a program gets to give up the terminal, and to take it back. It may wait for a thread that polls.
+const SUSPENDING: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WalkPace {
@@ -39,6 +42,7 @@ pub struct RunningBuild<'a> {
     /// As of the last wait.
     pub activity: Activity,
     pub is_stuck: bool,
+    pub meter: CostMeter,
 }
 
 impl<'a> RunningBuild<'a> {
@@ -46,7 +50,8 @@ impl<'a> RunningBuild<'a> {
         let masks = recording.tested().masks();
         let (session, cast) = build.start(masks)?;
         let (listens, since, activity) = (recording.listens, Duration::ZERO, Activity::Busy);
-        Ok(Self { session, cast, build, masks, pace, listens, gestures: 0, since, activity, is_stuck: false })
+        let (gestures, is_stuck, meter) = Default::default();
+        Ok(Self { session, cast, build, masks, pace, listens, gestures, since, activity, is_stuck, meter })
     }
 
     /// A secret is never typed anywhere but at its recorded prompt.
@@ -62,6 +67,7 @@ impl<'a> RunningBuild<'a> {
         }
         self.hold_before(gesture)?;
         self.gestures += 1;
+        self.meter.skips_step = matches!(gesture, Gesture::Secret(..) | Gesture::Shell(_));
         let timeout = self.build.timeout();
         self.tell_time();
         self.since = self.session.now();
@@ -75,8 +81,9 @@ impl<'a> RunningBuild<'a> {
             }
             Gesture::Suspend => {
                 self.send(Sending::Key(Key::ctrl('z')))?;
-                self.reach(&Goal { quiet: SETTLE, ..Goal::default() })?;
+                self.reach(&Goal { hold: SUSPENDING, ..Goal::default() })?;
                 self.session.send_signal(SentSignal { name: Signal::CONTINUE, stops_job: false })?;
+                self.reach(&Goal { hold: SUSPENDING, ..Goal::default() })?;
             }
             Gesture::Paste(text) => self.send(Sending::Paste(text))?,
             Gesture::Click(press) => {
@@ -172,6 +179,15 @@ impl<'a> RunningBuild<'a> {
             self.reach(&goal)?;
         }
         Ok(())
+    }
+
+    /// Notes what the last gesture has cost. Gives how long the program slept before its last output, if that is known.
+    pub fn measure(&mut self) -> Option<Duration> {
+        self.meter.skips_step |= self.activity == Activity::Busy;
+        self.meter.note_step(&mut self.session);
+        let worked = Duration::from_millis((*self.meter.cost.processor_ms.last()?)?.into());
+        let answered = self.session.last_output_at().filter(|_| self.session.has_virtual_time())?;
+        Some(answered.saturating_sub(self.since + worked))
     }
 
     /// Whether a timer or a server may make it draw within `time`.

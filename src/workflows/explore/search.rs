@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use super::chooser::{Chooser, CommonGestures};
+use super::choices::CommonGestures;
+use super::chooser::Chooser;
 use super::examine::{Examiner, Finding, SUSPICIOUSLY_SLOW};
 use super::findings::Dismissals;
-use super::map::{GestureEffect, KeyEffects, Route, SceneMap, WalkLog, WalkStep};
+use super::map::{GestureEffect, KeyEffects, Route, SceneMap, Sweep, WalkLog, WalkStep};
 use super::seed_recording::SeedRecording;
 use super::symptom::KnownIds;
 use super::triage::{Triage, Unconfirmed};
@@ -21,8 +22,8 @@ use super::walk::{Divergence, WalkSetup};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::judge::DifferenceKind;
 
-/// The gestures of a walk after the way to its start. A longer one starts fewer programs, and strays further.
-const WALK_LENGTH: std::ops::Range<usize> = 20..120;
+/// Three in four of so many walks sweep, and half of the later ones.
+const FIRST_WALKS: usize = 100;
 
 /// What the divergences that are still open get once the time is over, unless half the time is more.
 const LEAST_OVERTIME: Duration = Duration::from_secs(20);
@@ -53,14 +54,13 @@ struct WalkPlan {
     number: usize,
     start: Route,
     is_recorded: bool,
-    /// The turn, if the walk is to sweep the scene where it sets out.
-    sweep: Option<u64>,
+    sweep: Option<Sweep>,
     key_effects: KeyEffects,
     rng: Rng,
 }
 
 enum SearchJob {
-    Walk(WalkPlan),
+    Walk(Box<WalkPlan>),
     Examine(Box<Unconfirmed>, usize),
 }
 
@@ -70,6 +70,8 @@ struct SearchState {
     triage: Triage,
     plans: VecDeque<WalkPlan>,
     planned: usize,
+    /// How many walks are planned ahead of those that have been merged.
+    ahead: usize,
     /// Walks that ended before an earlier one, by their numbers.
     early: BTreeMap<usize, (WalkLog, Vec<Divergence>)>,
     merged: usize,
@@ -101,8 +103,8 @@ pub fn explore<'a>(
     let twice_the_cores = 2 * std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let (jobs, began) = (settings.jobs.map_or(twice_the_cores, NonZeroUsize::get), Instant::now());
     let end = began + settings.time;
-    let mut state = SearchState::new(settings.seed);
-    (0..(4 * jobs).max(16)).for_each(|_| state.plan(recordings));
+    let mut state = SearchState::new(settings.seed, 3 * jobs);
+    state.plan_ahead(recordings);
     let search = Search {
         recordings,
         known,
@@ -131,35 +133,44 @@ pub fn explore<'a>(
 }
 
 impl SearchState {
-    fn new(seed: u64) -> Self {
+    fn new(seed: u64, ahead: usize) -> Self {
         let (map, triage, plans, early) = Default::default();
         let (planned, merged, actions, working, examining) = Default::default();
         let rng = Rng::with_seed(seed);
-        Self { rng, map, triage, plans, planned, early, merged, actions, working, examining, error: None }
+        Self {
+            rng,
+            map,
+            triage,
+            plans,
+            planned,
+            ahead,
+            early,
+            merged,
+            actions,
+            working,
+            examining,
+            error: None,
+        }
     }
 
-    /// Each recording is followed to its end once. Until the map has them, walks set out from any of their steps.
-    /// Three walks in four sweep, while a recorded scene has input that was not tried.
+    /// Each recording is followed to its end once. All other walks go by what those have shown.
+    fn plan_ahead(&mut self, recordings: &[SeedRecording]) {
+        let has_map = self.merged >= recordings.iter().filter(|it| !it.is_without_colour).count();
+        while self.planned < recordings.len() || has_map && self.planned < self.merged + self.ahead {
+            self.plan(recordings);
+        }
+    }
+
     fn plan(&mut self, recordings: &[SeedRecording]) {
         let number = self.planned;
-        let may_sweep = number % 4 != 3;
+        let free = number.saturating_sub(recordings.len());
+        let may_sweep = if free < FIRST_WALKS { free % 4 != 3 } else { free.is_multiple_of(2) };
         let (start, is_recorded, sweep) = if let Some(recording) = recordings.get(number) {
             (Route::new(number, &recording.gestures), true, None)
-        } else if let Some((start, turn)) =
-            may_sweep.then(|| self.map.choose_to_sweep(&mut self.rng)).flatten()
-        {
-            (start, false, Some(turn))
-        } else if let Some(start) = self.map.choose(&mut self.rng) {
-            (start, false, None)
+        } else if let Some((start, sweep)) = may_sweep.then(|| self.map.choose_to_sweep()).flatten() {
+            (start, false, Some(sweep))
         } else {
-            let which = number % recordings.iter().filter(|it| !it.is_without_colour).count();
-            let gestures = &recordings[which].gestures;
-            let turn = number as u64 - number as u64 / 4;
-            (
-                Route::new(which, &gestures[..self.rng.usize(..=gestures.len())]),
-                true,
-                may_sweep.then_some(turn),
-            )
+            (self.map.choose(&mut self.rng).expect("the map has a first screen"), false, None)
         };
         self.plans.push_back(WalkPlan {
             number,
@@ -182,7 +193,7 @@ impl SearchState {
             }
             divergences.into_iter().for_each(|divergence| self.triage.add(log.start.recording, divergence));
             self.merged += 1;
-            self.plan(recordings);
+            self.plan_ahead(recordings);
         }
     }
 
@@ -214,7 +225,7 @@ impl<'a> Search<'a> {
             let done = match job {
                 SearchJob::Walk(plan) => {
                     let number = plan.number;
-                    self.walk(plan).map(|walked| self.lock().take_walk(number, walked, self.recordings))
+                    self.walk(*plan).map(|walked| self.lock().take_walk(number, walked, self.recordings))
                 }
                 SearchJob::Examine(unconfirmed, tries) => self.examine(*unconfirmed, tries),
             };
@@ -234,8 +245,8 @@ impl<'a> Search<'a> {
             state.examining += usize::from(unconfirmed.is_some());
             let job =
                 unconfirmed.map(|(unconfirmed, tries)| SearchJob::Examine(Box::new(unconfirmed), tries));
-            if let Some(job) =
-                job.or_else(|| state.plans.pop_front().filter(|_| may_walk).map(SearchJob::Walk))
+            if let Some(job) = job
+                .or_else(|| state.plans.pop_front().filter(|_| may_walk).map(Box::new).map(SearchJob::Walk))
             {
                 state.working += 1;
                 return Some(job);
@@ -248,33 +259,35 @@ impl<'a> Search<'a> {
         None
     }
 
-    /// It ends where the builds diverge, since all that follows would differ too. After a mere change of style it goes on.
+    /// It ends where the builds diverge, since all that follows would differ too. After a change of style, drawing or cost it goes on.
     fn walk(
         &self,
-        WalkPlan { start, is_recorded, sweep, key_effects, mut rng, .. }: WalkPlan,
+        WalkPlan { start, is_recorded, sweep, key_effects, rng, .. }: WalkPlan,
     ) -> Result<(WalkLog, Vec<Divergence>)> {
         let recording = &self.recordings[start.recording];
         let (mut walk, mut latest) = WalkSetup::of(recording, self.known).start()?;
         let (given, first) = (start.gestures(), walk.fingerprint.clone());
-        let length = given.len() + if recording.is_without_colour { 0 } else { rng.usize(WALK_LENGTH) };
-        let mut chooser = Chooser::new(&self.common, key_effects, sweep, rng);
+        let mut chooser = Chooser::new(&self.common, key_effects, sweep, recording.start_cost, rng);
         let (mut steps, mut divergences, mut effect) = (Vec::new(), Vec::new(), GestureEffect::Nothing);
-        let ends_walk = |divergence: &Divergence| divergence.symptom.kind() != DifferenceKind::Style;
+        let ends_walk =
+            |it: &Divergence| it.symptom.kind() != DifferenceKind::Style && !it.symptom.is_manner();
         let mut has_diverged = latest.iter().any(ends_walk);
         loop {
             // What else differs at the same gesture is most likely a part of the same fault.
             latest.sort_by_key(|divergence| !ends_walk(divergence));
-            divergences.extend(latest.into_iter().next());
+            let is_own = |(index, it): &(usize, Divergence)| *index == 0 || it.symptom.is_manner();
+            let own = latest.into_iter().enumerate().filter(is_own);
+            divergences.extend(own.map(|(_, it)| Divergence { given: given.len(), ..it }));
             // A walk that has begun makes one gesture at least, however slowly its program started.
             let is_late = Instant::now() >= self.end && !steps.is_empty();
-            if has_diverged || walk.is_over || steps.len() >= length || is_late {
+            if has_diverged || walk.is_over || is_late {
                 break;
             }
             if steps.len() == given.len() {
                 walk.setup.patience = walk.setup.patience.min(SUSPICIOUSLY_SLOW);
             }
-            let Some(gesture) = given.get(steps.len()).cloned().or_else(|| chooser.next(&walk, effect))
-            else {
+            let chosen = || (!is_recorded).then(|| chooser.next(&walk, effect)).flatten();
+            let Some(gesture) = given.get(steps.len()).cloned().or_else(chosen) else {
                 break;
             };
             let before = walk.fingerprint.clone();
@@ -291,8 +304,7 @@ impl<'a> Search<'a> {
             steps.push(WalkStep { gesture, effect, after: walk.fingerprint.clone() });
         }
         divergences.extend(walk.finish()?.into_iter().filter(|_| !has_diverged));
-        let recorded = if is_recorded { given.len() } else { 0 };
-        Ok((WalkLog { start, first, steps, recorded, swept: chooser.swept }, divergences))
+        Ok((WalkLog { start, first, steps, is_recorded, swept: chooser.into_swept() }, divergences))
     }
 
     fn examine(&self, unconfirmed: Unconfirmed, tries: usize) -> Result<()> {

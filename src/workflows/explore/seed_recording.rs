@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::gesture::{Gesture, Pauses};
 use crate::base::error::{Error, Result};
 use crate::project::Project;
-use crate::recording::cast::Found;
+use crate::recording::cast::{Cost, Found};
 use crate::run::steps::Listing;
 use crate::workflows::replay::{Build, Options};
 
@@ -41,6 +41,8 @@ pub struct SeedRecording<'a> {
     pub(super) with_all_pauses: Vec<Gesture>,
     /// The recorded program was seen to wait for keys. One that polls, or never sleeps, cannot be seen to hang.
     pub(super) listens: bool,
+    /// The number of keys that cost the recorded program as much as its start.
+    pub(super) start_cost: usize,
     /// It is only followed, once. Its builds are [`Builds::without_colour`].
     pub(super) is_without_colour: bool,
 }
@@ -69,6 +71,11 @@ impl<'a> SeedRecording<'a> {
             with_all_pauses: Gesture::all_of(&steps, outline, Pauses::All),
             // A recording of the first release does not say.
             listens: steps.iter().any(|step| step.found() != Some(Found::Occupied)),
+            start_cost: outline
+                .header
+                .own_recipe()
+                .and_then(|it| start_in_keys(it.cost.as_ref()?))
+                .unwrap_or(0),
             is_without_colour: false,
             old,
         })
@@ -82,4 +89,14 @@ impl<'a> SeedRecording<'a> {
     pub(super) fn tested(&self) -> &Build<'a> {
         self.new.as_ref().unwrap_or(&self.old)
     }
+}
+
+fn start_in_keys(cost: &Cost) -> Option<usize> {
+    /// What tuirec itself takes for a key, about.
+    const LEAST_KEY_MS: u32 = 3;
+    const MOST: u32 = 100;
+    let mut keys = Vec::from_iter(cost.processor_ms.iter().skip(1).flatten().copied());
+    keys.sort_unstable();
+    let usual = keys.get(keys.len().saturating_sub(1) / 2).copied().unwrap_or(0);
+    Some((cost.before_step(1)? / usual.max(LEAST_KEY_MS)).min(MOST) as usize)
 }

@@ -1,8 +1,8 @@
 //! Shows the judge two running builds, with the old one in the place of a recording.
 
 use super::player::RunningBuild;
-use crate::judge::{Action, Difference, Judge, Masks, Step, Totals, WaitEnd};
-use crate::recording::cast::{EndReason, Ending, Hang};
+use crate::judge::{Action, Difference, Judge, Masks, Step, Totals, WaitEnd, cost_differences};
+use crate::recording::cast::{Awaited, EndReason, Ending, Hang};
 
 /// The quick answer for nearly every gesture: both run on, and show nothing new.
 pub fn agree(judge: &Judge, masks: &Masks, old: &mut RunningBuild, new: &mut RunningBuild) -> bool {
@@ -34,7 +34,8 @@ pub fn differences(
     if new.is_stuck {
         judge.hang(&step, Hang::Stuck);
     } else if was == is {
-        judge.screen(&step, old.session.view(&step.screen), new.session.view(&screen), &WaitEnd::default());
+        let (expected, actual) = (old.session.view(&step.screen), new.session.view(&screen));
+        judge.comparison.add(judge.screens.judge(&step, expected, actual));
         if let Some(Ok(state)) = old.session.whole_state() {
             judge.state(&step, &state, new.session.whole_state().and_then(Result::ok).as_ref());
         }
@@ -43,4 +44,23 @@ pub fn differences(
         (Totals { ending: &was, ..old.session.totals() }, Totals { ending: &is, ..new.session.totals() });
     judge.ending(&Step { action: Action::End(was.clone()), ..step }, &recorded, &run);
     judge.take_differences()
+}
+
+/// How the builds have differed so far in drawing and in cost. Call it once for each gesture.
+pub fn manner(
+    judge: &mut Judge,
+    masks: &Masks,
+    step: Step,
+    old: &mut RunningBuild,
+    new: &mut RunningBuild,
+) -> Vec<Difference> {
+    let step = Step {
+        wait_end: WaitEnd { drawn: old.session.drawn(), ..WaitEnd::default() },
+        reaction: old.measure(),
+        awaited: Awaited::of(&old.activity, old.session.now()),
+        ..step
+    };
+    let waited = new.measure().filter(|_| step.reaction.is_some());
+    judge.matching_screen(&step, &WaitEnd { drawn: new.session.drawn(), waited, ..WaitEnd::default() });
+    [judge.habits(), cost_differences(None, Some(&old.meter.cost), &new.meter.cost, masks)].concat()
 }

@@ -59,6 +59,11 @@ impl Symptom {
         matches!(self.kind(), DifferenceKind::Exit | DifferenceKind::Timeout)
     }
 
+    /// In drawing or cost, which is about many gestures, and leaves the screens the same.
+    pub fn is_manner(&self) -> bool {
+        matches!(self.kind(), DifferenceKind::Drawing | DifferenceKind::Cost)
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         !self.marks.is_disjoint(&other.marks)
     }

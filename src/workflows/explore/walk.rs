@@ -1,5 +1,6 @@
 //! Gives one build, or two side by side, the same gestures, and tells where something is wrong.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use super::side_by_side;
 use super::symptom::{KnownIds, Symptom};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::scratch::ScratchPath;
-use crate::judge::{Action, Difference, Judge, Step};
+use crate::judge::{Action, Difference, Judge, Step, last_step_costs_more};
 use crate::recording::cast::{EndReason, Template};
 use crate::run::drive::durations::REST_PROOF;
 use crate::terminal::screen::Screen;
@@ -49,6 +50,8 @@ pub struct SceneVisit {
 pub struct Divergence {
     pub symptom: Symptom,
     pub gestures: Vec<Gesture>,
+    /// So many of them led to where the walk set out.
+    pub given: usize,
     /// Their ids, or [`TYPED`].
     pub gesture_ids: Vec<u64>,
     /// Where the last of them was made.
@@ -77,6 +80,10 @@ pub struct Walk<'a> {
     gestures: Vec<Gesture>,
     gesture_ids: Vec<u64>,
     typed: String,
+    /// The end of it, since the last gesture that typed nothing.
+    pub last_typed: String,
+    /// The subjects of the differences in drawing and cost. They last, and are reported once.
+    reported: HashSet<Option<String>>,
     /// The old build's.
     pub screen: Arc<Screen>,
     pub fingerprint: Fingerprint,
@@ -112,6 +119,8 @@ impl<'a> WalkSetup<'a> {
             gestures: Vec::new(),
             gesture_ids: Vec::new(),
             typed: String::new(),
+            last_typed: String::new(),
+            reported: HashSet::new(),
             fingerprint: Fingerprint::default(),
             visit: SceneVisit::default(),
             visit_before: SceneVisit::default(),
@@ -193,6 +202,11 @@ impl<'a> Walk<'a> {
             Gesture::Paste(text) => self.typed += text,
             _ => self.typed.extend(echoed),
         }
+        match gesture.text().filter(|character| echoed.is_some() || *character == ' ') {
+            Some(character) => self.last_typed.push(character),
+            None if matches!(gesture, Gesture::Wait(_)) => {}
+            None => self.last_typed.clear(),
+        }
         self.gesture_ids.push(if echoed.is_some() { TYPED } else { gesture.id() });
         self.gestures.push(gesture.clone());
         self.take_in_screen();
@@ -201,6 +215,14 @@ impl<'a> Walk<'a> {
 
     pub fn was_typed(&self) -> bool {
         self.gesture_ids.last() == Some(&TYPED)
+    }
+
+    /// Whether the last gesture cost the new build so much more that several like it would be a difference.
+    pub fn new_cost_more(&self) -> bool {
+        self.new.as_ref().is_some_and(|new| {
+            last_step_costs_more(&self.old.meter.cost, &new.meter.cost)
+                || new.meter.has_grown && !self.old.meter.has_grown
+        })
     }
 
     fn take_in_screen(&mut self) {
@@ -247,11 +269,20 @@ impl<'a> Walk<'a> {
                 self.players().for_each(|player| player.session.pass_checkpoint());
                 let has_ended = self.players().any(|it| it.is_stuck || it.session.exit_status().is_some());
                 self.is_over = has_ended;
-                return Ok(symptoms);
+                return Ok([symptoms, self.manner()].concat());
             }
             first_doubt.get_or_insert(self.old.session.now());
             self.players().try_for_each(|it| it.session.pass_time_until(it.session.now() + REST_PROOF))?;
         }
+    }
+
+    fn manner(&mut self) -> Vec<Symptom> {
+        let step = (self.new.is_some() && !self.is_over).then(|| self.here());
+        let Some((step, new)) = step.zip(self.new.as_mut()) else { return Vec::new() };
+        let masks = self.setup.recording.tested().masks();
+        let mut differences = side_by_side::manner(&mut self.judge, masks, step, &mut self.old, new);
+        differences.retain(|difference| self.reported.insert(difference.subject.clone()));
+        self.setup.known.unknown_in(differences)
     }
 
     /// What is slow in the old build is given the whole time-out in both.
@@ -290,6 +321,7 @@ impl<'a> Walk<'a> {
         let divergence = |symptom| Divergence {
             symptom,
             gestures: gestures.clone(),
+            given: gestures.len(),
             gesture_ids: gesture_ids.clone(),
             visit,
             is_late,
