@@ -53,6 +53,9 @@ fn a_machine_that_is_slower_at_everything_passes_unless_the_recorded_build_shows
     scratch.write("fx/cost", "start_ms=200 key_ms=200");
     scratch.tuirec(&["replay"]).succeeds();
 
+    scratch.write("fx/cost", "start_ms=1300");
+    scratch.tuirec(&["replay"]).succeeds();
+
     scratch.write("fx/cost", "");
     let slower = scratch.tuirec(&["replay", "--json", "--env", "COST=start_ms=200 key_ms=200"]);
     assert_eq!(subjects(&slower.exits(1)), ["cost: processor"]);

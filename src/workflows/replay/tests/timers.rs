@@ -322,8 +322,11 @@ fn counter(start: u64, fatal: u64) -> MemoryProgram {
 #[test]
 fn steps_stay_in_phase_with_the_timers_of_a_program_that_starts_sooner_or_later() {
     let recording = record(counter(900, 0), &[(1750, "a"), (3000, "b"), (300, "c"), (4000, "d")]);
+    // A program in memory has no processor time, so its work counts as waiting.
+    let options =
+        Options { masks: vec![crate::base::Mask::Regex("cost: start".into())], ..Options::default() };
     for start in [100, 900, 3000] {
-        let (outcome, runs) = recording.quick(|_| counter(start, 0));
+        let (outcome, runs) = recording.replay(&options, |_, _| counter(start, 0));
         assert_eq!(
             (outcome.verdict(), outcome.comparison.checked, runs.len()),
             (Verdict::Same, 5, 1),
