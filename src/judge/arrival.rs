@@ -44,22 +44,30 @@ impl Arrivals {
         same.map(|(from, _)| *from).or(drawn_from).unwrap_or_default()
     }
 
-    /// Whether characters come and go in `run`, the screens of a run on its way to the last step's screen `last`, while
-    /// none do in the recording. Where some do, as with a spinner, the run may well have others.
-    pub fn lacks_passing_text_of(&self, run: &[Arc<Screen>], last: &Screen, masks: &Masks) -> bool {
-        let Some((_, first)) = self.earlier.first() else { return false };
-        let characters = |screen: &Screen| -> HashSet<char> {
-            let texts = masks.unmasked_texts(screen);
-            texts
-                .iter()
-                .flat_map(|text| text.chars())
-                .filter(|it| !it.is_whitespace() && !it.is_numeric())
-                .collect()
-        };
-        let lasting = &characters(first) | &characters(last);
-        let has_others = |screen: &Screen| !characters(screen).is_subset(&lasting);
-        self.earlier.len() < MAX_SCREENS
-            && run.iter().any(|screen| has_others(screen))
-            && !self.earlier.iter().any(|(_, screen)| has_others(screen))
+    /// The characters that came and went on the way to `last`, the last step's screen.
+    pub fn passing_text(&self, last: &Screen, masks: &Masks) -> HashSet<char> {
+        self.passing_in(self.earlier.iter().map(|(_, screen)| screen), last, masks)
+    }
+
+    /// The same for some screens of a run, unless the recording has passing text here. With a spinner, say, the run
+    /// may well have other characters.
+    pub fn passing_text_of_run(&self, run: &[Arc<Screen>], last: &Screen, masks: &Masks) -> HashSet<char> {
+        let is_plain =
+            (1..MAX_SCREENS).contains(&self.earlier.len()) && self.passing_text(last, masks).is_empty();
+        self.passing_in(run.iter().map(Arc::as_ref).filter(|_| is_plain), last, masks)
+    }
+
+    fn passing_in<'a>(
+        &self,
+        screens: impl Iterator<Item = &'a Screen>,
+        last: &Screen,
+        masks: &Masks,
+    ) -> HashSet<char> {
+        let characters = |screen: &Screen| Vec::from_iter(masks.unmasked_texts(screen).concat().chars());
+        let mut passing: HashSet<char> = screens.flat_map(characters).collect();
+        let ends = self.earlier.first().map(|(_, first)| first).into_iter().chain([last]);
+        ends.flat_map(characters).for_each(|lasting| _ = passing.remove(&lasting));
+        passing.retain(|character| !character.is_whitespace() && !character.is_numeric());
+        passing
     }
 }

@@ -61,15 +61,15 @@ impl Comparer {
 
     /// Whether the two differ in nothing but known differences.
     pub fn matches(&self, expected: ScreenView, actual: ScreenView) -> bool {
-        let actual = self.unmasked(actual);
+        let actual = self.without_masked_lines(actual);
         let cells_match = self.matches_in_place(expected, actual)
             || self.is_reflow(expected, actual)
             || self.is_known_shift(expected, actual);
         cells_match && self.modes.matches(expected.screen, actual.screen, &self.masks)
     }
 
-    /// Lines that scrolled off are compared only if both sides have them.
-    fn unmasked<'a>(&self, view: ScreenView<'a>) -> ScreenView<'a> {
+    /// One side is enough, since lines that scrolled off are compared only if both have them.
+    fn without_masked_lines<'a>(&self, view: ScreenView<'a>) -> ScreenView<'a> {
         ScreenView { scrolled: view.scrolled.filter(|_| !self.masks.hides_content()), ..view }
     }
 
@@ -167,7 +167,7 @@ impl Comparer {
     /// The differences that are new at this step. From now on they are known.
     pub fn judge(&mut self, step: &Step, expected: ScreenView, actual: ScreenView) -> Vec<Difference> {
         self.reach(step.number);
-        let mut differences = self.judge_cells(step, expected, self.unmasked(actual));
+        let mut differences = self.judge_cells(step, expected, self.without_masked_lines(actual));
         differences.extend(self.modes.judge(step, expected.screen, actual.screen, &self.masks));
         differences
     }

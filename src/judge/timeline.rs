@@ -1,6 +1,6 @@
 //! A recording as its steps: what was done, and the screen that was there before.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -264,12 +264,28 @@ impl Timeline {
         ScreenView { screen: &step.screen, scrolled: step.is_checkpoint().then_some(scrolled) }
     }
 
-    /// See [`Arrivals::lacks_passing_text_of`]. `step` is the latest.
-    pub fn lacks_passing_text_of(&self, run: &[Arc<Screen>], step: &Step) -> bool {
-        let lacks = |(arrivals, ..): &(Arrivals, _, _)| {
-            arrivals.lacks_passing_text_of(run, &step.screen, &self.masks.at(step.number))
+    /// See [`Arrivals::passing_text_of_run`]. `step` is the latest.
+    pub fn passing_text_of_run(&self, run: &[Arc<Screen>], step: &Step) -> HashSet<char> {
+        let Some((arrivals, ..)) = self.arrivals.as_ref().filter(|_| !run.is_empty()) else {
+            return HashSet::new();
         };
-        !run.is_empty() && self.arrivals.as_ref().is_some_and(lacks)
+        arrivals.passing_text_of_run(run, &step.screen, &self.masks.at(step.number))
+    }
+
+    /// The characters that come and go between any two steps.
+    pub fn all_passing_text(self) -> Result<HashSet<char>> {
+        let (mut timeline, mut all) = (self.with_arrivals(), HashSet::new());
+        while let Some(step) = timeline.next_step()? {
+            timeline.pass_checkpoint();
+            let masks = timeline.masks.at(step.number);
+            all.extend(
+                timeline
+                    .arrivals
+                    .iter()
+                    .flat_map(|(arrivals, ..)| arrivals.passing_text(&step.screen, &masks)),
+            );
+        }
+        Ok(all)
     }
 
     pub fn has_ended(&self) -> bool {

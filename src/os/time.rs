@@ -11,8 +11,10 @@ const FIRST_LOOK: Duration = Duration::from_micros(30);
 const FIRST_LOOK_AFTER_INPUT: Duration = Duration::from_micros(200);
 /// A busy program may be done at any moment.
 const BETWEEN_LOOKS_AT_WORK: Duration = Duration::from_millis(1);
-/// Each look takes a processor from it, so long work gets fewer: one in this part of the time so far.
-const LONG_WORK: (u32, Duration) = (16, Duration::from_millis(4));
+/// Each look takes a processor from it, so long work gets so many looks in the time that it has taken so far.
+const LOOKS_AT_LONG_WORK: u32 = 16;
+/// Its timers fire only at a look, and are late by up to this.
+const BETWEEN_LOOKS_AT_LONG_WORK: Duration = Duration::from_millis(4);
 /// A sleeping one mostly announces its waking with output, which ends the wait anyway.
 const BETWEEN_LOOKS_ASLEEP: Duration = Duration::from_millis(20);
 
@@ -53,9 +55,8 @@ impl Time {
     /// See [`Program::pass_time`](super::Program::pass_time).
     pub fn pass(&mut self, activity: &Activity, until: Duration) -> Duration {
         let longest = match activity {
-            Activity::Busy => {
-                (self.stirred.elapsed() / LONG_WORK.0).clamp(BETWEEN_LOOKS_AT_WORK, LONG_WORK.1)
-            }
+            Activity::Busy => (self.stirred.elapsed() / LOOKS_AT_LONG_WORK)
+                .clamp(BETWEEN_LOOKS_AT_WORK, BETWEEN_LOOKS_AT_LONG_WORK),
             _ => BETWEEN_LOOKS_ASLEEP,
         };
         let (now, wait) = (self.now(), self.between_looks.min(longest));

@@ -43,6 +43,8 @@ pub struct RunningBuild<'a> {
     pub activity: Activity,
     pub is_stuck: bool,
     pub meter: CostMeter,
+    /// As of the last measurement.
+    waited_in_real_time: Duration,
 }
 
 impl<'a> RunningBuild<'a> {
@@ -50,8 +52,21 @@ impl<'a> RunningBuild<'a> {
         let masks = recording.tested().masks();
         let (session, cast) = build.start(masks)?;
         let (listens, since, activity) = (recording.listens, Duration::ZERO, Activity::Busy);
-        let (gestures, is_stuck, meter) = Default::default();
-        Ok(Self { session, cast, build, masks, pace, listens, gestures, since, activity, is_stuck, meter })
+        let (gestures, is_stuck, meter, waited_in_real_time) = Default::default();
+        Ok(Self {
+            session,
+            cast,
+            build,
+            masks,
+            pace,
+            listens,
+            gestures,
+            since,
+            activity,
+            is_stuck,
+            meter,
+            waited_in_real_time,
+        })
     }
 
     /// A secret is never typed anywhere but at its recorded prompt.
@@ -185,9 +200,11 @@ impl<'a> RunningBuild<'a> {
     pub fn measure(&mut self) -> Option<Duration> {
         self.meter.skips_step |= self.activity == Activity::Busy;
         self.meter.note_step(&mut self.session);
+        let for_others = self.session.pacing.waited_in_real_time - self.waited_in_real_time;
+        self.waited_in_real_time += for_others;
         let worked = Duration::from_millis((*self.meter.cost.processor_ms.last()?)?.into());
         let answered = self.session.last_output_at().filter(|_| self.session.has_virtual_time())?;
-        Some(answered.saturating_sub(self.since + worked))
+        Some(answered.saturating_sub(self.since + worked + for_others))
     }
 
     /// Whether a timer or a server may make it draw within `time`.

@@ -270,12 +270,12 @@ impl<'a> Search<'a> {
         let mut chooser = Chooser::new(&self.common, key_effects, sweep, recording.start_cost, rng);
         let (mut steps, mut divergences, mut effect) = (Vec::new(), Vec::new(), GestureEffect::Nothing);
         let ends_walk =
-            |it: &Divergence| it.symptom.kind() != DifferenceKind::Style && !it.symptom.is_manner();
+            |it: &Divergence| it.symptom.kind() != DifferenceKind::Style && !it.symptom.is_drawing_or_cost();
         let mut has_diverged = latest.iter().any(ends_walk);
         loop {
             // What else differs at the same gesture is most likely a part of the same fault.
             latest.sort_by_key(|divergence| !ends_walk(divergence));
-            let is_own = |(index, it): &(usize, Divergence)| *index == 0 || it.symptom.is_manner();
+            let is_own = |(index, it): &(usize, Divergence)| *index == 0 || it.symptom.is_drawing_or_cost();
             let own = latest.into_iter().enumerate().filter(is_own);
             divergences.extend(own.map(|(_, it)| Divergence { given: given.len(), ..it }));
             // A walk that has begun makes one gesture at least, however slowly its program started.

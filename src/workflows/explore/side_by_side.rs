@@ -47,7 +47,7 @@ pub fn differences(
 }
 
 /// How the builds have differed so far in drawing and in cost. Call it once for each gesture.
-pub fn manner(
+pub fn drawing_and_cost(
     judge: &mut Judge,
     masks: &Masks,
     step: Step,

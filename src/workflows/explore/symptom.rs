@@ -59,8 +59,8 @@ impl Symptom {
         matches!(self.kind(), DifferenceKind::Exit | DifferenceKind::Timeout)
     }
 
-    /// In drawing or cost, which is about many gestures, and leaves the screens the same.
-    pub fn is_manner(&self) -> bool {
+    /// These are about many gestures, and leave the screens the same.
+    pub fn is_drawing_or_cost(&self) -> bool {
         matches!(self.kind(), DifferenceKind::Drawing | DifferenceKind::Cost)
     }
 

@@ -269,18 +269,19 @@ impl<'a> Walk<'a> {
                 self.players().for_each(|player| player.session.pass_checkpoint());
                 let has_ended = self.players().any(|it| it.is_stuck || it.session.exit_status().is_some());
                 self.is_over = has_ended;
-                return Ok([symptoms, self.manner()].concat());
+                return Ok([symptoms, self.drawing_and_cost()].concat());
             }
             first_doubt.get_or_insert(self.old.session.now());
             self.players().try_for_each(|it| it.session.pass_time_until(it.session.now() + REST_PROOF))?;
         }
     }
 
-    fn manner(&mut self) -> Vec<Symptom> {
+    fn drawing_and_cost(&mut self) -> Vec<Symptom> {
         let step = (self.new.is_some() && !self.is_over).then(|| self.here());
         let Some((step, new)) = step.zip(self.new.as_mut()) else { return Vec::new() };
         let masks = self.setup.recording.tested().masks();
-        let mut differences = side_by_side::manner(&mut self.judge, masks, step, &mut self.old, new);
+        let mut differences =
+            side_by_side::drawing_and_cost(&mut self.judge, masks, step, &mut self.old, new);
         differences.retain(|difference| self.reported.insert(difference.subject.clone()));
         self.setup.known.unknown_in(differences)
     }

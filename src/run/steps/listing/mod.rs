@@ -36,7 +36,7 @@ pub struct Listing {
     pub(super) lines: Vec<ListedStep>,
     /// With no derived wait, and so grouped alike however fast the program was.
     stored: Vec<ListedStep>,
-    /// The recording's own, with the end.
+    /// The recording's own, and one more: the end, or the first of the next part.
     pub steps: Vec<Step>,
 }
 
@@ -143,6 +143,8 @@ impl<'a> Lister<'a> {
                 lines.extend(joiner.join(run));
                 reached = run[run.len() - 1].step + 1 - first;
             }
+            // A key's release has no piece.
+            lines.extend(waits[..waits.len() - 1].iter().skip(reached).flatten().cloned());
             (lines, joiner.pointer)
         };
         let mut stored_waits = waits.clone();

@@ -5,14 +5,19 @@ use std::time::Duration;
 
 use super::Attempt;
 use crate::base::error::Result;
-use crate::judge::{Action, Step, WaitEnd, same_ending};
+use crate::judge::{Action, Step, Timeline, WaitEnd, same_ending};
 use crate::os::Activity;
-use crate::recording::cast::{Ending, Hang, Remark};
+use crate::recording::cast::{Ending, Hang, Reader, Remark};
 use crate::run::drive::{Arrival, Miss, Why};
 use crate::workflows::replay::matcher::WrongScreens;
 
 impl Attempt<'_> {
-    pub(super) fn judge_screen(&mut self, step: &Step, arrival: &Arrival, wrong: &WrongScreens) {
+    pub(super) fn judge_screen(
+        &mut self,
+        step: &Step,
+        arrival: &Arrival,
+        wrong: &WrongScreens,
+    ) -> Result<()> {
         let why = arrival.why;
         let hang = match why {
             Why::Missed(Miss::Hung) => Some(Hang::AfterMs(self.plan.timeout.as_millis() as u64)),
@@ -27,18 +32,18 @@ impl Attempt<'_> {
         let shown_after = arrival
             .seen
             .matched_at
-            .filter(|_| self.session.has_virtual_time())
+            .filter(|_| self.session.has_virtual_time() && !was_handled)
             .map(|at| at.saturating_sub(self.since));
         let waited_ms = shown_after.map(|after| after.saturating_sub(not_its_own).as_millis() as u64);
         let stays_busy = has_matched && arrival.seen.activity == Activity::Busy;
-        // Otherwise the run may have set out from another screen than the recording.
+        // After an unchecked or a differing step, the run may have set out from another screen than the recording.
         let was_in_step = std::mem::replace(&mut self.last_checked, step.number) + 1 == step.number
             && self.mismatches.is_empty();
         let has_passing_text = has_matched
             && was_in_step
             && !was_handled
             && stray.is_none()
-            && self.timeline.lacks_passing_text_of(&wrong.passing, step);
+            && self.has_new_passing_text(step, wrong)?;
         let came_and_went = stray.is_some();
         self.session.remark(Remark::Checked { hang, came_and_went, waited_ms, stays_busy, has_passing_text });
         let wait = WaitEnd {
@@ -56,6 +61,17 @@ impl Attempt<'_> {
         }
         self.timeline.pass_checkpoint();
         self.session.pass_checkpoint();
+        Ok(())
+    }
+
+    /// Whether the run has shown text on its way to the step's screen that never passes in the recording.
+    fn has_new_passing_text(&mut self, step: &Step, wrong: &WrongScreens) -> Result<bool> {
+        let passing = self.timeline.passing_text_of_run(&wrong.passing, step);
+        if !passing.is_empty() && self.recorded_passing_text.is_none() {
+            let whole = Timeline::new(Reader::open(&self.plan.path)?, Arc::clone(&self.plan.masks));
+            self.recorded_passing_text = Some(whole.all_passing_text()?);
+        }
+        Ok(self.recorded_passing_text.as_ref().is_some_and(|recorded| !passing.is_subset(recorded)))
     }
 
     /// The program's processor time so far, and what it has waited in real time.

@@ -4,7 +4,7 @@ mod ending;
 mod judging;
 mod survey;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -118,6 +118,8 @@ struct Attempt<'a> {
     is_overdue: bool,
     /// The last step whose screen was judged.
     last_checked: usize,
+    /// It is read only once the run has shown some.
+    recorded_passing_text: Option<HashSet<char>>,
     has_missed_unchecked: bool,
     /// The program has been seen to wait for a key, which one that only polls for keys never is.
     has_listened: bool,
@@ -166,6 +168,7 @@ pub fn attempt(
         timeouts: 0,
         is_overdue: false,
         last_checked: 0,
+        recorded_passing_text: None,
         has_missed_unchecked: false,
         has_listened: false,
     };
@@ -196,7 +199,7 @@ impl Attempt<'_> {
         let (is_checked, known) =
             (step.is_checkpoint() && why != Why::Reached(Reached::MovedOn), self.judge.comparison.count());
         if is_checked {
-            self.judge_screen(step, &arrival, &wrong);
+            self.judge_screen(step, &arrival, &wrong)?;
         }
         self.judge_the_rest(step, is_checked)?;
         if self.judge.comparison.count() > known || matches!(why, Why::Missed(_)) {

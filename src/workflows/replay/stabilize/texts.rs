@@ -85,7 +85,7 @@ pub fn learn_lines(runs: &[Vec<Difference>], trust: Trust, facts: &Facts, lesson
     has_forms
 }
 
-/// The last resort for a step at which other lines scroll off in each run, as when a frame is taller than the screen.
+/// The last resort for a step at which more lines scroll off in one run than in another, as when a frame is taller than the screen.
 /// Gives whether there is one.
 pub fn hide_scrolled_lines(runs: &[Vec<Difference>], trust: Trust, lesson: &mut Lesson) -> bool {
     let scrolled = || runs.iter().flatten().filter(|one| one.kind == DifferenceKind::Scrollback);
@@ -100,7 +100,10 @@ pub fn hide_scrolled_lines(runs: &[Vec<Difference>], trust: Trust, lesson: &mut 
     let mut steps = BTreeSet::from_iter(scrolled().map(Difference::step));
     steps.retain(|step| {
         let forms = Vec::from_iter(runs.iter().map(|run| texts(run, *step)));
-        !forms.iter().any(|[old, new]| tells_of_error(old, new))
+        let added =
+            forms.iter().map(|[old, new]| new.lines().count() as isize - old.lines().count() as isize);
+        BTreeSet::from_iter(added).len() > 1
+            && !forms.iter().any(|[old, new]| tells_of_error(old, new))
             && trust.allows_known_kind(&Default::default(), &forms)
     });
     for step in &steps {

@@ -118,6 +118,10 @@ fn text_that_shows_only_on_the_way_is_a_difference_where_the_recording_has_none(
     let spinning = record(showing("◐", KEYS)(Log::default()), &typed(KEYS));
     spinning.quick(showing("◒", KEYS)).0.assert_same();
     spinning.quick(showing("", "")).0.assert_same();
+
+    let seldom = record(showing("…", "d")(Log::default()), &typed(KEYS));
+    seldom.quick(showing("…", "abc")).0.assert_same();
+    assert_eq!(subjects(&seldom.quick(showing("⏎", "abc")).0), ["drawing: passing text"]);
 }
 
 #[test]
