@@ -29,10 +29,13 @@ impl Attempt<'_> {
         let stray = wrong.stray.as_ref().filter(|_| has_matched && !was_handled);
         // What it has worked, or waited for others, depends on the machine.
         let not_its_own = self.time_of_the_machine().saturating_sub(self.machine_time_before);
+        // A first screen that is there, with one cell that a timer has yet to put right, keeps nobody waiting.
+        let had_started =
+            step.number == 1 && wrong.passing.iter().any(|screen| !screen.text().trim().is_empty());
         let shown_after = arrival
             .seen
             .matched_at
-            .filter(|_| self.session.has_virtual_time() && !was_handled)
+            .filter(|_| self.session.has_virtual_time() && !was_handled && !had_started)
             .map(|at| at.saturating_sub(self.since));
         let waited_ms = shown_after.map(|after| after.saturating_sub(not_its_own).as_millis() as u64);
         let stays_busy = has_matched && arrival.seen.activity == Activity::Busy;

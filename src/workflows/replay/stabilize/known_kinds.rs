@@ -18,6 +18,7 @@ pub struct KnownKind {
 pub const THE_TIME: &str = "the time";
 const DISK: &str = "disk";
 const TERMINAL: &str = "terminal";
+const BARE_SECONDS: &str = "bare seconds";
 
 /// `36G`, `35.9 GiB / 252 GiB`, `36G/252G (14%)`
 const DISK_SPACE: &str =
@@ -26,14 +27,18 @@ const DISK_SPACE: &str =
 /// Most specific first.
 pub static KINDS: LazyLock<Vec<KnownKind>> = LazyLock::new(|| {
     let presets = GENERAL.iter().flat_map(|preset| preset.masks.iter().map(|regex| (preset.name, *regex)));
-    let all = presets.chain([(TERMINAL, r"\bpts/(?<mask>\d+)"), (DISK, DISK_SPACE)]);
+    let all = presets.chain([
+        (TERMINAL, r"\bpts/(?<mask>\d+)"),
+        (DISK, DISK_SPACE),
+        (BARE_SECONDS, r"\b0\.\d{3,}\b"),
+    ]);
     let finder = |regex| Finder::new(regex, Cover::Match).expect("the regex is valid");
     all.map(|(name, regex)| KnownKind { name, regex, finder: finder(regex) }).collect()
 });
 
 /// Words before a duration that say that it was measured.
 static MEASURED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(took|elapsed|time|(\w+ed|done|ran|built|ready|set)( \w+ly)? in)\W*$")
+    Regex::new(r"(?i)\b(took|elapsed|time(\W+real)?|(\w+ed|done|ran|built|ready|set)( \w+ly)? in)\W*$")
         .expect("the regex is valid")
 });
 
@@ -62,7 +67,7 @@ impl KnownKind {
             "time" => THE_TIME,
             "date" => "the date",
             "relative-time" => "an age",
-            "duration" => "a duration",
+            "duration" | BARE_SECONDS => "a duration",
             "tmp" => "a temporary path",
             "pid" => "the pid",
             "address" => "an address",
@@ -81,7 +86,7 @@ impl KnownKind {
             // A replay has the recording's time, but a slower machine gets to it some seconds later.
             "time" => (facts.has_real_clock || text.matches(':').count() > 1) && shows_present(),
             "date" => facts.has_real_clock && shows_present(),
-            "duration" => {
+            "duration" | BARE_SECONDS => {
                 MEASURED.is_match(&line[..bytes.start]) && (text.contains('.') || text.ends_with("ms"))
             }
             DISK => is_disk_space(text, &facts.disk_bytes),
@@ -90,9 +95,9 @@ impl KnownKind {
         }
     }
 
-    /// A size is a figure like any other, unless it is the disk's.
+    /// A size is a figure like any other, unless it is the disk's. So is a fraction, unless it was measured.
     pub fn is_told_by_its_form(&self) -> bool {
-        self.name != DISK
+        !matches!(self.name, DISK | BARE_SECONDS)
     }
 }
 
@@ -164,5 +169,6 @@ mod tests {
             lasting("executed successfully in 0.01 seconds, retry in 0.5s, limit 20ms", false),
             ["0.01 seconds"]
         );
+        assert_eq!(lasting("Run Time: real 0.000, type real 0.125, rate 0.250", false), ["0.000"]);
     }
 }

@@ -130,5 +130,9 @@ fn a_wait_before_the_first_screen_is_a_difference_from_a_second_on() {
         |time| move |_| MemoryProgram::new(move |start| _ = start.sleep(ms(time)).print(BANNER), |_, _| {});
     let recording = record(starting(100)(Log::default()), &typed("a"));
     recording.quick(starting(1000)).0.assert_same();
+    let late_cell = |start: &mut Reaction| {
+        _ = start.print(BANNER.replace('1', "?")).sleep(ms(3000)).print("\x1b[H").print(BANNER)
+    };
+    recording.quick(|_| MemoryProgram::new(late_cell, |_, _| {})).0.assert_same();
     assert_eq!(subjects(&recording.quick(starting(1200)).0), ["cost: start"]);
 }
