@@ -73,6 +73,7 @@ impl Case {
             fs::copy(file.path(), project.path().join("fixture").join(file.file_name())).unwrap();
         }
         let mut record = command(TUIREC, project.path());
+        record.env_remove("TUIREC_NO_CHECK");
         record.args(["record", "r", "--fixture=fixture", release, "--exec", steps]);
         record.args(variables.iter().map(|variable| format!("--env={variable}")));
         timed(record.args(["--", "sh", "-c", &self.command]));
