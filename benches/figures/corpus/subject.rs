@@ -14,8 +14,9 @@ use crate::measure::{TUIREC, command, shell};
 
 const ISOLATED: &str = r#"unshare --net --map-current-user --keep-caps sh -ec 'PATH=$PATH:/usr/sbin ip link set lo up; exec "$@"' -"#;
 
-const ELSEWHERE: &str =
-    r#"unshare --map-user=1 --map-group=1 --uts --keep-caps sh -ec 'hostname build-7.example; exec "$@"' -"#;
+/// The privileges are only for naming the host. With them, a shell would show root's prompt.
+const ELSEWHERE: &str = r#"unshare --map-user=1 --map-group=1 --uts --keep-caps sh -ec 'hostname build-7.example
+    exec setpriv --inh-caps=-all --ambient-caps=-all "$@"' -"#;
 
 pub struct Subject {
     pub program: Program,
