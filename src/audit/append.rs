@@ -17,7 +17,7 @@ use super::message::{self, Trailers};
 use super::settings::{AuditBranch, AuditSettings};
 use super::spool::Waiting;
 use super::store::{Store, Tip};
-use super::work_tree::{WorkTree, head_of};
+use super::work_tree::{ProjectRepo, WorkTree, head_of};
 use crate::base::Sha256;
 use crate::base::error::{Context, Error, Result};
 use crate::project::Project;
@@ -70,8 +70,13 @@ struct PreparedCommit<'repo> {
 }
 
 /// Appends an entry. Gives its id, and what the user should be told.
-pub fn log(project: &Project, settings: &AuditSettings, draft: Draft) -> Result<(String, Vec<String>)> {
-    let appended = Log::open(project, settings)?.append(draft)?;
+pub fn log(
+    project: &Project,
+    found: Option<ProjectRepo>,
+    settings: &AuditSettings,
+    draft: Draft,
+) -> Result<(String, Vec<String>)> {
+    let appended = Log::open_in(project, found, settings)?.append(draft)?;
     Ok((appended.id.clone(), appended.into_notices()))
 }
 
@@ -85,7 +90,12 @@ impl Appended {
 
 impl Log {
     pub fn open(project: &Project, settings: &AuditSettings) -> Result<Self> {
-        let store = Store::find_or_create(project, &settings.target).map_err(not_logged)?;
+        Self::open_in(project, None, settings)
+    }
+
+    fn open_in(project: &Project, found: Option<ProjectRepo>, settings: &AuditSettings) -> Result<Self> {
+        let found = found.and_then(|found| found.0);
+        let store = Store::find_or_create(project, found, &settings.target).map_err(not_logged)?;
         Ok(Self { store, project: project.clone(), settings: settings.clone() })
     }
 

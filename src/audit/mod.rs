@@ -35,4 +35,4 @@ pub use read::{EntryFilter, EntryList, LogReader, LoggedEntry};
 pub use settings::{AuditBranch, AuditSettings};
 pub use verify::Verification;
 pub use withheld::was_withheld_from_log;
-pub use work_tree::WorkTree;
+pub use work_tree::{ProjectRepo, WorkTree};

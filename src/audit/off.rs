@@ -32,13 +32,26 @@ pub fn last_logged_changes(
 #[derive(Clone, Debug)]
 pub struct WorkTree;
 
-impl WorkTree {
-    pub fn observe(_: &Project) -> Self {
+pub struct ProjectRepo;
+
+impl ProjectRepo {
+    pub fn find(_: &Project) -> Self {
         Self
     }
+
+    pub fn work_tree(&self, _: &Project) -> WorkTree {
+        WorkTree
+    }
+
+    pub fn read_ahead(&self) {}
 }
 
-pub fn log(_: &Project, settings: &AuditSettings, _: Draft) -> Result<(String, Vec<String>)> {
+pub fn log(
+    _: &Project,
+    _: Option<ProjectRepo>,
+    settings: &AuditSettings,
+    _: Draft,
+) -> Result<(String, Vec<String>)> {
     match *settings {}
 }
 

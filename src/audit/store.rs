@@ -53,8 +53,9 @@ impl Store {
         Self::in_project(repo, project, target, None).map(Some)
     }
 
-    pub fn find_or_create(project: &Project, target: &AuditBranch) -> Result<Self> {
-        let reason = match locate(&project.root)? {
+    /// `found` is the project's repository, if that has been looked for.
+    pub fn find_or_create(project: &Project, found: Option<Repo>, target: &AuditBranch) -> Result<Self> {
+        let reason = match found.map_or_else(|| locate(&project.root), |repo| Ok(Located::Usable(repo)))? {
             Located::Usable(repo) => {
                 let notice = fallback::copy_log(project, &repo, branch_in_fallback(target))?;
                 return Self::in_project(repo, project, target, notice);

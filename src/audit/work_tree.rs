@@ -23,15 +23,29 @@ pub struct WorkTree {
     pub(super) settings: Option<ProjectSettings>,
 }
 
-impl WorkTree {
-    /// Take this before a run, so that a change that is committed or undone meanwhile still counts.
-    pub fn observe(project: &Project) -> Self {
+/// The project's own repository, if it has one that can be used.
+pub struct ProjectRepo(pub(super) Option<Repo>);
+
+impl ProjectRepo {
+    pub fn find(project: &Project) -> Self {
         match locate(&project.root) {
-            Ok(Located::Usable(repo)) => Self::in_repo(Some(&repo), project),
-            _ => Self::in_repo(None, project),
+            Ok(Located::Usable(repo)) => Self(Some(repo)),
+            _ => Self(None),
         }
     }
 
+    /// Take this before a run, so that a change that is committed or undone meanwhile still counts.
+    pub fn work_tree(&self, project: &Project) -> WorkTree {
+        WorkTree::in_repo(self.0.as_ref(), project)
+    }
+
+    /// Asks git what an entry will need to know. If that fails, the entry asks again, and reports it.
+    pub fn read_ahead(&self) {
+        self.0.iter().for_each(|repo| drop(repo.config()));
+    }
+}
+
+impl WorkTree {
     pub(super) fn in_repo(repo: Option<&Repo>, project: &Project) -> Self {
         let commit = repo.and_then(head_of);
         let changes = repo

@@ -136,8 +136,18 @@ pub struct Orphans {
 
 impl Orphans {
     pub fn adopt() -> Self {
-        adopt_orphans(true);
+        let orphans = Self::not_yet_adopted();
+        orphans.begin();
+        orphans
+    }
+
+    /// A daemon that is left before [`Self::begin`] is not ours.
+    pub fn not_yet_adopted() -> Self {
         Self { inherited: children() }
+    }
+
+    pub fn begin(&self) {
+        adopt_orphans(true);
     }
 }
 

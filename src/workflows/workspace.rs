@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
+use std::sync::{Arc, Once};
 
-use crate::audit::{AuditSettings, Draft, WorkTree, log};
+use crate::audit::{AuditSettings, Draft, ProjectRepo, WorkTree, log};
 use crate::base::error::Result;
 use crate::base::held_folder::{FolderUse, HeldFolder};
 use crate::base::text::one_line;
@@ -36,12 +37,14 @@ pub struct Workspace {
     /// The process does nothing else, so an operation may take over its signals and its orphans.
     owns_process: bool,
     notices: Vec<Notice>,
+    /// For the next entry.
+    repo: Option<ProjectRepo>,
 }
 
 impl Workspace {
     /// For a server, whose other requests go on meanwhile.
     pub fn new(project: Project, audit: Option<AuditSettings>) -> Self {
-        Self { project, audit, owns_process: false, notices: Vec::new() }
+        Self { project, audit, owns_process: false, notices: Vec::new(), repo: None }
     }
 
     /// For a command, which has the process to itself.
@@ -111,13 +114,42 @@ impl Workspace {
 
     /// For the entry of a run that is about to start.
     pub(super) fn observe_work_tree(&self) -> Option<WorkTree> {
-        self.audit.is_some().then(|| WorkTree::observe(&self.project))
+        self.audit.is_some().then(|| ProjectRepo::find(&self.project).work_tree(&self.project))
+    }
+
+    /// Supervises `runs`, and observes the work tree while they are being prepared. They start no command before
+    /// the `Once` is done.
+    pub(super) fn around_runs<T>(
+        &mut self,
+        runs: impl FnOnce(&Project, Arc<Once>) -> T,
+    ) -> Result<(T, Option<WorkTree>)> {
+        self.catch_stop()?;
+        let (project, is_logged, may_start) = (&self.project, self.audit.is_some(), Arc::new(Once::new()));
+        let orphans = self.owns_process.then(Orphans::not_yet_adopted);
+        let observe = || {
+            let mut observed = None;
+            may_start.call_once(|| {
+                let repo = is_logged.then(|| ProjectRepo::find(project));
+                observed = repo.map(|repo| (repo.work_tree(project), repo));
+                // Not sooner: `git status` may start the user's file monitor, which is to live on.
+                orphans.iter().for_each(Orphans::begin);
+            });
+            observed.inspect(|(_, repo)| repo.read_ahead())
+        };
+        let (result, observed) = std::thread::scope(|scope| {
+            let observer = scope.spawn(observe);
+            let result = runs(project, Arc::clone(&may_start));
+            (result, observer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let work_tree;
+        (work_tree, self.repo) = observed.unzip();
+        Ok((result, work_tree))
     }
 
     /// Appends an entry, unless the log is turned off, and gives its id.
     pub(super) fn log(&mut self, draft: Draft) -> Result<Option<String>> {
         let Some(settings) = &self.audit else { return Ok(None) };
-        let (id, notices) = log(&self.project, settings, draft)?;
+        let (id, notices) = log(&self.project, self.repo.take(), settings, draft)?;
         self.notices.extend(notices.into_iter().map(Notice::Info));
         Ok(Some(id))
     }

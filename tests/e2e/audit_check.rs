@@ -178,6 +178,17 @@ fn an_edit_or_a_commit_during_the_run_makes_it_dirty() {
 }
 
 #[test]
+fn no_program_starts_before_a_slow_git_has_looked_at_the_work_tree() {
+    let project = project_with(&["a"]);
+    project.write("app.sh", format!("touch output\n{}", project.read("app.sh")));
+    project.script("slow/git", r#"case "$*" in *status*) sleep 0.3 ;; esac; PATH=${PATH#*:} exec git "$@""#);
+    commit(&project);
+    project.sh("PATH=$PWD/slow:$PATH tuirec replay --writable . --only text").succeeds();
+    assert!(project.path("output").exists());
+    assert_eq!(latest(&project)["dirty"], false);
+}
+
+#[test]
 fn what_a_run_writes_itself_and_what_the_commit_holds_are_no_failure() {
     let project = project_with(&["a"]);
     write_app(&project, "v2");

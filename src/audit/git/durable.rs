@@ -21,10 +21,12 @@ pub fn sync_all(paths: &[PathBuf]) -> Result<()> {
         synced => synced.cannot_on("write", path),
     };
     thread::scope(|scope| {
-        let shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(1));
+        let mut shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(1));
+        let own = shares.next_back().unwrap_or_default();
         let spawn =
             |share| thread::Builder::new().spawn_scoped(scope, move || <[_]>::iter(share).try_for_each(sync));
         let threads = shares.map(spawn).collect::<io::Result<Vec<_>>>().cannot("start a thread")?;
+        own.iter().try_for_each(sync)?;
         threads.into_iter().try_for_each(|thread| thread.join().expect("syncing does not panic"))
     })
 }

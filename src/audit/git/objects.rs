@@ -130,6 +130,9 @@ impl<'repo> NewCommit<'repo> {
 
     /// Writes the objects that are gone, and tells whether there were any.
     pub fn restore(&self) -> Result<bool> {
+        if self.objects.iter().all(|(id, ..)| self.repo.loose_file(*id).exists()) {
+            return Ok(false);
+        }
         // A new handle has no memory of objects and packs that are gone.
         let handle = libgit2::open(&self.repo.place.common).git()?;
         let stored = handle.odb().git()?;

@@ -114,6 +114,7 @@ impl Launch {
         if let Some(isolation) = isolation.filter(|isolation| isolation.is_sealed) {
             launch.seal(isolation)?;
         }
+        isolation.and_then(|isolation| isolation.may_start.as_deref()).inspect(|once| once.wait());
         launch.set_up(recipe, secrets)?;
         if let (Some(view), Some(id), Some(home)) = (&launch.view, recipe.home_sha256, launch.home()) {
             view.restore(home, &EarlierHome::changes(root, id));

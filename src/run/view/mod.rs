@@ -9,7 +9,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 pub use self::home::EarlierHome;
 use self::mirror::Mirror;
@@ -32,6 +32,8 @@ const TEMPORARY_VARIABLES: [&str; 2] = ["TMPDIR", "XDG_RUNTIME_DIR"];
 pub struct Isolation {
     /// Writes under these are real. Absolute.
     pub writable: Vec<PathBuf>,
+    /// No command starts before this is done.
+    pub may_start: Option<Arc<Once>>,
     /// `--confine`
     pub is_strict: bool,
     /// It must not start unless it is kept from the real files, and from all servers and daemons.

@@ -46,19 +46,24 @@ pub struct Replayed {
 pub fn run(
     workspace: &mut Workspace,
     mut request: ReplayRequest,
-    mut on_done: impl FnMut(&Outcome),
+    on_done: impl FnMut(&Outcome),
 ) -> Result<Ran> {
     if request.update.is_some() {
         conflicts::resolve(workspace, &request.paths)?;
     }
-    let work_tree = workspace.observe_work_tree();
-    let _orphans = workspace.supervise()?;
-    let ReplayRequest { paths, options, jobs, update } = &mut request;
     // A run that stops early would drop the later inputs from its recording.
-    options.keep_going |= update.is_some_and(|terms| terms.consent == Consent::Force);
-    let project = &workspace.project;
-    workspace.clear_leftovers(&*paths);
-    let baselines: Vec<_> = paths.iter().map(|path| Baseline::as_it_is(path)).collect();
+    request.options.keep_going |= request.update.is_some_and(|terms| terms.consent == Consent::Force);
+    workspace.clear_leftovers(&request.paths);
+    let baselines: Vec<_> = request.paths.iter().map(|path| Baseline::as_it_is(path)).collect();
+    let (outcomes, work_tree) = workspace.around_runs(|project, may_start| {
+        request.options.may_start = Some(may_start);
+        replay_all(project, &request, on_done)
+    })?;
+    Ok(Ran { request, outcomes, baselines, work_tree })
+}
+
+fn replay_all(project: &Project, request: &ReplayRequest, mut on_done: impl FnMut(&Outcome)) -> Vec<Outcome> {
+    let ReplayRequest { paths, options, jobs, update } = request;
     // A variant whose seed cannot be made meets the same error in its replay.
     let seeds: Vec<_> =
         paths.iter().map(|path| update.and_then(|_| variant::seed(project, path).ok()?)).collect();
@@ -72,15 +77,14 @@ pub fn run(
     let mut first_runs =
         for_each_recording(project, &seed_paths, &seed_options, *jobs, work, on_done).into_iter();
 
-    let outcomes = baselines.iter().zip(&seeds).filter_map(|(baseline, seed)| match seed {
+    let outcomes = paths.iter().zip(&seeds).filter_map(|(path, seed)| match seed {
         Some(_) => first_runs.next().map(|mut outcome| {
-            outcome.amend(|raw| variant::as_first_run(project, &baseline.path, raw));
+            outcome.amend(|raw| variant::as_first_run(project, path, raw));
             outcome
         }),
         None => replays.next(),
     });
-    let outcomes = outcomes.collect();
-    Ok(Ran { request, outcomes, baselines, work_tree })
+    outcomes.collect()
 }
 
 impl Ran {

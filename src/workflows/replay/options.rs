@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use crate::base::{DifferenceKind, Handler, Mask};
@@ -65,6 +65,8 @@ pub struct Options {
     pub viewer: Option<Viewer>,
     /// Once this is true, each run ends with an error.
     pub interrupter: Option<Arc<AtomicBool>>,
+    /// No command starts before this is done.
+    pub may_start: Option<Arc<Once>>,
     /// Is given a line for each wait.
     pub trace: Option<Callback<str>>,
     /// Is given the number of each run of a check, as it starts.

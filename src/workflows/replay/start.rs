@@ -47,6 +47,7 @@ impl Plan<'_> {
         let has_no_fixture = self.recipe.fixture.is_none();
         Isolation {
             writable: self.options.writable_in(self.project),
+            may_start: self.options.may_start.clone(),
             is_strict: self.options.confine,
             is_sealed: self.options.is_sealed,
             has_side_commands: !self.outline.shell_times.is_empty(),

@@ -45,6 +45,7 @@ pub fn given_options(options: &Options) -> Vec<GivenOption> {
         viewer: _,
         trace: _,
         on_waiting: _,
+        may_start: _,
         on_run: _,
         is_sealed: _,
         secrets: _,
