@@ -10,7 +10,7 @@ use super::masks::Masks;
 use super::modes::ModeComparer;
 use super::scrolled::ScreenView;
 use super::shift::{Gap, Shift, ShiftedRow};
-use super::timeline::Step;
+use super::step::Step;
 use super::transcript::Transcript;
 use super::{reflow, rows};
 use crate::terminal::screen::{Modes, Screen};
@@ -149,14 +149,17 @@ impl Comparer {
     }
 
     fn matches_in_place(&self, expected: ScreenView, actual: ScreenView) -> bool {
-        let (old, new) = (self.masks.lines(expected.screen), self.masks.lines(actual.screen));
         let is_known = |signature: Option<Signature>| signature.is_none_or(|one| self.known.contains(&one));
         let lines_match = |old: &[Line], new: &[Line]| {
             reflow::all_same(old, new) || (!self.known.is_empty() && self.new_changes(old, new).is_empty())
         };
-        is_known((expected.screen.size != actual.screen.size).then_some(Signature::Size))
-            && is_known(self.cursor_change((expected.screen, &old), (actual.screen, &new)))
-            && lines_match(&old, &new)
+        let masked_screens_match = || {
+            let (old, new) = (self.masks.lines(expected.screen), self.masks.lines(actual.screen));
+            is_known((expected.screen.size != actual.screen.size).then_some(Signature::Size))
+                && is_known(self.cursor_change((expected.screen, &old), (actual.screen, &new)))
+                && lines_match(&old, &new)
+        };
+        (expected.screen.has_cells_and_cursor_of(actual.screen) || masked_screens_match())
             && expected.scrolled.zip(actual.scrolled).is_none_or(|(old, new)| {
                 let lines = |rows| self.masks.scrolled_lines(rows);
                 (old.rows == new.rows || lines_match(&lines(&old.rows), &lines(&new.rows)))

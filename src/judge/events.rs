@@ -90,8 +90,7 @@ fn joined(parts: &[Change], summary: String) -> Change {
 /// A crash or a hang. It takes what the screen shows then, and the assertions that fail with it, out of `at_step`.
 fn ending(at_step: &mut Vec<IndexedDifference>) -> Option<Change> {
     use DifferenceKind::{Assertion, Mode, State, Timeout};
-    let is_early =
-        |one: &Difference| one.exit.is_some() && one.at.as_deref() != Some(super::timeline::THE_END);
+    let is_early = |one: &Difference| one.exit.is_some() && one.at.as_deref() != Some(super::step::THE_END);
     let place = at_step.iter().position(|(_, one)| one.is_crash() || is_early(one) || one.kind == Timeout)?;
     let mut taken = vec![at_step.remove(place)];
     taken.extend(

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::difference::{Difference, DifferenceKind, RowChange, Side};
 use super::line::Line;
+use super::step::Step;
 use super::suggest::general_masks;
-use super::timeline::Step;
 use crate::base::text::count;
 use crate::terminal::screen::{Cursor, Row, Screen};
 

@@ -1,6 +1,6 @@
 //! Recorded input in other modes than it was recorded in.
 
-use super::timeline::{Action, Step};
+use super::step::{Action, Step};
 use crate::recording::cast::Template;
 use crate::terminal::input::{Recoder, Stroke, strokes};
 use crate::terminal::screen::Modes;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::difference::{Difference, DifferenceKind};
 use super::masks::Masks;
-use super::timeline::Step;
+use super::step::Step;
 use crate::base::text::one_line;
 use crate::base::{LeftBehind, Leftovers};
 

@@ -390,6 +390,9 @@ impl Masks {
 
     /// Whether their cursors are the same too.
     pub fn same_screen(&self, a: &Screen, b: &Screen) -> bool {
+        if a.has_cells_and_cursor_of(b) {
+            return true;
+        }
         let (a_lines, b_lines) = (self.lines(a), self.lines(b));
         a.size == b.size && self.same_cursor((a, &a_lines), (b, &b_lines)) && all_same(&a_lines, &b_lines)
     }

@@ -41,6 +41,7 @@ mod rows;
 mod scrolled;
 mod shift;
 mod state;
+mod step;
 mod suggest;
 #[cfg(test)]
 mod tests;
@@ -69,6 +70,7 @@ pub use pattern::{Pattern, find_text};
 pub use requests::{RequestRules, counted_requests, must_keep_order};
 pub use rows::changed_rows;
 pub use scrolled::{ScreenView, ScrolledLines};
-pub use timeline::{Action, Step, Timeline};
+pub use step::{Action, Step};
+pub use timeline::Timeline;
 
 pub use crate::recording::SETTLE;

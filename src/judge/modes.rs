@@ -7,7 +7,7 @@ use super::detail::{DetailLine, Sign};
 use super::difference::{Difference, DifferenceKind};
 use super::line::Cover;
 use super::masks::Masks;
-use super::timeline::{Action, Step};
+use super::step::{Action, Step};
 use crate::base::Extra;
 use crate::base::text::count;
 use crate::recording::cast::Part;

@@ -10,14 +10,11 @@ use alacritty_terminal::term::{Config, TermMode};
 use alacritty_terminal::vte::ansi::{CharsetIndex, Processor, StandardCharset, Timeout};
 
 use super::answer::answer;
-use super::guard::Guard;
+use super::guard::{Guard, HISTORY_CAPACITY};
 use super::sequence::{OutputPiece, SequenceScanner};
 use super::tracked::{Area, Tracked};
 use super::{Cursor, DrawingCounts, History, Modes, MouseTracking, Query, Question, Screen, Style, grid};
 use crate::base::{LeftBehind, Size};
-
-/// Lines that alacritty may hold before they are handed over: a resize can push many at once.
-const HISTORY_CAPACITY: usize = 10_000;
 
 pub struct Emulator {
     term: Term<VoidListener>,
@@ -170,7 +167,9 @@ impl Emulator {
         let (mut links, is_reversed) = (Vec::new(), self.tracked.is_on(5));
         let rows = (0..self.term.screen_lines()).map(|line| {
             let cells = &self.term.grid()[Line(line as i32)][..];
-            grid::add_links(line, cells, &mut links);
+            if self.tracked.has_had_links {
+                grid::add_links(line, cells, &mut links);
+            }
             if is_reversed { grid::reversed_row(cells) } else { grid::row(cells) }
         });
         Screen {

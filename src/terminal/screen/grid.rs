@@ -33,7 +33,8 @@ const ATTRIBUTES: [(Flags, Attribute); 13] = [
 ];
 
 pub fn row(cells: &[Cell]) -> Row {
-    let used = cells.iter().rposition(|cell| !shows_nothing(cell)).map_or(0, |last| last + 1);
+    let used =
+        cells.iter().rposition(|cell| !is_erased(cell) && !shows_nothing(cell)).map_or(0, |last| last + 1);
     styled_row(cells, used, style)
 }
 
@@ -54,8 +55,22 @@ fn styled_row(cells: &[Cell], used: usize, style: impl Fn(&Cell) -> Style) -> Ro
         let character = if cell.c.is_control() || is_wide != has_second_half { ' ' } else { cell.c };
         row.push(character, cell.zerowidth().unwrap_or_default(), style(cell));
         col += if has_second_half { 2 } else { 1 };
+        col += row.push_in_same_style(ascii_like(cell, cells.get(col..used).unwrap_or_default()));
     }
     row
+}
+
+/// The characters at the start of `rest` that are sure to show in the style of `first`, as most do.
+#[inline]
+fn ascii_like<'a>(first: &'a Cell, rest: &'a [Cell]) -> impl Iterator<Item = char> + 'a {
+    let look = |cell: &Cell| (cell.fg, cell.bg, cell.flags);
+    let is_simple = |cell: &Cell| matches!(cell.c, ' '..='~') && cell.extra.is_none();
+    // A blank loses the part of its style that cannot be seen.
+    let has_no_style = look(first) == look(&Cell::default());
+    let is_like = move |next: &&Cell| {
+        is_simple(next) && look(next) == look(first) && (has_no_style || (next.c == ' ') == (first.c == ' '))
+    };
+    rest[..if is_simple(first) { rest.len() } else { 0 }].iter().take_while(is_like).map(|cell| cell.c)
 }
 
 pub fn add_links(row: usize, cells: &[Cell], links: &mut Vec<Link>) {
@@ -72,6 +87,15 @@ pub fn add_links(row: usize, cells: &[Cell], links: &mut Vec<Link>) {
 
 fn is_spacer(cell: &Cell) -> bool {
     cell.flags.contains(Flags::WIDE_CHAR_SPACER)
+}
+
+/// The quick answer for most cells that show nothing.
+#[inline]
+fn is_erased(cell: &Cell) -> bool {
+    (cell.c == ' ')
+        & matches!(cell.bg, ansi::Color::Named(ansi::NamedColor::Background))
+        & cell.flags.is_empty()
+        & cell.extra.is_none()
 }
 
 fn shows_nothing(cell: &Cell) -> bool {

@@ -5,10 +5,15 @@ use alacritty_terminal::Term;
 use alacritty_terminal::event::VoidListener;
 use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::{Column, Line, Point};
+use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::vte::ansi::Handler;
 
 use super::tracked::{Area, Tracked};
 use super::{History, grid};
+
+/// Lines that alacritty may hold before they are handed over: a resize can push many at once.
+pub const HISTORY_CAPACITY: usize = 10_000;
 
 /// Scrolled-off lines are handed over in batches of this many.
 const HISTORY_BATCH: usize = 64;
@@ -31,6 +36,22 @@ impl Guard<'_, '_> {
             }
         }
         self.term.grid_mut().clear_history();
+    }
+
+    /// Hands the rows over itself: alacritty's first line of history makes it set up a thousand.
+    pub fn scroll_up_whole_rows(&mut self, count: usize) {
+        if self.tracked.margins.top > 0 || self.term.mode().contains(TermMode::ALT_SCREEN) {
+            return self.term.scroll_up(count);
+        }
+        self.hand_over_history();
+        if let Some(history) = &mut self.history {
+            for line in 0..count.min(self.tracked.margins.bottom + 1) {
+                history.push(grid::row(&self.term.grid()[Line(line as i32)][..]));
+            }
+        }
+        self.term.grid_mut().update_history(0);
+        self.term.scroll_up(count);
+        self.term.grid_mut().update_history(HISTORY_CAPACITY);
     }
 
     #[inline]

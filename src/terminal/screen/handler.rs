@@ -93,7 +93,11 @@ impl Handler for Guard<'_, '_> {
         clear_line(mode: LineClearMode);
         clear_tabs(mode: TabulationClearMode);
         configure_charset(index: CharsetIndex, charset: StandardCharset);
-        set_hyperlink(link: Option<Hyperlink>);
+    }
+
+    fn set_hyperlink(&mut self, link: Option<Hyperlink>) {
+        self.tracked.has_had_links = true;
+        self.term.set_hyperlink(link);
     }
 
     #[inline]

@@ -59,8 +59,7 @@ impl Guard<'_, '_> {
         } else if down > 0 {
             self.term.scroll_down(down.unsigned_abs());
         } else {
-            self.term.scroll_up(down.unsigned_abs());
-            self.may_have_scrolled();
+            self.scroll_up_whole_rows(down.unsigned_abs());
         }
     }
 

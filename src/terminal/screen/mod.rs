@@ -101,6 +101,10 @@ impl Screen {
         &self.title
     }
 
+    pub(crate) fn has_cells_and_cursor_of(&self, other: &Self) -> bool {
+        (self.size, self.cursor, &self.rows) == (other.size, other.cursor, &other.rows)
+    }
+
     /// What `show --format json` prints.
     pub(crate) fn to_json(&self) -> Value {
         #[derive(Serialize)]

@@ -63,6 +63,14 @@ impl Row {
         }
     }
 
+    /// Adds a cell for each ASCII character, and gives how many there were.
+    #[inline]
+    pub(super) fn push_in_same_style(&mut self, characters: impl Iterator<Item = char>) -> usize {
+        let start = self.text.len();
+        self.text.extend(characters);
+        self.text.len() - start
+    }
+
     pub(super) fn with_capacity(cells: usize) -> Self {
         Self { text: String::with_capacity(cells), ..Self::default() }
     }

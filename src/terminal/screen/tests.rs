@@ -173,3 +173,34 @@ fn a_change_of_modes_reaches_its_target() {
     let off = format!("{on}{}", modes.change_to(Modes::default()));
     assert_eq!(Screen::drawn("10x2", &off).modes, Modes::default());
 }
+
+#[test]
+fn only_rows_that_leave_the_top_of_the_main_screen_scroll_off() {
+    assert_eq!(scrolled_off("a\nb\x1b[9S"), ["a", "b"]);
+    assert_eq!(scrolled_off("a\n0123456789wrapped\nc"), ["a", "0123456789"]);
+    assert_eq!(scrolled_off("\x1b[?1049ha\nb\nc\x1b[?1049ld\ne\nf"), ["d"]);
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::seeded(500))]
+
+    #[test]
+    fn a_cell_has_the_style_that_it_would_have_alone(
+        cells in proptest::collection::vec(("(0|1|4|7|31|44|58;5;3)?", "[ aé]"), 1..12),
+        is_reversed: bool,
+    ) {
+        let (mut pen, mut all) = (String::new(), String::new());
+        let start = if is_reversed { "\x1b[?5h" } else { "" };
+        let mut alone = Vec::new();
+        for (sgr, text) in &cells {
+            let sgr = if sgr.is_empty() { String::new() } else { format!("\x1b[{sgr}m") };
+            pen += &sgr;
+            all += &format!("{sgr}{text}");
+            let screen = Screen::drawn("20x1", &format!("{start}{pen}{text}\x1b[mé"));
+            alone.extend(screen.rows[0].cells().next().map(|cell| cell.style));
+        }
+        let screen = Screen::drawn("20x1", &format!("{start}{all}\x1b[mé"));
+        let together = Vec::from_iter(screen.rows[0].cells().take(cells.len()).map(|cell| cell.style));
+        proptest::prop_assert_eq!(together, alone);
+    }
+}

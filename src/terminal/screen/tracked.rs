@@ -60,6 +60,8 @@ pub struct Tracked {
     pub saved_with_cursor: (bool, CharsetIndex),
     /// Output goes to a printer, which there is none of.
     pub is_printing: bool,
+    /// Without one, no cell need be searched for a link.
+    pub has_had_links: bool,
     pub has_cursor_style: bool,
     pub cursor_blinks: bool,
     pub has_pointer_shape: bool,
