@@ -55,6 +55,11 @@ impl Condition {
         }))
     }
 
+    /// Whether only new output can change whether it holds.
+    pub fn is_about_screen(&self) -> bool {
+        matches!(self, Self::Shows(_) | Self::Lacks(_) | Self::Draws(_))
+    }
+
     /// What is there instead, if it does not hold.
     pub fn failure(&self, evidence: Evidence) -> Option<String> {
         match self {

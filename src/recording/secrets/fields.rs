@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{DISTINCT_BYTES, SecretMatch, Secrets, hide};
 use crate::base::Mask;
-use crate::recording::cast::{Body, Event, Header, HttpEvent, HttpPart};
+use crate::recording::cast::{Body, Event, Header, HttpEvent, HttpPart, Remark};
 use crate::recording::http::encoding::decoded;
 
 /// The project's own paths are in git anyway, and a replay needs them. A gap holds only a variable's name.
@@ -142,7 +142,17 @@ impl Secrets {
     /// The event as a recording holds it, or `None` if it has no secret. Not for input and output, whose
     /// secrets may be split between events.
     pub fn redacted_event(&self, event: &Event) -> Option<Event> {
-        if matches!(event, Event::Exit(_) | Event::Resize(_) | Event::Tty(_) | Event::Unsettled(_)) {
+        let is_only_ours = matches!(
+            event,
+            Event::Exit(_)
+                | Event::Resize(_)
+                | Event::Tty(_)
+                | Event::Unsettled(_)
+                | Event::Awaited(_)
+                | Event::Clock(_)
+                | Event::Remark(Remark::Checked { .. })
+        );
+        if is_only_ours {
             return None;
         }
         if let Event::Http(HttpEvent { id, part: HttpPart::Compressed { encoding, body } }) = event {

@@ -162,7 +162,7 @@ impl CastSink {
     }
 
     pub fn flush(&mut self) {
-        self.writer.iter_mut().for_each(Writer::flush);
+        self.writer.iter_mut().filter(|_| self.live.is_some()).for_each(Writer::flush);
     }
 
     /// Redacts the cast again if a new secret is known. Gives when that is next due.

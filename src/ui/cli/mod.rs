@@ -60,6 +60,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum TopCommand {
     Record(record::Args),
     Replay(replay::Args),
@@ -125,8 +126,11 @@ pub fn main() -> ExitCode {
 }
 
 fn parse_and_run() -> Result<u8> {
-    let matches = overview::with_overview(Cli::command()).get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    // Only help needs the flags of every command, which take a millisecond to set up.
+    let cli = Cli::try_parse().unwrap_or_else(|_| {
+        let matches = overview::with_overview(Cli::command()).get_matches();
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    });
     match cli.color {
         ColorChoice::Auto => {}
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),

@@ -14,13 +14,15 @@ const TASKS: [(&str, &[&str]); 7] = [
 
 /// clap has one heading for all commands, so the list is a part of the template.
 pub fn with_overview(tuirec: Command) -> Command {
+    let mut built = tuirec.clone();
+    built.build();
     let (header, literal) = (tuirec.get_styles().get_header(), tuirec.get_styles().get_literal());
     let width = tuirec.get_subcommands().map(|command| command.get_name().len()).max().unwrap_or(0);
     let mut template = String::from("{about}\n\n{usage-heading} {usage}\n");
     for (task, names) in TASKS {
         template += &format!("\n{header}{task}:{header:#}\n");
         // A build may lack a command's feature.
-        for command in names.iter().filter_map(|name| tuirec.find_subcommand(name)) {
+        for command in names.iter().filter_map(|name| built.find_subcommand(name)) {
             let (name, about) = (command.get_name(), command.get_about().cloned().unwrap_or_default());
             template += &format!("  {literal}{name:width$}{literal:#}  {about}\n");
         }

@@ -1,5 +1,6 @@
 //! What a replay awaits and judges at each step besides the screen: assertions, the state and files.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::goals::answer_due;
@@ -140,9 +141,14 @@ impl<'a> StepObserver<'a> {
         condition: &Condition,
         deadline: Duration,
     ) -> Result<Option<String>> {
-        let mut has_held = false;
+        let (mut has_held, mut seen) = (false, None);
         self.await_until(session, deadline, answer_due(step, self.since), |session| {
-            has_held |= !session.modes().synchronized_update && failure_of(condition, session).is_none();
+            let screen = session.screen();
+            let was_judged =
+                seen.replace(Arc::clone(&screen)).is_some_and(|seen| Arc::ptr_eq(&seen, &screen));
+            if !(screen.modes.synchronized_update || was_judged && condition.is_about_screen()) {
+                has_held |= failure_of(condition, session).is_none();
+            }
             has_held
         })?;
         Ok(if has_held { None } else { failure_of(condition, session) })

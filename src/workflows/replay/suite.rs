@@ -49,6 +49,10 @@ pub fn for_each_recording<T: Send + 'static>(
     work: impl Fn(&Path, &Options) -> T + Sync,
     mut on_done: impl FnMut(&T),
 ) -> Vec<T> {
+    // A thread would take its memory from a heap of its own, which grows a page at a time.
+    if let [only] = paths {
+        return Some(work(only, options)).into_iter().inspect(on_done).collect();
+    }
     let work = &work;
     let jobs = jobs.or(project.config.jobs);
     let slots = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);

@@ -45,8 +45,10 @@ impl Offsets {
     /// Moves the clock to `time` unless it is past that, and lets it run at the real speed until `limit`.
     pub fn advance(&mut self, real: i64, time: i64, limit: i64) {
         let time = time.max(self.at(real));
-        self.lead = time - real;
         self.ceiling = self.ceiling.max(time.max(limit) - (real >> CREEP_BITS));
+        // While the ceiling alone counts, a leap has only that one word to write into each process.
+        let only_creeps = self.ceiling + (real >> CREEP_BITS) <= time;
+        self.lead = if only_creeps { NEVER } else { time - real };
     }
 
     /// From now on the clock only creeps.
@@ -110,5 +112,8 @@ mod tests {
         assert_eq!([6400, 9600].map(|real| offsets.at(real)), [10_000, 10_100]);
         offsets.advance(9600, 0, 10_720);
         assert_eq!([9600, 9920, 12_800].map(|real| offsets.at(real)), [10_100, 10_420, 10_820]);
+        offsets.advance(12_800, 0, 20_000);
+        offsets.advance(13_120, 0, 0);
+        assert_eq!([13_120, 13_440].map(|real| offsets.at(real)), [11_140, 11_460], "it still runs");
     }
 }

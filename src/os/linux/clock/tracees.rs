@@ -136,19 +136,19 @@ impl Tracees {
     /// See [`Offsets::advance`].
     pub fn advance(&mut self, time: i64, limit: i64) {
         self.file_dates.note_move(time.max(self.offsets.now()) + self.offsets.wall);
-        self.offsets.advance(nanos_on(ClockId::Monotonic), time, limit);
-        self.publish_offsets();
+        self.change_offsets(|offsets| offsets.advance(nanos_on(ClockId::Monotonic), time, limit));
     }
 
     pub fn set_date(&mut self, date: i64) {
         self.file_dates.note_move(date);
-        self.offsets.wall = date - self.offsets.now();
-        self.publish_offsets();
+        self.change_offsets(|offsets| offsets.wall = date - offsets.now());
     }
 
-    pub fn publish_offsets(&self) {
+    pub fn change_offsets(&mut self, change: impl FnOnce(&mut Offsets)) {
+        let before = self.offsets;
+        change(&mut self.offsets);
         // One may have just exited.
-        self.processes.values().flatten().for_each(|process| drop(process.set(self.offsets)));
+        self.processes.values().flatten().for_each(|process| drop(process.change(before, self.offsets)));
     }
 
     fn deadlines(&self) -> impl Iterator<Item = (i64, i64)> {

@@ -108,8 +108,7 @@ impl Tracer {
             TracerRequest::Advance(time, limit) => self.advance(time, limit, times.0),
             TracerRequest::Hold if self.tracees.is_whole() => {
                 let real = nanos_on(ClockId::Monotonic);
-                self.tracees.offsets.hold(real);
-                self.tracees.publish_offsets();
+                self.tracees.change_offsets(|offsets| offsets.hold(real));
                 self.moved = Some(Moved { real, own: self.tracees.offsets.now(), processor_time: times.0 });
             }
             TracerRequest::Hold => {}

@@ -116,10 +116,15 @@ impl Patch {
 
 impl Patched {
     /// The ceiling comes last: it is read first, and must not be seen beside an older lead.
-    pub fn set(&self, offsets: Offsets) -> io::Result<()> {
-        let [lead, wall, ceiling] = words_of(offsets);
-        self.memory.write_all_at([lead, wall].as_flattened(), self.code)?;
-        self.memory.write_all_at(&ceiling, self.code + 16)
+    pub fn change(&self, from: Offsets, to: Offsets) -> io::Result<()> {
+        let [lead, wall, ceiling] = words_of(to);
+        if (from.lead, from.wall) != (to.lead, to.wall) {
+            self.memory.write_all_at([lead, wall].as_flattened(), self.code)?;
+        }
+        if from.ceiling != to.ceiling {
+            self.memory.write_all_at(&ceiling, self.code + 16)?;
+        }
+        Ok(())
     }
 
     /// Whether this address is in the kernel's own code, which makes a system call where the processor's counter is unfit.
