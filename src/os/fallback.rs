@@ -58,6 +58,11 @@ impl OwnThread {
     }
 }
 
+#[cfg(feature = "http")]
+pub fn owner_of_socket(_: std::net::SocketAddrV4, _: std::net::SocketAddrV4) -> Option<u32> {
+    None
+}
+
 #[cfg(any(test, fuzzing))]
 pub fn parse_every_way(_: &[u8]) {}
 

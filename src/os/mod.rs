@@ -61,11 +61,11 @@ pub use names::{group_name, host_name, user_name};
 pub use processes::{Orphans, Usage, enclosing_sessions};
 pub use spawn::{Invocation, SideCommand};
 pub use stray::Stray;
-#[cfg(feature = "http")]
-pub use system::OwnThread;
 #[cfg(any(test, fuzzing))]
 pub use system::parse_every_way;
 pub use system::{Clock, HARMLESS_TO_WRITE, KERNEL_FOLDERS, Namespace, NetworkGuard, UTF8_LOCALE, landlock};
+#[cfg(feature = "http")]
+pub use system::{OwnThread, owner_of_socket};
 pub use terminal::UserTerminal;
 
 use crate::base::error::Result;

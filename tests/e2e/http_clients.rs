@@ -182,3 +182,31 @@ fn a_server_that_speaks_only_http2_is_reached() {
     drop(node.stdin.take());
     node.wait().unwrap();
 }
+
+#[test]
+#[cfg(not(tuirec_fallback))]
+#[ignore = "needs Linux, curl, and root, to be two other users"]
+fn the_proxy_serves_no_other_user() {
+    use std::os::unix::process::CommandExt;
+
+    const OWNER: u32 = 54_321;
+    let server = Server::start(|_, reply| reply.whole(200, "", "private"));
+    let scratch = crate::support::Scratch::without_git();
+    scratch.write("tuirec.toml", "[audit]\nenabled = false\n");
+    scratch.write("app", "echo $http_proxy > address; until [ -e done ]; do sleep 0.01; done");
+    scratch
+        .sh(&format!(r#"chmod 755 .. && cp "$(command -v tuirec)" .. && chown -R {OWNER} . ~"#))
+        .succeeds();
+    let as_user =
+        |user: u32, line: &str| Ran::of(scratch.command("sh").uid(user).gid(user).args(["-c", line]));
+    std::thread::scope(|scope| {
+        scope.spawn(|| as_user(OWNER, "../tuirec record r --http -- sh app < /dev/null"));
+        let has_address = || std::fs::read(scratch.path("address")).is_ok_and(|text| text.ends_with(b"\n"));
+        crate::support::wait_until("the proxy listens", has_address);
+        let ask =
+            format!("curl -s --noproxy '' -x {} {}", scratch.read("address").trim(), server.url("http"));
+        let answers = [OWNER, OWNER + 1].map(|user| as_user(user, &ask).stdout);
+        scratch.write("done", "");
+        assert_eq!(answers, ["private", ""]);
+    });
+}

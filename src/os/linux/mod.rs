@@ -9,10 +9,10 @@ mod seccomp;
 mod view;
 
 pub use activity::ActivityReader;
-#[cfg(feature = "http")]
-pub use activity::OwnThread;
 #[cfg(any(test, fuzzing))]
 pub use activity::parse_every_way;
+#[cfg(feature = "http")]
+pub use activity::{OwnThread, owner_of_socket};
 pub use clock::Clock;
 pub use confinement::{confine, landlock};
 pub use network::NetworkGuard;

@@ -17,6 +17,8 @@ use rustix::process::Pid;
 
 use self::calls::{Blocked, Timeout, blocked_in};
 use self::descriptors::Descriptors;
+#[cfg(feature = "http")]
+pub use self::sockets::owner_of_socket;
 use self::status::{Status, ThreadState};
 use self::traced::TracedThreads;
 use self::waits::ThreadWaits;

@@ -130,6 +130,17 @@ impl Sockets {
     }
 }
 
+/// The user who has the TCP socket from `own` to `peer` on this machine. One that is closed counts as root's.
+#[cfg(feature = "http")]
+pub fn owner_of_socket(own: std::net::SocketAddrV4, peer: std::net::SocketAddrV4) -> Option<u32> {
+    let [ports, addresses] = [
+        [own, peer].map(|end| end.port().to_be_bytes()).concat(),
+        [own, peer].map(|end| [&end.ip().octets()[..], &[0; 12]].concat()).concat(),
+    ];
+    let id = [&ports[..], &addresses, &[0; 4], &NO_COOKIE].concat().try_into().ok()?;
+    number_at(&Sockets::default().ask(&tcp_request((libc::AF_INET as u8, id)), 0)?.pop()?, 64)
+}
+
 /// An `inet_diag_req_v2` that asks for `tcp_info`. It is answered with an `inet_diag_msg` of 72 bytes.
 fn tcp_request((family, id): Connection) -> Vec<u8> {
     [&[family, libc::IPPROTO_TCP as u8, 1 << (TCP_INFO - 1), 0][..], &ALL_STATES, &id].concat()

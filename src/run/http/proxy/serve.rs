@@ -32,7 +32,7 @@ use super::upstream::{Failure, Upstream, ask_directly};
 use super::websocket::{Opening, Peer};
 use super::wire::{FromProgram, bytes_of, text_of};
 use crate::base::limits::MAX_HTTP_BODY_BYTES;
-use crate::os::NetworkGuard;
+use crate::os::{NetworkGuard, owner_of_socket};
 use crate::recording::cast::{HttpEnd, Request};
 use crate::recording::http::encoding::too_large;
 use crate::run::http::notice::ResponsePart;
@@ -71,6 +71,16 @@ type Routed = io::Result<Answer>;
 pub fn origin(scheme: &str, host: &str) -> String {
     let usual_port = if scheme == "https" { ":443" } else { ":80" };
     format!("{scheme}://{}", host.strip_suffix(usual_port).unwrap_or(host).to_ascii_lowercase())
+}
+
+/// Such a caller could read the recorded answers, and use the user's own proxy. Root's program may become another user.
+fn is_from_other_user(stream: &TcpStream) -> bool {
+    let own = rustix::process::geteuid().as_raw();
+    let (Ok(SocketAddr::V4(local)), Ok(SocketAddr::V4(peer))) = (stream.local_addr(), stream.peer_addr())
+    else {
+        return false;
+    };
+    own != 0 && owner_of_socket(peer, local).is_some_and(|user| ![own, 0].contains(&user))
 }
 
 /// An empty path stands for `/` (RFC 9112, 3.2.1). Python's urllib asks a proxy for `http://host?query`.
@@ -116,6 +126,9 @@ impl Server {
                 tokio::time::sleep(ACCEPT_PAUSE).await;
                 continue;
             };
+            if is_from_other_user(&stream) {
+                continue;
+            }
             let _ = stream.set_nodelay(true);
             let base = self.bases.iter().find(|base| base.address == address);
             let origin = base.map(|base| origin("http", &base.address));
