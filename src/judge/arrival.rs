@@ -10,6 +10,9 @@ use crate::terminal::screen::Screen;
 /// Past so many screens between two steps, the time of the last one stands for all that follow.
 const MAX_SCREENS: usize = 64;
 
+/// Of the screens that a run shows on its way to one step, so many are looked at.
+pub const MAX_PASSING_SCREENS: usize = 4;
+
 /// The screens since the last step, each with the time from which it showed.
 #[derive(Default)]
 pub struct Arrivals {
@@ -63,11 +66,22 @@ impl Arrivals {
         last: &Screen,
         masks: &Masks,
     ) -> HashSet<char> {
-        let characters = |screen: &Screen| Vec::from_iter(masks.unmasked_texts(screen).concat().chars());
-        let mut passing: HashSet<char> = screens.flat_map(characters).collect();
-        let ends = self.earlier.first().map(|(_, first)| first).into_iter().chain([last]);
-        ends.flat_map(characters).for_each(|lasting| _ = passing.remove(&lasting));
-        passing.retain(|character| !character.is_whitespace() && !character.is_numeric());
-        passing
+        let first = self.earlier.first().map(|(_, first)| first);
+        passing_text(screens, first.into_iter().chain([last]), masks)
     }
+}
+
+/// The characters that are on some of `screens`, and on none of those at the `ends` of their way.
+pub fn passing_text<'a, 'b>(
+    screens: impl IntoIterator<Item = &'a Screen>,
+    ends: impl IntoIterator<Item = &'b Screen>,
+    masks: &Masks,
+) -> HashSet<char> {
+    let characters = |screen: &Screen| Vec::from_iter(masks.unmasked_texts(screen).concat().chars());
+    let mut passing: HashSet<char> = screens.into_iter().flat_map(characters).collect();
+    if !passing.is_empty() {
+        ends.into_iter().flat_map(characters).for_each(|lasting| _ = passing.remove(&lasting));
+    }
+    passing.retain(|character| !character.is_whitespace() && !character.is_numeric());
+    passing
 }

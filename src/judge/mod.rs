@@ -49,6 +49,7 @@ mod timeline;
 mod transcript;
 
 pub use acceptance::{Concern, Consent};
+pub use arrival::{MAX_PASSING_SCREENS, passing_text};
 pub use assertions::{Condition, Evidence, state_failure};
 pub use casts::{KeptSteps, compare_casts, compare_edited, evidence};
 pub use change::Change;

@@ -137,6 +137,51 @@ fn an_answer_at_a_prompt_a_suspension_and_no_colour_are_tried() {
 }
 
 #[test]
+fn a_prompt_is_answered_with_a_word_of_the_screen() {
+    let program = |answer: &str| {
+        format!(
+            "echo Persuasion; while printf '> '; read -r line; do [ \"$line\" = Persuasion ] && echo {answer}; done"
+        )
+    };
+    let scratch = with_fixture();
+    scratch.script("app", &program("1817"));
+    scratch.script("new", &program("unknown"));
+    scratch.sh("tuirec record r --fixture fixture --exec 'expect >' -- ./app").succeeds();
+    assert_eq!(steps(&first_finding(&scratch, "--unconfined --bin ./new")), "line Persuasion");
+}
+
+#[test]
+fn work_that_does_not_end_is_interrupted_and_a_hang_may_echo() {
+    let program = |on_interrupt: &str| {
+        format!(
+            "trap '{on_interrupt}' INT; while :; do printf '> '; read -r line && stop= && until [ \"$stop\" ]; do sleep 1; done; done"
+        )
+    };
+    let scratch = with_fixture();
+    scratch.script("app", &program("[ \"${stop-idle}\" ] || stop=yes"));
+    scratch.script("new", &program(":"));
+    scratch.sh("tuirec record r --fixture fixture --exec 'expect >' -- ./app").succeeds();
+    let finding = first_finding(&scratch, "--unconfined --timeout 2s --bin ./new");
+    assert!(steps(&finding).ends_with("key Ctrl+C"), "{finding}");
+    let recording = finding["recording"].as_str().unwrap();
+    scratch.tuirec(&["replay", recording]).succeeds();
+    scratch.tuirec(&["replay", recording, "--timeout", "2s", "--bin", "./new"]).exits(1);
+}
+
+#[test]
+#[cfg_attr(tuirec_fallback, ignore = "only a virtual clock tells that a program slept")]
+fn text_that_only_the_new_build_shows_for_a_moment_is_found() {
+    let keys = |sign: &str| {
+        format!(r"x) printf '\r{sign}'; sleep 0.1; printf '\r\033[K%s' $((n += 1)) ;; y) echo yes ;;")
+    };
+    let scratch = with_fixture();
+    record_keys(&scratch, "r", &keys(""), "key y; expect yes");
+    write_keys(&scratch, "new", &keys("@"));
+    let finding = first_finding(&scratch, "--unconfined --bin ./new");
+    assert!(finding["summary"].as_str().unwrap().contains("shows for a moment"), "{finding}");
+}
+
+#[test]
 fn files_clicks_and_hangs_are_compared_too() {
     for (keys, fault, kind) in [
         ("x) echo a > saved ;;", "x) echo b > saved ;;", "file"),

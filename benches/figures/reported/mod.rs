@@ -86,8 +86,13 @@ fn result(project: &TempDir, arguments: &[&str]) -> Value {
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
 
-/// As text for a table's cell.
+/// As text for a table's cell. That of a finding has its steps.
 fn summaries(changes: &Value) -> Vec<String> {
-    let summary = |change: &Value| change["summary"].as_str().unwrap().replace('|', "\\|");
+    let summary = |change: &Value| {
+        let lines = change["script"].as_str().unwrap_or_default().lines();
+        let steps = lines.filter_map(|line| line.rsplit_once(" # step")).map(|(step, _)| step.trim());
+        let steps: String = steps.map(|step| format!(" [{step}]")).collect();
+        format!("{}{steps}", change["summary"].as_str().unwrap()).replace('|', "\\|")
+    };
     changes.as_array().unwrap().iter().map(summary).collect()
 }

@@ -59,6 +59,9 @@ pub fn reach_watched(
         if only_waits && matches!(awaiting, Awaiting::Screen | Awaiting::Pause) {
             idling.get_or_insert_with(|| Idling::begin(session));
         }
+        if seen.activity != Activity::Busy {
+            target.sleeps_on(session);
+        }
         if observer.looks_at_threads {
             session.await_change(&seen.activity, until)?
         } else {

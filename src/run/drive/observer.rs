@@ -21,6 +21,9 @@ pub trait Target {
     fn misfit(&mut self, _session: &mut Session, _has_matched: bool) -> Result<Fit> {
         Ok(Fit::Off(None))
     }
+
+    /// Is told before each wait for a program that is asleep.
+    fn sleeps_on(&mut self, _session: &mut Session) {}
 }
 
 impl<F: FnMut(&mut Session) -> bool> Target for F {

@@ -75,6 +75,18 @@ impl Session {
         self.traced_clock().map(Clock::processor_time)
     }
 
+    /// The program's processor time so far, and what it has waited in real time.
+    pub fn time_of_the_machine(&self) -> Duration {
+        self.processor_time().unwrap_or_default() + self.pacing.waited_in_real_time
+    }
+
+    /// How long the program has slept of its own accord. `from` is a time, with [`Self::time_of_the_machine`] then.
+    /// Only a virtual clock tells.
+    pub fn slept_between(&self, from: (Duration, Duration), until: Duration) -> Option<Duration> {
+        let not_its_own = self.time_of_the_machine().saturating_sub(from.1);
+        self.has_virtual_time().then(|| until.saturating_sub(from.0 + not_its_own))
+    }
+
     /// Waits for the next thing to happen, at most until `until`. `activity` is what the program was just seen to do,
     /// with all its output taken: if it sleeps, virtual time leaps. It may return early for no reason.
     pub fn await_change(&mut self, activity: &Activity, until: Duration) -> Result<()> {

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::gesture::Gesture;
 use super::seed_recording::SeedRecording;
-use super::shown_keys::offered_keys;
+use super::shown_keys::{named_keys, offered_keys};
 use crate::base::Size;
 use crate::terminal::input::{Button, HeldKeys, Key, Mouse, MouseAction};
 use crate::terminal::screen::{MouseTracking, Screen};
@@ -81,6 +81,10 @@ impl CommonGestures {
         );
         let recorded = recordings.iter().flat_map(|recording| &recording.gestures).cloned();
         all.add(recorded.filter(|it| matches!(it, Gesture::Key(_) | Gesture::Paste(_))), RECORDED);
+        // As in `--bind ctrl-r:reload`.
+        let recipes = recordings.iter().filter_map(|it| it.old.outline().header.own_recipe());
+        let words = recipes.flat_map(|recipe| recipe.argv.iter().chain(recipe.env.values()));
+        all.add(words.flat_map(|word| named_keys(&word.to_string())).map(Gesture::Key), OFFERED);
         all
     }
 

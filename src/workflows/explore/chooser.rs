@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
+use super::answer::PromptAnswer;
 use super::choices::{Choice, CommonGestures, offers_of};
 use super::gesture::{Gesture, digest};
 use super::map::{GestureEffect, KeyEffects, Sweep, Swept};
@@ -61,6 +62,7 @@ pub struct Chooser<'a> {
     /// Whether it or the way back from it cost the new build more, and how often it was repeated for that.
     costly: (bool, usize),
     had_timer_of_its_own: bool,
+    answer: PromptAnswer,
     sweep: Option<SweepState>,
 }
 
@@ -108,7 +110,7 @@ impl<'a> Chooser<'a> {
             ways: BTreeMap::new(),
         });
         let left = rng.usize(WALK_LENGTH) + STARTS_PER_WALK * start_cost;
-        let (offers, last, costly) = Default::default();
+        let (offers, last, costly, answer) = Default::default();
         Self {
             common,
             key_effects,
@@ -118,6 +120,7 @@ impl<'a> Chooser<'a> {
             offers,
             last,
             costly,
+            answer,
             had_timer_of_its_own: true,
             sweep,
         }
@@ -131,7 +134,10 @@ impl<'a> Chooser<'a> {
     pub fn next(&mut self, walk: &Walk, effect: GestureEffect) -> Option<Gesture> {
         self.left = self.left.checked_sub(1)?;
         self.costly.0 |= walk.new_cost_more();
-        if let Some(gesture) = self.wait_for_timer(walk).or_else(|| self.go_back(walk)) {
+        // A sweep is to stay on its screen, as far as it can.
+        let may_answer = self.sweep.is_none() || self.last.is_some();
+        let answer = may_answer.then(|| self.answer.next(walk, &mut self.rng)).flatten();
+        if let Some(gesture) = answer.or_else(|| self.wait_for_timer(walk)).or_else(|| self.go_back(walk)) {
             return Some(gesture);
         }
         let is_costly = std::mem::take(&mut self.costly.0) && self.costly.1 < COSTLY_REPEATS;

@@ -14,8 +14,8 @@ use crate::base::scratch::ScratchPath;
 use crate::judge::{Change, DifferenceKind};
 use crate::workflows::replay::Outcome;
 
-/// A program that takes this long over a key is suspected of hanging. Only the confirmation waits the whole time-out.
-pub const SUSPICIOUSLY_SLOW: Duration = Duration::from_millis(500);
+/// While a hang is shrunk, so long over a key stands for it. Only the confirmation waits the whole time-out.
+const SUSPICIOUSLY_SLOW: Duration = Duration::from_millis(500);
 
 /// How many of a walk's last gestures are tried right after its start.
 const SHORTCUTS: [usize; 2] = [2, 12];
@@ -170,6 +170,8 @@ impl Examiner<'_> {
             is_withheld
                 || symptom.is_same_as(&divergence.symptom)
                 || symptom.kind() == divergence.symptom.kind()
+                // To a replay, that may be work that has an end, or a screen that lacks its answer.
+                || divergence.symptom.kind() == DifferenceKind::Timeout
         };
         let Some(symptom) = news.iter().find(is_confirmed).filter(|_| outcome.verdict() == Verdict::Differs)
         else {

@@ -39,12 +39,32 @@ impl Fingerprint {
 
 /// Whether a row has gained `character` and nothing else, so that its key typed text and gave no command.
 pub fn is_echo(character: char, before: &Screen, after: &Screen) -> bool {
-    let counts = |row: &Row| {
-        let visible = row.text().chars().filter(|it| !it.is_whitespace());
-        (visible.clone().filter(|it| *it == character).count(), visible.count())
+    let visible = |row: &Row| Vec::from_iter(row.text().chars().filter(|it| !it.is_whitespace()));
+    let has_gained = |was: Vec<char>, is: Vec<char>| {
+        let place = was.iter().zip(&is).take_while(|(was, is)| was == is).count();
+        is.get(place) == Some(&character) && was[place..] == is[place + 1..]
     };
     let mut changed = before.rows.iter().zip(&after.rows).filter(|(was, is)| was != is);
-    changed.any(|(was, is)| counts(is) == (counts(was).0 + 1, counts(was).1 + 1))
+    changed.any(|(was, is)| has_gained(visible(was), visible(is)))
+}
+
+/// Whether the cursor now stands after a new label, where a text would go. At the start of a new line, there is no
+/// `before`.
+pub fn opens_prompt(before: Option<&Screen>, after: &Screen) -> bool {
+    let label = |screen: &Screen| {
+        let cells = screen.rows[screen.cursor.row].cells().filter(|cell| !cell.is_blank());
+        let (left, right): (Vec<_>, Vec<_>) = cells.partition(|cell| cell.col < screen.cursor.col);
+        let is_open =
+            screen.cursor.visible && !right.iter().any(|cell| cell.text.starts_with(char::is_alphanumeric));
+        is_open.then(|| left.iter().map(|cell| cell.text).collect::<String>())
+    };
+    // One that only grew or shrank is a line that is being edited.
+    let is_edit = |is: &str| {
+        before
+            .and_then(label)
+            .is_some_and(|was| !was.is_empty() && (was.starts_with(is) || is.starts_with(&was)))
+    };
+    label(after).is_some_and(|is| !is.is_empty() && !is_edit(&is))
 }
 
 #[cfg(test)]
@@ -74,5 +94,14 @@ mod tests {
         assert!(echoes("| name: ab  |", "| name: abx |"));
         assert!(!echoes("last key: y", "last key: x"));
         assert!(!echoes("[ ] milk", "export it?"));
+        assert!(!echoes(":", "x/"));
+    }
+
+    #[test]
+    fn a_new_label_before_the_cursor_is_a_prompt() {
+        let opens =
+            |before, after| opens_prompt(Some(&Screen::drawn("30x3", before)), &Screen::drawn("30x3", after));
+        assert!(opens("text\n:", "text\n&/") && opens("\x1b[?25lmenu", "menu\n| Name:   |\x1b[3D"));
+        assert!(!opens("> ls a", "> ls") && !opens("> l", "> ls") && !opens("one\x1b[H", "one\x1b[2G"));
     }
 }

@@ -16,6 +16,8 @@ pub enum Gesture {
     Key(Key),
     /// The key, and Enter.
     Answer(Key),
+    /// Ctrl+C, while the program may still be at work on the gesture before.
+    Interrupt,
     /// Ctrl+Z, and the signal that `fg` sends.
     Suspend,
     Paste(Arc<str>),

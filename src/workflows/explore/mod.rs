@@ -1,5 +1,6 @@
 //! Gives two builds input that nobody recorded, and shrinks the input on which they diverge. docs/explore.md has the rules.
 
+mod answer;
 mod choices;
 mod chooser;
 pub mod command;
@@ -10,6 +11,7 @@ mod fingerprint;
 mod gesture;
 mod known_changes;
 mod map;
+mod passing;
 mod player;
 mod search;
 mod seed_recording;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::gesture::Gesture;
+use super::passing::PassingScreens;
 use super::seed_recording::SeedRecording;
 use crate::base::Signal;
 use crate::base::error::Result;
@@ -43,8 +44,9 @@ pub struct RunningBuild<'a> {
     pub activity: Activity,
     pub is_stuck: bool,
     pub meter: CostMeter,
-    /// As of the last measurement.
-    waited_in_real_time: Duration,
+    /// [`Session::time_of_the_machine`] when the last gesture was made.
+    machine_time_before: Duration,
+    pub passing: PassingScreens,
 }
 
 impl<'a> RunningBuild<'a> {
@@ -52,7 +54,7 @@ impl<'a> RunningBuild<'a> {
         let masks = recording.tested().masks();
         let (session, cast) = build.start(masks)?;
         let (listens, since, activity) = (recording.listens, Duration::ZERO, Activity::Busy);
-        let (gestures, is_stuck, meter, waited_in_real_time) = Default::default();
+        let (gestures, is_stuck, meter, machine_time_before, passing) = Default::default();
         Ok(Self {
             session,
             cast,
@@ -65,7 +67,8 @@ impl<'a> RunningBuild<'a> {
             activity,
             is_stuck,
             meter,
-            waited_in_real_time,
+            machine_time_before,
+            passing,
         })
     }
 
@@ -85,7 +88,8 @@ impl<'a> RunningBuild<'a> {
         self.meter.skips_step = matches!(gesture, Gesture::Secret(..) | Gesture::Shell(_));
         let timeout = self.build.timeout();
         self.tell_time();
-        self.since = self.session.now();
+        (self.since, self.machine_time_before) = (self.session.now(), self.session.time_of_the_machine());
+        self.passing = PassingScreens::default();
         match gesture {
             Gesture::Key(key) => self.send(Sending::Key(*key))?,
             Gesture::Answer(key) => {
@@ -94,6 +98,7 @@ impl<'a> RunningBuild<'a> {
                 self.hold_before(&Gesture::Key(Key::ENTER))?;
                 self.send(Sending::Key(Key::ENTER))?;
             }
+            Gesture::Interrupt => self.send(Sending::Key(Key::ctrl('c')))?,
             Gesture::Suspend => {
                 self.send(Sending::Key(Key::ctrl('z')))?;
                 self.reach(&Goal { hold: SUSPENDING, ..Goal::default() })?;
@@ -200,11 +205,8 @@ impl<'a> RunningBuild<'a> {
     pub fn measure(&mut self) -> Option<Duration> {
         self.meter.skips_step |= self.activity == Activity::Busy;
         self.meter.note_step(&mut self.session);
-        let for_others = self.session.pacing.waited_in_real_time - self.waited_in_real_time;
-        self.waited_in_real_time += for_others;
-        let worked = Duration::from_millis((*self.meter.cost.processor_ms.last()?)?.into());
-        let answered = self.session.last_output_at().filter(|_| self.session.has_virtual_time())?;
-        Some(answered.saturating_sub(self.since + worked + for_others))
+        self.meter.cost.processor_ms.last()?.as_ref()?;
+        self.session.slept_between((self.since, self.machine_time_before), self.session.last_output_at()?)
     }
 
     /// Whether a timer or a server may make it draw within `time`.
@@ -222,7 +224,7 @@ impl<'a> RunningBuild<'a> {
     }
 
     fn reach(&mut self, goal: &Goal) -> Result<Why> {
-        let arrival = drive::reach(&mut self.session, self.masks, goal)?;
+        let arrival = drive::reach_watched(&mut self.session, self.masks, goal, &mut self.passing)?;
         self.activity = arrival.seen.activity;
         Ok(arrival.why)
     }

@@ -12,13 +12,14 @@ use fastrand::Rng;
 
 use super::choices::CommonGestures;
 use super::chooser::Chooser;
-use super::examine::{Examiner, Finding, SUSPICIOUSLY_SLOW};
+use super::examine::{Examiner, Finding};
 use super::findings::Dismissals;
+use super::gesture::Gesture;
 use super::map::{GestureEffect, KeyEffects, Route, SceneMap, Sweep, WalkLog, WalkStep};
 use super::seed_recording::SeedRecording;
 use super::symptom::KnownIds;
 use super::triage::{Triage, Unconfirmed};
-use super::walk::{Divergence, WalkSetup};
+use super::walk::{Divergence, LONGEST_WORK, WalkSetup};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::judge::DifferenceKind;
 
@@ -284,7 +285,7 @@ impl<'a> Search<'a> {
                 break;
             }
             if steps.len() == given.len() {
-                walk.setup.patience = walk.setup.patience.min(SUSPICIOUSLY_SLOW);
+                walk.setup.patience = walk.setup.patience.min(LONGEST_WORK);
             }
             let chosen = || (!is_recorded).then(|| chooser.next(&walk, effect)).flatten();
             let Some(gesture) = given.get(steps.len()).cloned().or_else(chosen) else {
@@ -302,6 +303,11 @@ impl<'a> Search<'a> {
             };
             chooser.note(before.scene, &gesture, effect, walk.fingerprint.scene);
             steps.push(WalkStep { gesture, effect, after: walk.fingerprint.clone() });
+        }
+        if !has_diverged && walk.may_be_interrupted() {
+            let first = walk.step(&Gesture::Interrupt)?.into_iter().find(ends_walk);
+            has_diverged = first.is_some();
+            divergences.extend(first.map(|it| Divergence { given: given.len(), ..it }));
         }
         divergences.extend(walk.finish()?.into_iter().filter(|_| !has_diverged));
         Ok((WalkLog { start, first, steps, is_recorded, swept: chooser.into_swept() }, divergences))

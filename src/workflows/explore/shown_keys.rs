@@ -15,9 +15,14 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 /// With Ctrl, these may stop the program, which would then seem to hang.
 const STOPPING: [char; 2] = ['s', 'z'];
 
+/// Those that are more than one character.
+pub fn named_keys(text: &str) -> Vec<Key> {
+    let named = NAMED.find_iter(text).filter_map(|found| key_named(found.as_str()));
+    named.filter(|key| !STOPPING.map(Key::ctrl).contains(key)).collect()
+}
+
 /// Each once.
 pub fn offered_keys(screen: &str) -> Vec<Key> {
-    let named = NAMED.find_iter(screen).filter_map(|found| key_named(found.as_str()));
     let words = screen.split(|it: char| it.is_whitespace() || "[]<>()|,'\"·•│".contains(it));
     let alone = words.flat_map(|word| match word.split_once([':', '=']) {
         _ if word.len() == 1 => vec![word],
@@ -26,8 +31,8 @@ pub fn offered_keys(screen: &str) -> Vec<Key> {
     });
     let characters = alone.filter_map(|word| word.parse().ok()).filter(char::is_ascii_graphic);
     let mut keys = Vec::new();
-    for key in named.chain(characters.map(Key::typing)) {
-        if !keys.contains(&key) && !STOPPING.map(Key::ctrl).contains(&key) {
+    for key in named_keys(screen).into_iter().chain(characters.map(Key::typing)) {
+        if !keys.contains(&key) {
             keys.push(key);
         }
     }

@@ -1,8 +1,11 @@
 //! Shows the judge two running builds, with the old one in the place of a recording.
 
+use std::sync::Arc;
+
 use super::player::RunningBuild;
-use crate::judge::{Action, Difference, Judge, Masks, Step, Totals, WaitEnd, cost_differences};
+use crate::judge::{Action, Difference, Judge, Masks, Step, Totals, WaitEnd, cost_differences, passing_text};
 use crate::recording::cast::{Awaited, EndReason, Ending, Hang};
+use crate::terminal::screen::Screen;
 
 /// The quick answer for nearly every gesture: both run on, and show nothing new.
 pub fn agree(judge: &Judge, masks: &Masks, old: &mut RunningBuild, new: &mut RunningBuild) -> bool {
@@ -46,11 +49,12 @@ pub fn differences(
     judge.take_differences()
 }
 
-/// How the builds have differed so far in drawing and in cost. Call it once for each gesture.
+/// How the builds have differed so far in drawing and in cost. Call it once for each gesture, with the
+/// screen that it was made on.
 pub fn drawing_and_cost(
     judge: &mut Judge,
     masks: &Masks,
-    step: Step,
+    (before, step): (&Screen, Step),
     old: &mut RunningBuild,
     new: &mut RunningBuild,
 ) -> Vec<Difference> {
@@ -61,6 +65,11 @@ pub fn drawing_and_cost(
         ..step
     };
     let waited = new.measure().filter(|_| step.reaction.is_some());
-    judge.matching_screen(&step, &WaitEnd { drawn: new.session.drawn(), waited, ..WaitEnd::default() });
+    let passing = |build: &RunningBuild| {
+        passing_text(build.passing.gone.iter().map(Arc::as_ref), [before, &step.screen], masks)
+    };
+    let has_passing_text = !passing(new).is_empty() && passing(old).is_empty();
+    let drawn = new.session.drawn();
+    judge.matching_screen(&step, &WaitEnd { drawn, waited, has_passing_text, ..WaitEnd::default() });
     [judge.habits(), cost_differences(None, Some(&old.meter.cost), &new.meter.cost, masks)].concat()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::faults::faults;
-use super::fingerprint::{Fingerprint, is_echo};
+use super::fingerprint::{Fingerprint, is_echo, opens_prompt};
 use super::gesture::Gesture;
 use super::player::{RunningBuild, WalkPace};
 use super::seed_recording::SeedRecording;
@@ -14,13 +14,21 @@ use super::symptom::{KnownIds, Symptom};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::scratch::ScratchPath;
 use crate::judge::{Action, Difference, Judge, Step, last_step_costs_more};
+use crate::os::Activity;
 use crate::recording::cast::{EndReason, Template};
 use crate::run::drive::durations::REST_PROOF;
+use crate::terminal::input::Key;
 use crate::terminal::screen::Screen;
 use crate::workflows::replay::Build;
 
 /// How long two screens get to become equal while a timer runs. A slower one is dismissed when it is replayed.
 const CATCHING_UP: Duration = Duration::from_millis(250);
+
+/// Of the gestures that explore chooses, none is worth more work than this. What goes on is interrupted, or a hang.
+pub const LONGEST_WORK: Duration = Duration::from_millis(1500);
+
+/// What a program gets to begin its work before it is interrupted.
+const BEFORE_INTERRUPT: Duration = Duration::from_millis(300);
 
 /// Stands for every key that typed its own character.
 pub const TYPED: u64 = 0;
@@ -89,7 +97,13 @@ pub struct Walk<'a> {
     pub fingerprint: Fingerprint,
     visit: SceneVisit,
     visit_before: SceneVisit,
-    /// No further gesture can be made.
+    /// The old build's too.
+    pub first_screen: Arc<Screen>,
+    /// The last gesture has led to a place that asks for a text.
+    pub has_opened_prompt: bool,
+    /// The gesture after the coming one is an interrupt, which is not to wait for it.
+    expects_interrupt: bool,
+    /// No further gesture can be made, unless it [`Self::may_be_interrupted`].
     pub is_over: bool,
 }
 
@@ -113,6 +127,9 @@ impl<'a> WalkSetup<'a> {
         let mut walk = Walk {
             setup: self,
             screen: old.session.screen(),
+            first_screen: old.session.screen(),
+            has_opened_prompt: false,
+            expects_interrupt: false,
             old,
             new,
             judge: Judge::new(self.recording.tested().masks(), false),
@@ -128,6 +145,8 @@ impl<'a> WalkSetup<'a> {
         };
         let symptoms = walk.look(self.recording.old.timeout())?;
         walk.take_in_screen();
+        (walk.first_screen, walk.has_opened_prompt) =
+            (Arc::clone(&walk.screen), opens_prompt(None, &walk.screen));
         let divergences = walk.divergences(symptoms, false);
         Ok((walk, divergences))
     }
@@ -139,8 +158,9 @@ impl<'a> WalkSetup<'a> {
         mut wanted: impl FnMut(&Divergence) -> bool,
     ) -> Result<Followed<'a>> {
         let (mut walk, divergences) = self.start()?;
-        let (mut found, mut rest) = (divergences.into_iter().find(&mut wanted), gestures.iter());
+        let (mut found, mut rest) = (divergences.into_iter().find(&mut wanted), gestures.iter().peekable());
         while let Some(gesture) = rest.next().filter(|_| found.is_none() && !walk.is_over) {
+            walk.expects_interrupt = matches!(rest.peek(), Some(Gesture::Interrupt));
             found = walk.step(gesture)?.into_iter().find(&mut wanted);
         }
         // An answer may come on a timer, and no later gesture would meet it.
@@ -194,10 +214,17 @@ impl<'a> Walk<'a> {
         let lost_click = self.lost_click(gesture);
         self.players().try_for_each(|player| player.perform(gesture))?;
         let mut symptoms = self.setup.known.unknown_in(lost_click);
-        symptoms.extend(self.look(self.setup.patience)?);
+        if self.expects_interrupt {
+            self.players().try_for_each(|player| player.settle(BEFORE_INTERRUPT))?;
+        } else {
+            symptoms.extend(self.look(self.setup.patience)?);
+        }
 
         let after = self.old.session.screen();
         let echoed = gesture.text().filter(|character| is_echo(*character, &self.screen, &after));
+        let is_new_line = matches!(gesture, Gesture::Key(Key::ENTER) | Gesture::Answer(_));
+        self.has_opened_prompt =
+            echoed.is_none() && opens_prompt((!is_new_line).then_some(&self.screen), &after);
         match gesture {
             Gesture::Paste(text) => self.typed += text,
             _ => self.typed.extend(echoed),
@@ -213,16 +240,20 @@ impl<'a> Walk<'a> {
         Ok(self.divergences(symptoms, false))
     }
 
+    /// Whether both builds are still at work on the last gesture.
+    pub fn may_be_interrupted(&self) -> bool {
+        self.old.is_stuck && self.new.as_ref().is_some_and(|new| new.is_stuck)
+    }
+
     pub fn was_typed(&self) -> bool {
         self.gesture_ids.last() == Some(&TYPED)
     }
 
-    /// Whether the last gesture cost the new build so much more that several like it would be a difference.
+    /// Whether several gestures like the last could be a difference in cost. Memory that the old build takes too may
+    /// be all that it ever takes.
     pub fn new_cost_more(&self) -> bool {
-        self.new.as_ref().is_some_and(|new| {
-            last_step_costs_more(&self.old.meter.cost, &new.meter.cost)
-                || new.meter.has_grown && !self.old.meter.has_grown
-        })
+        let costs_more = |new: &RunningBuild| last_step_costs_more(&self.old.meter.cost, &new.meter.cost);
+        self.new.as_ref().is_some_and(|new| costs_more(new) || new.meter.has_grown)
     }
 
     fn take_in_screen(&mut self) {
@@ -281,20 +312,23 @@ impl<'a> Walk<'a> {
         let Some((step, new)) = step.zip(self.new.as_mut()) else { return Vec::new() };
         let masks = self.setup.recording.tested().masks();
         let mut differences =
-            side_by_side::drawing_and_cost(&mut self.judge, masks, step, &mut self.old, new);
+            side_by_side::drawing_and_cost(&mut self.judge, masks, (&self.screen, step), &mut self.old, new);
         differences.retain(|difference| self.reported.insert(difference.subject.clone()));
         self.setup.known.unknown_in(differences)
     }
 
-    /// What is slow in the old build is given the whole time-out in both.
+    /// What is slow in the old build is given more time in both.
     fn settle(&mut self, patience: Duration) -> Result<()> {
-        let timeout = self.setup.recording.old.timeout();
         self.old.settle(patience)?;
-        let is_slow = self.old.is_stuck && self.new.is_some();
-        if is_slow {
-            self.old.settle(timeout)?;
+        let mut for_new = patience;
+        if self.old.is_stuck && self.new.is_some() {
+            let is_at_work = self.old.activity == Activity::Busy;
+            let longer =
+                if is_at_work { patience.max(LONGEST_WORK) } else { self.setup.recording.old.timeout() };
+            self.old.settle(longer)?;
+            for_new = if self.old.is_stuck { longer } else { 2 * longer };
         }
-        self.new.iter_mut().try_for_each(|new| new.settle(if is_slow { 2 * timeout } else { patience }))?;
+        self.new.iter_mut().try_for_each(|new| new.settle(for_new))?;
         // What a program left behind is known once it is stopped.
         for player in self.players().filter(|player| player.session.exit_status().is_some()) {
             player.session.stop(EndReason::End);

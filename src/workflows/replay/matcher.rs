@@ -7,13 +7,13 @@ use super::Pace;
 use super::plan::Plan;
 use super::upcoming::Upcoming;
 use crate::base::error::Result;
-use crate::judge::{Comparer, Masks, RowChange, SETTLE, ScreenView, Side, Step, changed_rows};
+use crate::judge::{
+    Comparer, MAX_PASSING_SCREENS, Masks, RowChange, SETTLE, ScreenView, Side, Step, changed_rows,
+};
 use crate::recording::cast::{Found, Remark};
 use crate::run::drive::{Fit, Target};
 use crate::run::session::Session;
 use crate::terminal::screen::Screen;
-
-const MAX_PASSING: usize = 4;
 
 /// What stays the same from step to step.
 pub struct ScreenMatcher<'a> {
@@ -119,7 +119,7 @@ impl StepWait<'_, '_> {
         let WrongScreens { current, closest, stray, passing } = &mut self.wrong;
         let Some(gone) = current.take() else { return };
         if now >= gone.from + SETTLE {
-            passing.extend((passing.len() < MAX_PASSING).then(|| Arc::clone(&gone.screen)));
+            passing.extend((passing.len() < MAX_PASSING_SCREENS).then(|| Arc::clone(&gone.screen)));
             if gone.is_stray {
                 *stray = Some(gone.clone());
             }

@@ -27,17 +27,13 @@ impl Attempt<'_> {
         let was_handled = self.session.handlers.ran.last().is_some_and(|(before, _)| *before == step.number);
         let has_matched = matches!(why, Why::Reached(_));
         let stray = wrong.stray.as_ref().filter(|_| has_matched && !was_handled);
-        // What it has worked, or waited for others, depends on the machine.
-        let not_its_own = self.time_of_the_machine().saturating_sub(self.machine_time_before);
         // A first screen that is there, with one cell that a timer has yet to put right, keeps nobody waiting.
         let had_started =
             step.number == 1 && wrong.passing.iter().any(|screen| !screen.text().trim().is_empty());
-        let shown_after = arrival
-            .seen
-            .matched_at
-            .filter(|_| self.session.has_virtual_time() && !was_handled && !had_started)
-            .map(|at| at.saturating_sub(self.since));
-        let waited_ms = shown_after.map(|after| after.saturating_sub(not_its_own).as_millis() as u64);
+        let shown_at = arrival.seen.matched_at.filter(|_| !was_handled && !had_started);
+        let waited =
+            shown_at.and_then(|at| self.session.slept_between((self.since, self.machine_time_before), at));
+        let waited_ms = waited.map(|waited| waited.as_millis() as u64);
         let stays_busy = has_matched && arrival.seen.activity == Activity::Busy;
         // After an unchecked or a differing step, the run may have set out from another screen than the recording.
         let was_in_step = std::mem::replace(&mut self.last_checked, step.number) + 1 == step.number
@@ -75,11 +71,6 @@ impl Attempt<'_> {
             self.recorded_passing_text = Some(whole.all_passing_text()?);
         }
         Ok(self.recorded_passing_text.as_ref().is_some_and(|recorded| !passing.is_subset(recorded)))
-    }
-
-    /// The program's processor time so far, and what it has waited in real time.
-    pub(super) fn time_of_the_machine(&self) -> Duration {
-        self.session.processor_time().unwrap_or_default() + self.session.pacing.waited_in_real_time
     }
 
     /// All but the screen. `is_checked` says that the screen was compared.

@@ -105,7 +105,7 @@ struct Attempt<'a> {
     observer: StepObserver<'a>,
     /// When the step before was taken.
     since: Duration,
-    /// [`Self::time_of_the_machine`] then.
+    /// [`Session::time_of_the_machine`] then.
     machine_time_before: Duration,
     /// When that step ended, if it is a side command.
     command_ended: Option<Duration>,
@@ -320,7 +320,7 @@ impl Attempt<'_> {
     }
 
     fn take(&mut self, step: &Step) -> Result<()> {
-        self.machine_time_before = self.time_of_the_machine();
+        self.machine_time_before = self.session.time_of_the_machine();
         self.meter.skips_step = match &step.action {
             Action::Input(input) => input.secrets().next().is_some(),
             other => matches!(other, Action::Shell(_)),
