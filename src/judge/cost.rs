@@ -62,6 +62,22 @@ pub fn is_worth_measuring(stored: Option<&Cost>, run: &Cost) -> bool {
         || slow_start(old, run).is_some()
 }
 
+/// The recorded build's cheapest run here. A slow moment of the machine would hide a rise, so it is measured again
+/// for as long as `run` seems to cost more. `None` if a measurement fails.
+pub fn lowest_cost(run: &Cost, mut measure: impl FnMut() -> Option<Cost>) -> Option<Cost> {
+    const MOST_RUNS: usize = 3;
+    let after_start = |cost: &Cost| steps(cost, run).iter().map(|(_, old, _)| old).sum::<f64>();
+    let mut lowest = measure()?;
+    for _ in 1..MOST_RUNS {
+        if is_worth_measuring(Some(&lowest), run) {
+            lowest = std::cmp::min_by(lowest, measure()?, |one, other| {
+                after_start(one).total_cmp(&after_start(other))
+            });
+        }
+    }
+    Some(lowest)
+}
+
 /// Of two builds that run side by side.
 pub fn last_step_costs_more(old: &Cost, new: &Cost) -> bool {
     let (step, Limits { factor, key_ms, .. }) = (new.processor_ms.len(), SIDE_BY_SIDE);
@@ -196,6 +212,16 @@ mod tests {
         assert!(is_worth(Some(old), "600 111 111 111") && is_worth(None, old));
         assert!(is_worth(Some("900 111 111 111"), "300 111 111 111"));
         assert!(!is_worth(Some(old), old) && !is_worth(None, "5 1 1 1"));
+    }
+
+    #[test]
+    fn a_slow_moment_hides_no_rise_and_an_equal_build_is_measured_once() {
+        let lowest = |run: &str| {
+            let mut runs = ["900 54 41 55", "700 33 23 30", "800 42 27 32"].into_iter();
+            (lowest_cost(&cost(run), || runs.next().map(cost)), runs.len())
+        };
+        assert_eq!(lowest("700 156 72 74"), (Some(cost("700 33 23 30")), 0));
+        assert_eq!(lowest("900 50 45 55"), (Some(cost("900 54 41 55")), 2));
     }
 
     #[test]

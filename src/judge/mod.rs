@@ -55,7 +55,7 @@ pub use casts::{KeptSteps, compare_casts, compare_edited, evidence};
 pub use change::Change;
 pub use comparer::Comparer;
 pub use comparison::{Comparison, Stop};
-pub use cost::{cost_differences, is_worth_measuring, last_step_costs_more};
+pub use cost::{cost_differences, is_worth_measuring, last_step_costs_more, lowest_cost};
 pub use detail::{DetailLine, Sign, text_diff};
 pub use difference::{Difference, DifferenceKind, RowChange, RunCount, Side, TextChange};
 pub use events::{STACK_TRACES, changes_in};

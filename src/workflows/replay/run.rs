@@ -14,7 +14,7 @@ use crate::base::Verdict;
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::judge::reruns::{self, RerunDecision, Ruling, Trial};
-use crate::judge::{DifferenceKind, cost_differences, is_worth_measuring};
+use crate::judge::{DifferenceKind, cost_differences, is_worth_measuring, lowest_cost};
 use crate::os::signals;
 use crate::project::Project;
 use crate::recording::cast::{Cost, Reader, StopReason};
@@ -91,12 +91,14 @@ impl Plan<'_> {
             return None;
         }
         let options = Options { secrets: self.secrets.clone(), ..self.options.for_recorded_build() };
-        let old =
-            Plan::new(self.project, &self.path, &options).ok()?.run_once(start, &RunPlan::default()).ok()?;
-        let is_recorded_build = !old.differs() && old.program.sha256 == recorded.program_sha256;
-        old.cost.filter(|old| {
-            is_recorded_build && !cost_differences(None, Some(old), cost, &self.masks).is_empty()
-        })
+        let plan = Plan::new(self.project, &self.path, &options).ok()?;
+        let measure = || {
+            let old = plan.run_once(start, &RunPlan::default()).ok()?;
+            let is_recorded_build = !old.differs() && old.program.sha256 == recorded.program_sha256;
+            old.cost.filter(|_| is_recorded_build)
+        };
+        lowest_cost(cost, measure)
+            .filter(|old| !cost_differences(None, Some(old), cost, &self.masks).is_empty())
     }
 
     /// `secrets` gains those that the runs learn.
