@@ -161,6 +161,7 @@ impl CastSink {
         if self.pause.is_on() { self.pause.end(time, writer) } else { self.pause.begin(time, size, writer) }
     }
 
+    /// Only a live cast is read before it is finished.
     pub fn flush(&mut self) {
         self.writer.iter_mut().filter(|_| self.live.is_some()).for_each(Writer::flush);
     }

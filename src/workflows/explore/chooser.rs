@@ -134,9 +134,8 @@ impl<'a> Chooser<'a> {
     pub fn next(&mut self, walk: &Walk, effect: GestureEffect) -> Option<Gesture> {
         self.left = self.left.checked_sub(1)?;
         self.costly.0 |= walk.new_cost_more();
-        // A sweep is to stay on its screen, as far as it can.
-        let may_answer = self.sweep.is_none() || self.last.is_some();
-        let answer = may_answer.then(|| self.answer.next(walk, &mut self.rng)).flatten();
+        // A sweep is to stay on its screen.
+        let answer = self.sweep.is_none().then(|| self.answer.next(walk, &mut self.rng)).flatten();
         if let Some(gesture) = answer.or_else(|| self.wait_for_timer(walk)).or_else(|| self.go_back(walk)) {
             return Some(gesture);
         }

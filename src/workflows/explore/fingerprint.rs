@@ -48,25 +48,6 @@ pub fn is_echo(character: char, before: &Screen, after: &Screen) -> bool {
     changed.any(|(was, is)| has_gained(visible(was), visible(is)))
 }
 
-/// Whether the cursor now stands after a new label, where a text would go. At the start of a new line, there is no
-/// `before`.
-pub fn opens_prompt(before: Option<&Screen>, after: &Screen) -> bool {
-    let label = |screen: &Screen| {
-        let cells = screen.rows[screen.cursor.row].cells().filter(|cell| !cell.is_blank());
-        let (left, right): (Vec<_>, Vec<_>) = cells.partition(|cell| cell.col < screen.cursor.col);
-        let is_open =
-            screen.cursor.visible && !right.iter().any(|cell| cell.text.starts_with(char::is_alphanumeric));
-        is_open.then(|| left.iter().map(|cell| cell.text).collect::<String>())
-    };
-    // One that only grew or shrank is a line that is being edited.
-    let is_edit = |is: &str| {
-        before
-            .and_then(label)
-            .is_some_and(|was| !was.is_empty() && (was.starts_with(is) || is.starts_with(&was)))
-    };
-    label(after).is_some_and(|is| !is.is_empty() && !is_edit(&is))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -95,13 +76,5 @@ mod tests {
         assert!(!echoes("last key: y", "last key: x"));
         assert!(!echoes("[ ] milk", "export it?"));
         assert!(!echoes(":", "x/"));
-    }
-
-    #[test]
-    fn a_new_label_before_the_cursor_is_a_prompt() {
-        let opens =
-            |before, after| opens_prompt(Some(&Screen::drawn("30x3", before)), &Screen::drawn("30x3", after));
-        assert!(opens("text\n:", "text\n&/") && opens("\x1b[?25lmenu", "menu\n| Name:   |\x1b[3D"));
-        assert!(!opens("> ls a", "> ls") && !opens("> l", "> ls") && !opens("one\x1b[H", "one\x1b[2G"));
     }
 }

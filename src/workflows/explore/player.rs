@@ -205,8 +205,9 @@ impl<'a> RunningBuild<'a> {
     pub fn measure(&mut self) -> Option<Duration> {
         self.meter.skips_step |= self.activity == Activity::Busy;
         self.meter.note_step(&mut self.session);
-        self.meter.cost.processor_ms.last()?.as_ref()?;
-        self.session.slept_between((self.since, self.machine_time_before), self.session.last_output_at()?)
+        let is_measured = matches!(self.meter.cost.processor_ms.last(), Some(Some(_)));
+        let answered_at = self.session.last_output_at().filter(|_| is_measured)?;
+        self.session.slept_between((self.since, self.machine_time_before), answered_at)
     }
 
     /// Whether a timer or a server may make it draw within `time`.

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::answer::opens_prompt;
 use super::faults::faults;
-use super::fingerprint::{Fingerprint, is_echo, opens_prompt};
+use super::fingerprint::{Fingerprint, is_echo};
 use super::gesture::Gesture;
 use super::player::{RunningBuild, WalkPace};
 use super::seed_recording::SeedRecording;
