@@ -47,6 +47,11 @@ impl Arrivals {
         same.map(|(from, _)| *from).or(drawn_from).unwrap_or_default()
     }
 
+    /// Whether `last`, the last step's screen, had shown before, and given way to another.
+    pub fn has_come_back(&self, last: &Screen, masks: &Masks) -> bool {
+        self.earlier.iter().rev().skip(1).any(|(_, screen)| masks.same_screen(screen, last))
+    }
+
     /// The characters that came and went on the way to `last`, the last step's screen.
     pub fn passing_text(&self, last: &Screen, masks: &Masks) -> HashSet<char> {
         self.passing_in(self.earlier.iter().map(|(_, screen)| screen), last, masks)

@@ -40,6 +40,8 @@ pub struct Step {
     pub reaction: Option<Duration>,
     /// How long after the step before `screen` first showed, at the least.
     pub first_shown: Duration,
+    /// Since then, `screen` has gone and come back.
+    pub has_come_back: bool,
     /// How much of the gap came from `wait` steps.
     pub wait: Duration,
     /// What the program waited for meanwhile, if the recorder could tell.
@@ -68,6 +70,7 @@ impl Step {
             gap: Duration::ZERO,
             reaction: None,
             first_shown: Duration::ZERO,
+            has_come_back: false,
             wait: Duration::ZERO,
             awaited: None,
             tty: None,

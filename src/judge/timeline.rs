@@ -332,9 +332,11 @@ impl Timeline {
         if self.steps > RECENT_ACTIONS + 1 {
             keys.insert_str(0, "... ");
         }
-        let first_shown = self.arrivals.as_mut().map_or(Duration::ZERO, |(arrivals, masks, _)| {
-            arrivals.first_shown(&screen, &std::mem::replace(masks, self.masks.at(self.steps + 1)))
+        let arrival = self.arrivals.as_mut().map(|(arrivals, masks, _)| {
+            let masks = std::mem::replace(masks, self.masks.at(self.steps + 1));
+            (arrivals.first_shown(&screen, &masks), arrivals.has_come_back(&screen, &masks))
         });
+        let (first_shown, has_come_back) = arrival.unwrap_or_default();
         let modes = screen.modes;
         let (screen, wait_end) = self
             .checked
@@ -342,6 +344,7 @@ impl Timeline {
             .unwrap_or((screen, WaitEnd { drawn: self.emulator.drawn(), ..WaitEnd::default() }));
         let step = Step {
             first_shown: first_shown.saturating_sub(self.last_step_at),
+            has_come_back,
             number: self.steps,
             screen,
             wait_end,

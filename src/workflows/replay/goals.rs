@@ -87,6 +87,8 @@ impl Situation {
                 // Work and servers take another time in each run.
                 Some(Found::Busy) => Some(Duration::MAX),
                 Some(Found::Occupied) if waited_for_others => Some(Duration::MAX),
+                // The recorded screen went too, so it has to come back too.
+                _ if step.has_come_back => None,
                 _ => Some(PHASE_TOLERANCE),
             },
             earlier: self.earlier.map(|Closest { distance, after }| EarlierMismatch {

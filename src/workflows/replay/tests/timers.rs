@@ -335,3 +335,19 @@ fn steps_stay_in_phase_with_the_timers_of_a_program_that_starts_sooner_or_later(
         assert!(found(&recording.quick(|_| counter(start, 6)).0).contains(&(4, Exit)));
     }
 }
+
+#[test]
+fn a_screen_that_went_and_came_back_just_before_its_step_has_to_come_back() {
+    let redrawing = |again: &'static str| {
+        move |log| {
+            ticking(log, "list", &[], move |_, reaction| {
+                reaction.later(ms(200), |late| {
+                    late.print("\x1b[H\x1b[J").later(ms(10), |later| _ = later.print(again));
+                });
+            })
+        }
+    };
+    let recording = record(redrawing("list")(Log::default()), &[(200, "e"), (280, "q")]);
+    recording.quick(redrawing("list")).0.assert_same();
+    assert_eq!(recording.quick(redrawing("")).0.verdict(), Verdict::Differs);
+}
