@@ -203,6 +203,16 @@ fn a_file_ages_with_virtual_time_and_keeps_one_date() {
     assert_eq!(run.succeeds().stdout.trim(), "18\n12");
 }
 
+/// The shell starts no process meanwhile, so several of these files are written within one tick of the kernel's clock.
+#[test]
+fn files_that_only_a_leap_parts_have_dates_of_their_own() {
+    let app = "for n in {0..11}; do : > $n; read -t 600; done; \
+               for n in {0..11}; do printf '%s ' $((($(stat -c %Y $n) - $(stat -c %Y 0) + 300) / 600)); done";
+    let run =
+        Scratch::new().tuirec(&["run", "--exec", "wait-exit 0 9h; screenshot -", "--", "bash", "-c", app]);
+    assert_eq!(run.succeeds().stdout.trim(), "0 1 2 3 4 5 6 7 8 9 10 11");
+}
+
 #[test]
 fn time_does_not_leap_while_a_server_outside_has_the_word() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();

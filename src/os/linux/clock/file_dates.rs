@@ -2,12 +2,14 @@
 //! is told what its own clock read then. Older files keep their order, which `make` relies on.
 
 use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io;
 use std::mem::offset_of;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
-use std::{fs, io};
 
 use libc::c_long;
+use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::time::ClockId;
 
 use super::call::{NANOS, TracedCall, fields_of};
@@ -47,16 +49,10 @@ pub fn filtered() -> impl Iterator<Item = Vec<Test>> {
 /// What the program's wall clock read at one moment.
 #[derive(Clone, Copy)]
 struct WallReading {
-    /// The date that a file got then. That clock moves only at the kernel's ticks.
+    /// The date that a file got then. That clock moves only at the kernel's ticks, or through [`date_a_file`].
     tick: i64,
     real: i64,
     own: i64,
-}
-
-impl WallReading {
-    fn now(own: i64) -> Self {
-        Self { tick: nanos_on(ClockId::RealtimeCoarse), real: nanos_on(ClockId::Realtime), own }
-    }
 }
 
 pub struct FileDates {
@@ -66,6 +62,8 @@ pub struct FileDates {
     told: HashMap<i64, i64>,
     /// When a file may last have been dated.
     written: Option<WallReading>,
+    /// What [`date_a_file`] gave last.
+    last_dated: i64,
     /// Its files are dated whenever they are looked up.
     proc_device: u64,
     /// Files from between the recording and this run, as those of a fresh clone are, would lie in the future.
@@ -76,8 +74,20 @@ impl FileDates {
     /// Files that are dated `since` or later are of this run. The program's wall clock reads `own`.
     pub fn new(since: i64, own: i64, moves_newer_files: bool) -> Self {
         let proc_device = fs::metadata("/proc/self").map_or(0, |folder| folder.dev());
-        let start = WallReading { tick: since, ..WallReading::now(own) };
-        Self { moves: vec![start], told: HashMap::new(), written: None, proc_device, moves_newer_files }
+        let start = WallReading { tick: since, real: nanos_on(ClockId::Realtime), own };
+        Self {
+            moves: vec![start],
+            told: HashMap::new(),
+            written: None,
+            last_dated: 0,
+            proc_device,
+            moves_newer_files,
+        }
+    }
+
+    fn reading(&self, own: i64) -> WallReading {
+        let tick = nanos_on(ClockId::RealtimeCoarse).max(self.last_dated);
+        WallReading { tick, real: nanos_on(ClockId::Realtime), own }
     }
 
     /// Gives whether the call's result has to be corrected.
@@ -86,10 +96,10 @@ impl FileDates {
             && call.int(path + 1) & WRITES != 0
             && !call.read_path(call.arguments[*path])?.starts_with("/dev")
         {
-            self.written = Some(WallReading::now(own));
+            self.written = Some(self.reading(own));
         }
         if call.number == libc::SYS_utimensat {
-            self.written = Some(WallReading::now(own));
+            self.written = Some(self.reading(own));
             let given = [0, 16].map(|place| call.read_time(call.arguments[2] + place, NANOS));
             given.into_iter().flatten().for_each(|date| _ = self.told.entry(date).or_insert(date));
         }
@@ -132,7 +142,7 @@ impl FileDates {
         if let Some(told) = self.told.get(&date) {
             return Some(*told);
         }
-        let (now, moved) = (WallReading::now(own), self.moves[index]);
+        let (now, moved) = (self.reading(own), self.moves[index]);
         if date > now.real {
             return None;
         }
@@ -158,16 +168,26 @@ impl FileDates {
     /// must get different dates, so this may wait for the kernel's next tick.
     pub fn note_move(&mut self, own: i64) {
         if let Some(written) = self.written.take_if(|written| (own - written.own).abs() > TOLERANCE) {
-            while nanos_on(ClockId::RealtimeCoarse) == written.tick {
+            self.last_dated = date_a_file().unwrap_or(0);
+            while self.reading(own).tick == written.tick {
                 std::thread::sleep(Duration::from_micros(100));
             }
         }
-        let now = WallReading::now(own);
+        let now = self.reading(own);
         if self.moves.len() > 1 {
             self.moves.pop_if(|last| last.tick == now.tick);
         }
         self.moves.push(now);
     }
+}
+
+/// Gives the date that a file gets now. From Linux 6.13, a file whose date was looked at gets an exact one at its next
+/// change, and no file an earlier one after that. So there this takes the place of a tick.
+fn date_a_file() -> io::Result<i64> {
+    let file = File::from(memfd_create("tuirec", MemfdFlags::CLOEXEC)?);
+    file.metadata()?;
+    file.set_len(1)?;
+    file.metadata().map(|it| it.ctime() * SECOND + it.ctime_nsec())
 }
 
 /// Python compiles a module anew unless its date is exactly the one in the cache, which takes seconds for a large program.
