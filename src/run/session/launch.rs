@@ -1,13 +1,14 @@
 //! From a recipe to a running program: its folder, its environment and its setup.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::program_hashes::program_sha256;
 use super::{TimeOptions, environment};
 use crate::base::duration::brief;
 use crate::base::error::{Context, Error, Result};
@@ -349,16 +350,4 @@ fn find_program(invocation: &Invocation, reach: &Reach) -> Result<PathBuf> {
         };
         Error::invalid(format!("cannot run {}: {why}", name.display()))
     })
-}
-
-/// A suite runs one large program many times, so each file is hashed once. `None` if it cannot be read.
-pub fn program_sha256(program: &Path) -> Option<Sha256> {
-    type Version = (u64, u64, u64, i64, i64);
-    static HASHES: LazyLock<Mutex<HashMap<Version, Sha256>>> = LazyLock::new(Mutex::default);
-    let file = program.metadata().ok()?;
-    let version = (file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec());
-    let mut hashes = HASHES.lock().unwrap_or_else(PoisonError::into_inner);
-    let hash = hashes.get(&version).copied().or_else(|| Sha256::of_file(program).ok())?;
-    hashes.insert(version, hash);
-    Some(hash)
 }

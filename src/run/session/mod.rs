@@ -26,6 +26,7 @@ mod options;
 mod pacing;
 mod parts;
 mod pause;
+mod program_hashes;
 mod pump;
 mod recorded;
 mod recorder;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::launch::program_sha256;
+use super::program_hashes::program_sha256;
 use crate::base::Sha256;
 use crate::recording::cast::Recipe;
 use crate::recording::secrets::Secrets;
