@@ -64,7 +64,6 @@ struct PreparedCommit<'repo> {
     /// The old tree and the new, which has `paths` too.
     trees: [Oid; 2],
     paths: Vec<String>,
-    subject: String,
     waiting: Waiting,
     notices: Vec<String>,
 }
@@ -114,14 +113,16 @@ impl Log {
     }
 
     fn append_under_lock(&self, draft: &Draft) -> Result<Appended> {
-        let mut prepared = Some(despite_pruning(|| self.prepare(draft.clone()))?);
+        let first = despite_pruning(|| self.prepare(draft.clone()))?;
+        let (reason, mut prepared) = (format!("tuirec {}", first.entry.subject()), Some(first));
         let write_lock = WriteLock::take(&self.store.repo)?;
+        write_lock.expect_move(&reason);
         for _ in 0..ATTEMPTS {
             // After a failure, the casts that were stored for the entry may be gone too.
             let committed = despite_pruning(|| {
                 self.commit(prepared.take().map_or_else(|| self.prepare(draft.clone()), Ok)?)
             })?;
-            if !committed.commit.publish(|| self.move_branch(&write_lock, &committed))? {
+            if !committed.commit.publish(|| self.move_branch(&write_lock, &committed, &reason))? {
                 continue;
             }
             let PreparedCommit { sha256, commit, waiting, notices, .. } = committed;
@@ -260,7 +261,6 @@ impl Log {
             commit,
             trees: [old.id(), tree.id()],
             paths: files.into_iter().map(|(path, _)| path).collect(),
-            subject: entry.subject(),
             waiting,
             notices: prepared.notices,
         })
@@ -289,9 +289,13 @@ impl Log {
     }
 
     /// False if another program has moved it first.
-    fn move_branch(&self, write_lock: &WriteLock<'_>, committed: &PreparedCommit<'_>) -> Result<bool> {
+    fn move_branch(
+        &self,
+        write_lock: &WriteLock<'_>,
+        committed: &PreparedCommit<'_>,
+        reason: &str,
+    ) -> Result<bool> {
         let (repo, tip, commit) = (&self.store.repo, &committed.tip, committed.commit.id);
-        let reason = &format!("tuirec {}", committed.subject);
         if let (Some(remote), Some(start)) = (&tip.inherited_from, &tip.commit) {
             // Note where the remote was, so that `audit sync` sees a rewrite also after a `git fetch`.
             let seen = self.store.seen_reference(remote);

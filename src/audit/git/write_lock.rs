@@ -1,12 +1,14 @@
 //! Keeping other writers out, and moving the branch.
 
+use std::cell::Cell;
 use std::fs::File;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use git2::Oid;
 
-use super::command::RunGit;
+use super::command::{RunGit, not_started, printed};
 use super::durable::sync_all;
 use super::libgit2;
 use super::locks::{lock_of, wait_for_git_lock};
@@ -17,16 +19,45 @@ use crate::base::error::{Context, Error, Result};
 pub struct WriteLock<'repo> {
     repo: &'repo Repo,
     file: File,
+    /// A git that waits to be told which ref to move, with the reason that it will give.
+    mover: Cell<Option<(String, Child)>>,
 }
 
 impl<'repo> WriteLock<'repo> {
     pub fn take(repo: &'repo Repo) -> Result<Self> {
-        Ok(Self { repo, file: repo.lock("writer")? })
+        Ok(Self { repo, file: repo.lock("writer")?, mover: Cell::new(None) })
     }
 
     /// Runs a git that shares this lock, so that the next writer waits for it even if tuirec is killed.
     pub(super) fn run(&self, git: &mut Command) -> Result<()> {
         git.stdin(self.file.try_clone().cannot("run git")?).run().map(drop)
+    }
+
+    /// Lets git start for the next [`Self::move_ref`], while the commit is still being written.
+    pub fn expect_move(&self, reason: &str) {
+        dismiss(self.mover.replace(self.start_mover(reason).ok().map(|git| (reason.to_owned(), git))));
+    }
+
+    /// It shares this lock too, and moves nothing unless it is told to.
+    fn start_mover(&self, reason: &str) -> Result<Child> {
+        let mut git = self.repo.place.update_ref();
+        git.args(["-m", reason, "--stdin"]).env("LC_ALL", "C");
+        git.stdin(Stdio::piped()).stdout(self.file.try_clone().cannot("run git")?).stderr(Stdio::piped());
+        // A signal to tuirec's group must not kill it while it holds the ref's lock file.
+        git.process_group(0).spawn().map_err(not_started)
+    }
+
+    fn update_ref(&self, instruction: &str, reason: &str) -> Result<()> {
+        let mut git = match self.mover.take() {
+            Some((expected, git)) if expected == reason => git,
+            other => {
+                dismiss(other);
+                self.start_mover(reason)?
+            }
+        };
+        // A git that does not read has failed, and says why.
+        let _ = git.stdin.take().expect("it is piped").write_all(instruction.as_bytes());
+        printed(git.wait_with_output().cannot("run git")?).map(drop)
     }
 
     /// Moves a ref from `from` to `commit`, on disk. False if another program has moved it first.
@@ -37,10 +68,8 @@ impl<'repo> WriteLock<'repo> {
         let expected = from.unwrap_or(libgit2::zero(&self.repo.objects));
         let file = self.repo.refs.file_of(reference);
         wait_for_git_lock(&lock_of(&file), || {
-            let mut git = self.repo.place.update_ref();
-            git.args(["-m", reason, reference]).args([commit, expected].map(|id| id.to_string()));
-            // A signal to tuirec's group must not kill it while it holds the ref's lock file.
-            let Err(error) = self.run(git.env("LC_ALL", "C").process_group(0)) else {
+            let Err(error) = self.update_ref(&format!("update {reference} {commit} {expected}\n"), reason)
+            else {
                 // git syncs the file, and not the rename.
                 return sync_all(&Vec::from_iter(file.parent().map(Into::into))).map(|()| Some(true));
             };
@@ -64,5 +93,18 @@ impl<'repo> WriteLock<'repo> {
             }
         }
         Ok(())
+    }
+}
+
+impl Drop for WriteLock<'_> {
+    fn drop(&mut self) {
+        dismiss(self.mover.take());
+    }
+}
+
+/// The end of its input ends it.
+fn dismiss(mover: Option<(String, Child)>) {
+    if let Some((_, git)) = mover {
+        let _ = git.wait_with_output();
     }
 }
