@@ -1,6 +1,7 @@
 //! Finds what one regex mask covers, in a text or in rows.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use regex::Regex;
 
@@ -28,15 +29,20 @@ pub fn compile_multi_line(pattern: &str) -> Result<Regex> {
 
 #[derive(Clone, Debug)]
 pub struct Finder {
-    regex: Regex,
+    /// A clone of a `Regex` would have to learn again what its searches have learnt.
+    regex: Arc<Regex>,
     has_group: bool,
     pub cover: Cover,
 }
 
 impl Finder {
     pub fn new(pattern: &str, cover: Cover) -> Result<Self> {
-        let regex = compile(pattern)?;
+        let regex = Arc::new(compile(pattern)?);
         Ok(Self { has_group: regex.capture_names().any(|name| name == Some(GROUP)), regex, cover })
+    }
+
+    pub fn is(&self, pattern: &str, cover: Cover) -> bool {
+        self.regex.as_str() == pattern && self.cover == cover
     }
 
     /// The covered bytes of `text`.

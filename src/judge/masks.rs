@@ -182,9 +182,9 @@ impl Masks {
         for mask in masks {
             let (mask, scope) = mask.into_parts();
             let target = match mask {
-                Mask::Regex(regex) => MaskTarget::Matches(Finder::new(&regex, Cover::Match)?),
+                Mask::Regex(regex) => MaskTarget::Matches(self.finder(&regex, Cover::Match)?),
                 Mask::Optional { optional } => {
-                    MaskTarget::Matches(Finder::new(&optional, Cover::OptionalMatch)?)
+                    MaskTarget::Matches(self.finder(&optional, Cover::OptionalMatch)?)
                 }
                 Mask::Rectangle { row, col, width, height } => {
                     MaskTarget::Rectangle { rows: range(row, height), cols: range(col, width) }
@@ -198,6 +198,15 @@ impl Masks {
             Arc::make_mut(&mut self.rules).push(MaskRule { target, scope });
         }
         Ok(self)
+    }
+
+    /// The check stores one regex for many places, and compiling it takes a millisecond.
+    fn finder(&self, pattern: &str, cover: Cover) -> Result<Finder> {
+        let known = self.rules.iter().find_map(|rule| match &rule.target {
+            MaskTarget::Matches(finder) if finder.is(pattern, cover) => Some(finder.clone()),
+            _ => None,
+        });
+        known.map_or_else(|| Finder::new(pattern, cover), Ok)
     }
 
     /// The masks that hold for the screen before this step. It is cheap.
