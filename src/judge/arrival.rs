@@ -23,6 +23,15 @@ pub struct Arrivals {
     earlier: Vec<(Duration, Screen)>,
 }
 
+/// When a step's screen first showed.
+#[derive(Default)]
+pub struct FirstShown {
+    /// It may be early, and is never late.
+    pub time: Duration,
+    /// The screen gave way to another after that.
+    pub has_come_back: bool,
+}
+
 impl Arrivals {
     /// A redraw begins at `time`, and takes the place of `screen`.
     pub fn note_redraw(&mut self, time: Duration, masks: &Masks, screen: impl FnOnce() -> Screen) {
@@ -39,17 +48,16 @@ impl Arrivals {
         self.drawn_from.is_some()
     }
 
-    /// Ends the time before a step, whose screen is `last`. The time that it gives may be early, and is never late.
-    pub fn first_shown(&mut self, last: &Screen, masks: &Masks) -> Duration {
+    /// Ends the time before a step, whose screen is `last`.
+    pub fn reach_step(&mut self, last: &Screen, masks: &Masks) -> FirstShown {
         let drawn_from = self.drawn_from.take();
         self.earlier = std::mem::take(&mut self.screens);
-        let same = self.earlier.iter().find(|(_, screen)| masks.same_screen(screen, last));
-        same.map(|(from, _)| *from).or(drawn_from).unwrap_or_default()
-    }
-
-    /// Whether `last`, the last step's screen, had shown before, and given way to another.
-    pub fn has_come_back(&self, last: &Screen, masks: &Masks) -> bool {
-        self.earlier.iter().rev().skip(1).any(|(_, screen)| masks.same_screen(screen, last))
+        match self.earlier.iter().position(|(_, screen)| masks.same_screen(screen, last)) {
+            Some(index) => {
+                FirstShown { time: self.earlier[index].0, has_come_back: index + 1 < self.earlier.len() }
+            }
+            None => FirstShown { time: drawn_from.unwrap_or_default(), has_come_back: false },
+        }
     }
 
     /// The characters that came and went on the way to `last`, the last step's screen.

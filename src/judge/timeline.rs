@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::arrival::Arrivals;
+use super::arrival::{Arrivals, FirstShown};
 use super::{Action, Masks, ScreenView, ScrolledLines, Step, Totals, WaitEnd};
 use crate::base::error::Result;
 use crate::base::{ClockTime, LeftBehind, Leftovers, TtyMode};
@@ -34,6 +34,8 @@ pub struct Timeline {
     reader: Reader,
     masks: Arc<Masks>,
     emulator: Emulator,
+    /// What the emulator shows, if that has been read since it last changed. A copy is quicker than another reading.
+    shown: Option<Screen>,
     scrolled: ScrolledLines,
     /// Each call so far, with the step that it came before.
     pub probes: Vec<(usize, Call)>,
@@ -79,6 +81,7 @@ impl Timeline {
             arrivals: None,
             reader: reader.baseline(),
             emulator: Emulator::new(size),
+            shown: None,
             scrolled: ScrolledLines::new(size, Arc::clone(&masks)),
             masks,
             probes: Vec::new(),
@@ -187,6 +190,7 @@ impl Timeline {
         self.checked_lines = None;
         if let Some(Action::Resize(size)) = self.recent_actions.back() {
             self.emulator.resize(*size, Some(&mut self.scrolled));
+            self.shown = None;
         }
         let (mut flagged, mut ending, mut now) = (None, Ending::Unknown, self.last_step_at);
         while let Some(Timed { time, event }) = self.reader.next_event()? {
@@ -274,10 +278,11 @@ impl Timeline {
     fn draw_next(&mut self) -> Option<Duration> {
         let (time, text) = self.recent.pop_front()?;
         self.recent_bytes -= text.len() + 64;
+        let shown = self.shown.take();
         if let Some((arrivals, masks, drawn_at)) = &mut self.arrivals
             && (time - std::mem::replace(drawn_at, time) >= ONE_REDRAW || !arrivals.has_redraw())
         {
-            arrivals.note_redraw(time, masks, || self.emulator.screen());
+            arrivals.note_redraw(time, masks, || shown.unwrap_or_else(|| self.emulator.screen()));
         }
         self.emulator.feed(&text, Some(&mut self.scrolled));
         Some(time)
@@ -333,11 +338,11 @@ impl Timeline {
             keys.insert_str(0, "... ");
         }
         let arrival = self.arrivals.as_mut().map(|(arrivals, masks, _)| {
-            let masks = std::mem::replace(masks, self.masks.at(self.steps + 1));
-            (arrivals.first_shown(&screen, &masks), arrivals.has_come_back(&screen, &masks))
+            arrivals.reach_step(&screen, &std::mem::replace(masks, self.masks.at(self.steps + 1)))
         });
-        let (first_shown, has_come_back) = arrival.unwrap_or_default();
+        let FirstShown { time: first_shown, has_come_back } = arrival.unwrap_or_default();
         let modes = screen.modes;
+        self.shown = self.arrivals.is_some().then(|| screen.clone());
         let (screen, wait_end) = self
             .checked
             .take()

@@ -33,8 +33,7 @@ const ATTRIBUTES: [(Flags, Attribute); 13] = [
 ];
 
 pub fn row(cells: &[Cell]) -> Row {
-    let used =
-        cells.iter().rposition(|cell| !is_erased(cell) && !shows_nothing(cell)).map_or(0, |last| last + 1);
+    let used = cells.iter().rposition(|cell| !shows_nothing(cell)).map_or(0, |last| last + 1);
     styled_row(cells, used, style)
 }
 
@@ -87,15 +86,6 @@ pub fn add_links(row: usize, cells: &[Cell], links: &mut Vec<Link>) {
 
 fn is_spacer(cell: &Cell) -> bool {
     cell.flags.contains(Flags::WIDE_CHAR_SPACER)
-}
-
-/// The quick answer for most cells that show nothing.
-#[inline]
-fn is_erased(cell: &Cell) -> bool {
-    (cell.c == ' ')
-        & matches!(cell.bg, ansi::Color::Named(ansi::NamedColor::Background))
-        & cell.flags.is_empty()
-        & cell.extra.is_none()
 }
 
 fn shows_nothing(cell: &Cell) -> bool {
