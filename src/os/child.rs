@@ -288,9 +288,14 @@ impl Program for PtyProgram {
     fn has_unread_input(&mut self) -> bool {
         let Some(slave) = &self.slave else { return false };
         // Polling makes the kernel deliver what is on its way; FIONREAD alone misses that.
-        let _ = poll_for(&mut [PollFd::new(slave, PollFlags::IN)], Some(Duration::ZERO));
-        self.is_input_in_transit = false;
-        !self.queue.is_empty() || rustix::io::ioctl_fionread(slave).is_ok_and(|bytes| bytes > 0)
+        if self.is_input_in_transit {
+            let _ = poll_for(&mut [PollFd::new(slave, PollFlags::IN)], Some(Duration::ZERO));
+        }
+        let has_unread =
+            !self.queue.is_empty() || rustix::io::ioctl_fionread(slave).is_ok_and(|bytes| bytes > 0);
+        // What a full terminal has held back sets out once the program reads.
+        self.is_input_in_transit = has_unread;
+        has_unread
     }
 
     fn resize(&mut self, size: Size) -> Result<()> {

@@ -15,7 +15,8 @@ pub fn filter() -> Filter {
         .chain(waits::filtered())
         .chain(file_dates::filtered())
         .chain(conflicts::filtered());
-    Filter::new(rules.map(|tests| ([tests, vec![IS_NATIVE]].concat(), libc::SECCOMP_RET_TRACE)))
+    let foreign = (vec![!IS_NATIVE], libc::SECCOMP_RET_ALLOW);
+    Filter::new([foreign].into_iter().chain(rules.map(|tests| (tests, libc::SECCOMP_RET_TRACE))))
 }
 
 pub fn is_available() -> bool {

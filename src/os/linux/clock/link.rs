@@ -1,12 +1,18 @@
 //! What the tracer is asked, and how it answers. Both are lists of numbers.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use libc::pid_t;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 
 use super::offsets::Offsets;
 use crate::os::Conflict;
+
+/// A tracer that takes longer is stuck.
+pub const LONGEST_ANSWER: Duration = Duration::from_secs(120);
 
 /// Times are on the program's monotonic clock. Each but `Trace` is answered with a [`Report`].
 #[derive(Clone, Copy)]
@@ -53,7 +59,7 @@ pub const MAX_KNOWN_PROCESSES: usize = 200;
 
 const CONFLICTS: [Option<Conflict>; 3] = [None, Some(Conflict::Tracing), Some(Conflict::Privileges)];
 
-fn receive<const N: usize>(mut link: &UnixStream) -> io::Result<[i64; N]> {
+fn receive<const N: usize>(mut link: impl Read) -> io::Result<[i64; N]> {
     let mut words = [[0; 8]; N];
     link.read_exact(words.as_flattened_mut())?;
     Ok(words.map(i64::from_ne_bytes))
@@ -86,8 +92,15 @@ impl TracerRequest {
         })
     }
 
-    pub fn ask(self, mut link: &UnixStream) -> io::Result<Report> {
+    /// `WouldBlock` means that the tracer is stuck.
+    pub fn ask(self, link: &UnixStream) -> io::Result<Report> {
         self.send(link)?;
+        // A read that waits would be woken for nothing when the tracer takes the request.
+        let longest = Timespec::try_from(LONGEST_ANSWER).ok();
+        if retry_on_intr(|| poll(&mut [PollFd::new(link, PollFlags::IN)], longest.as_ref()))? == 0 {
+            return Err(io::ErrorKind::WouldBlock.into());
+        }
+        let mut link = BufReader::with_capacity(1024, link);
         let [
             lead,
             ceiling,
@@ -98,7 +111,7 @@ impl TracerRequest {
             has_timeouts,
             processor_time,
             lengths @ ..,
-        ] = receive::<12>(link)?;
+        ] = receive::<12>(&mut link)?;
         let mut pairs = vec![[[0; 8]; 2]; lengths.iter().sum::<i64>() as usize];
         link.read_exact(pairs.as_flattened_mut().as_flattened_mut())?;
         let mut pairs = pairs.into_iter().map(|pair| pair.map(i64::from_ne_bytes));

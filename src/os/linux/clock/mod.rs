@@ -21,6 +21,7 @@ mod waits;
 
 use std::collections::BTreeSet;
 use std::io;
+use std::num::NonZeroU64;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
@@ -31,14 +32,11 @@ use rustix::process::{PTracer, Pid, Signal, WaitOptions};
 use rustix::time::ClockId;
 
 use self::file_dates::FileDates;
-use self::link::{MAX_KNOWN_PROCESSES, Report, TracerRequest, ask_to_be_traced};
+use self::link::{LONGEST_ANSWER, MAX_KNOWN_PROCESSES, Report, TracerRequest, ask_to_be_traced};
 use self::offsets::{NEVER, Offsets, nanos_on, processor_time};
 use self::tracees::Tracees;
 use crate::base::ClockTime;
 use crate::os::{ClockSettings, Conflict, Stops, Timer, refusal, without_forks};
-
-/// A tracer that takes longer is stuck.
-const LONGEST_ANSWER: Duration = Duration::from_secs(120);
 
 /// Dropping it kills the traced processes, unless they were let live on.
 #[derive(Debug)]
@@ -147,6 +145,10 @@ impl Clock {
     /// Call it right before the program starts. Setup commands have let the clock run on.
     pub(in crate::os) fn start_program(&self) {
         self.set_virtual(true);
+        if self.is_virtual() {
+            // By default the kernel may add 50 µs to each of this thread's waits between two looks, which is longer than most.
+            let _ = rustix::thread::set_current_timer_slack(NonZeroU64::new(1));
+        }
         let mut state = self.ask(TracerRequest::SetDate(self.settings.date.nanos));
         state.origin = self.settings.date.nanos - state.report.offsets.wall;
     }

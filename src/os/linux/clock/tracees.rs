@@ -350,6 +350,10 @@ impl Tracees {
             }
             _ => {}
         }
+        if let CallKind::Wait { wait, .. } = &kind {
+            let Ok(endless) = wait.endless_arguments(&call) else { return };
+            arguments = endless;
+        }
         let has_other_arguments = arguments != call.arguments;
         let Some(thread) = self.threads.get_mut(&call.thread) else { return };
         let is_ready = match has_other_arguments {
@@ -364,7 +368,7 @@ impl Tracees {
         self.has_socket_timeouts |= call.number == libc::SYS_setsockopt
             && call.int(1) == libc::SOL_SOCKET
             && SOCKET_TIMEOUTS.contains(&call.int(2));
-        Ok(if let Some(wait) = Wait::enter(call, self.offsets, arguments)? {
+        Ok(if let Some(wait) = Wait::enter(call, self.offsets)? {
             CallKind::Wait { wait, is_expired: false }
         } else if let Some(timer) = self.timers.enter(call, self.offsets, arguments)? {
             CallKind::Timer(timer)

@@ -93,8 +93,8 @@ pub struct Wait {
 }
 
 impl Wait {
-    /// `None` for a call that is left to the kernel. Otherwise it changes `arguments` so that there is no time-out.
-    pub fn enter(call: &TracedCall, offsets: Offsets, arguments: &mut [u64; 6]) -> io::Result<Option<Self>> {
+    /// `None` for a call that is left to the kernel.
+    pub fn enter(call: &TracedCall, offsets: Offsets) -> io::Result<Option<Self>> {
         let Some(&(_, index, form, error)) = TIMED.iter().find(|(number, ..)| *number == call.number) else {
             return Ok(None);
         };
@@ -115,16 +115,22 @@ impl Wait {
         let deadline = time.map_or(NEVER, |time| {
             if is_absolute { time.saturating_sub(ahead) } else { began.saturating_add(time) }
         });
-        match form {
-            _ if time.is_none() => {}
+        Ok(Some(Self { began, deadline: deadline.min(NEVER), index, form, error, is_absolute }))
+    }
+
+    /// The call's arguments with no time-out.
+    pub fn endless_arguments(&self, call: &TracedCall) -> io::Result<[u64; 6]> {
+        let (mut arguments, index) = (call.arguments, self.index);
+        match self.form {
             TimeoutForm::Terminal => {}
+            TimeoutForm::Millis if call.int(index) < 0 => {}
             TimeoutForm::Millis => arguments[index] = u64::MAX,
             TimeoutForm::Pointer(_) | TimeoutForm::Updated(_) => arguments[index] = 0,
             TimeoutForm::Sleep => {
                 [arguments[index], arguments[index + 1]] = [call.substitute(&fields_of(3 * NEVER, NANOS))?, 0]
             }
         }
-        Ok(Some(Self { began, deadline: deadline.min(NEVER), index, form, error, is_absolute }))
+        Ok(arguments)
     }
 
     pub fn of_terminal_read(began: i64, length: i64) -> Self {
