@@ -15,7 +15,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
 
 use super::processes::SessionProcesses;
-use super::system::{ActivityReader, process_table};
+use super::system::{ActivityReader, process_table, punctually};
 use super::time::Time;
 use super::{Activity, Invocation, Program, Usage, without_forks};
 use crate::base::error::{Context, Error, Result};
@@ -242,7 +242,7 @@ impl Program for PtyProgram {
                 PollFd::from_borrowed_fd(self.exit_signal.as_fd(), PollFlags::IN),
             ]),
         }
-        poll_for(&mut descriptors, timeout)?;
+        punctually(|| poll_for(&mut descriptors, timeout))?;
         let mut ready: Vec<bool> = descriptors.iter().map(|fd| !fd.revents().is_empty()).collect();
         if ready.get(watched.len() + 1) == Some(&true) {
             self.notice_exit();
@@ -287,15 +287,13 @@ impl Program for PtyProgram {
 
     fn has_unread_input(&mut self) -> bool {
         let Some(slave) = &self.slave else { return false };
-        // Polling makes the kernel deliver what is on its way; FIONREAD alone misses that.
         if self.is_input_in_transit {
-            let _ = poll_for(&mut [PollFd::new(slave, PollFlags::IN)], Some(Duration::ZERO));
+            // FIONREAD misses what is on its way. Polling makes the kernel deliver it, unless there is input to read already.
+            let mut polled = [PollFd::new(slave, PollFlags::IN)];
+            let is_polled = poll_for(&mut polled, Some(Duration::ZERO)).is_ok();
+            self.is_input_in_transit = !is_polled || !polled[0].revents().is_empty();
         }
-        let has_unread =
-            !self.queue.is_empty() || rustix::io::ioctl_fionread(slave).is_ok_and(|bytes| bytes > 0);
-        // What a full terminal has held back sets out once the program reads.
-        self.is_input_in_transit = has_unread;
-        has_unread
+        !self.queue.is_empty() || rustix::io::ioctl_fionread(slave).is_ok_and(|bytes| bytes > 0)
     }
 
     fn resize(&mut self, size: Size) -> Result<()> {

@@ -23,6 +23,10 @@ pub mod process_table;
 #[allow(dead_code, reason = "a part of it is for the rest of `linux`")]
 pub mod process_table;
 
+pub fn punctually<T>(wait: impl FnOnce() -> T) -> T {
+    wait()
+}
+
 pub struct ActivityReader;
 
 impl ActivityReader {

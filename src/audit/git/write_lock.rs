@@ -19,8 +19,8 @@ use crate::base::error::{Context, Error, Result};
 pub struct WriteLock<'repo> {
     repo: &'repo Repo,
     file: File,
-    /// A git that waits to be told which ref to move, with the reason that it will give.
-    mover: Cell<Option<(String, Child)>>,
+    /// A git that waits to be told which ref to move.
+    mover: Cell<Option<Child>>,
 }
 
 impl<'repo> WriteLock<'repo> {
@@ -33,9 +33,9 @@ impl<'repo> WriteLock<'repo> {
         git.stdin(self.file.try_clone().cannot("run git")?).run().map(drop)
     }
 
-    /// Lets git start for the next [`Self::move_ref`], while the commit is still being written.
+    /// Lets git start for the next [`Self::move_ref`], which must have this `reason`, while the commit is being written.
     pub fn expect_move(&self, reason: &str) {
-        dismiss(self.mover.replace(self.start_mover(reason).ok().map(|git| (reason.to_owned(), git))));
+        self.mover.set(self.mover.take().or_else(|| self.start_mover(reason).ok()));
     }
 
     /// It shares this lock too, and moves nothing unless it is told to.
@@ -48,13 +48,7 @@ impl<'repo> WriteLock<'repo> {
     }
 
     fn update_ref(&self, instruction: &str, reason: &str) -> Result<()> {
-        let mut git = match self.mover.take() {
-            Some((expected, git)) if expected == reason => git,
-            other => {
-                dismiss(other);
-                self.start_mover(reason)?
-            }
-        };
+        let mut git = self.mover.take().map_or_else(|| self.start_mover(reason), Ok)?;
         // A git that does not read has failed, and says why.
         let _ = git.stdin.take().expect("it is piped").write_all(instruction.as_bytes());
         printed(git.wait_with_output().cannot("run git")?).map(drop)
@@ -98,13 +92,7 @@ impl<'repo> WriteLock<'repo> {
 
 impl Drop for WriteLock<'_> {
     fn drop(&mut self) {
-        dismiss(self.mover.take());
-    }
-}
-
-/// The end of its input ends it.
-fn dismiss(mover: Option<(String, Child)>) {
-    if let Some((_, git)) = mover {
-        let _ = git.wait_with_output();
+        // The end of its input ends it.
+        let _ = self.mover.take().map(Child::wait_with_output);
     }
 }

@@ -8,6 +8,10 @@ pub mod process_table;
 mod seccomp;
 mod view;
 
+use std::num::NonZeroU64;
+
+use rustix::thread::set_current_timer_slack;
+
 pub use activity::ActivityReader;
 #[cfg(any(test, fuzzing))]
 pub use activity::parse_every_way;
@@ -26,3 +30,12 @@ pub const KERNEL_FOLDERS: &[&str] = &["/proc", "/sys"];
 
 /// A program opens terminals and sets its own name there.
 pub const HARMLESS_TO_WRITE: &[&str] = &["/dev/pts", "/dev/ptmx", "/proc"];
+
+/// The kernel may add 50 µs to any time-out. That would more than double the first wait between two looks.
+pub fn punctually<T>(wait: impl FnOnce() -> T) -> T {
+    let _ = set_current_timer_slack(NonZeroU64::new(1));
+    let result = wait();
+    // Children would inherit it.
+    let _ = set_current_timer_slack(None);
+    result
+}

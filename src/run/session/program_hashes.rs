@@ -2,10 +2,13 @@
 //! file changes.
 
 use std::fs::{self, Metadata};
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
+
+use tempfile::NamedTempFile;
 
 use crate::base::Sha256;
 use crate::run::probe::private_folder;
@@ -41,9 +44,17 @@ fn remembered_in(folder: &Path, program: &Path, file: &Metadata, now: SystemTime
         SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
     if changed + COARSEST_DATE < now {
         // Without the note, the next run only takes longer.
-        let _ = fs::create_dir_all(folder).and_then(|()| fs::write(note, format!("{version}{hash}")));
+        let _ = write_note(folder, &note, &format!("{version}{hash}"));
     }
     Some(hash)
+}
+
+/// By renaming, since a program under test can write in the folder too, and a link there must not be followed.
+fn write_note(folder: &Path, note: &Path, text: &str) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let mut draft = NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    Ok(draft.persist(note).map(drop)?)
 }
 
 #[cfg(test)]

@@ -168,7 +168,7 @@ impl FileDates {
     /// must get different dates, so this may wait for the kernel's next tick.
     pub fn note_move(&mut self, own: i64) {
         if let Some(written) = self.written.take_if(|written| (own - written.own).abs() > TOLERANCE) {
-            self.last_dated = date_a_file().unwrap_or(0);
+            self.last_dated = date_a_file().unwrap_or(self.last_dated);
             while self.reading(own).tick == written.tick {
                 std::thread::sleep(Duration::from_micros(100));
             }
@@ -183,11 +183,15 @@ impl FileDates {
 
 /// Gives the date that a file gets now. From Linux 6.13, a file whose date was looked at gets an exact one at its next
 /// change, and no file an earlier one after that. So there this takes the place of a tick.
-fn date_a_file() -> io::Result<i64> {
-    let file = File::from(memfd_create("tuirec", MemfdFlags::CLOEXEC)?);
-    file.metadata()?;
-    file.set_len(1)?;
-    file.metadata().map(|it| it.ctime() * SECOND + it.ctime_nsec())
+fn date_a_file() -> Option<i64> {
+    // These read the kernel's ticking clock themselves, so their files would get an earlier date.
+    const TICKING: [&str; 2] = ["zfs", "bcachefs"];
+    if fs::read_to_string("/proc/filesystems").ok()?.split_whitespace().any(|kind| TICKING.contains(&kind)) {
+        return None;
+    }
+    let file = File::from(memfd_create("tuirec", MemfdFlags::CLOEXEC).ok()?);
+    let dated = file.metadata().and_then(|_| file.set_len(1)).and_then(|()| file.metadata()).ok()?;
+    Some(dated.ctime() * SECOND + dated.ctime_nsec())
 }
 
 /// Python compiles a module anew unless its date is exactly the one in the cache, which takes seconds for a large program.

@@ -21,7 +21,6 @@ mod waits;
 
 use std::collections::BTreeSet;
 use std::io;
-use std::num::NonZeroU64;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
@@ -145,10 +144,6 @@ impl Clock {
     /// Call it right before the program starts. Setup commands have let the clock run on.
     pub(in crate::os) fn start_program(&self) {
         self.set_virtual(true);
-        if self.is_virtual() {
-            // By default the kernel may add 50 µs to each of this thread's waits between two looks, which is longer than most.
-            let _ = rustix::thread::set_current_timer_slack(NonZeroU64::new(1));
-        }
         let mut state = self.ask(TracerRequest::SetDate(self.settings.date.nanos));
         state.origin = self.settings.date.nanos - state.report.offsets.wall;
     }
