@@ -49,9 +49,9 @@ impl<'repo> WriteLock<'repo> {
 
     fn update_ref(&self, instruction: &str, reason: &str) -> Result<()> {
         let mut git = self.mover.take().map_or_else(|| self.start_mover(reason), Ok)?;
-        // A git that does not read has failed, and says why.
-        let _ = git.stdin.take().expect("it is piped").write_all(instruction.as_bytes());
-        printed(git.wait_with_output().cannot("run git")?).map(drop)
+        let told = git.stdin.take().expect("it is piped").write_all(instruction.as_bytes());
+        // A git that does not read has failed, and says why. One that is told nothing succeeds.
+        printed(git.wait_with_output().cannot("run git")?).and_then(|_| told.cannot("write to git"))
     }
 
     /// Moves a ref from `from` to `commit`, on disk. False if another program has moved it first.
