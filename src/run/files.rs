@@ -54,7 +54,8 @@ pub struct FileWatch {
     unnamed: Option<UnnamedFiles>,
     /// It is a replay in a private view, and its recording would have noted a change to any file near by.
     looks_for_harm: bool,
-    has_setup: bool,
+    /// What looked like harm before the program ran, and so is the work of the view or of a setup command.
+    prepared: BTreeMap<PathBuf, Option<Stamp>>,
     ignored: Vec<Glob>,
     /// It is compared in its own way.
     state_file: Option<PathBuf>,
@@ -94,7 +95,7 @@ impl FileWatch {
             folder: folder.to_owned(),
             real_folder: root.join(recipe.folder.clone().unwrap_or_default()),
             looks_for_harm: reach.is_private() && recipe.watches_project,
-            has_setup: !recipe.setup.is_empty(),
+            prepared: BTreeMap::new(),
             reach,
             fixture: recipe.fixture.as_ref().map(|fixture| root.join(fixture)),
             compares_home: recipe.compares_home,
@@ -105,6 +106,7 @@ impl FileWatch {
             before: BTreeMap::new(),
             started: SystemTime::now(),
         };
+        watch.prepared = watch.harmed().map(|(path, _, now)| (path, now.as_ref().map(Stamp::of))).collect();
         let mut room = MAX_KEPT_BYTES;
         let named = watch.list_named();
         let named_count = named.len();
@@ -244,13 +246,15 @@ impl FileWatch {
         changes
     }
 
+    fn harmed(&self) -> impl Iterator<Item = (PathBuf, Metadata, Option<Metadata>)> {
+        self.unnamed.iter().filter(|_| self.looks_for_harm).flat_map(|it| it.harmed_since(self.started))
+    }
+
     /// What the run did to files that its recording left alone. The real ones tell how they were.
     fn harm(&self, redact: Redact) -> Vec<(PathBuf, FileChange)> {
-        let harmed =
-            self.unnamed.iter().filter(|_| self.looks_for_harm).flat_map(|it| it.harmed_since(self.started));
         let change = |(path, real, now): (PathBuf, Metadata, Option<Metadata>)| {
-            // A removal has no date, so it may be the setup's.
-            if self.before.contains_key(&path) || self.is_left_out(&path) || self.has_setup && now.is_none() {
+            let is_as_prepared = self.prepared.get(&path) == Some(&now.as_ref().map(Stamp::of));
+            if self.before.contains_key(&path) || self.is_left_out(&path) || is_as_prepared {
                 return None;
             }
             // Nobody has meant their text to be logged.
@@ -263,7 +267,7 @@ impl FileWatch {
             let after = now.map(|now| hashed(self.place(&path), &now));
             (before != after).then_some((path, FileChange { before, after, step: None }))
         };
-        harmed.filter_map(change).take(MAX_HARMED).collect()
+        self.harmed().filter_map(change).take(MAX_HARMED).collect()
     }
 
     /// With no fixture, keeps on this machine the earlier content that `changes` has only a hash of.

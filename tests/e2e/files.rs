@@ -290,6 +290,21 @@ fn with_no_fixture_harm_to_a_file_that_the_recording_left_alone_is_a_difference(
 }
 
 #[test]
+fn with_no_fixture_what_a_setup_command_has_just_done_is_no_harm_and_hides_none() {
+    let scratch = Scratch::new();
+    scratch.write("kept", "k");
+    scratch.script("app", r#"echo ready; read line; eval "$ALSO""#);
+    let setup = "--setup 'rm -f cache; echo started >> log'";
+    scratch
+        .sh(&format!("tuirec record r {setup} --exec 'wait-for ready; line a; wait-exit' -- ./app"))
+        .succeeds();
+    scratch.write("cache", "c");
+    scratch.tuirec(&["replay", "--repeat", "3"]).succeeds();
+    scratch.tuirec(&["replay", "--env", "ALSO=rm kept"]).exits(1).prints("the file kept was removed");
+    scratch.tuirec(&["replay", "--env", "ALSO=echo more >> log"]).exits(1).prints("the file log");
+}
+
+#[test]
 fn with_no_fixture_a_program_that_clears_a_folder_may_remove_a_newer_file_there_and_no_other() {
     let scratch = Scratch::new();
     scratch.write("out/a.tmp", "a");
