@@ -32,7 +32,9 @@ fn a_cut_starts_and_ends_with_the_screens_that_were_there_and_holds_nothing_else
             .tuirec(&["trim", "demo", "--from", from, "--to", to, "-o", "cut.cast", "--overwrite"])
             .succeeds()
             .says("no test");
-        assert_eq!(screen("cut.cast", "0"), screen("demo", from));
+        // Not by its time, since a key's echo may come in the same microsecond.
+        scratch.sh("head -n 2 cut.cast > first.cast").succeeds();
+        assert_eq!(screen("first.cast", "end"), screen("demo", from));
         assert_eq!(screen("cut.cast", "end"), screen("demo", to));
         assert!(!scratch.read("cut.cast").contains("first"));
     }
