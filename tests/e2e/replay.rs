@@ -168,20 +168,24 @@ fn a_program_that_ignores_signals_is_gone_with_its_children_after_a_time_out() {
 fn random_delays_are_same_fifty_times_of_fifty() {
     let scratch = Scratch::new();
     scratch.write("fixture/.gitkeep", "");
+    // A fixed delay amid the random ones. Beside two that happened to be short, long ones would rightly count as lag.
     let record = [
         "record",
         "0",
         "--fixture",
         "fixture",
         "--env",
-        "QUIRKS=slow",
+        "QUIRKS=delayed",
         "--exec",
         "key j p q; wait-exit",
         "--",
     ];
     scratch.tuirec(&[&record[..], &[&quirky()]].concat()).succeeds();
     scratch.sh("for i in $(seq 49); do cp recordings/0.cast recordings/$i.cast; done").succeeds();
-    scratch.tuirec(&["replay", "--jobs", "10"]).succeeds().prints("50 recordings: 50 same");
+    scratch
+        .tuirec(&["replay", "--jobs", "10", "--env", "QUIRKS=slow"])
+        .succeeds()
+        .prints("50 recordings: 50 same");
 }
 
 #[test]

@@ -144,6 +144,9 @@ pub fn main() {
         if has("deaf") && app.has_popup && quiet < Duration::from_millis(500) {
             continue;
         }
+        if has("delayed") {
+            sleep(Duration::from_millis(200));
+        }
         if has("slow") {
             sleep(Duration::from_millis(RandomState::new().hash_one(0) % 500));
         }
