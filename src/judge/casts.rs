@@ -83,8 +83,9 @@ fn next(timeline: &mut Timeline) -> Result<Step> {
 
 impl Casts {
     fn new(expected: Reader, actual: Reader, masks: &Arc<Masks>) -> Self {
+        let judge = Judge::new(masks, &expected.header.recipe.clone().unwrap_or_default());
         let [old, new] = [expected, actual].map(|reader| Timeline::new(reader, Arc::clone(masks)));
-        Self { judge: Judge::new(masks, old.is_assert_only()), old, new, side_command: None }
+        Self { judge, old, new, side_command: None }
     }
 
     fn judge_step(&mut self, was: &Step, is: &Step, assertion_results: &[Asserted]) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{DetailLine, Difference, DifferenceKind, Masks, SETTLE, Sign, Step, WaitEnd};
 use crate::base::text::count;
-use crate::recording::cast::Awaited;
+use crate::recording::cast::{Awaited, LongestWaits};
 use crate::terminal::screen::DrawingCounts;
 
 /// A habit at so many steps is no chance. In a shorter recording, one at each of two or more steps is none either.
@@ -30,13 +30,16 @@ struct Stretch {
     drawn: DrawingCounts,
     /// `None` where it is not known.
     waited: Option<Duration>,
+    /// The longest wait that other runs of the same build had.
+    has_waited: Duration,
     stays_busy: bool,
     has_passing_text: bool,
 }
 
 impl Stretch {
     fn waits_longer(self, other: Self, by: Duration) -> bool {
-        self.waited.zip(other.waited).is_some_and(|(one, other)| one >= (SLOWER.0 * other).max(other + by))
+        let longest = other.waited.map(|waited| waited.max(other.has_waited));
+        self.waited.zip(longest).is_some_and(|(one, other)| one >= (SLOWER.0 * other).max(other + by))
     }
 }
 
@@ -153,9 +156,14 @@ pub struct HabitComparer {
     /// At the last checkpoint. `None` before the first.
     drawn: Option<[DrawingCounts; 2]>,
     tallies: [Tally; HABITS.len()],
+    longest_waits_ms: LongestWaits,
 }
 
 impl HabitComparer {
+    pub fn new(longest_waits_ms: LongestWaits) -> Self {
+        Self { longest_waits_ms, ..Self::default() }
+    }
+
     /// `has_matched` is false where the run had another screen, and so another time to draw.
     pub fn note(&mut self, step: &Step, wait: &WaitEnd, has_matched: bool) {
         let earlier = self.drawn.replace([step.wait_end.drawn, wait.drawn]);
@@ -163,11 +171,13 @@ impl HabitComparer {
         let was = Stretch {
             drawn: step.wait_end.drawn.since(old),
             waited: Some(step.recorded_wait()),
+            has_waited: Duration::from_millis(self.longest_waits_ms.get(&step.number).copied().unwrap_or(0)),
             stays_busy: false,
             has_passing_text: false,
         };
         let WaitEnd { waited, stays_busy, has_passing_text, .. } = *wait;
-        let is = Stretch { drawn: wait.drawn.since(new), waited, stays_busy, has_passing_text };
+        let (drawn, has_waited) = (wait.drawn.since(new), Duration::ZERO);
+        let is = Stretch { drawn, waited, has_waited, stays_busy, has_passing_text };
         let has_answered = earlier.is_some() && has_matched && was.drawn.bytes > 0 && is.drawn.bytes > 0;
         let ends_busy = step.ends_ready_for_keys() && is.stays_busy;
         for (habit, tally) in HABITS.iter().zip(&mut self.tallies) {

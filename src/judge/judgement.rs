@@ -18,7 +18,8 @@ use super::{Comparer, Comparison, Difference, DifferenceKind, Masks, ScreenView,
 use crate::base::duration::brief;
 use crate::base::{LeftBehind, TtyMode};
 use crate::recording::cast::{
-    Asserted, Assertion, Cost, Ending, Exchange, FileChanges, Hang, Observed, Remark, StopReason, Unsettled,
+    Asserted, Assertion, Cost, Ending, Exchange, FileChanges, Hang, Observed, Recipe, Remark, StopReason,
+    Unsettled,
 };
 use crate::recording::http::TypedLines;
 use crate::recording::probe::Call;
@@ -69,13 +70,13 @@ pub struct Totals<'a> {
 }
 
 impl Judge {
-    pub fn new(masks: &Arc<Masks>, is_assert_only: bool) -> Self {
+    pub fn new(masks: &Arc<Masks>, recipe: &Recipe) -> Self {
         Self {
             masks: Arc::clone(masks),
             screens: Comparer::new(Arc::clone(masks)),
             states: StateComparer::default(),
-            is_assert_only,
-            habits: HabitComparer::default(),
+            is_assert_only: recipe.assert_only,
+            habits: HabitComparer::new(recipe.longest_waits_ms.clone()),
             has_hung: false,
             comparison: Comparison::deciding_by(masks.only()),
         }

@@ -165,7 +165,7 @@ impl Timeline {
         }
     }
 
-    pub fn is_assert_only(&self) -> bool {
+    fn is_assert_only(&self) -> bool {
         self.reader.header.recipe.as_ref().is_some_and(|recipe| recipe.assert_only)
     }
 

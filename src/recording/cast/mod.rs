@@ -38,7 +38,7 @@ pub use observed::{Content, File, FileChange, FileChanges, Observed, State};
 pub use outline::{Ending, Outline};
 pub use playback::{Moment, Playback, time_named};
 pub use reader::{CONFLICT_START, Reader};
-pub use recipe::{Hold, Recipe};
+pub use recipe::{Hold, LongestWaits, Recipe};
 pub use remark::{Hang, Remark, StopReason};
 pub use sent_signal::SentSignal;
 pub use template::{Part, Template};

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Cost, Template};
 use crate::base::{ClockTime, Extra, Glob, Handler, Mask, Sha256};
 
+pub type LongestWaits = BTreeMap<usize, u64>;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Recipe {
@@ -32,6 +34,9 @@ pub struct Recipe {
     /// As a replay of the recorded build measured it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<Cost>,
+    /// By step, where the recorded build has also slept longer than in the recording before it had the screen.
+    #[serde(skip_serializing_if = "LongestWaits::is_empty")]
+    pub longest_waits_ms: LongestWaits,
     /// Where the program ran: from the project root, or inside the fixture.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<PathBuf>,

@@ -59,6 +59,9 @@ impl<'a> Numbering<'a> {
     pub fn apply_to(&self, recipe: &mut Recipe) -> Result<Vec<Mask>> {
         let moved = |hold: &Hold| Some(Hold { step: *self.numbers.get(&hold.step)?, ..*hold });
         recipe.holds = recipe.holds.iter().filter_map(moved).collect();
+        let waits = recipe.longest_waits_ms.iter();
+        recipe.longest_waits_ms =
+            waits.filter_map(|(step, ms)| Some((*self.numbers.get(step)?, *ms))).collect();
         recipe.cost = recipe.cost.take().map(|cost| self.renumbered(&cost));
         let mut dropped = Vec::new();
         for mask in std::mem::take(&mut recipe.masks) {

@@ -133,7 +133,7 @@ impl<'a> WalkSetup<'a> {
             expects_interrupt: false,
             old,
             new,
-            judge: Judge::new(self.recording.tested().masks(), false),
+            judge: Judge::new(self.recording.tested().masks(), &Default::default()),
             gestures: Vec::new(),
             gesture_ids: Vec::new(),
             typed: String::new(),

@@ -28,7 +28,8 @@ impl<'a> Build<'a> {
             recipe.masks.push(mask.within(Scope { steps: None, ..scope })?);
         }
         recipe.presets.extend(options.presets.iter().map(|name| project.preset_name(name, &project.root)));
-        (recipe.holds, recipe.cost, recipe.input_sha256, recipe.assert_only) = Default::default();
+        (recipe.holds, recipe.cost, recipe.longest_waits_ms) = Default::default();
+        (recipe.input_sha256, recipe.assert_only) = Default::default();
         plan.masks = Arc::new(plan.masks.at_every_step());
         Ok(Self(plan))
     }

@@ -57,6 +57,7 @@ impl Attempt<'_> {
             comparison,
             left_at,
             mismatches: self.mismatches,
+            waits: self.waits,
             timing: self.timing,
             cost,
             cast: self.cast,

@@ -31,9 +31,7 @@ impl Attempt<'_> {
         let had_started =
             step.number == 1 && wrong.passing.iter().any(|screen| !screen.text().trim().is_empty());
         let shown_at = arrival.seen.matched_at.filter(|_| !was_handled && !had_started);
-        let waited =
-            shown_at.and_then(|at| self.session.slept_between((self.since, self.machine_time_before), at));
-        let waited_ms = waited.map(|waited| waited.as_millis() as u64);
+        let waited_ms = self.note_sleep(step, shown_at).map(|waited| waited.as_millis() as u64);
         let stays_busy = has_matched && arrival.seen.activity == Activity::Busy;
         // After an unchecked or a differing step, the run may have set out from another screen than the recording.
         let was_in_step = std::mem::replace(&mut self.last_checked, step.number) + 1 == step.number

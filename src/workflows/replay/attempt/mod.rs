@@ -60,6 +60,8 @@ pub struct Finished {
     /// The step of [`RunPlan::until`], if it ended there.
     pub left_at: Option<usize>,
     pub mismatches: Mismatches,
+    /// By step, how long the program slept before it had the recorded screen.
+    pub waits: BTreeMap<usize, Duration>,
     pub timing: Timing,
     pub cost: Option<Cost>,
     pub cast: ScratchPath,
@@ -111,6 +113,7 @@ struct Attempt<'a> {
     command_ended: Option<Duration>,
     judge: Judge,
     mismatches: Mismatches,
+    waits: BTreeMap<usize, Duration>,
     timing: Timing,
     meter: CostMeter,
     timeouts: usize,
@@ -161,8 +164,9 @@ pub fn attempt(
         since: Duration::ZERO,
         machine_time_before: Duration::ZERO,
         command_ended: None,
-        judge: Judge::new(&plan.masks, plan.recipe.assert_only),
+        judge: Judge::new(&plan.masks, &plan.recipe),
         mismatches: Mismatches::new(),
+        waits: BTreeMap::new(),
         timing: Timing::default(),
         meter: CostMeter::default(),
         timeouts: 0,
@@ -296,6 +300,13 @@ impl Attempt<'_> {
             has_timed_out || step.found() == Some(Found::Busy) || arrival.seen.activity == Activity::Busy;
         self.meter.note_step(&mut self.session);
         Ok((arrival, wrong))
+    }
+
+    /// How long the program has slept before it had the step's screen, if that is known.
+    fn note_sleep(&mut self, step: &Step, shown_at: Option<Duration>) -> Option<Duration> {
+        let slept = self.session.slept_between((self.since, self.machine_time_before), shown_at?)?;
+        self.waits.insert(step.number, slept);
+        Some(slept)
     }
 
     /// The reason why the step's input must not be sent, if there is one.

@@ -40,6 +40,7 @@ impl Attempt<'_> {
         if matches!(goal.sight, Sight::Preferred(late) if late > self.since + step.gap) {
             self.has_missed_unchecked = seen.matched_at.is_none();
         }
+        self.note_sleep(step, seen.matched_at);
         let has_stood = self.session.now() >= seen.standing_since + SETTLE;
         let is_finished = has_stood && !seen.has_unread_input && seen.activity != Activity::Exited;
         self.judge_the_rest(step, false)?;

@@ -12,6 +12,7 @@ mod study;
 mod texts;
 mod trust;
 mod values;
+mod waits;
 
 use std::num::NonZeroUsize;
 use std::path::Path;

@@ -16,6 +16,7 @@ use super::screens::lasting_values;
 use super::study::{FOR_RARE_FORMS, Study, study};
 use super::texts::learn_lines;
 use super::trust::{Trust, tells_of_error};
+use super::waits::SeenWaits;
 use super::{CheckResult, Unexplained};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::scratch::ScratchPath;
@@ -71,6 +72,7 @@ pub struct Checker<'a, 'b> {
     lacks_proof: bool,
     /// Of that replay.
     cost: Option<Cost>,
+    waits: SeenWaits,
     casts: Vec<ScratchPath>,
     runs: usize,
 }
@@ -83,7 +85,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             (false, false) => Trust::SameFiles,
         };
         let (facts, own_masks) = (facts_of(&plan), Arc::clone(&plan.masks));
-        let (evident, finished, other_build, cost, casts, runs) = Default::default();
+        let (evident, finished, other_build, cost, waits, casts, runs) = Default::default();
         Self {
             plan,
             start,
@@ -96,6 +98,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             other_build,
             lacks_proof: false,
             cost,
+            waits,
             casts,
             runs,
         }
@@ -120,6 +123,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         loop {
             let found = study(&reference, &samples, self.trust, &self.facts)?;
             self.use_masks(&reference, &found.lesson, &samples)?;
+            self.plan.recipe.longest_waits_ms.extend(self.waits.longest(&reference.steps, self.trust));
             let whole = samples.iter().filter(|sample| sample.is_whole()).count().saturating_sub(others);
             let spent = self.began.elapsed();
             let wanted = if spent > LONG { found.wanted_runs.min(RUNS_IF_LONG) } else { found.wanted_runs };
@@ -211,6 +215,7 @@ impl<'a, 'b> Checker<'a, 'b> {
         self.plan.options.on_run.iter().for_each(|tell| tell(&(self.runs + 1)));
         let mut run = self.plan.run_once(self.start, &run_plan)?;
         self.runs += 1;
+        self.waits.add(&run.waits);
         seal(&run.cast, &mut run.secrets)?;
         self.plan.secrets.add(&run.secrets);
         let header = Reader::open(&run.cast)?.header;
@@ -353,6 +358,9 @@ impl<'a, 'b> Checker<'a, 'b> {
         let mut header = Reader::open(source)?.header;
         let (before, recipe) = (header.clone(), header.recipe.get_or_insert_default());
         recipe.masks.extend(lesson.masks());
+        if !is_change {
+            recipe.longest_waits_ms.clone_from(&self.plan.recipe.longest_waits_ms);
+        }
         recipe.cost = self.cost.take().or(recipe.cost.take());
         recipe.is_checked |= self.trust == Trust::JustRecorded && unexplained.is_none() && !self.lacks_proof;
         let is_new = finished.is_some() || !lesson.is_empty() || before.own_recipe() != header.own_recipe();

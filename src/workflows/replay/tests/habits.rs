@@ -89,6 +89,21 @@ fn lag_at_several_keys_is_a_difference_until_it_is_accepted_or_masked() {
 }
 
 #[test]
+fn a_random_delay_is_no_lag_though_the_recording_had_none_and_a_longer_one_is() {
+    let lagging = |lag| move |log| build(log, move |_, reaction| _ = reaction.sleep(ms(lag)), "");
+    let recording = record(lagging(0)(Log::default()), &[(300, "a"), (600, "b"), (600, "q")]);
+    recording.stabilize(|_| lagging(300)(Log::default())).unwrap_err();
+    assert_eq!(subjects(&recording.quick(lagging(300)).0), ["cost: waiting"], "it is never as recorded");
+
+    recording.stabilize(|run| lagging([0, 300, 120][run % 3])(Log::default())).unwrap();
+    let (outcome, _) = recording.quick(lagging(450));
+    outcome.assert_same();
+    Outcome::of_diff(&recording.project, &recording.path, outcome.run_cast().unwrap(), Default::default())
+        .assert_same();
+    assert_eq!(subjects(&recording.quick(lagging(1000)).0), ["cost: waiting"]);
+}
+
+#[test]
 fn a_picture_of_any_length_counts() {
     let sixels: &str = format!("\x1bPq{}\x1b\\", "~".repeat(200_000)).leak();
     let recording = record(printing(sixels, "")(Log::default()), &typed("aq"));
