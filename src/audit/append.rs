@@ -114,15 +114,14 @@ impl Log {
 
     fn append_under_lock(&self, draft: &Draft) -> Result<Appended> {
         let first = despite_pruning(|| self.prepare(draft.clone()))?;
-        let (reason, mut prepared) = (format!("tuirec {}", first.entry.subject()), Some(first));
-        let write_lock = WriteLock::take(&self.store.repo)?;
-        write_lock.expect_move(&reason);
+        let write_lock = WriteLock::take(&self.store.repo, format!("tuirec {}", first.entry.subject()))?;
+        let mut prepared = Some(first);
         for _ in 0..ATTEMPTS {
             // After a failure, the casts that were stored for the entry may be gone too.
             let committed = despite_pruning(|| {
                 self.commit(prepared.take().map_or_else(|| self.prepare(draft.clone()), Ok)?)
             })?;
-            if !committed.commit.publish(|| self.move_branch(&write_lock, &committed, &reason))? {
+            if !committed.commit.publish(|| self.move_branch(&write_lock, &committed))? {
                 continue;
             }
             let PreparedCommit { sha256, commit, waiting, notices, .. } = committed;
@@ -289,12 +288,7 @@ impl Log {
     }
 
     /// False if another program has moved it first.
-    fn move_branch(
-        &self,
-        write_lock: &WriteLock<'_>,
-        committed: &PreparedCommit<'_>,
-        reason: &str,
-    ) -> Result<bool> {
+    fn move_branch(&self, write_lock: &WriteLock<'_>, committed: &PreparedCommit<'_>) -> Result<bool> {
         let (repo, tip, commit) = (&self.store.repo, &committed.tip, committed.commit.id);
         if let (Some(remote), Some(start)) = (&tip.inherited_from, &tip.commit) {
             // Note where the remote was, so that `audit sync` sees a rewrite also after a `git fetch`.
@@ -304,11 +298,11 @@ impl Log {
             }
         }
         let Some(checkout) = CheckedOutBranch::of(repo, &tip.reference)? else {
-            return tip.move_to(write_lock, commit, reason);
+            return tip.move_to(write_lock, commit);
         };
         // Once the index is locked, nobody can switch branches any more.
         checkout.add(write_lock, committed.trees, committed.paths.clone(), || {
-            Ok(self.store.tip()?.reference == tip.reference && tip.move_to(write_lock, commit, reason)?)
+            Ok(self.store.tip()?.reference == tip.reference && tip.move_to(write_lock, commit)?)
         })
     }
 }

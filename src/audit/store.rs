@@ -34,8 +34,8 @@ pub struct Tip<'repo> {
 
 impl Tip<'_> {
     /// False if another program has moved the branch first.
-    pub fn move_to(&self, write_lock: &WriteLock<'_>, commit: Oid, reason: &str) -> Result<bool> {
-        write_lock.move_ref(&self.reference, self.current, commit, reason)
+    pub fn move_to(&self, write_lock: &WriteLock<'_>, commit: Oid) -> Result<bool> {
+        write_lock.move_ref(&self.reference, self.current, commit)
     }
 }
 

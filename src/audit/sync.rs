@@ -28,6 +28,9 @@ const FETCH_ATTEMPTS: usize = 4;
 /// With a peer's number, the ref that keeps a gc from what was fetched until the sync ends.
 const FETCHED: &str = "refs/tuirec/fetched-";
 
+/// For the reflog.
+const REASON: &str = "tuirec audit sync";
+
 /// Names the repository that is being synced, for the hooks that git runs meanwhile.
 const SYNCING: &str = "TUIREC_SYNCING";
 
@@ -99,7 +102,7 @@ impl Log {
         let tip = store.tip()?;
         if let (None, Some(inherited)) = (tip.current, &tip.commit) {
             let start = store.repo.refs.resolve(&seen)?.unwrap_or(inherited.id());
-            tip.move_to(&WriteLock::take(&store.repo)?, start, "tuirec audit sync")?;
+            tip.move_to(&WriteLock::take(&store.repo, REASON.into())?, start)?;
         }
         exchange_with_all(&exchanges, &seen)
     }
@@ -212,8 +215,8 @@ impl RepoSync<'_> {
                 checked?;
             }
             let has_moved = tip.current == Some(merged) || {
-                let write_lock = WriteLock::take(&self.store.repo)?;
-                let move_branch = || tip.move_to(&write_lock, merged, "tuirec audit sync");
+                let write_lock = WriteLock::take(&self.store.repo, REASON.into())?;
+                let move_branch = || tip.move_to(&write_lock, merged);
                 match &combined {
                     Combined::Existing(_) => move_branch()?,
                     Combined::New(commit) => commit.publish(move_branch)?,

@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 
 use crate::base::Sha256;
 use crate::run::probe::private_folder;
+use crate::run::stamp::Stamp;
 
 /// A smaller file is hashed as quickly as its hash is looked up.
 const LEAST_REMEMBERED_BYTES: u64 = 256 << 10;
@@ -31,18 +32,15 @@ pub fn program_sha256(program: &Path) -> Option<Sha256> {
 /// `file` is the program's metadata. Each path has one note, so that a new build takes the place of the last.
 fn remembered_in(folder: &Path, program: &Path, file: &Metadata, now: SystemTime) -> Option<Sha256> {
     let note = folder.join(Sha256::of(program.as_os_str().as_bytes()).to_string());
-    // Nobody can set a file's `ctime`, and each write moves it.
-    let version =
-        format!("{} {} {} {}.{} ", file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec());
+    let stamp = Stamp::of(file);
+    let version = format!("{} {stamp:?} ", file.dev());
     if let Some(known) =
         fs::read_to_string(&note).ok().and_then(|text| text.strip_prefix(&version)?.parse().ok())
     {
         return Some(known);
     }
     let hash = Sha256::of_file(program).ok()?;
-    let changed =
-        SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
-    if changed + COARSEST_DATE < now {
+    if stamp.latest_change() + COARSEST_DATE < now {
         // Without the note, the next run only takes longer.
         let _ = write_note(folder, &note, &format!("{version}{hash}"));
     }
@@ -82,7 +80,7 @@ mod tests {
             write("ten");
             fs::File::open(&program).unwrap().set_modified(first.modified().unwrap()).unwrap();
             let rebuilt = program.metadata().unwrap();
-            if (rebuilt.ctime(), rebuilt.ctime_nsec()) != (first.ctime(), first.ctime_nsec()) {
+            if Stamp::of(&rebuilt) != Stamp::of(&first) {
                 break rebuilt;
             }
         };
