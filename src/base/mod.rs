@@ -22,6 +22,7 @@ pub(crate) mod scratch;
 mod signal;
 mod size;
 pub(crate) mod text;
+pub(crate) mod threads;
 mod tty;
 mod verdict;
 

@@ -1,7 +1,8 @@
 //! Finds what one regex mask covers, in a text or in rows.
 
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::Regex;
 
@@ -11,6 +12,10 @@ use crate::base::error::{Error, Result};
 
 /// A regex with a group of this name covers only that group. It stands in for look-around, which the crate lacks.
 const GROUP: &str = "mask";
+
+/// Enough for the rows of a screen or two.
+const MAX_REMEMBERED_TEXTS: usize = 256;
+const MAX_REMEMBERED_BYTES: usize = 1024;
 
 pub const MULTI_LINE: &str = "(?m)";
 
@@ -32,13 +37,16 @@ pub struct Finder {
     /// A clone of a `Regex` would have to learn again what its searches have learnt.
     regex: Arc<Regex>,
     has_group: bool,
+    /// What the group has covered in the last few texts. Finding a group is slow, and a row is compared many times.
+    found: Arc<Mutex<HashMap<String, Vec<Range<usize>>>>>,
     pub cover: Cover,
 }
 
 impl Finder {
     pub fn new(pattern: &str, cover: Cover) -> Result<Self> {
         let regex = Arc::new(compile(pattern)?);
-        Ok(Self { has_group: regex.capture_names().any(|name| name == Some(GROUP)), regex, cover })
+        let has_group = regex.capture_names().any(|name| name == Some(GROUP));
+        Ok(Self { has_group, regex, found: Arc::default(), cover })
     }
 
     pub fn is(&self, pattern: &str, cover: Cover) -> bool {
@@ -51,6 +59,17 @@ impl Finder {
             let matches = self.regex.find_iter(text).filter(|found| !found.is_empty());
             return matches.map(|found| found.range()).collect();
         }
+        if text.len() > MAX_REMEMBERED_BYTES {
+            return self.find_groups(text);
+        }
+        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        if found.len() == MAX_REMEMBERED_TEXTS {
+            found.clear();
+        }
+        found.entry(text.to_owned()).or_insert_with(|| self.find_groups(text)).clone()
+    }
+
+    fn find_groups(&self, text: &str) -> Vec<Range<usize>> {
         let (mut covered, mut from) = (Vec::new(), 0);
         while from < text.len()
             && let Some(captures) = self.regex.captures_at(text, from)

@@ -9,6 +9,7 @@ use crate::audit::{AuditSettings, Draft, ProjectRepo, WorkTree, log};
 use crate::base::error::Result;
 use crate::base::held_folder::{FolderUse, HeldFolder};
 use crate::base::text::one_line;
+use crate::base::threads::beside;
 use crate::os::{Daemon, DaemonWatch, Orphans, signals};
 use crate::project::Project;
 
@@ -136,11 +137,7 @@ impl Workspace {
             });
             observed.inspect(|(_, repo)| repo.read_ahead())
         };
-        let (result, observed) = std::thread::scope(|scope| {
-            let observer = scope.spawn(observe);
-            let result = runs(project, Arc::clone(&may_start));
-            (result, observer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
+        let (observed, result) = beside(observe, || runs(project, Arc::clone(&may_start)));
         let work_tree;
         (work_tree, self.repo) = observed.unzip();
         Ok((result, work_tree))

@@ -12,6 +12,7 @@ use super::program_hashes::program_sha256;
 use super::{TimeOptions, environment};
 use crate::base::duration::brief;
 use crate::base::error::{Context, Error, Result};
+use crate::base::threads::beside;
 use crate::base::{ClockTime, Sha256, Size};
 use crate::os::{
     Allowed, Invocation, Landlock, NetworkGuard, Outside, Program, PtyProgram, SideCommand, landlock, signals,
@@ -86,13 +87,20 @@ impl Launch {
                 .with_hint("create it, or run tuirec in the project that the recording belongs to"));
         }
         let places = view::RunFolders { root, folder: &folder, copy: sandbox.as_ref() };
-        let view = isolation.map(|isolation| View::open(isolation, recipe, places)).transpose()?;
+        // A new recording needs a guard only to tell that its client goes past the proxy.
+        let is_guarded = isolation.map_or(recipe.http, |isolation| !isolation.needs_privileges);
+        let (guard, view) = beside(
+            || is_guarded.then(NetworkGuard::start).transpose().cannot("watch the program's connections"),
+            || isolation.map(|isolation| View::open(isolation, recipe, places)).transpose(),
+        );
+        let (view, network) = (view?, guard?.flatten().map(|guard| (Arc::new(guard), Outside::Noted)));
         let pins_umask = sandbox.is_some();
         let invocation = Invocation {
             env: first_variables(sandbox.as_ref(), &folder),
             folder,
             pins_umask,
             clock,
+            network,
             ..Invocation::default()
         };
         let mut launch = Self {
@@ -107,11 +115,6 @@ impl Launch {
             ..Self::default()
         };
         launch.fill_invocation(recipe, secrets)?;
-        // A new recording needs it only to tell that its client goes past the proxy.
-        if isolation.map_or(recipe.http, |isolation| !isolation.needs_privileges) {
-            let guard = NetworkGuard::start().cannot("watch the program's connections")?;
-            launch.invocation.network = guard.map(|guard| (Arc::new(guard), Outside::Noted));
-        }
         if let Some(isolation) = isolation.filter(|isolation| isolation.is_sealed) {
             launch.seal(isolation)?;
         }

@@ -1,6 +1,7 @@
 //! What can make a descriptor of the program ready.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
@@ -50,23 +51,25 @@ pub struct Descriptors {
     processes: Vec<Pid>,
     /// How many descriptors lead to each pipe and socket. They are counted once in a look, if that is needed.
     counts: Option<HashMap<PathBuf, usize>>,
-    /// Pipes and Unix sockets whose far end was seen to be the program's. That holds while it has the same processes.
-    inner: HashSet<PathBuf>,
+    /// Pipes and Unix sockets whose far end was seen. That holds while the program has the same processes.
+    known: HashMap<PathBuf, Waker>,
+    /// For copying their descriptors.
+    handles: HashMap<Pid, OwnedFd>,
     sockets: Sockets,
     pub files: OpenFiles,
 }
 
 impl Descriptors {
     pub fn on(terminal: PathBuf) -> Self {
-        let (processes, counts, inner, sockets, files) = Default::default();
-        Self { terminal, processes, counts, inner, sockets, files }
+        let (processes, counts, known, handles, sockets, files) = Default::default();
+        Self { terminal, processes, counts, known, handles, sockets, files }
     }
 
     pub fn begin_look(&mut self, mut processes: Vec<Pid>) {
         processes.sort_by_key(|process| process.as_raw_pid());
         processes.dedup();
         if processes != self.processes {
-            (self.processes, self.inner) = (processes, HashSet::new());
+            (self.processes, self.known, self.handles) = (processes, HashMap::new(), HashMap::new());
         }
         self.counts = None;
     }
@@ -77,9 +80,9 @@ impl Descriptors {
     }
 
     fn wakers_within(&mut self, thread: &Path, process: Pid, descriptor: i32, nesting: usize) -> Vec<Waker> {
-        let link = thread.join(format!("fd/{descriptor}"));
+        let link = || thread.join(format!("fd/{descriptor}"));
         // An epoll goes on watching a file whose descriptor has been closed, so it is not known what it is.
-        let Ok(target) = fs::read_link(&link) else { return vec![Waker::Socket] };
+        let Ok(target) = self.files.target_of(thread, descriptor) else { return vec![Waker::Socket] };
         let mut info = || {
             let text = self.files.read(thread.join(format!("fdinfo/{descriptor}"))).unwrap_or_default();
             String::from_utf8_lossy(text).into_owned()
@@ -87,7 +90,7 @@ impl Descriptors {
         let name = target.to_string_lossy();
         vec![match name.trim_start_matches("anon_inode:").trim_matches(['[', ']']) {
             _ if target == self.terminal => Waker::Terminal,
-            _ if self.inner.contains(&target) => Waker::Program,
+            _ if let Some(known) = self.known.get(&target) => *known,
             "/dev/tty" => Waker::Terminal,
             "eventpoll" if nesting > 0 => {
                 let (info, nesting) = (info(), nesting - 1);
@@ -98,7 +101,7 @@ impl Descriptors {
             "timerfd" => match time_left(&info()) {
                 Some(left) if left < LONGEST_TIMER => Waker::Timer(left),
                 // Where there is no copy to be had, the kernel fires it, and may be about to.
-                None if copy_of(process, descriptor).is_err() => {
+                None if self.copy_of(process, descriptor).is_err() => {
                     std::thread::sleep(TRANSIT);
                     Waker::JustNow
                 }
@@ -110,14 +113,17 @@ impl Descriptors {
             "io_uring" => Waker::Alarm,
             "eventfd" | "signalfd" | "pidfd" | "inotify" => Waker::Program,
             name if name == "/dev/ptmx" || name.starts_with("/dev/pts/") => {
-                deliver_to_terminal(process, descriptor);
+                deliver_to_terminal(self.copy_of(process, descriptor));
                 Waker::JustNow
             }
-            pipe if pipe.starts_with("pipe:") && self.count(&target) >= 2 => self.note_inner(&target),
+            pipe if pipe.starts_with("pipe:") && self.count(&target) >= 2 => {
+                self.note(&target, Waker::Program)
+            }
             name if let Some(inode) = name.strip_prefix("socket:[").and_then(|inode| inode.parse().ok()) => {
-                match self.sockets.look_up(&link, inode) {
-                    Socket::Listening => Waker::Alarm,
-                    Socket::Unix { peer } if self.has_socket(peer) => self.note_inner(&target),
+                match self.sockets.look_up(&link(), inode) {
+                    Socket::Listening => self.note(&target, Waker::Alarm),
+                    Socket::Unconnected => Waker::Alarm,
+                    Socket::Unix { peer } if self.has_socket(peer) => self.note(&target, Waker::Program),
                     Socket::Loopback { peer, .. } if self.has_socket(peer) => Waker::Program,
                     Socket::Loopback { port, .. } => Waker::Local(port),
                     Socket::Unix { .. } | Socket::Other => Waker::Socket,
@@ -125,14 +131,22 @@ impl Descriptors {
             }
             pipe if pipe.starts_with("pipe:") => Waker::Socket,
             // Shells and editors keep a named pipe for messages, which they seldom get.
-            _ if fs::metadata(&link).is_ok_and(|file| file.file_type().is_fifo()) => Waker::Alarm,
+            _ if fs::metadata(link()).is_ok_and(|file| file.file_type().is_fifo()) => Waker::Alarm,
             _ => Waker::Socket,
         }]
     }
 
-    fn note_inner(&mut self, target: &Path) -> Waker {
-        self.inner.insert(target.to_owned());
-        Waker::Program
+    fn note(&mut self, target: &Path, waker: Waker) -> Waker {
+        self.known.insert(target.to_owned(), waker);
+        waker
+    }
+
+    fn copy_of(&mut self, process: Pid, descriptor: i32) -> rustix::io::Result<OwnedFd> {
+        let handle = match self.handles.entry(process) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(pidfd_open(process, PidfdFlags::empty())?),
+        };
+        pidfd_getfd(handle, descriptor, PidfdGetfdFlags::empty())
     }
 
     fn has_socket(&mut self, inode: u32) -> bool {
@@ -159,8 +173,8 @@ fn has_running_thread(process: Pid) -> bool {
 
 /// The kernel passes data through a terminal in the background, while writer and reader both sleep.
 /// Polling makes it deliver what is on its way.
-fn deliver_to_terminal(process: Pid, descriptor: i32) {
-    match copy_of(process, descriptor) {
+fn deliver_to_terminal(copy: rustix::io::Result<OwnedFd>) {
+    match copy {
         Ok(copy) => drop(poll(&mut [PollFd::new(&copy, PollFlags::IN)], Some(&Timespec::default()))),
         Err(_) => {
             let _ = pass_a_line_through_a_terminal();
@@ -177,10 +191,6 @@ fn pass_a_line_through_a_terminal() -> io::Result<()> {
     let slave = ioctl_tiocgptpeer(&master, flags)?;
     rustix::io::write(&master, b"\n")?;
     Ok(poll(&mut [PollFd::new(&slave, PollFlags::IN)], Some(&Timespec::default())).map(drop)?)
-}
-
-fn copy_of(process: Pid, descriptor: i32) -> rustix::io::Result<OwnedFd> {
-    pidfd_getfd(pidfd_open(process, PidfdFlags::empty())?, descriptor, PidfdGetfdFlags::empty())
 }
 
 /// The descriptors that an epoll's `fdinfo` lists.

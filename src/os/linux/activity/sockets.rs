@@ -17,6 +17,8 @@ const NO_COOKIE: [u8; 8] = [0xff; 8];
 pub enum Socket {
     /// Anybody may call it.
     Listening,
+    /// A Unix socket that anybody may send to, until it is connected.
+    Unconnected,
     /// With the inode of the far end, which is 0 until that is accepted.
     Unix {
         peer: u32,
@@ -64,7 +66,8 @@ impl Sockets {
         let answer = self.ask(&request, 0)?.pop()?;
         Some(match attribute(answer.get(16..)?, PEER) {
             Some(peer) => Socket::Unix { peer: number_at(peer, 0)? },
-            None => Socket::Listening,
+            None if answer[2] == LISTEN => Socket::Listening,
+            None => Socket::Unconnected,
         })
     }
 

@@ -1,11 +1,13 @@
 //! The kernel dates files by the real clock. A program that asks for the date of a file that was written in its run
 //! is told what its own clock read then. Older files keep their order, which `make` relies on.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
 use std::mem::offset_of;
 use std::os::unix::fs::MetadataExt;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use libc::c_long;
@@ -125,11 +127,11 @@ impl FileDates {
         {
             return Ok(());
         }
-        let mut has_changed = false;
+        let (mut has_changed, is_python) = (false, LazyCell::new(|| is_python(call)));
         for fields in dates.as_chunks_mut::<2>().0 {
             let date = fields[0].saturating_mul(SECOND).saturating_add(fields[1]);
             if let Some(told) =
-                self.translate(date, own).or_else(|| self.before_start(date).filter(|_| !is_python(call)))
+                self.translate(date, own).or_else(|| self.before_start(date).filter(|_| !*is_python))
             {
                 (*fields, has_changed) = (fields_of(told, NANOS), true);
             }
@@ -186,7 +188,11 @@ impl FileDates {
 fn date_a_file() -> Option<i64> {
     // These read the kernel's ticking clock themselves, so their files would get an earlier date.
     const TICKING: [&str; 2] = ["zfs", "bcachefs"];
-    if fs::read_to_string("/proc/filesystems").ok()?.split_whitespace().any(|kind| TICKING.contains(&kind)) {
+    static HAS_TICKING: LazyLock<bool> = LazyLock::new(|| {
+        fs::read_to_string("/proc/filesystems")
+            .map_or(true, |all| all.split_whitespace().any(|it| TICKING.contains(&it)))
+    });
+    if *HAS_TICKING {
         return None;
     }
     let file = File::from(memfd_create("tuirec", MemfdFlags::CLOEXEC).ok()?);
