@@ -209,6 +209,7 @@ impl PtyProgram {
 
     fn reap(&mut self) {
         self.processes.reap_adopted();
+        self.time.clock.iter().for_each(|clock| clock.stop_sharing());
         self.is_reaped = true;
         let _ = self.child.try_wait();
     }
@@ -242,7 +243,10 @@ impl Program for PtyProgram {
                 PollFd::from_borrowed_fd(self.exit_signal.as_fd(), PollFlags::IN),
             ]),
         }
-        punctually(|| poll_for(&mut descriptors, timeout))?;
+        match timeout {
+            Some(Duration::ZERO) | None => poll_for(&mut descriptors, timeout)?,
+            Some(_) => punctually(|| poll_for(&mut descriptors, timeout))?,
+        }
         let mut ready: Vec<bool> = descriptors.iter().map(|fd| !fd.revents().is_empty()).collect();
         if ready.get(watched.len() + 1) == Some(&true) {
             self.notice_exit();

@@ -11,6 +11,8 @@ pub struct ClockSettings {
     /// Where the program cannot be traced, it does not run.
     pub is_required: bool,
     pub stops: Stops,
+    /// The thread that drives the program does nothing else meanwhile, so it may be kept on one processor with it.
+    pub may_share_processor: bool,
 }
 
 /// Where the tracer stops a thread.

@@ -99,6 +99,8 @@ impl Clock {
         set_date(ClockTime) -> ();
         set_stops_job(bool) -> ();
         count_work() -> ();
+        choose_processors(bool) -> bool;
+        stop_sharing() -> ();
         leap_to(Duration) -> ();
         run_until(Duration) -> ();
         processes_so_far() -> Option<std::collections::BTreeSet<i32>>;

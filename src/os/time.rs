@@ -18,6 +18,10 @@ const BETWEEN_LOOKS_AT_LONG_WORK: Duration = Duration::from_millis(4);
 /// A sleeping one mostly announces its waking with output, which ends the wait anyway.
 const BETWEEN_LOOKS_ASLEEP: Duration = Duration::from_millis(20);
 
+/// On a processor that the program shares, giving way to it takes the place of the first waits. It needs no timer,
+/// and ends as soon as the program sleeps.
+const YIELDS: u32 = 3;
+
 pub struct Time {
     pub clock: Option<Arc<Clock>>,
     started: Instant,
@@ -25,6 +29,8 @@ pub struct Time {
     work_counted: Instant,
     /// When it last took input, wrote output or was woken.
     stirred: Instant,
+    /// Since then.
+    yields: u32,
 }
 
 impl Time {
@@ -32,7 +38,7 @@ impl Time {
     pub fn start(clock: Option<Arc<Clock>>) -> Self {
         clock.iter().for_each(|clock| clock.start_program());
         let now = Instant::now();
-        Self { clock, started: now, between_looks: FIRST_LOOK, work_counted: now, stirred: now }
+        Self { clock, started: now, between_looks: FIRST_LOOK, work_counted: now, stirred: now, yields: 0 }
     }
 
     pub fn now(&self) -> Duration {
@@ -44,12 +50,12 @@ impl Time {
     }
 
     pub fn expect_answer(&mut self) {
-        (self.between_looks, self.stirred) = (FIRST_LOOK_AFTER_INPUT, Instant::now());
+        (self.between_looks, self.stirred, self.yields) = (FIRST_LOOK_AFTER_INPUT, Instant::now(), 0);
     }
 
     /// After output, the program may soon fall asleep.
     pub fn look_soon(&mut self) {
-        (self.between_looks, self.stirred) = (FIRST_LOOK, Instant::now());
+        (self.between_looks, self.stirred, self.yields) = (FIRST_LOOK, Instant::now(), 0);
     }
 
     /// See [`Program::pass_time`](super::Program::pass_time).
@@ -63,7 +69,9 @@ impl Time {
         self.between_looks = wait * 3 / 2;
         let wait = wait.min(until.saturating_sub(now));
         let Some(clock) = self.virtual_clock() else { return wait };
-        match activity.leap_towards(until) {
+        let leap = activity.leap_towards(until);
+        let is_shared = clock.choose_processors(leap.is_some());
+        let wait = match leap {
             Some(time) => {
                 clock.leap_to(time);
                 self.look_soon();
@@ -81,6 +89,12 @@ impl Time {
                 clock.run_until(until.min(now + 2 * wait));
                 wait
             }
+        };
+        if is_shared && !wait.is_zero() && self.yields < YIELDS {
+            self.yields += 1;
+            std::thread::yield_now();
+            return Duration::ZERO;
         }
+        wait
     }
 }

@@ -67,6 +67,22 @@ fn so_do_those_of_go_node_bun_and_python() {
     scratch.sh("./reach no-getfd tuirec replay").succeeds();
 }
 
+/// A replay keeps the program on one processor for a while.
+#[test]
+fn a_program_is_told_of_the_processors_that_it_has_without_tuirec() {
+    let scratch = with_c_program("processors", include_str!("../programs/processors.c"));
+    let [all, one] = ["", "NARROW=1"].map(|it| scratch.sh(&format!("{it} ./processors")).succeeds().stdout);
+    assert_eq!(one, "main: 1\nthread: 1\nchild: 1\n");
+    for (name, variable, real) in [("all", "", &all), ("one", "--env NARROW=1", &one)] {
+        let record =
+            format!("tuirec record {name} {variable} --exec 'wait-exit 0; screenshot -' -- ./processors");
+        assert_eq!(scratch.sh(&record).succeeds().stdout.trim(), real.trim());
+        scratch.tuirec(&["replay", name, "--no-retry"]).succeeds();
+    }
+    let narrowed = result(&scratch.tuirec(&["replay", "all", "--json", "--env", "NARROW=1"]));
+    assert_eq!(narrowed["verdict"], if all == one { "same" } else { "differs" });
+}
+
 /// There a timerfd runs in real time, and not in step with the clock. So only the two waits for many answers count.
 #[test]
 fn time_does_not_leap_past_a_timerfd_or_a_terminals_data_in_docker() {

@@ -18,19 +18,27 @@ pub struct TimeOptions {
     pub date: Option<ClockTime>,
     pub is_virtual: bool,
     pub stops: Stops,
+    /// See [`ClockSettings::may_share_processor`].
+    pub may_share_processor: bool,
 }
 
 impl TimeOptions {
     /// For steps. They may have effects that cannot be undone, so the run must not depend on being started again.
     pub fn for_steps(date: Option<ClockTime>) -> Self {
-        Self { date: date.or(Some(ClockTime::next_second())), is_virtual: true, stops: Stops::AtEveryCall }
+        Self {
+            date: date.or(Some(ClockTime::next_second())),
+            is_virtual: true,
+            stops: Stops::AtEveryCall,
+            may_share_processor: false,
+        }
     }
 
     /// `None` for the real clock, which also takes the place of one that cannot be had and is not required.
     pub(super) fn start_clock(self, recipe: &Recipe) -> Result<Option<Clock>> {
         let Some(date) = recipe.clock.or(self.date) else { return Ok(None) };
-        let (Self { is_virtual, stops, .. }, is_required) = (self, recipe.clock.is_some());
-        match Clock::new(ClockSettings { date, is_virtual, is_required, stops }) {
+        let (Self { is_virtual, stops, may_share_processor, .. }, is_required) =
+            (self, recipe.clock.is_some());
+        match Clock::new(ClockSettings { date, is_virtual, is_required, stops, may_share_processor }) {
             Err(cause) if is_required => Err(Error::system(refusal(&cause)).caused_by(cause)),
             started => Ok(started.ok()),
         }

@@ -52,7 +52,7 @@ impl<'a> Build<'a> {
 
     /// Starts the program in a fresh copy of its fixture. `masks` apply to the lines that scroll off.
     pub fn start(&self, masks: &Arc<Masks>) -> Result<(Session, ScratchPath)> {
-        let Opened { mut session, cast, .. } = self.0.open(&mut start_on_pty, Duration::ZERO)?;
+        let Opened { mut session, cast, .. } = self.0.open(&mut start_on_pty, self.0.time(Duration::ZERO))?;
         session.terminal.answers = Some(Answers::as_recorded(&self.0.outline));
         session.terminal.scrolled = Scrolled::Compared(ScrolledLines::new(session.size(), Arc::clone(masks)));
         session.handlers = self.0.handlers.clone();

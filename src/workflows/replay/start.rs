@@ -61,7 +61,11 @@ impl Plan<'_> {
 
     /// A run that fails since the program cannot do its job under the quick tracer does not count.
     pub fn run_once(&self, start: Start, run_plan: &RunPlan) -> Result<Finished> {
-        let run = attempt(self, self.open(start, run_plan.date_shift)?, run_plan)?;
+        let run = attempt(
+            self,
+            self.open(start, TimeOptions { may_share_processor: true, ..self.time(run_plan.date_shift) })?,
+            run_plan,
+        )?;
         let conflict =
             run.conflict.filter(|_| (run.differs() || run_plan.survey.is_some()) && run.may_be_repeated);
         match conflict.is_some_and(|conflict| self.conflict.set(conflict).is_ok()) {
@@ -70,12 +74,16 @@ impl Plan<'_> {
         }
     }
 
-    pub fn open(&self, start: Start, date_shift: Duration) -> Result<Opened> {
-        let time = TimeOptions {
+    pub fn time(&self, date_shift: Duration) -> TimeOptions {
+        TimeOptions {
             date: Some(self.outline.header.start_date().unwrap_or_else(ClockTime::next_second) + date_shift),
             is_virtual: self.options.pace == Pace::Fast,
             stops: if self.conflict.get().is_some() { Stops::AtEveryCall } else { Stops::Filtered },
-        };
+            may_share_processor: false,
+        }
+    }
+
+    pub fn open(&self, start: Start, time: TimeOptions) -> Result<Opened> {
         let Started { program, launch, identity } = start(self, time)?;
         let mut header = self.outline.header.clone();
         let recipe = header.recipe.insert(Recipe {

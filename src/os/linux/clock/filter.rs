@@ -1,6 +1,6 @@
 //! The seccomp filter that stops a thread at the system calls that the tracer has a part in.
 
-use super::{conflicts, file_dates, readings, timers, waits};
+use super::{affinity, conflicts, file_dates, readings, timers, waits};
 use crate::os::system::seccomp::{Filter, IS_NATIVE, argument_is, call};
 
 /// The options that give a socket a time-out, which runs in real time.
@@ -8,7 +8,8 @@ pub const SOCKET_TIMEOUTS: [i32; 2] = [libc::SO_RCVTIMEO, libc::SO_SNDTIMEO];
 
 /// A 32-bit program's calls all pass.
 pub fn filter() -> Filter {
-    let always = readings::CALLS.iter().chain(timers::CALLS).map(|number| vec![call(*number)]);
+    let always =
+        readings::CALLS.iter().chain(timers::CALLS).chain(affinity::CALLS).map(|number| vec![call(*number)]);
     let timeouts = SOCKET_TIMEOUTS.map(|option| vec![call(libc::SYS_setsockopt), argument_is(2, option)]);
     let rules = always
         .chain(timeouts)

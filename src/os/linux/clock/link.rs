@@ -31,6 +31,8 @@ pub enum TracerRequest {
     LimitRead(pid_t, i64),
     /// See [`Clock::set_stops_job`](super::Clock::set_stops_job).
     StopsJob(bool),
+    /// Keep all threads and the tracer on one processor, or stop that.
+    ShareProcessor(bool),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +46,8 @@ pub struct Report {
     pub has_socket_timeouts: bool,
     /// Of all processes so far.
     pub processor_time: i64,
+    /// The one that all threads are kept on.
+    pub processor: Option<usize>,
     /// Each with its processor time.
     pub processes: Vec<(pid_t, i64)>,
     /// Those that have ended since the report before. One more than [`MAX_KNOWN_PROCESSES`] may stand for many.
@@ -75,6 +79,7 @@ impl TracerRequest {
             Self::Outlive => [4, 0, 0],
             Self::LimitRead(thread, length) => [5, thread.into(), length],
             Self::StopsJob(is_on) => [6, is_on.into(), 0],
+            Self::ShareProcessor(is_on) => [7, is_on.into(), 0],
         };
         link.write_all(words.map(i64::to_ne_bytes).as_flattened())
     }
@@ -88,6 +93,7 @@ impl TracerRequest {
             [3, date, _] => Self::SetDate(date),
             [4, ..] => Self::Outlive,
             [6, is_on, _] => Self::StopsJob(is_on != 0),
+            [7, is_on, _] => Self::ShareProcessor(is_on != 0),
             [_, thread, length] => Self::LimitRead(thread as pid_t, length),
         })
     }
@@ -110,8 +116,9 @@ impl TracerRequest {
             is_whole,
             has_timeouts,
             processor_time,
+            processor,
             lengths @ ..,
-        ] = receive::<12>(&mut link)?;
+        ] = receive::<13>(&mut link)?;
         let mut pairs = vec![[[0; 8]; 2]; lengths.iter().sum::<i64>() as usize];
         link.read_exact(pairs.as_flattened_mut().as_flattened_mut())?;
         let mut pairs = pairs.into_iter().map(|pair| pair.map(i64::from_ne_bytes));
@@ -124,6 +131,7 @@ impl TracerRequest {
             is_whole: is_whole != 0,
             has_socket_timeouts: has_timeouts != 0,
             processor_time,
+            processor: processor.try_into().ok(),
             processes: processes.into_iter().map(|[process, time]| (process as pid_t, time)).collect(),
             ended: ended.into_iter().map(|[process, _]| process as pid_t).collect(),
             threads: threads
@@ -140,7 +148,11 @@ impl Report {
         let Offsets { lead, ceiling, wall } = self.offsets;
         let conflict = CONFLICTS.iter().position(|known| *known == self.conflict).unwrap_or(0) as i64;
         let mut words = vec![lead, ceiling, wall, self.is_outdated.into(), conflict, self.is_whole.into()];
-        words.extend([self.has_socket_timeouts.into(), self.processor_time]);
+        words.extend([
+            self.has_socket_timeouts.into(),
+            self.processor_time,
+            self.processor.map_or(-1, |it| it as i64),
+        ]);
         words.extend(
             [self.processes.len(), self.ended.len(), self.threads.len(), self.deadlines.len()]
                 .map(|length| length as i64),

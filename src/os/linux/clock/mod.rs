@@ -3,14 +3,17 @@
 //! A tracer process puts code into each process's vDSO, so reading the time needs no stop. It takes the time-outs
 //! and the timers away from the kernel, and ends them by the program's clock.
 
+mod affinity;
 mod call;
 mod conflicts;
+mod driver;
 mod file_dates;
 mod filter;
 mod link;
 mod offsets;
 mod ptrace;
 mod readings;
+mod sharing;
 mod status;
 mod timerfd;
 mod timers;
@@ -30,6 +33,7 @@ use std::time::Duration;
 use rustix::process::{PTracer, Pid, Signal, WaitOptions};
 use rustix::time::ClockId;
 
+use self::driver::Driver;
 use self::file_dates::FileDates;
 use self::link::{LONGEST_ANSWER, MAX_KNOWN_PROCESSES, Report, TracerRequest, ask_to_be_traced};
 use self::offsets::{NEVER, Offsets, nanos_on, processor_time};
@@ -55,6 +59,8 @@ struct LinkState {
     is_held: bool,
     /// The processes that have ended. It stops growing once it has too many to be of use.
     ended: BTreeSet<i32>,
+    /// `None` unless the run may keep to one processor.
+    driver: Option<Driver>,
 }
 
 /// The traced threads at one moment.
@@ -112,6 +118,7 @@ impl Clock {
                 origin: offsets.now(),
                 is_held: false,
                 ended: BTreeSet::new(),
+                driver: None,
             }),
         })
     }
@@ -144,6 +151,10 @@ impl Clock {
     /// Call it right before the program starts. Setup commands have let the clock run on.
     pub(in crate::os) fn start_program(&self) {
         self.set_virtual(true);
+        // With other stops, the tracer may let go of a thread.
+        if self.settings.may_share_processor && self.settings.stops == Stops::Filtered && self.is_virtual() {
+            self.start_sharing();
+        }
         let mut state = self.ask(TracerRequest::SetDate(self.settings.date.nanos));
         state.origin = self.settings.date.nanos - state.report.offsets.wall;
     }

@@ -6,6 +6,7 @@ use std::io;
 use libc::pid_t;
 use rustix::time::ClockId;
 
+use super::affinity::Affinity;
 use super::call::TracedCall;
 use super::conflicts::{self, Untraced};
 use super::file_dates::FileDates;
@@ -32,6 +33,7 @@ pub struct Tracees {
     processes: HashMap<pid_t, Option<Patched>>,
     timers: Timers,
     file_dates: FileDates,
+    affinity: Affinity,
     /// The processes that have ended since the last report.
     ended: Vec<pid_t>,
     /// Of the processes that are gone.
@@ -69,6 +71,7 @@ enum CallKind {
     Timer(TimerCall),
     Reading,
     Stat,
+    Affinity,
     Other,
 }
 
@@ -95,6 +98,7 @@ impl Tracees {
             processes,
             timers,
             file_dates,
+            affinity: Affinity::current(),
             ended,
             past_processor_time,
             conflict,
@@ -110,9 +114,13 @@ impl Tracees {
             .patch
             .apply(process, self.offsets)
             .and_then(|patched| ptrace::seize(process).map(|()| patched));
-        let patched = patched.inspect_err(|_| self.give_up_control())?;
+        let patched = patched.inspect_err(|_| {
+            self.affinity.give_up(self.threads.keys().copied().chain([process]));
+            self.give_up_control();
+        })?;
         self.processes.insert(process, Some(patched));
         self.threads.insert(process, Thread::of(process));
+        self.affinity.apply_to(process);
         // Only from a stop on can its calls be stopped at, and the program may be one that gains privileges.
         if self.stops == Stops::AtEveryCall { ptrace::interrupt(process) } else { Ok(()) }
     }
@@ -127,6 +135,15 @@ impl Tracees {
     fn give_up_control(&mut self) {
         self.is_whole = false;
         self.advance(0, NEVER);
+        self.give_processors_back();
+    }
+
+    pub fn share_processor(&mut self, is_shared: bool) {
+        self.affinity.set_shared(is_shared, self.threads.keys().copied());
+    }
+
+    pub fn give_processors_back(&mut self) {
+        self.affinity.give_up(self.threads.keys().copied());
     }
 
     pub fn is_whole(&self) -> bool {
@@ -191,6 +208,7 @@ impl Tracees {
             is_whole: self.is_whole,
             has_socket_timeouts: self.has_socket_timeouts,
             processor_time,
+            processor: self.affinity.processor,
             processes,
             ended: std::mem::take(&mut self.ended),
             threads: self.threads.iter().map(|(id, thread)| (*id, thread.process)).collect(),
@@ -292,6 +310,7 @@ impl Tracees {
         }
         let process = process_of(thread).unwrap_or(thread);
         self.threads.insert(thread, Thread::of(process));
+        self.affinity.apply_to(thread);
         if process == thread {
             let patched = self.patch.apply(process, self.offsets).ok();
             // One that was killed meanwhile has no memory, and no state but its exit.
@@ -365,6 +384,13 @@ impl Tracees {
 
     fn kind_of(&mut self, call: &TracedCall, arguments: &mut [u64; 6]) -> io::Result<CallKind> {
         conflicts::keep_dumpable(call, arguments);
+        if call.number == libc::SYS_sched_setaffinity {
+            self.give_processors_back();
+        }
+        let is_traced = |thread| thread == 0 || self.threads.contains_key(&thread);
+        if call.number == libc::SYS_sched_getaffinity && is_traced(call.int(0)) {
+            return Ok(CallKind::Affinity);
+        }
         self.has_socket_timeouts |= call.number == libc::SYS_setsockopt
             && call.int(1) == libc::SOL_SOCKET
             && SOCKET_TIMEOUTS.contains(&call.int(2));
@@ -395,6 +421,7 @@ impl Tracees {
             CallKind::Timer(entered) => self.timers.leave(&call, entered, now),
             CallKind::Reading => readings::correct(&call, result, self.offsets),
             CallKind::Stat => self.file_dates.correct(&call, now + self.offsets.wall).map(|()| result),
+            CallKind::Affinity => self.affinity.correct(&call, result).map(|()| result),
             CallKind::Other => Ok(result),
         };
         match corrected.unwrap_or(result) {

@@ -116,7 +116,9 @@ impl Tracer {
             TracerRequest::Outlive => {
                 (self.outlives_link, self.leaders) = (true, Vec::new());
                 self.tracees.advance(0, NEVER);
+                self.tracees.give_processors_back();
             }
+            TracerRequest::ShareProcessor(is_on) => self.tracees.share_processor(is_on),
             TracerRequest::StopsJob(is_on) => self.tracees.stops_job = is_on,
             TracerRequest::LimitRead(thread, length) => self.tracees.limit_read(thread, length),
         }
