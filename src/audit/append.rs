@@ -113,9 +113,8 @@ impl Log {
     }
 
     fn append_under_lock(&self, draft: &Draft) -> Result<Appended> {
-        let first = despite_pruning(|| self.prepare(draft.clone()))?;
-        let write_lock = WriteLock::take(&self.store.repo, format!("tuirec {}", first.entry.subject()))?;
-        let mut prepared = Some(first);
+        let mut prepared = Some(despite_pruning(|| self.prepare(draft.clone()))?);
+        let write_lock = WriteLock::take(&self.store.repo)?;
         for _ in 0..ATTEMPTS {
             // After a failure, the casts that were stored for the entry may be gone too.
             let committed = despite_pruning(|| {

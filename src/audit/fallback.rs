@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use git2::{Repository, RepositoryInitOptions};
 
-use super::git::{GitResult, Repo, RunGit, sync_all};
+use super::git::{GitResult, Repo, RunGit, WriteLock, sync_all};
 use super::settings::DEFAULT_BRANCH;
 use crate::base::error::{Context, Result};
 use crate::project::Project;
@@ -39,7 +39,7 @@ pub fn open_if_it_alone_has(project: &Project, own: &Repo, branch: &str) -> Resu
 pub fn copy_log(project: &Project, own: &Repo, branch: &str) -> Result<Option<String>> {
     let Some(fallback) = open_if_it_alone_has(project, own, branch)? else { return Ok(None) };
     let reference = format!("refs/heads/{branch}");
-    let _write_lock = own.keep_writers_out()?;
+    let _write_lock = WriteLock::take(own)?;
     if own.refs.resolve(&reference)?.is_some() {
         return Ok(None);
     }

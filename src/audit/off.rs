@@ -43,7 +43,7 @@ impl ProjectRepo {
         WorkTree
     }
 
-    pub fn read_ahead(&self) {}
+    pub fn expect_entry(&self) {}
 }
 
 pub fn log(

@@ -28,9 +28,6 @@ const FETCH_ATTEMPTS: usize = 4;
 /// With a peer's number, the ref that keeps a gc from what was fetched until the sync ends.
 const FETCHED: &str = "refs/tuirec/fetched-";
 
-/// For the reflog.
-const REASON: &str = "tuirec audit sync";
-
 /// Names the repository that is being synced, for the hooks that git runs meanwhile.
 const SYNCING: &str = "TUIREC_SYNCING";
 
@@ -102,7 +99,7 @@ impl Log {
         let tip = store.tip()?;
         if let (None, Some(inherited)) = (tip.current, &tip.commit) {
             let start = store.repo.refs.resolve(&seen)?.unwrap_or(inherited.id());
-            tip.move_to(&WriteLock::take(&store.repo, REASON.into())?, start)?;
+            tip.move_to(&WriteLock::take(&store.repo)?, start)?;
         }
         exchange_with_all(&exchanges, &seen)
     }
@@ -215,7 +212,7 @@ impl RepoSync<'_> {
                 checked?;
             }
             let has_moved = tip.current == Some(merged) || {
-                let write_lock = WriteLock::take(&self.store.repo, REASON.into())?;
+                let write_lock = WriteLock::take(&self.store.repo)?;
                 let move_branch = || tip.move_to(&write_lock, merged);
                 match &combined {
                     Combined::Existing(_) => move_branch()?,

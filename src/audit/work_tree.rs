@@ -39,9 +39,9 @@ impl ProjectRepo {
         WorkTree::in_repo(self.0.as_ref(), project)
     }
 
-    /// Asks git what an entry will need to know. If that fails, the entry asks again, and reports it.
-    pub fn read_ahead(&self) {
-        self.0.iter().for_each(|repo| drop(repo.config()));
+    /// Reads git's settings and starts git for an entry. If that fails, the entry tries again, and reports it.
+    pub fn expect_entry(&self) {
+        self.0.iter().for_each(|repo| drop(repo.expect_writer()));
     }
 }
 

@@ -153,10 +153,12 @@ impl Orphans {
 
 pub(super) fn children() -> Vec<Pid> {
     let look_only = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    if rustix::process::waitid(WaitId::All, look_only).is_err() {
-        return Vec::new();
+    let is_child = |id| rustix::process::waitid(id, look_only).is_ok();
+    if is_child(WaitId::All) {
+        all_pids().filter(|pid| is_child(WaitId::Pid(*pid))).collect()
+    } else {
+        Vec::new()
     }
-    all_pids().filter(|pid| parent_of(*pid) == Some(getpid())).collect()
 }
 
 impl Drop for Orphans {

@@ -135,7 +135,7 @@ impl Workspace {
                 // Not sooner: `git status` may start the user's file monitor, which is to live on.
                 orphans.iter().for_each(Orphans::begin);
             });
-            observed.inspect(|(_, repo)| repo.read_ahead())
+            observed.inspect(|(_, repo)| repo.expect_entry())
         };
         let (observed, result) = beside(observe, || runs(project, Arc::clone(&may_start)));
         let work_tree;

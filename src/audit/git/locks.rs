@@ -1,6 +1,6 @@
 //! Waiting for locks: git's, which are files, and tuirec's own, which end with their process.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
@@ -33,11 +33,8 @@ pub fn wait_for_git_lock<T>(lock: &Path, mut attempt: impl FnMut() -> Result<Opt
     }
 }
 
-/// Opens `path` and holds its `flock`.
-pub fn wait_for_flock(path: &Path) -> Result<File> {
-    let open = || File::options().read(true).write(true).create(true).truncate(false).open(path);
-    let file =
-        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| open()).cannot_on("write", path)?;
+/// Holds the `flock` of `file`, which is at `path`.
+pub fn wait_for_flock(file: File, path: &Path) -> Result<File> {
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => {}
         locked => return locked.map(|()| file).cannot_on("lock", path),

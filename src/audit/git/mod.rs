@@ -14,6 +14,7 @@ mod libgit2;
 mod locate;
 mod locks;
 mod lost;
+mod mover;
 mod objects;
 mod refs;
 mod remote;

@@ -1,6 +1,6 @@
 //! An open repository, and reading its objects also where a partial clone has yet to fetch them.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -12,6 +12,7 @@ use super::config::GitConfig;
 use super::libgit2::{self, GitResult};
 use super::locks::wait_for_flock;
 use super::refs::Refs;
+use super::write_lock::ReadyWriter;
 use crate::base::error::{Context, Result};
 
 pub struct Repo {
@@ -20,13 +21,20 @@ pub struct Repo {
     pub objects: Repository,
     pub refs: Refs,
     config: OnceCell<GitConfig>,
+    pub(super) ready_writer: Cell<Option<ReadyWriter>>,
 }
 
 impl Repo {
     pub fn open(place: RepoPaths) -> Result<Self> {
         // From the folder of a linked work tree, libgit2 does not see that a clone is shallow.
         let objects = libgit2::open(&place.common).git()?;
-        Ok(Self { objects, refs: Refs::open(&place)?, place, config: OnceCell::new() })
+        Ok(Self {
+            objects,
+            refs: Refs::open(&place)?,
+            place,
+            config: OnceCell::new(),
+            ready_writer: Cell::new(None),
+        })
     }
 
     pub fn at(git_folder: &Path) -> Result<Self> {
@@ -63,10 +71,15 @@ impl Repo {
 
     /// Holds the `flock` of this name in the state folder.
     pub fn lock(&self, name: &str) -> Result<File> {
+        wait_for_flock(self.lock_file(name)?, &self.state_folder().join(name))
+    }
+
+    pub(super) fn lock_file(&self, name: &str) -> Result<File> {
         let path = self.state_folder().join(name);
         // Read now, so that other members of a shared repository are not kept out of a new file meanwhile.
         self.config()?;
-        let file = wait_for_flock(&path)?;
+        let open = || File::options().read(true).write(true).create(true).truncate(false).open(&path);
+        let file = fs::create_dir_all(self.state_folder()).and_then(|()| open()).cannot_on("write", &path)?;
         self.share(&path).map(|()| file)
     }
 

@@ -2,42 +2,50 @@
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::Write;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use git2::Oid;
 
-use super::command::{RunGit, not_started, printed};
+use super::command::RunGit;
 use super::durable::sync_all;
 use super::libgit2;
-use super::locks::{lock_of, wait_for_git_lock};
+use super::locks::{lock_of, wait_for_flock, wait_for_git_lock};
+use super::mover::Mover;
 use super::repo::Repo;
 use crate::base::error::{Context, Error, Result};
+
+const NAME: &str = "writer";
 
 /// The right to write to the log. It ends with this value or with the process.
 pub struct WriteLock<'repo> {
     repo: &'repo Repo,
     file: File,
-    /// For the reflog.
-    reason: String,
-    /// A git that waits to be told which ref to move.
-    mover: Cell<Option<Child>>,
+    mover: Cell<Option<Mover>>,
+}
+
+/// What a writer needs, before it has the lock.
+pub struct ReadyWriter {
+    file: File,
+    mover: Mover,
 }
 
 impl Repo {
-    /// For a writer that leaves it to git to move the branch.
-    pub fn keep_writers_out(&self) -> Result<File> {
-        self.lock("writer")
+    /// Lets git start now for the next [`WriteLock`].
+    pub fn expect_writer(&self) -> Result<()> {
+        let file = self.lock_file(NAME)?;
+        self.ready_writer.set(Some(ReadyWriter { mover: Mover::start(&self.place, &file)?, file }));
+        Ok(())
     }
 }
 
 impl<'repo> WriteLock<'repo> {
-    /// git starts at once, while the caller writes the commit to move a ref to.
-    pub fn take(repo: &'repo Repo, reason: String) -> Result<Self> {
-        let lock = Self { repo, file: repo.keep_writers_out()?, reason, mover: Cell::new(None) };
-        lock.mover.set(lock.start_mover().ok());
-        Ok(lock)
+    pub fn take(repo: &'repo Repo) -> Result<Self> {
+        let (file, mut mover) = match repo.ready_writer.take() {
+            Some(ReadyWriter { file, mover }) => (file, Some(mover)),
+            None => (repo.lock_file(NAME)?, None),
+        };
+        let file = wait_for_flock(file, &repo.state_folder().join(NAME))?;
+        Ok(Self { repo, file, mover: Cell::new(mover.take_if(Mover::is_waiting)) })
     }
 
     /// Runs a git that shares this lock, so that the next writer waits for it even if tuirec is killed.
@@ -45,20 +53,8 @@ impl<'repo> WriteLock<'repo> {
         git.stdin(self.file.try_clone().cannot("run git")?).run().map(drop)
     }
 
-    /// It shares this lock too, and moves nothing unless it is told to.
-    fn start_mover(&self) -> Result<Child> {
-        let mut git = self.repo.place.update_ref();
-        git.args(["-m", &self.reason, "--stdin"]).env("LC_ALL", "C");
-        git.stdin(Stdio::piped()).stdout(self.file.try_clone().cannot("run git")?).stderr(Stdio::piped());
-        // A signal to tuirec's group must not kill it while it holds the ref's lock file.
-        git.process_group(0).spawn().map_err(not_started)
-    }
-
     fn update_ref(&self, instruction: &str) -> Result<()> {
-        let mut git = self.mover.take().map_or_else(|| self.start_mover(), Ok)?;
-        let told = git.stdin.take().expect("it is piped").write_all(instruction.as_bytes());
-        // A git that does not read has failed, and says why. One that is told nothing succeeds.
-        printed(git.wait_with_output().cannot("run git")?).and_then(|_| told.cannot("write to git"))
+        self.mover.take().map_or_else(|| Mover::start(&self.repo.place, &self.file), Ok)?.tell(instruction)
     }
 
     /// Moves a ref from `from` to `commit`, on disk. False if another program has moved it first.
@@ -93,12 +89,5 @@ impl<'repo> WriteLock<'repo> {
             }
         }
         Ok(())
-    }
-}
-
-impl Drop for WriteLock<'_> {
-    fn drop(&mut self) {
-        // The end of its input ends it.
-        let _ = self.mover.take().map(Child::wait_with_output);
     }
 }

@@ -1,6 +1,6 @@
 //! The traced threads: what is done at each of their stops, and when their time has come.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io;
 
 use libc::pid_t;
@@ -28,9 +28,9 @@ pub struct Tracees {
     patch: Patch,
     stops: Stops,
     pub offsets: Offsets,
-    threads: HashMap<pid_t, Thread>,
+    threads: BTreeMap<pid_t, Thread>,
     /// `None` for one that could not be given the clock, such as a 32-bit program.
-    processes: HashMap<pid_t, Option<Patched>>,
+    processes: BTreeMap<pid_t, Option<Patched>>,
     timers: Timers,
     file_dates: FileDates,
     affinity: Affinity,
