@@ -51,7 +51,8 @@ pub struct Descriptors {
     processes: Vec<Pid>,
     /// How many descriptors lead to each pipe and socket. They are counted once in a look, if that is needed.
     counts: Option<HashMap<PathBuf, usize>>,
-    /// Pipes and Unix sockets whose far end was seen. That holds while the program has the same processes.
+    /// Listening sockets, and pipes and Unix sockets whose far end was seen to be the program's. That holds while it
+    /// has the same processes.
     known: HashMap<PathBuf, Waker>,
     /// For copying their descriptors.
     handles: HashMap<Pid, OwnedFd>,

@@ -42,7 +42,7 @@ impl Affinity {
 
     /// A new thread has what its parent had a moment ago.
     pub fn apply_to(&self, thread: pid_t) {
-        let Some(mut set) = self.allowed.filter(|_| self.was_narrowed) else { return };
+        let Some(mut set) = self.true_set() else { return };
         if let Some(processor) = self.processor {
             set.clear();
             set.set(processor);
@@ -57,11 +57,15 @@ impl Affinity {
         self.allowed = None;
     }
 
-    /// Corrects a `sched_getaffinity` that has written so many bytes. Programs size their thread pools by it.
-    pub fn correct(&self, call: &TracedCall, bytes: i64) -> io::Result<()> {
-        let Some(allowed) = self.allowed else { return Ok(()) };
-        let word = |index: usize| (0..64).map(|bit| i64::from(allowed.is_set(64 * index + bit)) << bit).sum();
-        let words = (bytes as usize / 8).min(CpuSet::MAX_CPU / 64);
-        call.write(call.arguments[2], &Vec::from_iter((0..words).map(word)))
+    /// What the program would have by itself, if a thread may have another set.
+    pub fn true_set(&self) -> Option<CpuSet> {
+        self.allowed.filter(|_| self.was_narrowed)
     }
+}
+
+/// Corrects a `sched_getaffinity` that has written so many bytes. Programs size their thread pools by it.
+pub fn tell(call: &TracedCall, set: &CpuSet, bytes: i64) -> io::Result<()> {
+    let word = |index: usize| (0..64).map(|bit| i64::from(set.is_set(64 * index + bit)) << bit).sum();
+    let words = (bytes as usize / 8).min(CpuSet::MAX_CPU / 64);
+    call.write(call.arguments[2], &Vec::from_iter((0..words).map(word)))
 }

@@ -20,6 +20,12 @@ pub struct Driver {
     sharing: Sharing,
 }
 
+impl Driver {
+    pub fn move_to(&mut self, processor: Option<usize>) {
+        self.affinity.move_to(processor, [self.thread.as_raw_pid()]);
+    }
+}
+
 impl Clock {
     /// The driver follows only at its first look, since it has work of its own while the program starts.
     pub(super) fn start_sharing(&self) {
@@ -40,16 +46,14 @@ impl Clock {
             state = self.ask(TracerRequest::ShareProcessor(driver.sharing.is_on()));
         }
         let processor = state.report.processor;
-        driver.affinity.move_to(processor, [driver.thread.as_raw_pid()]);
+        driver.move_to(processor);
         state.driver = Some(driver);
         processor.is_some()
     }
 
     /// Gives the driver all its processors back, for good.
     pub(in crate::os) fn stop_sharing(&self) {
-        if let Some(Driver { thread, mut affinity, .. }) = self.state().driver.take() {
-            affinity.move_to(None, [thread.as_raw_pid()]);
-        }
+        self.state().driver.take().iter_mut().for_each(|driver| driver.move_to(None));
     }
 
     fn used(&self, report: &Report) -> Used {
@@ -97,7 +101,10 @@ mod tests {
         while all.count() > 1 && !clock.choose_processors(true) {}
         assert_eq!(own().count(), 1);
         drop(clock.ask(TracerRequest::ShareProcessor(false)));
+        assert_eq!(own(), all);
         assert_eq!(printed(), format!("{}\n{}\n", all.count(), u8::from(all.count() > 1)));
+        drop(clock.ask(TracerRequest::ShareProcessor(true)));
+        clock.choose_processors(true);
         clock.stop_sharing();
         assert_eq!(own(), all);
     }

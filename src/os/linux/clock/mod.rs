@@ -141,9 +141,13 @@ impl Clock {
                 if error.kind() == io::ErrorKind::WouldBlock {
                     let _ = rustix::process::kill_process(self.tracer, Signal::KILL);
                 }
-                state.report.is_whole = false;
+                (state.report.is_whole, state.report.processor) = (false, None);
                 state.report.offsets.advance(nanos_on(ClockId::Monotonic), 0, NEVER);
             }
+        }
+        // The tracer may have ended the sharing by itself, and what the driver starts would inherit one processor.
+        if state.report.processor.is_none() {
+            state.driver.iter_mut().for_each(|driver| driver.move_to(None));
         }
         state
     }

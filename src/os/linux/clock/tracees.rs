@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::io;
 
 use libc::pid_t;
+use rustix::thread::CpuSet;
 use rustix::time::ClockId;
 
-use super::affinity::Affinity;
+use super::affinity::{self, Affinity};
 use super::call::TracedCall;
 use super::conflicts::{self, Untraced};
 use super::file_dates::FileDates;
@@ -71,7 +72,7 @@ enum CallKind {
     Timer(TimerCall),
     Reading,
     Stat,
-    Affinity,
+    Affinity(CpuSet),
     Other,
 }
 
@@ -389,7 +390,7 @@ impl Tracees {
         }
         let is_traced = |thread| thread == 0 || self.threads.contains_key(&thread);
         if call.number == libc::SYS_sched_getaffinity && is_traced(call.int(0)) {
-            return Ok(CallKind::Affinity);
+            return Ok(self.affinity.true_set().map_or(CallKind::Other, CallKind::Affinity));
         }
         self.has_socket_timeouts |= call.number == libc::SYS_setsockopt
             && call.int(1) == libc::SOL_SOCKET
@@ -421,7 +422,7 @@ impl Tracees {
             CallKind::Timer(entered) => self.timers.leave(&call, entered, now),
             CallKind::Reading => readings::correct(&call, result, self.offsets),
             CallKind::Stat => self.file_dates.correct(&call, now + self.offsets.wall).map(|()| result),
-            CallKind::Affinity => self.affinity.correct(&call, result).map(|()| result),
+            CallKind::Affinity(set) => affinity::tell(&call, &set, result).map(|()| result),
             CallKind::Other => Ok(result),
         };
         match corrected.unwrap_or(result) {
