@@ -31,14 +31,14 @@ struct Stretch {
     /// `None` where it is not known.
     waited: Option<Duration>,
     /// The longest wait that other runs of the same build had.
-    has_waited: Duration,
+    longest_wait: Duration,
     stays_busy: bool,
     has_passing_text: bool,
 }
 
 impl Stretch {
     fn waits_longer(self, other: Self, by: Duration) -> bool {
-        let longest = other.waited.map(|waited| waited.max(other.has_waited));
+        let longest = other.waited.map(|waited| waited.max(other.longest_wait));
         self.waited.zip(longest).is_some_and(|(one, other)| one >= (SLOWER.0 * other).max(other + by))
     }
 }
@@ -171,13 +171,15 @@ impl HabitComparer {
         let was = Stretch {
             drawn: step.wait_end.drawn.since(old),
             waited: Some(step.recorded_wait()),
-            has_waited: Duration::from_millis(self.longest_waits_ms.get(&step.number).copied().unwrap_or(0)),
+            longest_wait: Duration::from_millis(
+                self.longest_waits_ms.get(&step.number).copied().unwrap_or(0),
+            ),
             stays_busy: false,
             has_passing_text: false,
         };
         let WaitEnd { waited, stays_busy, has_passing_text, .. } = *wait;
-        let (drawn, has_waited) = (wait.drawn.since(new), Duration::ZERO);
-        let is = Stretch { drawn, waited, has_waited, stays_busy, has_passing_text };
+        let (drawn, longest_wait) = (wait.drawn.since(new), Duration::ZERO);
+        let is = Stretch { drawn, waited, longest_wait, stays_busy, has_passing_text };
         let has_answered = earlier.is_some() && has_matched && was.drawn.bytes > 0 && is.drawn.bytes > 0;
         let ends_busy = step.ends_ready_for_keys() && is.stays_busy;
         for (habit, tally) in HABITS.iter().zip(&mut self.tallies) {

@@ -10,6 +10,7 @@ use super::{Cost, EndReason, Event, Exchanges, Header, Names, Note, Observed, Po
 use crate::base::ExitStatus;
 use crate::base::error::{Error, Result};
 use crate::base::text::one_line;
+use crate::recording::SETTLE;
 use crate::recording::probe::Call;
 use crate::terminal::screen::{Emulator, Replies};
 
@@ -78,6 +79,8 @@ pub struct Outline {
     pub names: Names,
     /// What a replay's run has cost, or else what the header holds.
     pub cost: Option<Cost>,
+    /// In a replay's run, the steps whose screen came only after a sleep that a person would notice.
+    pub late_steps: BTreeSet<usize>,
     /// For each side command, by its step, the time until the next step.
     pub shell_times: HashMap<usize, Duration>,
 }
@@ -127,6 +130,11 @@ impl Outline {
                     }
                 }
                 Event::Remark(Remark::Cost { measured, .. }) => outline.cost = Some(measured),
+                Event::Remark(Remark::Checked { waited_ms: Some(ms), .. })
+                    if Duration::from_millis(ms) >= SETTLE =>
+                {
+                    outline.late_steps.insert(outline.steps);
+                }
                 Event::Reply(reply) => outline.replies.note_reply(reply),
                 Event::Input(template) | Event::Shell(template) => {
                     outline.secrets.extend(template.secrets().map(str::to_owned));

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cost, Template};
 use crate::base::{ClockTime, Extra, Glob, Handler, Mask, Sha256};
 
+/// Milliseconds, by step.
 pub type LongestWaits = BTreeMap<usize, u64>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +35,7 @@ pub struct Recipe {
     /// As a replay of the recorded build measured it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<Cost>,
-    /// By step, where the recorded build has also slept longer than in the recording before it had the screen.
+    /// Where the recorded build has also slept longer than in the recording before it had a screen.
     #[serde(skip_serializing_if = "LongestWaits::is_empty")]
     pub longest_waits_ms: LongestWaits,
     /// Where the program ran: from the project root, or inside the fixture.
@@ -136,6 +137,15 @@ pub struct Hold {
 impl Recipe {
     pub fn records_http(&self) -> bool {
         self.http || !self.http_base.is_empty()
+    }
+
+    /// Keeps the longer wait at each step. Gives whether any has grown.
+    pub fn add_longest_waits(&mut self, waits: LongestWaits) -> bool {
+        let longer = waits.into_iter().filter(|(step, ms)| self.longest_waits_ms.get(step) < Some(ms));
+        let mut longer = LongestWaits::from_iter(longer);
+        let has_grown = !longer.is_empty();
+        self.longest_waits_ms.append(&mut longer);
+        has_grown
     }
 
     /// Every text that may hold a gap.

@@ -218,7 +218,12 @@ pub fn copy_with_header(path: &Path, header: &Header) -> Result<ScratchPath> {
 pub fn copy_as_baseline(path: &Path, header: &Header) -> Result<ScratchPath> {
     let mut header = header.clone();
     if let Some(recipe) = &mut header.recipe {
-        recipe.cost = super::Outline::of(path)?.cost;
+        let run = super::Outline::of(path)?;
+        recipe.cost = run.cost;
+        // A build that has lost the delays must not be allowed them.
+        if !recipe.longest_waits_ms.keys().any(|step| run.late_steps.contains(step)) {
+            recipe.longest_waits_ms.clear();
+        }
     }
     let ((mut writer, copy), mut reader) = (Writer::temporary(&header)?, Reader::open(path)?);
     while let Some(timed) = reader.next_event()? {

@@ -28,7 +28,7 @@ pub(super) fn outline(project: &Project, path: &Path) -> Result<Outline> {
     recipe.holds.retain(|hold| own.holds.iter().all(|own| own.step != hold.step || own.ms < hold.ms));
     let holds = own.holds.into_iter().filter(|own| recipe.holds.iter().all(|hold| hold.step != own.step));
     recipe.holds.extend(holds.collect::<Vec<_>>());
-    recipe.longest_waits_ms.extend(own.longest_waits_ms);
+    recipe.add_longest_waits(own.longest_waits_ms);
     recipe.shows_secret |= own.shows_secret;
     if recipe.argv.is_empty() {
         // Another recorder made the recording, and the variant's first run found out what it runs.

@@ -24,13 +24,13 @@ impl Attempt<'_> {
             Why::Missed(Miss::Stuck) => Some(Hang::Stuck),
             _ => None,
         };
-        let was_handled = self.session.handlers.ran.last().is_some_and(|(before, _)| *before == step.number);
+        let was_handled = self.was_handled(step);
         let has_matched = matches!(why, Why::Reached(_));
         let stray = wrong.stray.as_ref().filter(|_| has_matched && !was_handled);
         // A first screen that is there, with one cell that a timer has yet to put right, keeps nobody waiting.
         let had_started =
             step.number == 1 && wrong.passing.iter().any(|screen| !screen.text().trim().is_empty());
-        let shown_at = arrival.seen.matched_at.filter(|_| !was_handled && !had_started);
+        let shown_at = arrival.seen.matched_at.filter(|_| !had_started);
         let waited_ms = self.note_sleep(step, shown_at).map(|waited| waited.as_millis() as u64);
         let stays_busy = has_matched && arrival.seen.activity == Activity::Busy;
         // After an unchecked or a differing step, the run may have set out from another screen than the recording.

@@ -60,7 +60,7 @@ pub struct Finished {
     /// The step of [`RunPlan::until`], if it ended there.
     pub left_at: Option<usize>,
     pub mismatches: Mismatches,
-    /// By step, how long the program slept before it had the recorded screen.
+    /// By step, how long the program slept before it had the recorded screen, up to the first mismatch.
     pub waits: BTreeMap<usize, Duration>,
     pub timing: Timing,
     pub cost: Option<Cost>,
@@ -304,9 +304,16 @@ impl Attempt<'_> {
 
     /// How long the program has slept before it had the step's screen, if that is known.
     fn note_sleep(&mut self, step: &Step, shown_at: Option<Duration>) -> Option<Duration> {
-        let slept = self.session.slept_between((self.since, self.machine_time_before), shown_at?)?;
-        self.waits.insert(step.number, slept);
+        let shown_at = shown_at.filter(|_| !self.was_handled(step))?;
+        let slept = self.session.slept_between((self.since, self.machine_time_before), shown_at)?;
+        if self.mismatches.is_empty() {
+            self.waits.insert(step.number, slept);
+        }
         Some(slept)
+    }
+
+    fn was_handled(&self, step: &Step) -> bool {
+        self.session.handlers.ran.last().is_some_and(|(before, _)| *before == step.number)
     }
 
     /// The reason why the step's input must not be sent, if there is one.

@@ -123,7 +123,6 @@ impl<'a, 'b> Checker<'a, 'b> {
         loop {
             let found = study(&reference, &samples, self.trust, &self.facts)?;
             self.use_masks(&reference, &found.lesson, &samples)?;
-            self.plan.recipe.longest_waits_ms.extend(self.waits.longest(&reference.steps, self.trust));
             let whole = samples.iter().filter(|sample| sample.is_whole()).count().saturating_sub(others);
             let spent = self.began.elapsed();
             let wanted = if spent > LONG { found.wanted_runs.min(RUNS_IF_LONG) } else { found.wanted_runs };
@@ -142,8 +141,10 @@ impl<'a, 'b> Checker<'a, 'b> {
                 return self.conclude(&name, found);
             }
             self.use_masks(&reference, &found.lesson, &[])?;
+            self.learn_waits(&reference);
             let run = self.run(&RunPlan::default())?;
             replays += 1;
+            let has_longer_wait = self.learn_waits(&reference);
             let Some(first) = run.comparison.differences.first().map(Difference::step) else {
                 let shown_name = self.plan.project.recording_name(&name);
                 let proof = run.comparison.require_proof(&self.plan.outline, &shown_name);
@@ -158,10 +159,19 @@ impl<'a, 'b> Checker<'a, 'b> {
             if replays == MAX_REPLAYS {
                 return self.conclude(&name, Study { left: run.comparison.differences, ..found });
             }
+            if has_longer_wait && run.comparison.differences.iter().all(|it| it.kind == DifferenceKind::Cost)
+            {
+                continue;
+            }
             // A replay waits for a screen that does not come, which puts its later steps out of time.
             samples.push(reference.sample(&run.cast, Some(first + 1))?);
             self.casts.push(run.cast);
         }
+    }
+
+    /// Gives whether the runs since the last call had a longer one.
+    fn learn_waits(&mut self, reference: &Reference) -> bool {
+        self.plan.recipe.add_longest_waits(self.waits.longest(&reference.steps, self.trust))
     }
 
     /// A program that shows the time, or a setup that makes commits, may also show hashes of it.
@@ -283,6 +293,8 @@ impl<'a, 'b> Checker<'a, 'b> {
         self.plan.outline = Outline { header: self.plan.outline.header.clone(), ..Outline::of(&finished)? };
         self.plan.path = finished.to_path_buf();
         self.finished = Some((finished, candidate.gained));
+        // They were of keys that came at other times.
+        self.waits = SeenWaits::default();
         // Where the recording differs from all runs, its screen is stale, and no further form.
         let is_sample = candidate.steady.is_empty();
         self.casts.extend(candidate.runs.into_iter().chain(is_sample.then_some(recording)));

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::base::Mask;
+use crate::recording::cast::{Reader, copy_as_baseline};
 
 const KEYS: &str = "abcdq";
 
@@ -21,6 +22,12 @@ fn build(
 
 fn printing(before: &'static str, after: &'static str) -> impl Fn(Log) -> MemoryProgram {
     move |log| build(log, move |_, reaction| _ = reaction.print(before), after)
+}
+
+fn accept(recording: &Recording, outcome: &Outcome) {
+    let run = outcome.run_cast().unwrap();
+    std::fs::copy(copy_as_baseline(run, &Reader::open(run).unwrap().header).unwrap(), &recording.path)
+        .unwrap();
 }
 
 fn subjects(outcome: &Outcome) -> Vec<&str> {
@@ -77,12 +84,7 @@ fn lag_at_several_keys_is_a_difference_until_it_is_accepted_or_masked() {
 
     let (outcome, _) = recording.quick(lagging(KEYS, 150));
     assert_eq!((subjects(&outcome), found(&outcome)[0].0), (vec!["cost: waiting"], 2));
-    let run = outcome.run_cast().unwrap();
-    let accepted = crate::recording::cast::copy_as_baseline(
-        run,
-        &crate::recording::cast::Reader::open(run).unwrap().header,
-    );
-    std::fs::copy(accepted.unwrap(), &recording.path).unwrap();
+    accept(&recording, &outcome);
     recording.quick(lagging(KEYS, 150)).0.assert_same();
     recording.quick(lagging(KEYS, 300)).0.assert_same();
     assert_eq!(subjects(&recording.quick(lagging(KEYS, 500)).0), ["cost: waiting"]);
@@ -101,6 +103,24 @@ fn a_random_delay_is_no_lag_though_the_recording_had_none_and_a_longer_one_is() 
     Outcome::of_diff(&recording.project, &recording.path, outcome.run_cast().unwrap(), Default::default())
         .assert_same();
     assert_eq!(subjects(&recording.quick(lagging(1000)).0), ["cost: waiting"]);
+
+    recording.stabilize(|run| lagging([0, 60][run % 2])(Log::default())).unwrap();
+    accept(&recording, &recording.quick(lagging(60)).0);
+    recording.quick(lagging(450)).0.assert_same();
+    accept(&recording, &recording.quick(lagging(0)).0);
+    assert_eq!(subjects(&recording.quick(lagging(450)).0), ["cost: waiting"], "the delay was gone");
+}
+
+#[test]
+fn a_delay_that_only_the_last_replay_of_the_check_has_is_learnt_too() {
+    let lagging = |lag| move |log| build(log, move |_, reaction| _ = reaction.sleep(ms(lag)), "");
+    let recording = record(lagging(0)(Log::default()), &[(300, "a"), (600, "b"), (600, "q")]);
+    // The check has from two to six runs before that replay, as its time allows.
+    for first_late in 3..=7 {
+        let late_from = |run| lagging(if run >= first_late { 300 } else { 0 })(Log::default());
+        accept(&recording, &recording.quick(lagging(0)).0);
+        recording.stabilize(late_from).unwrap();
+    }
 }
 
 #[test]
