@@ -79,7 +79,7 @@ pub fn record(
 
 fn tell_of_check(workspace: &mut Workspace, checked: Option<SelfCheck>, path: &Path) -> Option<Error> {
     let name = workspace.project.recording_name(path);
-    checked?.tell(workspace, &shell_words::quote(&name))
+    checked?.tell(workspace, &name)
 }
 
 /// A run that is recorded elsewhere, and takes an existing recording's place once it has succeeded.

@@ -72,19 +72,22 @@ impl SelfCheck {
         let error = match self.result {
             Ok(checked) => {
                 let learnt = checked.in_words();
-                let Some(Unexplained { outcome, why }) = checked.unexplained else {
+                let Some(Unexplained { mut outcome, why }) = checked.unexplained else {
                     let learnt = learnt.as_deref().unwrap_or("Nothing varied.");
                     workspace.inform(format!("Checked in {}. {learnt}", count(checked.runs, "replay")));
                     return None;
                 };
                 learnt.into_iter().for_each(|learnt| workspace.inform(learnt));
                 if !outcome.differences().is_empty() {
+                    // A recording that replaces another is checked in a temporary file.
+                    outcome.amend(|raw| raw.name = name.to_owned());
                     let diff = plain_diff(&outcome);
                     workspace.inform(Vec::from_iter(diff.lines().take(MAX_LINES)).join("\n"));
                 }
                 why.at("a replay does not pass yet")
             }
             Err(error) if error.kind() == ErrorKind::Interrupted => {
+                let name = shell_words::quote(name);
                 workspace
                     .inform(format!("The check was interrupted. `tuirec stabilize {name}` makes up for it."));
                 return self.is_demanded.then_some(error);

@@ -347,3 +347,10 @@ echo "${SECOND:-two}"; seq 30; echo end"#;
     fails_with(&scratch, "FIRST=one!", "text");
     fails_with(&scratch, "SECOND=three", "scrollback");
 }
+
+#[test]
+fn what_the_check_cannot_explain_is_told_under_the_name_of_the_recording_that_is_replaced() {
+    let (scratch, _) = recorded("echo ready; exit $(pick 256)", "", "wait-exit");
+    let ran = scratch.sh(&format!("{RECORD} --overwrite --exec wait-exit -- ./app")).succeeds();
+    ran.says("DIFFERS a\n");
+}
