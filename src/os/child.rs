@@ -5,6 +5,7 @@ use std::io::{PipeReader, pipe};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::process::Child;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use portable_pty::{MasterPty, PtySize};
@@ -15,7 +16,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
 
 use super::processes::SessionProcesses;
-use super::system::{ActivityReader, process_table, punctually};
+use super::system::{ActivityReader, NetworkGuard, process_table, punctually};
 use super::time::Time;
 use super::{Activity, Invocation, Program, Usage, without_forks};
 use crate::base::error::{Context, Error, Result};
@@ -49,6 +50,7 @@ pub struct PtyProgram {
     exit_signal: PipeReader,
     processes: SessionProcesses,
     activity: ActivityReader,
+    network: Option<Arc<NetworkGuard>>,
     time: Time,
     /// Input may still be on its way through the terminal.
     is_input_in_transit: bool,
@@ -110,6 +112,7 @@ impl PtyProgram {
         });
         Ok(Self {
             activity: ActivityReader::on(pty.tty_name().unwrap_or_default()),
+            network: invocation.network.as_ref().map(|(guard, _)| Arc::clone(guard)),
             pty,
             master,
             slave: Some(slave),
@@ -143,12 +146,11 @@ impl PtyProgram {
     }
 
     fn look_at_threads(&mut self) -> Activity {
-        self.activity.read(
-            &mut self.processes,
-            self.time.clock.as_deref(),
-            self.master.as_fd(),
-            self.time.now(),
-        )
+        let (clock, now) = (self.time.clock.as_deref(), self.time.now());
+        let activity = self.activity.read(&mut self.processes, clock, self.master.as_fd(), now);
+        let is_held =
+            activity != Activity::Busy && self.network.as_ref().is_some_and(|it| it.has_held_a_call());
+        if is_held { Activity::Busy } else { activity }
     }
 
     fn flush_queue(&mut self) {

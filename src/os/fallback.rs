@@ -136,6 +136,7 @@ impl NetworkGuard {
         attempts(Outside) -> Vec<String>;
         is_own_server(std::net::SocketAddr) -> Option<bool>;
         forget_attempts() -> ();
+        has_held_a_call() -> bool;
         refuse_services() -> ();
         watch(&mut Command, Outside) -> io::Result<()>;
         release() -> ();

@@ -8,13 +8,14 @@ mod peers;
 
 use std::io::{self, IoSliceMut};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
 use rustix::process::{Pid, WaitOptions};
 
@@ -27,13 +28,18 @@ use crate::os::forks::without_forks;
 pub struct NetworkGuard {
     /// Each child sends its filter's descriptor on it.
     link: UnixStream,
+    servers_link: Arc<UnixStream>,
     state: Arc<Mutex<GuardState>>,
 }
+
+type Filters = Vec<(Arc<OwnedFd>, Outside)>;
 
 #[derive(Debug, Default)]
 struct GuardState {
     peers: Peers,
-    filters: Vec<(Arc<OwnedFd>, Outside)>,
+    filters: Filters,
+    /// Since [`NetworkGuard::has_held_a_call`] was last asked.
+    has_answered: bool,
 }
 
 fn locked(state: &Mutex<GuardState>) -> MutexGuard<'_, GuardState> {
@@ -50,11 +56,17 @@ impl NetworkGuard {
             return Ok(None);
         }
         let ((link, servers_link), state) = (UnixStream::pair()?, Arc::default());
-        let servers_state = Arc::clone(&state);
-        std::thread::Builder::new()
-            .name("network".into())
-            .spawn(move || serve(&servers_link, &servers_state))?;
-        Ok(Some(Self { link, state }))
+        let servers_link = Arc::new(servers_link);
+        let shared = (Arc::clone(&servers_link), Arc::clone(&state));
+        std::thread::Builder::new().name("network".into()).spawn(move || serve(&shared.0, &shared.1))?;
+        Ok(Some(Self { link, servers_link, state }))
+    }
+
+    /// At any time since this was last asked. In `/proc`, a held call looks like one that waits for its socket.
+    pub(in crate::os) fn has_held_a_call(&self) -> bool {
+        let mut state = locked(&self.state);
+        let events = events_of(&state.filters, &self.servers_link, Some(&Timespec::default()));
+        std::mem::take(&mut state.has_answered) || events.iter().any(|event| event.contains(PollFlags::IN))
     }
 
     /// Counts these ports on loopback as a part of the run.
@@ -120,7 +132,7 @@ impl NetworkGuard {
             }
             let _ = rustix::process::chdir("/");
             while !filters.is_empty() {
-                let mut events = await_any(filters.iter().map(AsFd::as_fd)).into_iter();
+                let mut events = await_any(filters.iter().map(AsFd::as_fd), None).into_iter();
                 filters.retain(|filter| calls::answer(filter, events.next(), |_| Ok(())));
             }
             // SAFETY: it ends the child without running the parent's destructors.
@@ -138,25 +150,34 @@ impl Drop for NetworkGuard {
     }
 }
 
-fn await_any<'a>(descriptors: impl Iterator<Item = std::os::fd::BorrowedFd<'a>>) -> Vec<PollFlags> {
+fn await_any<'a>(
+    descriptors: impl Iterator<Item = BorrowedFd<'a>>,
+    limit: Option<&Timespec>,
+) -> Vec<PollFlags> {
     let mut polled: Vec<_> = descriptors.map(|it| PollFd::from_borrowed_fd(it, PollFlags::IN)).collect();
-    let _ = poll(&mut polled, None);
+    let _ = retry_on_intr(|| poll(&mut polled, limit));
     polled.iter().map(PollFd::revents).collect()
 }
 
+/// That of the link comes last.
+fn events_of(filters: &Filters, link: &UnixStream, limit: Option<&Timespec>) -> Vec<PollFlags> {
+    await_any(filters.iter().map(|(filter, _)| filter.as_fd()).chain([link.as_fd()]), limit)
+}
+
 fn serve(link: &UnixStream, state: &Mutex<GuardState>) {
-    let mut filters: Vec<(Arc<OwnedFd>, Outside)> = Vec::new();
     loop {
-        let mut events =
-            await_any(filters.iter().map(|(filter, _)| filter.as_fd()).chain([link.as_fd()])).into_iter();
+        let filters = locked(state).filters.clone();
+        let mut events = events_of(&filters, link, None).into_iter();
+        // Whoever has the lock finds each call either waiting or answered.
+        let GuardState { peers, filters, has_answered } = &mut *locked(state);
         filters.retain(|(filter, outside)| {
-            calls::answer(filter, events.next(), |call| locked(state).peers.judge(call, *outside))
+            calls::answer(filter, events.next(), |call| peers.judge(call, *outside))
         });
+        *has_answered = true;
         if events.next().is_some_and(|event| !event.is_empty()) {
             let Some((filter, outside)) = receive_filter(link) else { return };
             filters.push((Arc::new(filter), outside));
         }
-        locked(state).filters.clone_from(&filters);
     }
 }
 
