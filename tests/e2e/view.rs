@@ -354,6 +354,22 @@ fn a_file_that_git_ignores_starts_as_it_was_on_the_machine_that_recorded() {
     assert!(!project.scratch.read("recordings/r.cast").contains("private"));
 }
 
+/// An overlay cannot copy a file of a group that the namespace lacks, so the view does that beforehand.
+#[test]
+#[ignore = "needs user namespaces"]
+fn of_another_groups_files_the_argument_is_copied_and_the_program_is_not() {
+    for project in Project::of_each_user() {
+        project.scratch.script("app", r#"echo "links: $(stat -c %h app)"; echo more >> "$1" && cat "$1""#);
+        project.scratch.write("notes", "first\n");
+        project.scratch.sh("ln app link").succeeds();
+        if let Some(user) = project.user {
+            project.scratch.sh(&format!("chown {user}:0 app notes")).succeeds();
+        }
+        project.sh("tuirec record r --exec 'wait-exit 0; screenshot -' -- ./app notes").prints("links: 2");
+        project.harmless("tuirec replay").succeeds();
+    }
+}
+
 #[test]
 #[ignore = "needs user namespaces and unshare"]
 fn mounts_in_the_project_are_seen_and_kept() {

@@ -20,7 +20,7 @@ use crate::base::cleanup::drop_in_background;
 use crate::base::error::{Context, Error, Result};
 use crate::base::held_folder::HeldFolder;
 use crate::os::{self, Allowed, Invocation, Landlock, Layout, Namespace};
-use crate::recording::cast::{Content, FileChange, FileChanges, Recipe};
+use crate::recording::cast::{Content, FileChange, FileChanges, Recipe, Template};
 use crate::run::probe::private_folder;
 
 /// Under Landlock, a program writes in these for real, unless the project or HOME is in one.
@@ -139,12 +139,14 @@ impl View {
             return Ok(Protection::Waived);
         }
         let (mut layout, store) = bare_layout()?;
-        let named = recipe
-            .argv
-            .iter()
-            .chain(recipe.env.values())
-            .filter_map(|it| it.fill(places.root, |_| None).ok());
-        let named = named.map(|text| places.folder.join(OsStr::from_bytes(&text)));
+        let path_of = |word: &Template| {
+            Some(places.folder.join(OsStr::from_bytes(&word.fill(places.root, |_| None).ok()?)))
+        };
+        // A file that may be written may have to be copied. The program is large, and does not write to itself.
+        let programs_folder = recipe.argv.first().and_then(path_of).map(|program| without_links(&program));
+        let programs_folder = programs_folder.as_deref().and_then(Path::parent).map(Path::to_owned);
+        let named = recipe.argv.iter().skip(1).chain(recipe.env.values()).filter_map(path_of);
+        let named = named.chain(programs_folder);
         let inherited =
             std::env::vars_os().filter(|(name, _)| name.as_bytes().starts_with(b"XDG_") || name == "TMPDIR");
         let inherited = inherited.map(|(_, path)| PathBuf::from(path)).filter(|path| path.is_absolute());
