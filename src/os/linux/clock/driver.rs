@@ -57,10 +57,10 @@ impl Clock {
     }
 
     fn used(&self, report: &Report) -> Used {
-        let program = report.processor_time + processor_time(self.tracer.as_raw_pid()).unwrap_or(0);
-        let [program, driver] =
-            [program, nanos_on(ClockId::ThreadCPUTime)].map(|nanos| Duration::from_nanos(nanos as u64));
-        Used { program, driver }
+        let tracer = processor_time(self.tracer.as_raw_pid()).unwrap_or(0);
+        let [program, tracer, driver] = [report.processor_time, tracer, nanos_on(ClockId::ThreadCPUTime)]
+            .map(|nanos| Duration::from_nanos(nanos as u64));
+        Used { program, tracer, driver }
     }
 }
 
@@ -68,6 +68,7 @@ fn running_threads(report: &Report) -> usize {
     let stat = |&(thread, process): &(i32, i32)| {
         Stat::of(&folder_of(Pid::from_raw(process)?).join(format!("task/{thread}")))
     };
+    // Not `ThreadState::Running`, which includes those that wait for the tracer or the disk.
     report.threads.iter().filter_map(stat).filter(|stat| stat.state == 'R').count()
 }
 
