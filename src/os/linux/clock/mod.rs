@@ -13,6 +13,7 @@ mod link;
 mod offsets;
 mod ptrace;
 mod readings;
+mod registers;
 mod sharing;
 mod status;
 mod timerfd;

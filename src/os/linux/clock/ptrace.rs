@@ -2,7 +2,7 @@
 
 use std::{io, mem, ptr};
 
-use libc::{c_int, c_long, c_void, pid_t, user_regs_struct};
+use libc::{c_int, c_long, c_void, pid_t};
 
 /// With no tracer, the filtered calls would fail. So the kernel is to kill the program if the tracer dies.
 const OPTIONS: c_int = libc::PTRACE_O_EXITKILL
@@ -74,7 +74,7 @@ pub fn next_change(thread: Option<pid_t>, flags: c_int) -> io::Result<Option<(pi
 
 /// # Safety
 /// `address` and `data` must be what the request takes.
-unsafe fn request(code: c_int, thread: pid_t, address: usize, data: *mut c_void) -> io::Result<()> {
+pub unsafe fn request(code: c_int, thread: pid_t, address: usize, data: *mut c_void) -> io::Result<()> {
     // SAFETY: left to the caller.
     match unsafe { libc::syscall(libc::SYS_ptrace, c_long::from(code), c_long::from(thread), address, data) }
     {
@@ -109,7 +109,7 @@ pub fn detach(thread: pid_t, signal: c_int) -> io::Result<()> {
     with_number(libc::PTRACE_DETACH as c_int, thread, signal)
 }
 
-/// The new thread, at a [`Change::Clone`].
+/// The new thread, at a [`ThreadChange::Clone`].
 pub fn started_by(thread: pid_t) -> io::Result<pid_t> {
     let mut message: libc::c_ulong = 0;
     // SAFETY: the kernel writes one `unsigned long`.
@@ -117,7 +117,7 @@ pub fn started_by(thread: pid_t) -> io::Result<pid_t> {
     Ok(message as pid_t)
 }
 
-/// At a [`Change::Signal`].
+/// At a [`ThreadChange::Signal`].
 pub fn is_from_kernel(thread: pid_t) -> bool {
     // SAFETY: the kernel fills in one `siginfo_t`, which is plain data.
     unsafe {
@@ -141,50 +141,4 @@ pub fn call_stop(thread: pid_t) -> io::Result<CallStop> {
             CallStop::Entry { number: first as c_long, arguments, code, stack, is_skippable: kind == SECCOMP }
         }
     })
-}
-
-/// Changes the call that a thread is stopped at: its arguments, and at its exit the result.
-pub fn change_call(thread: pid_t, arguments: [u64; 6], result: Option<i64>) -> io::Result<()> {
-    let mut registers = registers_of(thread)?;
-    #[cfg(target_arch = "x86_64")]
-    {
-        let user_regs_struct { rdi, rsi, rdx, r10, r8, r9, rax, .. } = &mut registers;
-        [*rdi, *rsi, *rdx, *r10, *r8, *r9] = arguments;
-        *rax = result.map_or(*rax, i64::cast_unsigned);
-    }
-    #[cfg(target_arch = "aarch64")]
-    {
-        registers.regs[..6].copy_from_slice(&arguments);
-        registers.regs[0] = result.map_or(arguments[0], i64::cast_unsigned);
-    }
-    transfer(libc::PTRACE_SETREGSET as c_int, thread, libc::NT_PRSTATUS, &mut registers)
-}
-
-/// Makes the call that a thread is about to enter return `result`, and do nothing.
-pub fn skip_call(thread: pid_t, result: i64) -> io::Result<()> {
-    let mut registers = registers_of(thread)?;
-    #[cfg(target_arch = "x86_64")]
-    {
-        (registers.orig_rax, registers.rax) = (u64::MAX, result.cast_unsigned());
-    }
-    #[cfg(target_arch = "aarch64")]
-    {
-        const NT_ARM_SYSTEM_CALL: c_int = 0x404;
-        transfer(libc::PTRACE_SETREGSET as c_int, thread, NT_ARM_SYSTEM_CALL, &mut -1i32)?;
-        registers.regs[0] = result.cast_unsigned();
-    }
-    transfer(libc::PTRACE_SETREGSET as c_int, thread, libc::NT_PRSTATUS, &mut registers)
-}
-
-fn registers_of(thread: pid_t) -> io::Result<user_regs_struct> {
-    // SAFETY: the struct holds only integers.
-    let mut registers = unsafe { mem::zeroed() };
-    transfer(libc::PTRACE_GETREGSET as c_int, thread, libc::NT_PRSTATUS, &mut registers).map(|()| registers)
-}
-
-/// `registers` holds only integers.
-fn transfer<T>(code: c_int, thread: pid_t, set: c_int, registers: &mut T) -> io::Result<()> {
-    let mut buffer = libc::iovec { iov_len: size_of::<T>(), iov_base: ptr::from_mut(registers).cast() };
-    // SAFETY: the kernel stays within `buffer`, which describes `registers`.
-    unsafe { request(code, thread, set as usize, (&raw mut buffer).cast()) }
 }

@@ -16,6 +16,7 @@ use super::link::{MAX_KNOWN_PROCESSES, Report};
 use super::offsets::{NEVER, Offsets, nanos_on, processor_time};
 use super::ptrace::{self, CallStop, ThreadChange};
 use super::readings;
+use super::registers::{change_call, skip_call};
 use super::status::{has_handler, is_about_to_be_killed, process_of, would_drop_stop};
 use super::timers::{TimerCall, Timers};
 use super::vdso::{Patch, Patched};
@@ -63,7 +64,8 @@ impl Thread {
 
 struct Entered {
     call: TracedCall,
-    has_other_arguments: bool,
+    /// Those that the kernel got.
+    arguments: [u64; 6],
     kind: CallKind,
 }
 
@@ -333,7 +335,7 @@ impl Tracees {
                 wait: Wait::of_terminal_read(self.offsets.now(), length),
                 is_expired: false,
             };
-            thread.entered = Some(Entered { call, has_other_arguments: false, kind });
+            thread.entered = Some(Entered { arguments: call.arguments, call, kind });
             return;
         }
         if self
@@ -361,12 +363,12 @@ impl Tracees {
             CallKind::Wait { ref wait, .. } if wait.is_brief_sleep() && self.offsets.is_held() => {
                 self.advance(wait.deadline, 0);
                 if is_skippable {
-                    return drop(ptrace::skip_call(call.thread, 0));
+                    return drop(skip_call(call.thread, 0));
                 }
             }
             CallKind::Timer(timer) if is_skippable && !timer.needs_kernel(&call) => {
                 let result = self.timers.leave(&call, timer, self.offsets.now());
-                return drop(ptrace::skip_call(call.thread, result.unwrap_or(-i64::from(libc::EFAULT))));
+                return drop(skip_call(call.thread, result.unwrap_or(-i64::from(libc::EFAULT))));
             }
             _ => {}
         }
@@ -374,13 +376,12 @@ impl Tracees {
             let Ok(endless) = wait.endless_arguments(&call) else { return };
             arguments = endless;
         }
-        let has_other_arguments = arguments != call.arguments;
         let Some(thread) = self.threads.get_mut(&call.thread) else { return };
-        let is_ready = match has_other_arguments {
-            true => ptrace::change_call(call.thread, arguments, None).is_ok(),
+        let is_ready = match arguments != call.arguments {
+            true => change_call(call.thread, call.arguments, arguments, None).is_ok(),
             false => !matches!(kind, CallKind::Other),
         };
-        thread.entered = is_ready.then_some(Entered { call, has_other_arguments, kind });
+        thread.entered = is_ready.then_some(Entered { call, arguments, kind });
     }
 
     fn kind_of(&mut self, call: &TracedCall, arguments: &mut [u64; 6]) -> io::Result<CallKind> {
@@ -410,7 +411,7 @@ impl Tracees {
 
     fn leave(&mut self, id: pid_t, result: i64) -> io::Result<()> {
         let Some(thread) = self.threads.get_mut(&id) else { return Ok(()) };
-        let Some(Entered { call, has_other_arguments, kind }) = thread.entered.take() else { return Ok(()) };
+        let Some(Entered { call, arguments, kind }) = thread.entered.take() else { return Ok(()) };
         let now = self.offsets.now();
         let corrected = match kind {
             CallKind::Wait { wait, .. } => {
@@ -426,8 +427,8 @@ impl Tracees {
             CallKind::Other => Ok(result),
         };
         match corrected.unwrap_or(result) {
-            same if same == result && !has_other_arguments => Ok(()),
-            corrected => ptrace::change_call(id, call.arguments, Some(corrected)),
+            same if same == result && arguments == call.arguments => Ok(()),
+            corrected => change_call(id, arguments, call.arguments, Some(corrected)),
         }
     }
 

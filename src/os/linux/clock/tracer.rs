@@ -8,7 +8,7 @@ use std::{fs, io, mem};
 
 use libc::c_int;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpgid, getppid, kill_process, setpgid, setsid};
 use rustix::time::ClockId;
 
 use super::link::{TracerRequest, answer_trace};
@@ -46,7 +46,8 @@ pub fn run_and_exit(link: UnixStream, tracees: Tracees) -> ! {
 
 /// Lets go of all that was inherited but `link`. Gives a descriptor that is readable when a thread has stopped.
 fn leave_parent(link: &UnixStream) -> io::Result<OwnedFd> {
-    rustix::process::setsid()?;
+    // Not a session: Linux may schedule each of those as a group, and a yield does not pass between groups.
+    setpgid(None, None)?;
     rustix::process::chdir("/")?;
     let names = fs::read_dir("/proc/self/fd")?.flatten().map(|entry| entry.file_name());
     let inherited: Vec<c_int> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
@@ -117,6 +118,9 @@ impl Tracer {
                 (self.outlives_link, self.leaders) = (true, Vec::new());
                 self.tracees.advance(0, NEVER);
                 self.tracees.give_processors_back();
+                // Whoever ends tuirec's session would end them with it. The leader of a group cannot start one.
+                let _ =
+                    getpgid(getppid()).and_then(|group| setpgid(None, Some(group))).and_then(|()| setsid());
             }
             TracerRequest::ShareProcessor(is_on) => self.tracees.share_processor(is_on),
             TracerRequest::StopsJob(is_on) => self.tracees.stops_job = is_on,
