@@ -83,12 +83,14 @@ fn a_program_is_told_of_the_processors_that_it_has_without_tuirec() {
     assert_eq!(narrowed["verdict"], if all == one { "same" } else { "differs" });
 }
 
-/// In the check, each `sendmsg` sleeps until tuirec has seen where it goes.
+/// In the check, each of these calls sleeps until tuirec has seen where it goes.
 #[test]
 fn time_does_not_leap_while_a_call_is_held_for_its_address() {
     let scratch = with_c_program("messages", include_str!("../programs/messages.c"));
-    let record = "TUIREC_NO_CHECK= tuirec record a --exec 'wait-exit 0 1000s' -- ./messages";
-    scratch.sh(record).succeeds().says("Checked in");
+    for call in ["sendmsg", "sendmmsg", "connect"] {
+        let record = format!("tuirec record {call} --exec 'wait-exit 0 1000s' -- ./messages {call}");
+        scratch.sh(&format!("TUIREC_NO_CHECK= {record}")).succeeds().says("Checked in");
+    }
     scratch.script("messages", "sleep 3600");
     scratch.tuirec(&["replay"]).exits(1).prints("did not exit");
 }

@@ -109,10 +109,8 @@ impl NetworkGuard {
     pub fn release(&self) {
         let mut filters: Vec<_> =
             locked(&self.state).filters.iter().map(|(filter, _)| Arc::clone(filter)).collect();
-        filters.retain(|filter| {
-            let mut polled = [PollFd::new(filter, PollFlags::empty())];
-            poll(&mut polled, Some(&Timespec::default())) != Ok(1)
-        });
+        let mut events = await_any(filters.iter().map(AsFd::as_fd), Some(&Timespec::default())).into_iter();
+        filters.retain(|_| events.next().is_some_and(|event| (event - PollFlags::IN).is_empty()));
         if filters.is_empty() {
             return;
         }
@@ -171,9 +169,10 @@ fn serve(link: &UnixStream, state: &Mutex<GuardState>) {
         // Whoever has the lock finds each call either waiting or answered.
         let GuardState { peers, filters, has_answered } = &mut *locked(state);
         filters.retain(|(filter, outside)| {
-            calls::answer(filter, events.next(), |call| peers.judge(call, *outside))
+            let event = events.next();
+            *has_answered |= event.is_some_and(|event| event.contains(PollFlags::IN));
+            calls::answer(filter, event, |call| peers.judge(call, *outside))
         });
-        *has_answered = true;
         if events.next().is_some_and(|event| !event.is_empty()) {
             let Some((filter, outside)) = receive_filter(link) else { return };
             filters.push((Arc::new(filter), outside));
