@@ -71,7 +71,12 @@ impl Repo {
 
     /// Holds the `flock` of this name in the state folder.
     pub fn lock(&self, name: &str) -> Result<File> {
-        wait_for_flock(self.lock_file(name)?, &self.state_folder().join(name))
+        self.lock_opened(self.lock_file(name)?, name)
+    }
+
+    /// The same with what [`Self::lock_file`] gave.
+    pub(super) fn lock_opened(&self, file: File, name: &str) -> Result<File> {
+        wait_for_flock(file, &self.state_folder().join(name))
     }
 
     pub(super) fn lock_file(&self, name: &str) -> Result<File> {

@@ -9,7 +9,7 @@ use git2::Oid;
 use super::command::RunGit;
 use super::durable::sync_all;
 use super::libgit2;
-use super::locks::{lock_of, wait_for_flock, wait_for_git_lock};
+use super::locks::{lock_of, wait_for_git_lock};
 use super::mover::Mover;
 use super::repo::Repo;
 use crate::base::error::{Context, Error, Result};
@@ -41,10 +41,9 @@ impl Repo {
 impl<'repo> WriteLock<'repo> {
     pub fn take(repo: &'repo Repo) -> Result<Self> {
         let (file, mut mover) = match repo.ready_writer.take() {
-            Some(ReadyWriter { file, mover }) => (file, Some(mover)),
-            None => (repo.lock_file(NAME)?, None),
+            Some(ReadyWriter { file, mover }) => (repo.lock_opened(file, NAME)?, Some(mover)),
+            None => (repo.lock(NAME)?, None),
         };
-        let file = wait_for_flock(file, &repo.state_folder().join(NAME))?;
         Ok(Self { repo, file, mover: Cell::new(mover.take_if(Mover::is_waiting)) })
     }
 
