@@ -83,7 +83,7 @@ fn next(timeline: &mut Timeline) -> Result<Step> {
 
 impl Casts {
     fn new(expected: Reader, actual: Reader, masks: &Arc<Masks>) -> Self {
-        let judge = Judge::new(masks, &expected.header.recipe.clone().unwrap_or_default());
+        let judge = Judge::new(masks, expected.header.recipe.as_ref().unwrap_or(&Default::default()));
         let [old, new] = [expected, actual].map(|reader| Timeline::new(reader, Arc::clone(masks)));
         Self { judge, old, new, side_command: None }
     }

@@ -62,11 +62,18 @@ impl Finder {
         if text.len() > MAX_REMEMBERED_BYTES {
             return self.find_groups(text);
         }
-        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        if found.len() == MAX_REMEMBERED_TEXTS {
-            found.clear();
+        let remembered = || self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(covered) = remembered().get(text) {
+            return covered.clone();
         }
-        found.entry(text.to_owned()).or_insert_with(|| self.find_groups(text)).clone()
+        // Not under the lock, which the runs of a search or a check share.
+        let covered = self.find_groups(text);
+        let mut remembered = remembered();
+        if remembered.len() == MAX_REMEMBERED_TEXTS {
+            remembered.clear();
+        }
+        remembered.insert(text.to_owned(), covered.clone());
+        covered
     }
 
     fn find_groups(&self, text: &str) -> Vec<Range<usize>> {

@@ -30,15 +30,15 @@ struct Stretch {
     drawn: DrawingCounts,
     /// `None` where it is not known.
     waited: Option<Duration>,
-    /// The longest wait that other runs of the same build had.
-    longest_wait: Duration,
+    /// The longest wait that other runs of the same build had, if any is known.
+    longest_wait: Option<Duration>,
     stays_busy: bool,
     has_passing_text: bool,
 }
 
 impl Stretch {
     fn waits_longer(self, other: Self, by: Duration) -> bool {
-        let longest = other.waited.map(|waited| waited.max(other.longest_wait));
+        let longest = other.waited.max(other.longest_wait);
         self.waited.zip(longest).is_some_and(|(one, other)| one >= (SLOWER.0 * other).max(other + by))
     }
 }
@@ -171,15 +171,18 @@ impl HabitComparer {
         let was = Stretch {
             drawn: step.wait_end.drawn.since(old),
             waited: Some(step.recorded_wait()),
-            longest_wait: Duration::from_millis(
-                self.longest_waits_ms.get(&step.number).copied().unwrap_or(0),
-            ),
+            longest_wait: self.longest_waits_ms.get(&step.number).copied().map(Duration::from_millis),
             stays_busy: false,
             has_passing_text: false,
         };
         let WaitEnd { waited, stays_busy, has_passing_text, .. } = *wait;
-        let (drawn, longest_wait) = (wait.drawn.since(new), Duration::ZERO);
-        let is = Stretch { drawn, waited, longest_wait, stays_busy, has_passing_text };
+        let is = Stretch {
+            drawn: wait.drawn.since(new),
+            waited,
+            longest_wait: None,
+            stays_busy,
+            has_passing_text,
+        };
         let has_answered = earlier.is_some() && has_matched && was.drawn.bytes > 0 && is.drawn.bytes > 0;
         let ends_busy = step.ends_ready_for_keys() && is.stays_busy;
         for (habit, tally) in HABITS.iter().zip(&mut self.tallies) {
