@@ -68,11 +68,22 @@ impl TracedThreads {
         ThreadState::in_stat(self.descriptors.files.read(thread.join("stat")).ok()?)
     }
 
-    /// The threads that sleep, each with its folder. `None` if any is at work.
+    /// As all but a few threads of a large program do. This tells it in a third of the time of its state and its call.
+    fn waits_for_futex(&mut self, thread: &Path) -> bool {
+        // The kernel's function for that sleep, such as `futex_wait_queue`. With another name, a look only takes longer.
+        let function = self.descriptors.files.read(thread.join("wchan")).map(String::from_utf8_lossy);
+        function.is_ok_and(|name| name.contains("futex_wait") || name == "futex_do_wait")
+    }
+
+    /// The threads that sleep and may wait for a descriptor, each with its folder. `None` if any thread is at work.
     fn sleepers(&mut self, snapshot: &Snapshot) -> Option<Vec<(i32, Pid, PathBuf)>> {
         let (mut sleepers, mut living) = (Vec::new(), Vec::new());
         for &(id, process) in &snapshot.threads {
             let folder = folder_of(process).join(format!("task/{id}"));
+            if id != process.as_raw_pid() && self.waits_for_futex(&folder) {
+                living.push(process);
+                continue;
+            }
             match self.state(&folder)? {
                 ThreadState::Running => {
                     self.working = Some(folder);

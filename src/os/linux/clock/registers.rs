@@ -11,7 +11,12 @@ pub fn change_call(thread: pid_t, from: [u64; 6], to: [u64; 6], result: Option<i
 
 /// Makes the call that a thread is about to enter return `result`, and do nothing.
 pub fn skip_call(thread: pid_t, result: i64) -> io::Result<()> {
-    machine::skip_call(thread, result.cast_unsigned())
+    machine::replace_call(thread, -1).and_then(|()| machine::set_result(thread, result.cast_unsigned()))
+}
+
+/// Makes that call a `sched_yield`, which returns 0.
+pub fn yield_instead(thread: pid_t) -> io::Result<()> {
+    machine::replace_call(thread, libc::SYS_sched_yield)
 }
 
 /// To write one or two registers is quicker than to read and write all.
@@ -19,7 +24,7 @@ pub fn skip_call(thread: pid_t, result: i64) -> io::Result<()> {
 mod machine {
     use std::{io, ptr};
 
-    use libc::{ORIG_RAX, R8, R9, R10, RAX, RDI, RDX, RSI, c_int, pid_t};
+    use libc::{ORIG_RAX, R8, R9, R10, RAX, RDI, RDX, RSI, c_int, c_long, pid_t};
 
     use crate::os::system::clock::ptrace::request;
 
@@ -29,11 +34,15 @@ mod machine {
                 set(thread, register, to[index])?;
             }
         }
-        result.map_or(Ok(()), |result| set(thread, RAX, result))
+        result.map_or(Ok(()), |result| set_result(thread, result))
     }
 
-    pub fn skip_call(thread: pid_t, result: u64) -> io::Result<()> {
-        set(thread, ORIG_RAX, u64::MAX).and_then(|()| set(thread, RAX, result))
+    pub fn replace_call(thread: pid_t, number: c_long) -> io::Result<()> {
+        set(thread, ORIG_RAX, number.cast_unsigned())
+    }
+
+    pub fn set_result(thread: pid_t, result: u64) -> io::Result<()> {
+        set(thread, RAX, result)
     }
 
     fn set(thread: pid_t, register: c_int, value: u64) -> io::Result<()> {
@@ -47,7 +56,7 @@ mod machine {
 mod machine {
     use std::{io, mem, ptr};
 
-    use libc::{NT_PRSTATUS, c_int, pid_t, user_regs_struct};
+    use libc::{NT_PRSTATUS, c_int, c_long, pid_t, user_regs_struct};
 
     use crate::os::system::clock::ptrace::request;
 
@@ -61,8 +70,11 @@ mod machine {
         })
     }
 
-    pub fn skip_call(thread: pid_t, result: u64) -> io::Result<()> {
-        transfer(libc::PTRACE_SETREGSET as c_int, thread, NT_ARM_SYSTEM_CALL, &mut -1i32)?;
+    pub fn replace_call(thread: pid_t, number: c_long) -> io::Result<()> {
+        transfer(libc::PTRACE_SETREGSET as c_int, thread, NT_ARM_SYSTEM_CALL, &mut (number as c_int))
+    }
+
+    pub fn set_result(thread: pid_t, result: u64) -> io::Result<()> {
         change(thread, |registers| registers[0] = result)
     }
 

@@ -16,7 +16,7 @@ use super::link::{MAX_KNOWN_PROCESSES, Report};
 use super::offsets::{NEVER, Offsets, nanos_on, processor_time};
 use super::ptrace::{self, CallStop, ThreadChange};
 use super::readings;
-use super::registers::{change_call, skip_call};
+use super::registers::{change_call, skip_call, yield_instead};
 use super::status::{has_handler, is_about_to_be_killed, process_of, would_drop_stop};
 use super::timers::{TimerCall, Timers};
 use super::vdso::{Patch, Patched};
@@ -362,8 +362,11 @@ impl Tracees {
         match kind {
             CallKind::Wait { ref wait, .. } if wait.is_brief_sleep() && self.offsets.is_held() => {
                 self.advance(wait.deadline, 0);
-                if is_skippable {
-                    return drop(skip_call(call.thread, 0));
+                // It may be waiting for a thread that needs its processor. Beside other work, a yield takes long.
+                match (is_skippable, self.affinity.processor) {
+                    (true, Some(_)) => return drop(yield_instead(call.thread)),
+                    (true, None) => return drop(skip_call(call.thread, 0)),
+                    (false, _) => {}
                 }
             }
             CallKind::Timer(timer) if is_skippable && !timer.needs_kernel(&call) => {
