@@ -3,6 +3,7 @@
 mod activity;
 mod clock;
 mod confinement;
+mod helpers;
 mod network;
 pub mod process_table;
 mod seccomp;

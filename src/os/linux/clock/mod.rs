@@ -31,7 +31,7 @@ use std::process::{Child, Command};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rustix::process::{PTracer, Pid, Signal, WaitOptions};
+use rustix::process::{PTracer, Pid, Signal};
 use rustix::time::ClockId;
 
 use self::driver::Driver;
@@ -39,6 +39,7 @@ use self::file_dates::FileDates;
 use self::link::{LONGEST_ANSWER, MAX_KNOWN_PROCESSES, Report, TracerRequest, ask_to_be_traced};
 use self::offsets::{NEVER, Offsets, nanos_on, processor_time};
 use self::tracees::Tracees;
+use super::helpers::reap_in_background;
 use crate::base::ClockTime;
 use crate::os::{ClockSettings, Conflict, Stops, Timer, refusal, without_forks};
 
@@ -106,9 +107,7 @@ impl Clock {
             pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
         };
         drop((tracers_link, tracees));
-        std::thread::spawn(move || {
-            rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(tracer), WaitOptions::empty()))
-        });
+        reap_in_background(tracer);
         let report = Report { offsets, is_whole: true, ..Report::default() };
         Ok(Self {
             tracer,

@@ -4,9 +4,8 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
-use std::{fs, io, mem};
+use std::{io, mem};
 
-use libc::c_int;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, getpgid, getppid, kill_process, setpgid, setsid};
 use rustix::time::ClockId;
@@ -15,6 +14,7 @@ use super::link::{TracerRequest, answer_trace};
 use super::offsets::{NEVER, nanos_on};
 use super::tracees::{Backlog, Tracees};
 use crate::os::processes::SessionProcesses;
+use crate::os::system::helpers::close_all_but;
 use crate::os::system::process_table::info_of;
 
 /// Less work than so many nanoseconds is counted with the next, since each move writes to every process.
@@ -49,13 +49,9 @@ fn leave_parent(link: &UnixStream) -> io::Result<OwnedFd> {
     // Not a session: Linux may schedule each of those as a group, and a yield does not pass between groups.
     setpgid(None, None)?;
     rustix::process::chdir("/")?;
-    let names = fs::read_dir("/proc/self/fd")?.flatten().map(|entry| entry.file_name());
-    let inherited: Vec<c_int> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
     // SAFETY: the descriptors' owners never run in this process, and a signal set is plain data.
     unsafe {
-        for descriptor in inherited.into_iter().filter(|descriptor| *descriptor != link.as_raw_fd()) {
-            libc::close(descriptor);
-        }
+        close_all_but(&[link.as_raw_fd()])?;
         let mut signals = mem::zeroed();
         libc::sigfillset(&raw mut signals);
         libc::sigprocmask(libc::SIG_SETMASK, &raw const signals, std::ptr::null_mut());

@@ -17,9 +17,10 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
-use rustix::process::{Pid, WaitOptions};
+use rustix::process::Pid;
 
 use self::peers::Peers;
+use super::helpers::{close_all_but, reap_in_background};
 use crate::os::allowed::Outside;
 use crate::os::forks::without_forks;
 
@@ -118,14 +119,9 @@ impl NetworkGuard {
         let child = without_forks(|| unsafe { libc::fork() });
         if child == 0 {
             let _ = rustix::process::setsid();
-            let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-            let open: Vec<i32> = open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
             // SAFETY: nothing in this process uses the other descriptors or the signal handlers again.
             unsafe {
-                for other in open.into_iter().filter(|open| filters.iter().all(|it| it.as_raw_fd() != *open))
-                {
-                    libc::close(other);
-                }
+                let _ = close_all_but(&Vec::from_iter(filters.iter().map(AsRawFd::as_raw_fd)));
                 (1..32).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
             }
             let _ = rustix::process::chdir("/");
@@ -136,9 +132,7 @@ impl NetworkGuard {
             // SAFETY: it ends the child without running the parent's destructors.
             unsafe { libc::_exit(0) }
         }
-        if let Some(child) = Pid::from_raw(child.max(0)) {
-            std::thread::spawn(move || rustix::process::waitpid(Some(child), WaitOptions::empty()));
-        }
+        Pid::from_raw(child.max(0)).into_iter().for_each(reap_in_background);
     }
 }
 

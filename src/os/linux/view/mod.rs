@@ -15,9 +15,10 @@ use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rustix::process::{Pid, WaitOptions, getegid, geteuid};
+use rustix::process::{Pid, getegid, geteuid};
 use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
+use super::helpers::{close_all_but, reap_in_background};
 use crate::os::allowed::Layout;
 use crate::os::forks::without_forks;
 
@@ -38,23 +39,17 @@ pub struct Namespace {
 impl Namespace {
     /// Without `may_map_user`, it fails for a caller that cannot mount. No setuid program works in a user namespace.
     pub fn create(layout: &Layout, may_map_user: bool) -> io::Result<Self> {
-        // The child has a copy of every descriptor until it exits.
-        without_forks(|| {
-            let (link, childs_link) = UnixStream::pair()?;
-            // SAFETY: the child takes no lock but the allocator's, which `fork` leaves usable, and never returns.
-            let child = match unsafe { libc::fork() } {
-                0 => {
-                    drop(link);
-                    build_and_exit(&childs_link, layout, may_map_user)
-                }
-                pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
-            };
-            drop(childs_link);
-            let namespace = Self::take_from(child, &link);
-            let _ = link.shutdown(Shutdown::Both);
-            let _ = rustix::io::retry_on_intr(|| rustix::process::waitpid(Some(child), WaitOptions::empty()));
-            namespace
-        })
+        let (link, childs_link) = UnixStream::pair()?;
+        // SAFETY: the child takes no lock but the allocator's, which `fork` leaves usable, and never returns.
+        let child = match without_forks(|| unsafe { libc::fork() }) {
+            0 => build_and_exit(&childs_link, layout, may_map_user),
+            pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
+        };
+        drop(childs_link);
+        let namespace = Self::take_from(child, &link);
+        let _ = link.shutdown(Shutdown::Both);
+        reap_in_background(child);
+        namespace
     }
 
     fn take_from(child: Pid, mut link: &UnixStream) -> io::Result<Self> {
@@ -127,6 +122,8 @@ fn build_and_exit(mut link: &UnixStream, layout: &Layout, may_map_user: bool) ->
 }
 
 fn build(mut link: &UnixStream, layout: &Layout, may_map_user: bool) -> io::Result<()> {
+    // SAFETY: this process exits with no destructor run for what it has inherited.
+    unsafe { close_all_but(&[link.as_raw_fd()]) }?;
     // SAFETY: a system call with no pointers, in a process with one thread.
     let unshare = |flags| mounts::checked(unsafe { libc::unshare(flags) }.into());
     let needs_user = unshare(libc::CLONE_NEWNS).is_err();
