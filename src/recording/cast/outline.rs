@@ -79,8 +79,8 @@ pub struct Outline {
     pub names: Names,
     /// What a replay's run has cost, or else what the header holds.
     pub cost: Option<Cost>,
-    /// In a replay's run, the steps whose screen came only after a sleep that a person would notice.
-    pub late_steps: BTreeSet<usize>,
+    /// In a replay's run, the steps whose screen is known to have come after no sleep that a person would notice.
+    pub quick_steps: BTreeSet<usize>,
     /// For each side command, by its step, the time until the next step.
     pub shell_times: HashMap<usize, Duration>,
 }
@@ -131,9 +131,9 @@ impl Outline {
                 }
                 Event::Remark(Remark::Cost { measured, .. }) => outline.cost = Some(measured),
                 Event::Remark(Remark::Checked { waited_ms: Some(ms), .. })
-                    if Duration::from_millis(ms) >= SETTLE =>
+                    if Duration::from_millis(ms) < SETTLE =>
                 {
-                    outline.late_steps.insert(outline.steps);
+                    outline.quick_steps.insert(outline.steps);
                 }
                 Event::Reply(reply) => outline.replies.note_reply(reply),
                 Event::Input(template) | Event::Shell(template) => {

@@ -220,8 +220,8 @@ pub fn copy_as_baseline(path: &Path, header: &Header) -> Result<ScratchPath> {
     if let Some(recipe) = &mut header.recipe {
         let run = super::Outline::of(path)?;
         recipe.cost = run.cost;
-        // A build that has lost the delays must not be allowed them.
-        if !recipe.longest_waits_ms.keys().any(|step| run.late_steps.contains(step)) {
+        // A build that has lost the delays must not be allowed them. A step with a new screen does not tell.
+        if recipe.longest_waits_ms.keys().all(|step| run.quick_steps.contains(step)) {
             recipe.longest_waits_ms.clear();
         }
     }

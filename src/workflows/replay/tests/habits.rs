@@ -112,6 +112,16 @@ fn a_random_delay_is_no_lag_though_the_recording_had_none_and_a_longer_one_is() 
 }
 
 #[test]
+fn accepting_new_screens_keeps_what_is_known_of_a_random_delay() {
+    let lagging = |lag, after| move |log| build(log, move |_, reaction| _ = reaction.sleep(ms(lag)), after);
+    let recording = record(lagging(0, "")(Log::default()), &[(300, "a"), (600, "b"), (600, "q")]);
+    recording.stabilize(|run| lagging([0, 300, 120][run % 3], "")(Log::default())).unwrap();
+    accept(&recording, &recording.quick(lagging(0, "!")).0);
+    recording.quick(lagging(300, "!")).0.assert_same();
+    assert_eq!(subjects(&recording.quick(lagging(1000, "!")).0), ["cost: waiting"]);
+}
+
+#[test]
 fn a_delay_that_only_the_last_replay_of_the_check_has_is_learnt_too() {
     let lagging = |lag| move |log| build(log, move |_, reaction| _ = reaction.sleep(ms(lag)), "");
     let recording = record(lagging(0)(Log::default()), &[(300, "a"), (600, "b"), (600, "q")]);
