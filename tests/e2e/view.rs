@@ -357,7 +357,7 @@ fn a_file_that_git_ignores_starts_as_it_was_on_the_machine_that_recorded() {
 /// An overlay cannot copy a file of a group that the namespace lacks, so the view does that beforehand.
 #[test]
 #[ignore = "needs user namespaces"]
-fn of_another_groups_files_the_argument_is_copied_and_the_program_is_not() {
+fn of_another_groups_files_the_program_is_copied_only_for_another_command() {
     for project in Project::of_each_user() {
         project.scratch.script("app", r#"echo "links: $(stat -c %h app)"; echo more >> "$1" && cat "$1""#);
         project.scratch.write("notes", "first\n");
@@ -367,6 +367,11 @@ fn of_another_groups_files_the_argument_is_copied_and_the_program_is_not() {
         }
         project.sh("tuirec record r --exec 'wait-exit 0; screenshot -' -- ./app notes").prints("links: 2");
         project.harmless("tuirec replay").succeeds();
+
+        project
+            .sh("rm link; tuirec record s --setup 'chmod +x app' --exec 'wait-exit 0' -- ./app notes")
+            .succeeds();
+        project.harmless("tuirec replay s").succeeds();
     }
 }
 

@@ -20,7 +20,7 @@ use crate::base::cleanup::drop_in_background;
 use crate::base::error::{Context, Error, Result};
 use crate::base::held_folder::HeldFolder;
 use crate::os::{self, Allowed, Invocation, Landlock, Layout, Namespace};
-use crate::recording::cast::{Content, FileChange, FileChanges, Recipe, Template};
+use crate::recording::cast::{Content, FileChange, FileChanges, Recipe};
 use crate::run::probe::private_folder;
 
 /// Under Landlock, a program writes in these for real, unless the project or HOME is in one.
@@ -139,20 +139,24 @@ impl View {
             return Ok(Protection::Waived);
         }
         let (mut layout, store) = bare_layout()?;
-        let path_of = |word: &Template| {
-            Some(places.folder.join(OsStr::from_bytes(&word.fill(places.root, |_| None).ok()?)))
-        };
-        // A file that may be written may have to be copied. The program is large, and does not write to itself.
-        let programs_folder = recipe.argv.first().and_then(path_of).map(|program| without_links(&program));
-        let programs_folder = programs_folder.as_deref().and_then(Path::parent).map(Path::to_owned);
-        let named = recipe.argv.iter().skip(1).chain(recipe.env.values()).filter_map(path_of);
-        let named = named.chain(programs_folder);
+        let named = recipe.argv.iter().chain(recipe.env.values()).map(|word| {
+            let text = word.fill(places.root, |_| None).ok()?;
+            Some(without_links(&places.folder.join(OsStr::from_bytes(&text))))
+        });
+        let mut named = Vec::from_iter(named);
+        // What may be written may have to be copied. A program is large, and only another command would write to it.
+        if recipe.setup.is_empty()
+            && !isolation.has_side_commands
+            && let Some(Some(program)) = named.first_mut()
+        {
+            program.pop();
+        }
         let inherited =
             std::env::vars_os().filter(|(name, _)| name.as_bytes().starts_with(b"XDG_") || name == "TMPDIR");
         let inherited = inherited.map(|(_, path)| PathBuf::from(path)).filter(|path| path.is_absolute());
-        let written =
-            changed.iter().cloned().chain(named).chain(inherited).chain(TEMPORARY.map(PathBuf::from));
-        layout.written = written.map(|path| without_links(&path)).collect();
+        let written = changed.iter().cloned().chain(inherited).chain(TEMPORARY.map(PathBuf::from));
+        layout.written =
+            written.map(|path| without_links(&path)).chain(named.into_iter().flatten()).collect();
         // A write there is to be denied as in the recording, and not for a read-only disk.
         layout.written.push("/etc".into());
         let is_folder = |change: &FileChange| {
