@@ -10,6 +10,7 @@ mod seccomp;
 mod view;
 
 use std::num::NonZeroU64;
+use std::sync::LazyLock;
 
 use rustix::thread::set_current_timer_slack;
 
@@ -31,6 +32,15 @@ pub const KERNEL_FOLDERS: &[&str] = &["/proc", "/sys"];
 
 /// A program opens terminals and sets its own name there.
 pub const HARMLESS_TO_WRITE: &[&str] = &["/dev/pts", "/dev/ptmx", "/proc"];
+
+/// Compares the kernel's version.
+fn is_at_least(version: [u32; 2]) -> bool {
+    static RUNNING: LazyLock<Vec<u32>> = LazyLock::new(|| {
+        let names = rustix::system::uname();
+        names.release().to_string_lossy().split(['.', '-']).take(2).flat_map(str::parse).collect()
+    });
+    **RUNNING >= version[..]
+}
 
 /// The kernel may add 50 µs to any time-out. That would more than double the first wait between two looks.
 pub fn punctually<T>(wait: impl FnOnce() -> T) -> T {

@@ -12,6 +12,7 @@ use super::status::ThreadState;
 use super::waits::ThreadWaits;
 use crate::os::activity::{Activity, Waits};
 use crate::os::system::clock::{Clock, Snapshot};
+use crate::os::system::is_at_least;
 use crate::os::system::process_table::folder_of;
 
 pub struct TracedThreads {
@@ -70,6 +71,10 @@ impl TracedThreads {
 
     /// As all but a few threads of a large program do. This tells it in a third of the time of its state and its call.
     fn waits_for_futex(&mut self, thread: &Path) -> bool {
+        // Before, the file also names the sleep of a thread that has been woken and has yet to get a processor.
+        if !is_at_least([5, 16]) {
+            return false;
+        }
         // The kernel's function for that sleep, such as `futex_wait_queue`. With another name, a look only takes longer.
         let function = self.descriptors.files.read(thread.join("wchan")).map(String::from_utf8_lossy);
         function.is_ok_and(|name| name.contains("futex_wait") || name == "futex_do_wait")

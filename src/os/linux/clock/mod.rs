@@ -40,6 +40,7 @@ use self::link::{LONGEST_ANSWER, MAX_KNOWN_PROCESSES, Report, TracerRequest, ask
 use self::offsets::{NEVER, Offsets, nanos_on, processor_time};
 use self::tracees::Tracees;
 use super::helpers::reap_in_background;
+use super::is_at_least;
 use crate::base::ClockTime;
 use crate::os::{ClockSettings, Conflict, Stops, Timer, refusal, without_forks};
 
@@ -321,9 +322,7 @@ impl LinkState {
 
 /// gVisor has ptrace, and does not tell what a thread waits for.
 fn require_kernel() -> io::Result<()> {
-    let release = rustix::system::uname().release().to_string_lossy().into_owned();
-    let version: Vec<u32> = release.split(['.', '-']).take(2).flat_map(str::parse).collect();
-    match version >= vec![5, 3] && std::path::Path::new("/proc/self/syscall").exists() {
+    match is_at_least([5, 3]) && std::path::Path::new("/proc/self/syscall").exists() {
         true => Ok(()),
         false => Err(io::Error::other("the kernel is older than Linux 5.3, or has no /proc/self/syscall")),
     }
