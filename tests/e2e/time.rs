@@ -83,6 +83,17 @@ fn a_program_is_told_of_the_processors_that_it_has_without_tuirec() {
     assert_eq!(narrowed["verdict"], if all == one { "same" } else { "differs" });
 }
 
+#[test]
+fn a_program_that_filters_its_own_calls_is_given_none_that_it_forbids() {
+    let scratch = with_c_program("sandboxed", include_str!("../programs/sandboxed.c"));
+    for call in ["prctl", "seccomp"] {
+        let record = format!("tuirec record {call} --exec 'wait-exit 0; screenshot -' -- ./sandboxed {call}");
+        scratch.sh(&record).succeeds().prints("slept");
+        let replay = scratch.tuirec(&["replay", call, "--json", "--no-retry"]).succeeds();
+        assert_eq!(result(&replay)["clock"], "virtual");
+    }
+}
+
 /// In the check, each of these calls sleeps until tuirec has seen where it goes.
 #[test]
 fn time_does_not_leap_while_a_call_is_held_for_its_address() {

@@ -2,13 +2,25 @@
 
 use std::io;
 
-use libc::{c_long, pid_t};
+use libc::pid_t;
 use rustix::process::Pid;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use super::call::TracedCall;
+use crate::os::system::seccomp::{Test, argument_is, call};
 
-pub const CALLS: &[c_long] = &[libc::SYS_sched_getaffinity, libc::SYS_sched_setaffinity];
+pub fn filtered() -> impl Iterator<Item = Vec<Test>> {
+    let always = [libc::SYS_sched_getaffinity, libc::SYS_sched_setaffinity, libc::SYS_seccomp];
+    let by_prctl = vec![call(libc::SYS_prctl), argument_is(0, libc::PR_SET_SECCOMP)];
+    always.into_iter().map(|number| vec![call(number)]).chain([by_prctl])
+}
+
+/// The program chooses its own processors, or filters its calls. It may then forbid the yield that takes the place of
+/// a brief sleep on one processor.
+pub fn ends_sharing(call: &TracedCall) -> bool {
+    matches!(call.number, libc::SYS_sched_setaffinity | libc::SYS_seccomp)
+        || call.number == libc::SYS_prctl && call.int(0) == libc::PR_SET_SECCOMP
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Affinity {

@@ -8,12 +8,12 @@ pub const SOCKET_TIMEOUTS: [i32; 2] = [libc::SO_RCVTIMEO, libc::SO_SNDTIMEO];
 
 /// A 32-bit program's calls all pass.
 pub fn filter() -> Filter {
-    let always =
-        readings::CALLS.iter().chain(timers::CALLS).chain(affinity::CALLS).map(|number| vec![call(*number)]);
+    let always = readings::CALLS.iter().chain(timers::CALLS).map(|number| vec![call(*number)]);
     let timeouts = SOCKET_TIMEOUTS.map(|option| vec![call(libc::SYS_setsockopt), argument_is(2, option)]);
     let rules = always
         .chain(timeouts)
         .chain(waits::filtered())
+        .chain(affinity::filtered())
         .chain(file_dates::filtered())
         .chain(conflicts::filtered());
     let foreign = (vec![!IS_NATIVE], libc::SECCOMP_RET_ALLOW);

@@ -389,7 +389,7 @@ impl Tracees {
 
     fn kind_of(&mut self, call: &TracedCall, arguments: &mut [u64; 6]) -> io::Result<CallKind> {
         conflicts::keep_dumpable(call, arguments);
-        if call.number == libc::SYS_sched_setaffinity {
+        if affinity::ends_sharing(call) {
             self.give_processors_back();
         }
         let is_traced = |thread| thread == 0 || self.threads.contains_key(&thread);
