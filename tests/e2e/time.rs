@@ -150,9 +150,11 @@ fn a_program_that_ignores_fast_keys_passes_in_virtual_and_in_real_time_and_a_dea
 fn a_crash_deep_in_a_pause_of_a_program_that_ticks_is_caught_on_both_clocks() {
     let scratch = with_reach();
     let ticks = r#"while sleep "$TICK"; do [ $((n += 1)) != "$FATAL" ] || kill -SEGV $$; done"#;
-    scratch.script("app", &format!("echo ready; {ticks} & read -r line; kill $!"));
+    // It waits for the last tick. Otherwise chance would decide whether a `sleep` is left running.
+    scratch
+        .script("app", &format!("echo ready; {{ trap exit TERM; {ticks}; }} & read -r line; kill $!; wait"));
     for (tuirec, tick, pause) in [("tuirec", "600", "3h"), ("./reach no-ptrace tuirec", "0.05", "2s")] {
-        let steps = format!("wait-for ready; wait {pause}; line; wait-exit");
+        let steps = format!("wait-for ready; wait {pause}; line; wait-exit 0 1h");
         scratch
             .sh(&format!("{tuirec} record a --overwrite --env TICK={tick} --exec '{steps}' -- ./app"))
             .succeeds();
